@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.21)
+project(cudnnctl VERSION 0.1.0 LANGUAGES C)
+
+option(CUDNNCTL_STATIC "Link the third-party libraries statically" OFF)
+option(CUDNNCTL_STRICT "Treat warnings as errors" OFF)
+option(CUDNNCTL_TEST_PROGRAMS "Build the programs that the tests need" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
+  -ffunction-sections -fdata-sections $<$<BOOL:${CUDNNCTL_STRICT}>:-Werror>)
+add_link_options(-Wl,--gc-sections)
+
+if(WIN32)
+  set(system win)
+  add_compile_definitions(UNICODE _UNICODE _WIN32_WINNT=0x0A00 __USE_MINGW_ANSI_STDIO=1)
+  add_link_options(-static)
+else()
+  set(system posix)
+  add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+endif()
+
+include(cmake/dependencies.cmake)
+
+file(GLOB_RECURSE data CONFIGURE_DEPENDS data/*.tsv data/*.py)
+add_custom_command(OUTPUT data.c
+  COMMAND "${CMAKE_COMMAND}" "-DDATA=${PROJECT_SOURCE_DIR}/data" -DOUTPUT=data.c -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+  DEPENDS ${data} cmake/embed.cmake VERBATIM)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/survey/frameworks/*.c src/os/${system}/*.c)
+add_library(library STATIC ${sources} data.c)
+set_target_properties(library PROPERTIES OUTPUT_NAME cudnnctl)
+target_include_directories(library PUBLIC include PRIVATE src)
+target_compile_definitions(library PRIVATE CUDNNCTL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(library PRIVATE dependencies)
+
+file(GLOB cli CONFIGURE_DEPENDS cli/*.c)
+list(FILTER cli EXCLUDE REGEX "/console_[a-z]+\\.c$")
+add_executable(cudnnctl ${cli} cli/console_${system}.c)
+target_link_libraries(cudnnctl PRIVATE library)
+if(WIN32)
+  enable_language(RC)
+  target_sources(cudnnctl PRIVATE cli/cudnnctl.rc)
+  set_source_files_properties(cli/cudnnctl.rc PROPERTIES OBJECT_DEPENDS "${PROJECT_SOURCE_DIR}/cli/cudnnctl.manifest")
+  target_link_options(cudnnctl PRIVATE -municode)
+endif()
+
+if(CUDNNCTL_TEST_PROGRAMS)
+  add_subdirectory(tests)
+endif()

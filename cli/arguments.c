@@ -1,0 +1,83 @@
+#include "arguments.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void refuse(Invocation *call, const char *problem, const char *word) {
+    if (call->problem[0]) return;
+    (void)snprintf(call->problem, sizeof call->problem, "%s \"%.400s\"", problem, word);
+    (void)snprintf(call->hint, sizeof call->hint, "see: cudnnctl %s%s--help", call->named_command ? call->command->name : "", call->named_command ? " " : "");
+}
+
+static const Flag *find_flag(const char *word) {
+    size_t length = strcspn(word + 2, "=");
+    for (const Flag *flag = flags; flag->name; flag++) {
+        if (word[1] == '-' ? strlen(flag->name) == length && strncmp(word + 2, flag->name, length) == 0 : word[1] == flag->letter && !word[2]) return flag;
+    }
+    return NULL;
+}
+
+static bool is_flag(const char *word) { return word[0] == '-' && word[1]; }
+
+// Returns how many further words the flag took.
+static int read_flag(Invocation *call, const char *word, const char *next, cudnnctl_request *request) {
+    const Flag *flag = find_flag(word);
+    const char *attached = strchr(word, '=');
+    if (strcmp(word, "--version") == 0) {
+        call->wants_version = true;
+    } else if (!flag || !command_takes(call->command, flag)) {
+        refuse(call, "this command has no flag", word);
+    } else if (flag->value && !attached && (!next || is_flag(next))) {
+        refuse(call, "a value is missing after", word);
+    } else if (!flag->value && attached) {
+        refuse(call, "no value belongs in", word);
+    } else {
+        call->style.json |= strcmp(flag->name, "json") == 0;
+        call->style.verbose |= strcmp(flag->name, "verbose") == 0;
+        call->style.markdown |= strcmp(flag->name, "markdown") == 0;
+        call->wants_help |= strcmp(flag->name, "help") == 0;
+        const char *value = attached ? attached + 1 : next;
+        if (!cudnnctl_set(request, flag->name, flag->value ? value : "")) refuse(call, "out of memory at", word);
+        return flag->value && !attached;
+    }
+    return 0;
+}
+
+// The command is the first word that is neither a flag nor a flag's value. Returns its index, or 0.
+static int read_command(Invocation *call, int argc, char **argv) {
+    for (int i = 1; i < argc; i++) {
+        const Flag *flag = is_flag(argv[i]) ? find_flag(argv[i]) : NULL;
+        if (is_flag(argv[i])) {
+            i += flag && flag->value && !strchr(argv[i], '=');
+        } else if (strcmp(argv[i], "help") == 0) {
+            call->wants_help = true;
+        } else {
+            for (const Command *command = commands; command->name; command++) {
+                call->named_command = strcmp(argv[i], command->name) == 0;
+                call->command = call->named_command ? command : call->command;
+                if (call->named_command) return i;
+            }
+            refuse(call, "there is no command", argv[i]);
+            return i;
+        }
+    }
+    return 0;
+}
+
+Invocation parse_arguments(int argc, char **argv, cudnnctl_request *request) {
+    Invocation call = {.command = &commands[0]};
+    int command_at = read_command(&call, argc, argv);
+    size_t arguments = 0;
+    bool only_arguments = false;
+    for (int i = 1; i < argc; i++) {
+        if (i == command_at) continue;
+        if (!only_arguments && strcmp(argv[i], "--") == 0) {
+            only_arguments = true;
+        } else if (!only_arguments && is_flag(argv[i])) {
+            i += read_flag(&call, argv[i], argv[i + 1], request);
+        } else if (!call.wants_help && (++arguments > call.command->most_arguments || !cudnnctl_set(request, "argument", argv[i]))) {
+            refuse(&call, "one argument too many (put a path with spaces in quotes):", argv[i]);
+        }
+    }
+    return call;
+}

@@ -1,0 +1,75 @@
+#include "commands.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define CHANGING "dry-run yes machine-journal "
+#define PLACING "for toolkit cuda replace-bundled " CHANGING
+
+const Command commands[] = {
+    {"doctor", "[TARGET]", "show what will load, what is wrong and what to do", 1, " from pid markdown ", cudnnctl_doctor, show_doctor},
+    {"why", "LIBRARY [TARGET]", "show one library's search, place by place", 2, " from tree ", cudnnctl_why, show_why},
+    {"inspect", "ARCHIVE", "say what an archive is, and whether it is whole and NVIDIA's", 1, " cuda sha256 ", cudnnctl_inspect, show_inspect},
+    {"install", "ARCHIVE|FOLDER", "store a cuDNN, place it, and check that it loads", 1, " sha256 " PLACING, cudnnctl_install, show_install},
+    {"use", "VERSION", "place a stored version", 1, " from-store " PLACING, cudnnctl_use, show_install},
+    {"verify", "[TARGET]", "check cuDNN's files, and really load it", 1, " toolkit with cuda up-to ", cudnnctl_verify, show_verify},
+    {"list", "", "list the stored versions, and where each is in use", 0, " ", cudnnctl_list, show_list},
+    {"remove", "VERSION", "take an unused version out of the store", 1, " cuda " CHANGING, cudnnctl_remove, show_remove},
+    {"history", "", "list past changes", 0, " forget " CHANGING, cudnnctl_history, show_history},
+    {"undo", "[ID]", "take back a change, by default the last", 1, " keep-changed " CHANGING, cudnnctl_undo, show_undo},
+    {"snapshot", "[TARGET]", "record this computer, for doctor --from and diff", 1, " output yes ", cudnnctl_snapshot, show_snapshot},
+    {"diff", "FILE...", "show what differs between snapshots", SIZE_MAX, " ", cudnnctl_diff, show_diff},
+    {0},
+};
+
+const Flag flags[] = {
+    {"for", "TARGET", "place it for one Python environment, or beside one program", 0},
+    {"toolkit", "DIR|VERSION|auto", "the CUDA toolkit to use", 0},
+    {"with", "VERSION", "a stored version", 0},
+    {"cuda", "N", "the build for that CUDA, where there are several", 0},
+    {"sha256", "HEX", "the hash that the archive must have; outranks the built-in one", 0},
+    {"replace-bundled", NULL, "replace the cuDNN that PyTorch brings, undoably", 0},
+    {"up-to", "LAYER", "files, or load (the default)", 0},
+    {"from", "SNAPSHOT", "examine a recorded computer instead of this one", 0},
+    {"pid", "ID", "list what a running process has really loaded", 0},
+    {"markdown", NULL, "print a report to paste into a bug tracker", 0},
+    {"tree", NULL, "also show who needs whom", 0},
+    {"output", "FILE", "the file to write", 'o'},
+    {"forget", "ID", "delete the files that a change saved; it can then not be undone", 0},
+    {"keep-changed", NULL, "leave alone what was changed since, and undo the rest", 0},
+    {"dry-run", NULL, "show the plan, and change nothing", 0},
+    {"yes", NULL, "answer yes to every question", 'y'},
+    {"machine-journal", NULL, NULL, 0},
+    {"from-store", "DIR", NULL, 0},
+    {"json", NULL, "print one JSON object", 0},
+    {"verbose", NULL, "show every file", 'v'},
+    {"help", NULL, "show this help", 'h'},
+    {0},
+};
+
+bool command_takes(const Command *command, const Flag *flag) {
+    char word[64];
+    (void)snprintf(word, sizeof word, " %s ", flag->name);
+    return strstr(command->flags, word) || strstr(" json verbose help ", word);
+}
+
+static void show_flags(const Command *command) {
+    print("cudnnctl %s%s%s: %s\n\n", command->name, *command->arguments ? " " : "", command->arguments, command->summary);
+    for (const Flag *flag = flags; flag->name; flag++) {
+        char words[64];
+        if (!flag->help || !command_takes(command, flag)) continue;
+        (void)snprintf(words, sizeof words, "%s %s", flag->name, flag->value ? flag->value : "");
+        print("  %c%c%c --%-26s %s\n", flag->letter ? '-' : ' ', flag->letter ? flag->letter : ' ', flag->letter ? ',' : ' ', words, flag->help);
+    }
+}
+
+void show_help(const Command *command) {
+    if (command) {
+        show_flags(command);
+        return;
+    }
+    print("cudnnctl %s gets NVIDIA cuDNN working, and can take every change back.\n\n", cudnnctl_version());
+    for (command = commands; command->name; command++) print("  %-8s %-17s %s\n", command->name, command->arguments, command->summary);
+    print("\nA TARGET is a Python environment, a program, a library or a folder. With no command, doctor runs.\n"
+          "`cudnnctl COMMAND --help` lists a command's flags.\n");
+}

@@ -1,0 +1,47 @@
+// The commands and their flags: the one table behind parsing and help.
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "output.h"
+
+typedef struct {
+    const char *name;
+    const char *value; // what it takes; NULL for a switch
+    const char *help;  // NULL for one that only cudnnctl itself passes
+    char letter;
+} Flag;
+
+// The flags that only change how a result is shown.
+typedef struct {
+    bool json, verbose, markdown;
+} Style;
+
+typedef struct {
+    const char *name, *arguments, *summary;
+    size_t most_arguments;
+    const char *flags; // names, each with a space on both sides
+    cudnnctl_result *(*run)(const cudnnctl_request *);
+    void (*show)(Value result, Style style);
+} Command;
+
+// Both end with a zeroed entry.
+extern const Command commands[];
+extern const Flag flags[];
+
+bool command_takes(const Command *command, const Flag *flag);
+// For all commands when `command` is NULL.
+void show_help(const Command *command);
+
+void show_doctor(Value result, Style style);
+void show_why(Value result, Style style);
+void show_snapshot(Value result, Style style);
+void show_diff(Value result, Style style);
+void show_inspect(Value result, Style style);
+void show_install(Value result, Style style);
+void show_list(Value result, Style style);
+void show_remove(Value result, Style style);
+void show_history(Value result, Style style);
+void show_undo(Value result, Style style);
+void show_verify(Value result, Style style);
+
+#endif

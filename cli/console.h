@@ -1,0 +1,21 @@
+// The terminal, in each system's own way.
+#ifndef CLI_CONSOLE_H
+#define CLI_CONSOLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum { STREAM_OUT, STREAM_ERROR } Stream;
+
+// The program, with UTF-8 arguments. Each system's entry point calls it.
+int cli_main(int argc, char **argv);
+
+void console_write(Stream stream, const char *text, size_t length);
+bool console_is_terminal(Stream stream);
+// Whether it understands colour codes, which may have to be turned on first.
+bool console_has_colour(Stream stream);
+bool console_can_ask(void);
+// False at the end of input.
+bool console_read_line(char *line, size_t size);
+
+#endif

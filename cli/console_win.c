@@ -1,0 +1,52 @@
+#include "console.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <windows.h>
+
+static HANDLE handle_of(Stream stream) { return GetStdHandle(stream == STREAM_OUT ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE); }
+
+bool console_is_terminal(Stream stream) {
+    DWORD mode;
+    return GetConsoleMode(handle_of(stream), &mode);
+}
+
+// A console takes UTF-16 whatever its code page; files and pipes get UTF-8.
+void console_write(Stream stream, const char *text, size_t length) {
+    DWORD written;
+    wchar_t *wide = console_is_terminal(stream) ? calloc(length + 1, sizeof *wide) : NULL;
+    if (wide) {
+        WriteConsoleW(handle_of(stream), wide, (DWORD)MultiByteToWideChar(CP_UTF8, 0, text, (int)length, wide, (int)length), &written, NULL);
+    } else {
+        WriteFile(handle_of(stream), text, (DWORD)length, &written, NULL);
+    }
+    free(wide);
+}
+
+// Consoles before Windows 10 refuse this mode, and get plain text.
+bool console_has_colour(Stream stream) {
+    DWORD mode;
+    return GetConsoleMode(handle_of(stream), &mode) && SetConsoleMode(handle_of(stream), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+}
+
+bool console_can_ask(void) {
+    DWORD mode;
+    return GetConsoleMode(GetStdHandle(STD_INPUT_HANDLE), &mode) && console_is_terminal(STREAM_ERROR);
+}
+
+bool console_read_line(char *line, size_t size) { return fgets(line, (int)size, stdin) != NULL; }
+
+int wmain(int argc, wchar_t **wide_argv);
+
+int wmain(int argc, wchar_t **wide_argv) {
+    // These live as long as the process.
+    static char **argv;
+    argv = calloc((size_t)argc + 1, sizeof *argv);
+    for (int i = 0; argv && i < argc; i++) {
+        int size = WideCharToMultiByte(CP_UTF8, 0, wide_argv[i], -1, NULL, 0, NULL, NULL);
+        argv[i] = malloc((size_t)size);
+        if (!argv[i]) return 1;
+        WideCharToMultiByte(CP_UTF8, 0, wide_argv[i], -1, argv[i], size, NULL, NULL);
+    }
+    return argv ? cli_main(argc, argv) : 1;
+}

@@ -1,0 +1,18 @@
+// Questions and the progress bar. Both go to standard error, and only to a terminal.
+#ifndef CLI_DIALOGUE_H
+#define CLI_DIALOGUE_H
+
+#include "cudnnctl.h"
+
+#include <stdbool.h>
+
+typedef struct {
+    int shown_percent; // -1 when no bar is on the screen
+    bool verbose;
+} Dialogue;
+
+void dialogue_progress(void *dialogue, const char *activity, uint64_t done, uint64_t total);
+int dialogue_ask(void *dialogue, const cudnnctl_value *question);
+void dialogue_clear(Dialogue *dialogue);
+
+#endif

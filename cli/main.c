@@ -1,0 +1,53 @@
+#include "arguments.h"
+#include "dialogue.h"
+
+#include <string.h>
+
+static void show_result(const Invocation *call, const cudnnctl_result *result) {
+    Value value = cudnnctl_result_value(result);
+    Value error = cudnnctl_member(value, "error");
+    if (call->style.json) {
+        console_write(STREAM_OUT, cudnnctl_result_json(result), strlen(cudnnctl_result_json(result)));
+        return;
+    }
+    // inspect has much to say even about an archive that cannot be installed.
+    if (!error || cudnnctl_member(value, "counts")) call->command->show(value, call->style);
+    EACH_ITEM(note, value, "notes") { print("note: %s\n", cudnnctl_text(note)); }
+    if (error) {
+        print_to(STREAM_ERROR, BAD, "error: ");
+        print_to(STREAM_ERROR, PLAIN, "%s\n hint: %s\n", text_of(error, "message"), text_of(error, "hint"));
+    }
+}
+
+static cudnnctl_result *run(const Invocation *call, cudnnctl_request *request) {
+    if (call->problem[0]) return cudnnctl_usage_error(call->problem, call->hint);
+    Dialogue dialogue = {-1, call->style.verbose};
+    cudnnctl_set_callbacks(request, console_is_terminal(STREAM_ERROR) ? dialogue_progress : NULL,
+                           console_can_ask() && !call->style.json ? dialogue_ask : NULL, &dialogue);
+    cudnnctl_result *result = cudnnctl_set_own_helper(request) ? call->command->run(request) : NULL;
+    dialogue_clear(&dialogue);
+    return result;
+}
+
+int cli_main(int argc, char **argv) {
+    cudnnctl_child_main(argc, argv);
+    cudnnctl_request *request = cudnnctl_request_new();
+    Invocation call = parse_arguments(argc, argv, request);
+    int status = CUDNNCTL_FINE;
+    if (call.wants_version) {
+        print(call.style.json ? "{\"schema\": 1, \"version\": \"%s\"}\n" : "cudnnctl %s\n", cudnnctl_version());
+    } else if (call.wants_help && !call.problem[0]) {
+        show_help(call.named_command ? call.command : NULL);
+    } else {
+        cudnnctl_result *result = run(&call, request);
+        status = result ? (int)cudnnctl_result_status(result) : CUDNNCTL_PROBLEM;
+        if (result) {
+            show_result(&call, result);
+        } else {
+            print_to(STREAM_ERROR, PLAIN, "error: out of memory\n hint: close other programs, then run the command again\n");
+        }
+        cudnnctl_result_free(result);
+    }
+    cudnnctl_request_free(request);
+    return status;
+}

@@ -1,0 +1,45 @@
+// Printing, and short forms for reading a result.
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include "console.h"
+#include "cudnnctl.h"
+
+#if defined(__clang__)
+#define FORMATS(at) __attribute__((format(printf, at, (at) + 1)))
+#elif defined(__GNUC__)
+#define FORMATS(at) __attribute__((format(gnu_printf, at, (at) + 1)))
+#else
+#define FORMATS(at)
+#endif
+
+typedef const cudnnctl_value *Value;
+typedef enum { PLAIN, GOOD, BAD, CAUTION, FAINT } Tone;
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `item` is a name that is being declared
+#define EACH_ITEM(item, object, key) \
+    for (Value item##_array = cudnnctl_member(object, key), item = cudnnctl_item(item##_array, 0); item; item = item_after(item##_array, item))
+
+// Control characters from files never reach the terminal.
+void print_to(Stream stream, Tone tone, const char *format, ...) FORMATS(3);
+#define print(...) print_to(STREAM_OUT, PLAIN, __VA_ARGS__)
+// A tick, a cross or a dash, or words of the same width where the terminal may lack them.
+void print_mark(Tone tone);
+
+// The member's text, or `fallback`.
+const char *text_or(Value object, const char *key, const char *fallback);
+const char *text_of(Value object, const char *key);
+bool text_is(Value object, const char *key, const char *expected);
+bool flag_of(Value object, const char *key);
+size_t count_of(Value object, const char *key);
+Value item_after(Value array, Value item);
+
+typedef struct {
+    char text[24];
+} SizeText;
+
+SizeText size_of(Value object, const char *key);
+// The folder of a path, for "%.*s".
+int folder_length(const char *path);
+
+#endif

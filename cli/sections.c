@@ -1,0 +1,52 @@
+#include "sections.h"
+
+#include <string.h>
+
+void show_target(Value result) {
+    Value target = cudnnctl_member(result, "target");
+    const char *path = text_or(target, "path", NULL);
+    print("Target   %s%s%s", text_of(target, "label"), path ? " at " : "", path ? path : "");
+    print_to(STREAM_OUT, FAINT, " (%s)\n", text_of(target, "reason"));
+}
+
+static bool same_group(Value a, Value b) {
+    int length = folder_length(text_of(a, "path"));
+    return text_is(a, "action", text_of(b, "action")) && length == folder_length(text_of(b, "path")) &&
+           strncmp(text_of(a, "path"), text_of(b, "path"), (size_t)length) == 0;
+}
+
+void show_steps(Stream stream, Value holder, bool each_file) {
+    EACH_ITEM(step, holder, "steps") {
+        const char *path = text_of(step, "path");
+        size_t count = 0;
+        Value first = NULL;
+        EACH_ITEM(other, holder, "steps") {
+            if (same_group(step, other) && count++ == 0) first = other;
+        }
+        if (each_file || count == 1) {
+            print_to(stream, PLAIN, "  %-8s %s\n", text_of(step, "action"), path);
+        } else if (step == first) {
+            print_to(stream, PLAIN, "  %-8s %zu files in %.*s\n", text_of(step, "action"), count, folder_length(path), path);
+        }
+    }
+}
+
+void show_findings(Value result) {
+    EACH_ITEM(finding, result, "findings") {
+        Tone tone = text_is(finding, "severity", "error") ? BAD : CAUTION;
+        print_to(STREAM_OUT, text_is(finding, "severity", "note") ? PLAIN : tone, "%s: ", text_of(finding, "severity"));
+        print("%s", text_of(finding, "message"));
+        print_to(STREAM_OUT, FAINT, " [%s]\n", text_of(finding, "code"));
+        if (!text_is(finding, "fix", "nothing to do")) print("  fix: %s\n", text_of(finding, "fix"));
+    }
+}
+
+void show_layers(Value result, bool each_file) {
+    EACH_ITEM(layer, result, "layers") {
+        Tone tone = text_is(layer, "status", "failed") ? BAD : CAUTION;
+        print_mark(text_is(layer, "status", "passed") ? GOOD : tone);
+        print("%-5s %s: %s\n", text_of(layer, "name"), text_of(layer, "status"), text_of(layer, "message"));
+    }
+    EACH_ITEM(file, each_file ? result : NULL, "loaded") { print("       %s\n", text_of(file, "path")); }
+    show_findings(result);
+}

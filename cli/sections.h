@@ -1,0 +1,13 @@
+// Parts that several commands' reports have.
+#ifndef CLI_SECTIONS_H
+#define CLI_SECTIONS_H
+
+#include "commands.h"
+
+void show_target(Value result);
+// A line for each folder, or with `each_file`, for each file.
+void show_steps(Stream stream, Value holder, bool each_file);
+void show_findings(Value result);
+void show_layers(Value result, bool each_file);
+
+#endif

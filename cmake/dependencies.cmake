@@ -1,0 +1,35 @@
+# The target `dependencies`. Static copies start faster and cannot be displaced by a broken LD_LIBRARY_PATH,
+# which is what our users have.
+add_library(dependencies INTERFACE)
+
+function(depend_on name)
+  if(CUDNNCTL_STATIC)
+    find_library(${name}_LIBRARY NAMES lib${name}.a REQUIRED)
+  else()
+    find_library(${name}_LIBRARY NAMES ${name} REQUIRED)
+  endif()
+  target_link_libraries(dependencies INTERFACE "${${name}_LIBRARY}")
+endfunction()
+
+foreach(header archive.h jansson.h lzma.h zlib.h)
+  find_path(${header}_FOLDER ${header} REQUIRED)
+  target_include_directories(dependencies SYSTEM INTERFACE "${${header}_FOLDER}")
+endforeach()
+
+foreach(name archive jansson lzma z)
+  depend_on(${name})
+endforeach()
+
+if(WIN32)
+  target_compile_definitions(dependencies INTERFACE LIBARCHIVE_STATIC LZMA_API_STATIC)
+else()
+  depend_on(crypto)
+  if(CUDNNCTL_STATIC)
+    # What the distribution's libarchive.a refers to. The last two are LGPL, and stay shared.
+    foreach(name zstd lz4 bz2)
+      depend_on(${name})
+    endforeach()
+    target_link_libraries(dependencies INTERFACE -Wl,--as-needed nettle acl)
+  endif()
+  target_link_libraries(dependencies INTERFACE ${CMAKE_DL_LIBS})
+endif()

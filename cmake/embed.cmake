@@ -1,0 +1,13 @@
+# Writes OUTPUT, a C file that holds every file under DATA. See src/catalog/table.h.
+file(GLOB_RECURSE names RELATIVE "${DATA}" "${DATA}/*.tsv" "${DATA}/*.py")
+list(REMOVE_ITEM names measured.tsv)
+set(arrays "")
+set(entries "")
+foreach(name IN LISTS names)
+  string(MAKE_C_IDENTIFIER "${name}" symbol)
+  file(READ "${DATA}/${name}" bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  string(APPEND arrays "static const unsigned char ${symbol}[] = {${bytes}0};\n")
+  string(APPEND entries "    {\"${name}\", ${symbol}},\n")
+endforeach()
+file(WRITE "${OUTPUT}" "#include \"catalog/table.h\"\n${arrays}const DataFile data_files[] = {\n${entries}    {0},\n};\n")

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Checks every source file. Run it through `./dev lint`, which builds first: clang-tidy reads the compile commands.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+tracked() { git ls-files --cached --others --exclude-standard "$@"; }
+windows_only='/win/|_win\.c$'
+
+tracked '*.c' '*.h' | xargs clang-format --dry-run --Werror
+tracked '*.c' | grep -Ev "$windows_only|^tests/standins/" | xargs -P "$(nproc)" -n 8 clang-tidy --quiet -p build/linux 2>&1 |
+  { grep -v 'warnings\? generated' || true; }
+tracked '*.c' | grep -E "$windows_only" | xargs -P "$(nproc)" -n 2 clang-tidy --quiet -p build/windows 2>&1 |
+  { grep -v 'warnings\? generated' || true; }
+# The tests compile these themselves, each with its own definitions.
+tracked 'tests/standins/*.c' | xargs -I '{}' clang-tidy --quiet '{}' -- -std=c11 -D_GNU_SOURCE 2>&1 |
+  { grep -v 'warnings\? generated' || true; }
+ruff check --quiet .
+ruff format --quiet --check .
+mypy --no-error-summary
+shellcheck dev .ci/run scripts/*.sh
+echo "lint: clean"

@@ -1,0 +1,149 @@
+// Telling what a file is from its first bytes.
+#include "archive/source.h"
+#include "os/failure.h"
+
+#include <string.h>
+
+#define DOWNLOAD_AGAIN "download the archive again"
+#define UNPACK_YOURSELF "unpack it with the program that made it, then give cudnnctl the folder"
+
+enum { HEAD_SIZE = 1024, MOST_VOLUMES = 999 };
+
+static const struct {
+    const char *name, *magic;
+    size_t length, offset;
+} formats[] = {
+    [FORMAT_FOLDER] = {"folder", NULL, 0, 0},        [FORMAT_ZIP] = {"zip", "PK", 2, 0},
+    [FORMAT_RAR4] = {"rar4", "Rar!\x1A\x07\x00", 7, 0}, [FORMAT_RAR5] = {"rar5", "Rar!\x1A\x07\x01\x00", 8, 0},
+    [FORMAT_7Z] = {"7z", "7z\xBC\xAF\x27\x1C", 6, 0},  [FORMAT_TAR_GZ] = {"tar.gz", "\x1F\x8B", 2, 0},
+    [FORMAT_TAR_XZ] = {"tar.xz", "\xFD" "7zXZ", 5, 0}, [FORMAT_TAR] = {"tar", "ustar", 5, 257},
+};
+
+const char *format_name(Format format) { return formats[format].name; }
+
+static bool fail_unrecognised(Context *ctx, const char *path, Bytes head) {
+    if (!head.size) return fail(ctx, "archive-truncated", DOWNLOAD_AGAIN, "\"%s\" is empty", path);
+    if (str_match(str_trim(ctx, decode_text(ctx, head)), "<*html*|<?xml*|<head*|<body*|<script*|<meta*"))
+        return fail(ctx, "not-an-archive", "log in on the download page in a browser, and save the file from there",
+                    "\"%s\" is an HTML web page, not an archive: the download was probably sent to a login page", path);
+    if (bytes_start_with(head, "MZ", 2) || bytes_start_with(head, "\177ELF", 4))
+        return fail(ctx, "not-an-archive", "give cudnnctl the .zip or .tar.xz, or the folder that holds all of cuDNN",
+                    "\"%s\" is a program or a single library, not an archive", path);
+    if (bytes_start_with(head, "!<arch>", 7) || bytes_start_with(head, "\xED\xAB\xEE\xDB", 4))
+        return fail(ctx, "not-an-archive", "install it with the package manager, or download the .tar.xz instead",
+                    "\"%s\" is a deb or rpm package, not an archive", path);
+    return fail(ctx, "not-an-archive", DOWNLOAD_AGAIN ", or " UNPACK_YOURSELF,
+                "\"%s\" is not a zip, RAR, 7z, tar.gz or tar.xz archive", path);
+}
+
+// The name of volume `number`, counted from 1, or NULL when `name` is not that of a volume.
+static const char *volume_name(Context *ctx, const char *name, int number) {
+    size_t length = strlen(name);
+    if (str_match(name, "*.###")) return str_format(ctx, "%.*s%03d", (int)length - 3, name, number);
+    if (str_match(name, "*.part#.rar|*.part##.rar|*.part###.rar|*.part####.rar")) {
+        size_t start = length - 4;
+        while (is_digit(name[start - 1])) start--;
+        return str_format(ctx, "%.*s%0*d%s", (int)start, name, (int)(length - 4 - start), number, name + length - 4);
+    }
+    if (!str_match(name, "*.rar|*.r##")) return NULL;
+    if (number == 1) return str_match(name, "*.rar") ? name : str_format(ctx, "%.*srar", (int)length - 3, name);
+    return str_format(ctx, "%.*sr%02d", (int)length - 3, name, number - 2);
+}
+
+static bool fail_missing_volume(Context *ctx, const char *path, const char *volume) {
+    return fail(ctx, "archive-missing-volume", "put all the volumes in one folder, under their original names",
+                "\"%s\" is one volume of a split archive, and %s is missing", path, str_or(volume, "another volume"));
+}
+
+static uint64_t rar5_number(Bytes bytes, size_t *at) {
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        uint8_t byte = bytes_u8(bytes, (*at)++);
+        value |= (uint64_t)(byte & 0x7F) << shift;
+        if (!(byte & 0x80)) break;
+    }
+    return value;
+}
+
+typedef struct {
+    bool split, encrypted, solid;
+} RarFlags;
+
+static RarFlags rar_flags(Format format, Bytes head) {
+    if (format == FORMAT_RAR4) {
+        uint16_t flags = bytes_u16(head, 10);
+        return (RarFlags){flags & 0x01, flags & 0x80, flags & 0x08};
+    }
+    size_t at = 12;
+    rar5_number(head, &at);
+    uint64_t type = rar5_number(head, &at);
+    if (rar5_number(head, &at) & 1) rar5_number(head, &at);
+    return (RarFlags){.split = type == 1 && rar5_number(head, &at) & 1, .encrypted = type == 4};
+}
+
+// Whether a RAR volume's end record says that another follows.
+static bool rar_continues(Context *ctx, Format format, const char *path) {
+    Bytes file;
+    if (!os_map(ctx, path, &file)) return false;
+    size_t end = file.size;
+    while (end && file.size - end < HEAD_SIZE && format == FORMAT_RAR5 && !file.data[end - 1]) end--;
+    bool continues = format == FORMAT_RAR5 && end > 4 && bytes_start_with(bytes_from(file, end - 4), "\x03\x05", 2) && file.data[end - 1] & 1;
+    for (size_t size = 7; format == FORMAT_RAR4 && size <= 20 && size < end; size++) {
+        Bytes record = bytes_from(file, end - size);
+        continues |= bytes_u8(record, 2) == 0x7B && bytes_u16(record, 5) == size && bytes_u16(record, 3) & 1;
+    }
+    os_unmap(file);
+    return continues;
+}
+
+static bool find_volumes(Context *ctx, Source *source) {
+    const char *folder = path_parent(ctx, source->path);
+    const char *name = path_name(source->path);
+    for (int number = 1; number <= MOST_VOLUMES; number++) {
+        const char *volume = path_join(ctx, folder, str_or(volume_name(ctx, name, number), ""));
+        if (os_stat(ctx, volume).kind != FILE_REGULAR) break;
+        list_add(ctx, &source->volumes, volume);
+    }
+    return path_in(source->volumes, source->path) ||
+           fail_missing_volume(ctx, source->path, volume_name(ctx, name, (int)source->volumes.count + 1));
+}
+
+static bool open_rar(Context *ctx, Source *source, Bytes head) {
+    RarFlags flags = rar_flags(source->format, head);
+    if (flags.encrypted) return fail(ctx, "archive-encrypted", UNPACK_YOURSELF, "\"%s\" is protected by a password", source->path);
+    if (flags.solid)
+        return fail(ctx, "archive-unsupported", UNPACK_YOURSELF, "\"%s\" is a solid RAR 4 archive, which cudnnctl cannot read", source->path);
+    if (!flags.split || source->volumes.count) return true;
+    return find_volumes(ctx, source) &&
+           (!rar_continues(ctx, source->format, list_last(source->volumes)) ||
+            fail_missing_volume(ctx, source->path, volume_name(ctx, path_name(source->path), (int)source->volumes.count + 1)));
+}
+
+static bool recognise(Context *ctx, Source *source) {
+    const char *first = str_or(list_at(source->volumes, 0), source->path);
+    Bytes head;
+    if (!os_open(ctx, first)) return false;
+    if (!read_head(ctx, first, HEAD_SIZE, &head)) return fail_because(ctx, CAUSE_OTHER, "read", first, "it is not a regular file");
+    for (Format format = FORMAT_ZIP; format <= FORMAT_TAR && source->format == FORMAT_FOLDER; format++) {
+        if (bytes_start_with(bytes_from(head, formats[format].offset), formats[format].magic, formats[format].length)) source->format = format;
+    }
+    const char *first_span = str_format(ctx, "%.*s.z01", (int)strlen(first) - 4, first);
+    if (bytes_start_with(head, "PK\x07\x08", 4) || (source->format == FORMAT_FOLDER && os_stat(ctx, first_span).kind == FILE_REGULAR))
+        return fail(ctx, "archive-missing-volume", "with all its volumes in one folder, " UNPACK_YOURSELF,
+                    "\"%s\" is one volume of a spanned zip, which cudnnctl cannot join", source->path);
+    if (source->format == FORMAT_FOLDER) return fail_unrecognised(ctx, source->path, head);
+    return (source->format != FORMAT_RAR4 && source->format != FORMAT_RAR5) || open_rar(ctx, source, head);
+}
+
+bool source_open(Context *ctx, const char *path, Source *source) {
+    *source = (Source){.path = path};
+    FileKind kind = os_stat(ctx, path).kind;
+    if (kind == FILE_FOLDER) return true;
+    if (kind == FILE_ABSENT) return fail_because(ctx, CAUSE_NOT_FOUND, "open", path, "there is no such file or folder");
+    if (kind == FILE_SPECIAL) return fail_because(ctx, CAUSE_OTHER, "read", path, "it is not a regular file");
+    if (str_match(path, "*.7z.###|*.zip.###|*.tgz.###|*.gz.###|*.xz.###") && !find_volumes(ctx, source)) return false;
+    if (!recognise(ctx, source)) return false;
+    if (!source->volumes.count) list_add(ctx, &source->volumes, path);
+    EACH(const char, volume, source->volumes) { source->size += os_stat(ctx, volume).size; }
+    return true;
+}

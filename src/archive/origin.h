@@ -1,0 +1,26 @@
+// Whether an archive's bytes are NVIDIA's.
+#ifndef ARCHIVE_ORIGIN_H
+#define ARCHIVE_ORIGIN_H
+
+#include "archive/file_name.h"
+#include "archive/source.h"
+
+typedef enum {
+    VERDICT_UNKNOWN, // no known hash: a repack, a folder, or a newer release
+    VERDICT_NVIDIA,
+    VERDICT_DIFFERS, // not the bytes of the official file of that name
+} Verdict;
+
+typedef struct {
+    const char *sha256; // NULL for a folder
+    Verdict verdict;
+    const Row *official; // the file that it is, or the one that it differs from
+} Origin;
+
+MUST_CHECK bool origin_find(Context *ctx, const Source *source, Origin *origin);
+const char *verdict_name(Verdict verdict);
+const char *origin_sentence(Context *ctx, const Source *source, const Origin *origin);
+// What the official file is known to be.
+NameClaims origin_claims(const Origin *origin);
+
+#endif

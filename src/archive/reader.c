@@ -1,0 +1,169 @@
+#include "archive/reader.h"
+
+#include "archive/input.h"
+#include "base/unicode.h"
+#include "os/system.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <string.h>
+
+enum { BUFFER_SIZE = 256 * 1024 };
+
+struct Reader {
+    Context *ctx;
+    const Source *source;
+    struct archive *archive;
+    const char *activity;
+    Input *input;
+    size_t entries;
+    unsigned char output[BUFFER_SIZE];
+};
+
+static la_ssize_t read_input(struct archive *archive, void *user, const void **buffer) {
+    (void)archive;
+    Bytes piece;
+    bool ok = input_read(((Reader *)user)->input, &piece);
+    *buffer = piece.data;
+    return ok ? (la_ssize_t)piece.size : -1;
+}
+
+static la_int64_t seek_input(struct archive *archive, void *user, la_int64_t offset, int whence) {
+    (void)archive;
+    Reader *reader = user;
+    uint64_t base = whence == SEEK_END ? reader->source->size : input_position(reader->input);
+    uint64_t position = (whence == SEEK_SET ? 0 : base) + (uint64_t)offset;
+    if (position > INT64_MAX) return ARCHIVE_FATAL;
+    input_seek(reader->input, position);
+    return (la_int64_t)position;
+}
+
+static bool fail_encrypted(Reader *reader) {
+    return fail(reader->ctx, "archive-encrypted", "unpack it with its password, then give cudnnctl the folder",
+                "\"%s\" is protected by a password", reader->source->path);
+}
+
+static bool fail_reading(Reader *reader) {
+    Context *ctx = reader->ctx;
+    const char *path = reader->source->path;
+    const char *reason = str_trim(ctx, str_or(reader->archive ? archive_error_string(reader->archive) : NULL, "damaged data"));
+        reason = str_or(input_damage(reader->input), reason);
+    if (str_match(reason, "*encrypt*|*passphrase*")) return fail_encrypted(reader);
+    if (str_match(reason, "*unsupported*method*|*unknown codec*|*is unsupported*|*support unavailable*"))
+        return fail(ctx, "archive-unsupported", "unpack it with the program that made it, then give cudnnctl the folder",
+                    "\"%s\" is packed in a way that cudnnctl cannot read (%s)", path, reason);
+    // Zip and 7z keep their directory at the end.
+    bool no_directory = !reader->entries && (reader->source->format == FORMAT_ZIP || reader->source->format == FORMAT_7Z);
+    if (!no_directory && !str_match(reason, "*truncat*|*premature*|*no progress*"))
+        return fail(ctx, "archive-corrupt", "download the archive again", "\"%s\" is corrupt (%s)", path, reason);
+    if (str_match(path, "*.###") || reader->source->volumes.count > 1)
+        return fail(ctx, "archive-missing-volume", "put all the volumes in one folder, under their original names",
+                    "\"%s\" is a split archive, and a volume is missing or cut short", path);
+    return fail(ctx, "archive-truncated", "download the archive again, and let the download finish",
+                "\"%s\" is incomplete: it is truncated, or corrupt at its end", path);
+}
+
+void reader_close(Reader *reader) {
+    if (reader->archive) archive_read_free(reader->archive);
+    reader->archive = NULL;
+        input_close(reader->input);
+}
+
+static void close_with_context(void *reader) { reader_close(reader); }
+
+static void enable_format(struct archive *archive, Format format) {
+    switch (format) {
+    case FORMAT_ZIP:
+        // The streaming reader would take a truncated zip for a smaller whole one.
+        archive_read_support_format_zip_seekable(archive);
+        break;
+    case FORMAT_RAR4:
+        archive_read_support_format_rar(archive);
+        break;
+    case FORMAT_RAR5:
+        archive_read_support_format_rar5(archive);
+        break;
+    case FORMAT_7Z:
+        archive_read_support_format_7zip(archive);
+        break;
+    default:
+        archive_read_support_format_tar(archive);
+        
+    }
+    // Latin-1 keeps the bytes of names in no stated encoding, for entry_name to decode.
+    archive_read_set_format_option(archive, NULL, "hdrcharset", "ISO-8859-1");
+}
+
+Reader *reader_open(Context *ctx, const Source *source) {
+    Reader *reader = NEW(ctx, Reader);
+    reader->ctx = ctx;
+    reader->source = source;
+    reader->activity = str_format(ctx, "unpacking %s", path_name(source->path));
+        reader->input = input_open(ctx, source);
+    reader->archive = archive_read_new();
+    ctx_defer(ctx, close_with_context, reader);
+    if (reader->archive) {
+        enable_format(reader->archive, source->format);
+                if (source->format < FORMAT_TAR_GZ) archive_read_set_seek_callback(reader->archive, seek_input);
+        if (archive_read_open(reader->archive, reader, NULL, read_input, NULL) == ARCHIVE_OK) return reader;
+    }
+    fail_reading(reader);
+    return NULL;
+}
+
+static const char *entry_name(Context *ctx, const wchar_t *wide, const char *utf8) {
+    const char *name = wide ? utf8_from_wide(ctx, wide) : str_copy(ctx, utf8);
+    if (!name) return NULL;
+    const char *bytes = utf8_to_latin1(ctx, name);
+    if (bytes) name = utf8_is_valid(bytes) ? bytes : str_or(os_decode_legacy(ctx, bytes), name);
+    return str_replace(ctx, name, "\\", "/");
+}
+
+// Whether `path`, followed from `depth` folders down, leaves the archive.
+static bool leads_out(Context *ctx, const char *path, size_t depth) {
+    if (path_is_absolute(path)) return true;
+    EACH(const char, name, str_split(ctx, path, "/")) {
+        if (str_equal(name, "..") && depth-- == 0) return true;
+        depth += !str_match(name, ".|..");
+    }
+    return false;
+}
+
+// Names never become paths on disk. An archive that tries to escape is refused all the same: it is not NVIDIA's.
+static bool check_entry(Reader *reader, const Entry *entry, bool hard_link) {
+    Context *ctx = reader->ctx;
+    List names = str_split(ctx, entry->path, "/");
+    if (leads_out(ctx, entry->path, 0) || str_in(names, "..") ||
+        (entry->link && leads_out(ctx, entry->link, hard_link || !names.count ? 0 : names.count - 1)))
+        return fail(ctx, "archive-unsafe", "do not use this file; download the archive from NVIDIA",
+                    "\"%s\" has an entry that would escape its folder: \"%s\"", reader->source->path, entry->path);
+    return reader->entries <= MOST_ENTRIES || fail(ctx, "archive-too-large", "give cudnnctl an archive that holds only cuDNN",
+                "\"%s\" has more than %d entries", reader->source->path, MOST_ENTRIES);
+}
+
+bool reader_next(Reader *reader, Entry *entry) {
+    Context *ctx = reader->ctx;
+    struct archive_entry *header;
+    *entry = (Entry){0};
+    int status = archive_read_next_header(reader->archive, &header);
+    if (status == ARCHIVE_EOF) return true;
+    if (status != ARCHIVE_OK && status != ARCHIVE_WARN) return fail_reading(reader);
+    reader->entries++;
+    if (archive_entry_is_encrypted(header)) return fail_encrypted(reader);
+    entry->path = entry_name(ctx, archive_entry_pathname_w(header), archive_entry_pathname_utf8(header));
+    if (!entry->path) return fail_reading(reader);
+    const char *hard_link = entry_name(ctx, archive_entry_hardlink_w(header), archive_entry_hardlink_utf8(header));
+    entry->link = str_or(hard_link, entry_name(ctx, archive_entry_symlink_w(header), archive_entry_symlink_utf8(header)));
+    entry->is_file = !entry->link && archive_entry_filetype(header) == AE_IFREG;
+    entry->size = entry->is_file ? (uint64_t)archive_entry_size(header) : 0;
+    return check_entry(reader, entry, hard_link != NULL);
+}
+
+bool reader_data(Reader *reader, Bytes *piece) {
+    la_ssize_t count = archive_read_data(reader->archive, reader->output, BUFFER_SIZE);
+    *piece = (Bytes){reader->output, count < 0 ? 0 : (size_t)count};
+    ctx_progress(reader->ctx, reader->activity, input_position(reader->input), reader->source->size);
+    return count >= 0 || fail_reading(reader);
+}
+
+bool reader_finish(Reader *reader) { return input_drain(reader->input) || fail_reading(reader); }

@@ -1,0 +1,42 @@
+// An archive or folder that may hold cuDNN: what it is, and the files in it that matter.
+#ifndef ARCHIVE_SOURCE_H
+#define ARCHIVE_SOURCE_H
+
+#include "catalog/parts.h"
+#include "os/files.h"
+
+typedef enum { FORMAT_FOLDER, FORMAT_ZIP, FORMAT_RAR4, FORMAT_RAR5, FORMAT_7Z, FORMAT_TAR_GZ, FORMAT_TAR_XZ, FORMAT_TAR } Format;
+
+// Limits on untrusted input. The largest real archive is 1.9 GB, with under 100 entries.
+enum { MOST_ENTRIES = 200000, MOST_MEMBERS = 2000, DEEPEST_NESTING = 3, DEEPEST_FOLDER = 16 };
+#define LARGEST_UNPACKED ((uint64_t)32 * 1000 * 1000 * 1000)
+
+// A part of cuDNN, its licence, or a wheel's METADATA.
+typedef struct {
+    const char *folder; // inside the source, with `/`; for display and grouping only
+    const char *name;
+    PartName part;
+    const char *path;   // its bytes on disk; NULL for a link
+    const char *sha256; // NULL until it has been read
+    const char *link;   // the name that a link points to
+} Member;
+
+typedef struct {
+    const char *path;
+    Format format;
+    List volumes; // one file, or the volumes in order; none for a folder
+    uint64_t size;
+    uint64_t unpacked_size; // as far as the directory tells before unpacking
+    List members;
+    List nested; // names of the archives inside that were opened
+} Source;
+
+const char *format_name(Format format);
+// Recognises the format by content and finds the other volumes.
+MUST_CHECK bool source_open(Context *ctx, const char *path, Source *source);
+// Reads the archive's directory, if it has one, so that most bad input is refused at once.
+MUST_CHECK bool source_check(Context *ctx, Source *source);
+// Reads the whole archive, which checks it, and writes the members under `scratch`. A folder's stay where they are.
+MUST_CHECK bool source_unpack(Context *ctx, Source *source, const char *scratch);
+
+#endif

@@ -1,0 +1,90 @@
+#include "base/context.h"
+
+#include "base/str.h"
+
+#include <stdlib.h>
+
+enum { BLOCK_SIZE = 64 * 1024, ALIGNMENT = 16 };
+
+typedef struct ArenaBlock {
+    struct ArenaBlock *next;
+    size_t used, size;
+    _Alignas(ALIGNMENT) unsigned char data[];
+} ArenaBlock;
+
+typedef struct Cleanup {
+    struct Cleanup *next;
+    void (*release)(void *);
+    void *resource;
+} Cleanup;
+
+static ArenaBlock *add_block(Context *ctx, size_t size) {
+    bool oversized = size > BLOCK_SIZE / 4;
+    size_t capacity = oversized ? size : BLOCK_SIZE;
+    ArenaBlock *block = calloc(1, sizeof *block + capacity);
+    if (!block) longjmp(*ctx->out_of_memory, 1);
+    block->size = capacity;
+    // An oversized block is full at once, so the current block stays in front.
+    ArenaBlock **place = oversized && ctx->blocks ? &ctx->blocks->next : &ctx->blocks;
+    block->next = *place;
+    *place = block;
+    return block;
+}
+
+void *ctx_alloc(Context *ctx, size_t size) {
+    if (size > SIZE_MAX / 2) longjmp(*ctx->out_of_memory, 1);
+    size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    ArenaBlock *block = ctx->blocks;
+    if (!block || block->size - block->used < size) block = add_block(ctx, size);
+    block->used += size;
+    return block->data + block->used - size;
+}
+
+void ctx_defer(Context *ctx, void (*release)(void *), void *resource) {
+    Cleanup *cleanup = NEW(ctx, Cleanup);
+    *cleanup = (Cleanup){ctx->cleanups, release, resource};
+    ctx->cleanups = cleanup;
+}
+
+void ctx_release(Context *ctx) {
+    while (ctx->cleanups) {
+        Cleanup *cleanup = ctx->cleanups;
+        ctx->cleanups = cleanup->next;
+        cleanup->release(cleanup->resource);
+    }
+    while (ctx->blocks) {
+        ArenaBlock *block = ctx->blocks;
+        ctx->blocks = block->next;
+        free(block);
+    }
+    ctx->tables = NULL;
+}
+
+static void release_child(void *child) { ctx_release(child); }
+
+Context *ctx_child(Context *parent) {
+    Context *child = NEW(parent, Context);
+    *child = (Context){.out_of_memory = parent->out_of_memory, .progress = parent->progress, .user = parent->user};
+    ctx_defer(parent, release_child, child);
+    return child;
+}
+
+bool fail(Context *ctx, const char *code, const char *hint, const char *format, ...) {
+    if (!ctx->error.code) {
+        va_list arguments;
+        va_start(arguments, format);
+        ctx->error = (Error){code, str_format_list(ctx, format, arguments), hint};
+        va_end(arguments);
+    }
+    return false;
+}
+
+Error ctx_take_error(Context *ctx) {
+    Error error = ctx->error;
+    ctx->error = (Error){0};
+    return error;
+}
+
+void ctx_progress(Context *ctx, const char *activity, uint64_t done, uint64_t total) {
+    if (ctx->progress) ctx->progress(ctx->user, activity, done, total);
+}

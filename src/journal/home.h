@@ -1,0 +1,21 @@
+// The folder that holds a store and a journal.
+#ifndef JOURNAL_HOME_H
+#define JOURNAL_HOME_H
+
+#include "journal/journal.h"
+
+typedef struct {
+    const char *folder, *store, *staging;
+    Journal journal;
+    bool machine_wide;
+} Home;
+
+// CUDNNCTL_HOME, or the user's data folder. NULL when there is neither.
+const Home *user_home(Context *ctx);
+// Where elevated changes are recorded, out of ordinary users' reach.
+const Home *machine_home(Context *ctx);
+const Home *home_at(Context *ctx, const char *folder, bool machine_wide);
+// The user's changes and the machine's, oldest first.
+List all_changes(Context *ctx);
+
+#endif

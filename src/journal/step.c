@@ -1,0 +1,64 @@
+#include "journal/step.h"
+
+static const char *const kind_names[] = {"absent", "file", "link", "folder", "tree", "other"};
+
+bool node_read(Context *ctx, const char *path, bool as_tree, Node *node) {
+    FileInfo info = os_lstat(ctx, path);
+    const char *manifest = path_join(ctx, path, TREE_MANIFEST);
+    *node = (Node){.kind = NODE_OTHER};
+    if (info.kind == FILE_ABSENT) {
+        node->kind = NODE_ABSENT;
+    } else if (info.kind == FILE_LINK) {
+        *node = (Node){.kind = NODE_LINK, .identity = os_read_link(ctx, path)};
+    } else if (info.kind == FILE_FOLDER && !as_tree) {
+        node->kind = NODE_FOLDER;
+    } else if (info.kind == FILE_FOLDER) {
+        bool has_manifest = os_stat(ctx, manifest).kind != FILE_ABSENT;
+        *node = (Node){.kind = NODE_TREE, .identity = has_manifest ? hash_file(ctx, manifest) : ""};
+        return node->identity != NULL;
+    } else if (info.kind != FILE_SPECIAL) {
+        *node = (Node){NODE_FILE, hash_file(ctx, path), info.size};
+        return node->identity != NULL;
+    }
+    return true;
+}
+
+bool node_equal(Node a, Node b) { return a.kind == b.kind && str_equal(str_or(a.identity, ""), str_or(b.identity, "")); }
+
+bool step_is_tree(const Step *step) { return step->before.kind == NODE_TREE || step->after.kind == NODE_TREE; }
+
+const char *step_action(const Step *step, bool backwards) {
+    if (step->before.kind != NODE_ABSENT && step->after.kind != NODE_ABSENT) return "replace";
+    return (step->before.kind == NODE_ABSENT) != backwards ? "add" : "remove";
+}
+
+static json_t *node_to_json(Node node) {
+    json_t *record = json_object();
+    put_text(record, "kind", kind_names[node.kind]);
+    if (node.identity) put_text(record, "identity", node.identity);
+    if (node.size) put_number(record, "size", node.size);
+    return record;
+}
+
+static Node node_from_json(const json_t *record) {
+    NodeKind kind = NODE_ABSENT;
+    while (kind < NODE_OTHER && !str_equal(kind_names[kind], get_text(record, "kind"))) kind++;
+    return (Node){kind, get_text(record, "identity"), get_number(record, "size")};
+}
+
+json_t *step_to_json(const Step *step) {
+    json_t *record = json_object();
+    put_text(record, "path", step->path);
+    put(record, "before", node_to_json(step->before));
+    put(record, "after", node_to_json(step->after));
+    return record;
+}
+
+Step *step_from_json(Context *ctx, const json_t *record) {
+    Step *step = NEW(ctx, Step);
+    step->path = get_text(record, "path");
+    step->before = node_from_json(json_object_get(record, "before"));
+    step->after = node_from_json(json_object_get(record, "after"));
+    bool whole = step->path && path_is_absolute(step->path) && step->before.kind != NODE_OTHER && step->after.kind != NODE_OTHER;
+    return whole ? step : NULL;
+}

@@ -1,0 +1,21 @@
+// What the two loader models share.
+#ifndef LOADER_MODELS_H
+#define LOADER_MODELS_H
+
+#include "loader/loader.h"
+
+Load *load_new(Process *process, const char *name, const Action *action, Load *importer);
+void load_reuse(Load *load, const Load *module);
+// Tries a path, or else the load's places, and sets its path, rule, binary and outcome.
+void load_find(Process *process, Load *load, const char *path);
+void add_place(Context *ctx, List *places, const char *folder, const char *rule);
+void add_places(Context *ctx, List *places, List folders, const char *rule);
+// A failed load takes everything that it brought back out.
+void unload_since(Process *process, size_t module_count);
+bool is_watched(const Process *process, const char *name);
+
+Load *windows_load(Process *process, const Action *action);
+void windows_load_delayed(Process *process, Load *importer);
+Load *glibc_load(Process *process, const Action *action);
+
+#endif

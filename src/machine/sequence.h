@@ -1,0 +1,62 @@
+// A process's loads, as data: the survey writes them and the loader models follow them.
+#ifndef MACHINE_SEQUENCE_H
+#define MACHINE_SEQUENCE_H
+
+#include "machine/machine.h"
+
+// LoadLibraryExW's flags.
+enum {
+    SEARCH_ALTERED = 0x8,
+    SEARCH_DLL_FOLDER = 0x100,
+    SEARCH_PROGRAM_FOLDER = 0x200,
+    SEARCH_ADDED_FOLDERS = 0x400,
+    SEARCH_SYSTEM32 = 0x800,
+    SEARCH_DEFAULT_FOLDERS = 0x1000,
+};
+// dlopen's RTLD_GLOBAL.
+enum { OPEN_GLOBAL = 0x10000 };
+
+typedef enum {
+    ACTION_LOAD,           // LoadLibraryExW or dlopen
+    ACTION_ADD_FOLDER,     // AddDllDirectory
+    ACTION_SET_DLL_FOLDER, // SetDllDirectory; "" only drops the current folder
+    ACTION_DEFAULT_FLAGS,  // SetDefaultDllDirectories
+    ACTION_PREPEND_PATH,
+} ActionKind;
+
+typedef enum {
+    NEED_REQUIRED,
+    NEED_SOMETIMES, // only some operations load it
+    NEED_OPTIONAL,  // tried, and not missed
+} Need;
+
+// Two values of Action.by that others tell apart.
+#define BY_CUDNN "cuDNN"
+#define BY_HOOK "cudnnctl's start-up hook"
+
+typedef struct {
+    ActionKind kind;
+    const char *subject; // a name, a path or a folder
+        const char *known_as; // the library's usual name, when the subject is one of several spellings
+    unsigned flags;
+    const char *caller; // the file name of the library that calls dlopen; NULL for the program
+    const char *by;     // who does this, for reports
+    Need need;
+        bool fallback;    // only if the load before it failed
+    bool preparation; // a fallback that clears the way for a later one, and settles nothing itself
+} Action;
+
+typedef struct {
+    Platform platform;
+    const char *program;        // NULL when there is only a folder
+    const char *program_folder; // NULL when no particular program is meant
+    List first_folders;         // put in front of PATH or LD_LIBRARY_PATH before it starts
+    bool packaged;              // a Microsoft Store program
+    // Symbols are checked only for these libraries and their importers, which spares reading whole frameworks.
+    const char *watched_libraries, *watched_symbols;
+} Launch;
+
+// Appends a copy of `action`, unless it has no subject.
+void add_action(Context *ctx, List *actions, Action action);
+
+#endif

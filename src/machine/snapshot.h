@@ -1,0 +1,18 @@
+// A machine's answers as a file that replays on any system.
+#ifndef MACHINE_SNAPSHOT_H
+#define MACHINE_SNAPSHOT_H
+
+#include "machine/machine.h"
+
+enum { SNAPSHOT_FORMAT = 1 };
+
+// How widely the names of the user and the computer are replaced. A name like "nvidia" cannot go everywhere.
+typedef enum { HIDE_EVERYWHERE, HIDE_WHOLE_WORDS, HIDE_HOME_FOLDERS } Hiding;
+
+// What has been asked of a live machine so far. `target` is the full path that was named, or NULL.
+json_t *snapshot_record(Machine *machine, const char *target, Hiding hiding);
+// Fails when it is no snapshot, or a newer one.
+Machine *snapshot_replay(Context *ctx, json_t *snapshot, const char *file, const char **target);
+Machine *snapshot_open(Context *ctx, const char *file, const char **target);
+
+#endif

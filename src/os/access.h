@@ -1,0 +1,21 @@
+// Whether a change can be made: rights, room, locks, and who has a file open.
+#ifndef OS_ACCESS_H
+#define OS_ACCESS_H
+
+#include "base/path.h"
+
+bool os_can_write(Context *ctx, const char *folder);
+// UINT64_MAX when unknown.
+uint64_t os_free_space(Context *ctx, const char *folder);
+bool os_same_volume(Context *ctx, const char *a, const char *b);
+// Who keeps the file from being replaced: names where the system tells, else "another program". NULL for nobody.
+const char *os_file_holder(Context *ctx, const char *path);
+
+typedef enum { LOCK_TAKEN, LOCK_BUSY, LOCK_FAILED } LockOutcome;
+// A kernel lock that ends with the context or the process, and leaves nothing in the folder.
+LockOutcome os_try_lock(Context *ctx, const char *folder);
+
+// Makes a folder that everyone can read and only administrators can change; refuses an existing one that others own.
+MUST_CHECK bool os_make_admin_folder(Context *ctx, const char *path);
+
+#endif

@@ -1,0 +1,28 @@
+// How a child tells its parent what it found, in one stream with whatever foreign code prints.
+#ifndef OS_CHILD_REPORT_H
+#define OS_CHILD_REPORT_H
+
+#include "os/process.h"
+
+// The first argument that makes the program act as such a child.
+#define CHILD_ARGUMENT "--internal-child"
+
+typedef struct {
+    const char *key, *value;
+} Statement;
+
+typedef struct {
+    ChildResult result;
+    List statements;
+    const char *chatter; // the last lines that were not statements
+} ChildReport;
+
+void child_say(Context *ctx, const char *key, const char *value);
+MUST_CHECK bool child_listen(Context *ctx, const Command *command, ChildReport *report);
+// Every value given for `key`, in order.
+List child_said(Context *ctx, const ChildReport *report, const char *key);
+const char *child_last_said(Context *ctx, const ChildReport *report, const char *key);
+// CUDNNCTL_TIME_LIMIT, or `usual`.
+int child_time_limit(Context *ctx, int usual);
+
+#endif

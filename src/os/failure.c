@@ -1,0 +1,14 @@
+#include "os/failure.h"
+
+bool fail_because(Context *ctx, Cause cause, const char *action, const char *path, const char *reason) {
+    static const struct {
+        const char *code, *hint;
+    } causes[] = {
+        [CAUSE_OTHER] = {"io-error", "check the disk and the path, then run the command again"},
+        [CAUSE_NOT_FOUND] = {"not-found", "check the path; put it in quotes if it has spaces"},
+        [CAUSE_NO_PERMISSION] = {"no-permission", "check the folder's permissions; CUDNNCTL_HOME moves the store"},
+        [CAUSE_DISK_FULL] = {"disk-full", "free some space, or set CUDNNCTL_HOME to a folder on another disk"},
+        [CAUSE_IN_USE] = {"file-in-use", "close the program that has it open, then run the command again"},
+    };
+    return fail(ctx, causes[cause].code, causes[cause].hint, "cannot %s \"%s\": %s", action, path, reason);
+}

@@ -1,0 +1,13 @@
+// The codes and hints of failed system calls, shared by both systems.
+#ifndef OS_FAILURE_H
+#define OS_FAILURE_H
+
+#include "base/context.h"
+
+typedef enum { CAUSE_OTHER, CAUSE_NOT_FOUND, CAUSE_NO_PERMISSION, CAUSE_DISK_FULL, CAUSE_IN_USE } Cause;
+
+bool fail_because(Context *ctx, Cause cause, const char *action, const char *path, const char *reason);
+// Records the system's last error as the reason why `action` on `path` failed.
+bool fail_system(Context *ctx, const char *action, const char *path);
+
+#endif

@@ -1,0 +1,58 @@
+// Single file-system calls, in each system's own way. Paths are absolute and UTF-8, of any length.
+// A function that returns false or NULL has recorded why, unless it says "quietly".
+#ifndef OS_FILE_H
+#define OS_FILE_H
+
+#include "base/bytes.h"
+#include "base/path.h"
+
+typedef enum { FILE_ABSENT, FILE_REGULAR, FILE_FOLDER, FILE_LINK, FILE_SPECIAL, FILE_UNKNOWN } FileKind;
+
+typedef struct {
+    FileKind kind; // FILE_UNKNOWN when the system would not tell
+    uint64_t size;
+    unsigned mode;
+    int64_t modified; // seconds since 1970
+} FileInfo;
+
+enum { MODE_DATA = 0644, MODE_PROGRAM = 0755 };
+
+FileInfo os_stat(Context *ctx, const char *path);
+// Describes a symbolic link itself.
+FileInfo os_lstat(Context *ctx, const char *path);
+// Sorted names. Fails quietly.
+bool os_list(Context *ctx, const char *folder, List *names);
+// Quietly NULL.
+char *os_read_link(Context *ctx, const char *path);
+// With links resolved; `path` itself when that cannot be done.
+const char *os_real_path(Context *ctx, const char *path);
+
+// An open file is closed with the context at the latest.
+typedef struct File File;
+File *os_open(Context *ctx, const char *path);
+// Fails if the file exists.
+File *os_create(Context *ctx, const char *path, unsigned mode);
+// `got` is 0 at the end of the file.
+MUST_CHECK bool os_read(File *file, uint64_t offset, void *buffer, size_t size, size_t *got);
+MUST_CHECK bool os_write(File *file, Bytes bytes);
+MUST_CHECK bool os_flush(File *file);
+void os_close(File *file);
+
+// Fails quietly. An empty file maps to an empty view.
+bool os_map(Context *ctx, const char *path, Bytes *bytes);
+void os_unmap(Bytes bytes);
+
+typedef enum { RENAME_DONE, RENAME_OTHER_VOLUME, RENAME_FAILED } RenameOutcome;
+// Replaces a file at `to`.
+MUST_CHECK RenameOutcome os_rename(Context *ctx, const char *from, const char *to);
+// A file, a link or an empty folder. An absent one is no failure.
+MUST_CHECK bool os_remove(Context *ctx, const char *path);
+MUST_CHECK bool os_make_folder(Context *ctx, const char *path);
+MUST_CHECK bool os_make_link(Context *ctx, const char *path, const char *target);
+// Fails quietly: a copy will do.
+bool os_make_hard_link(Context *ctx, const char *path, const char *existing);
+// Gives a copy its original's mode and time, where the system allows.
+void os_restore_attributes(Context *ctx, const char *path, FileInfo original);
+void os_flush_folder(Context *ctx, const char *folder);
+
+#endif

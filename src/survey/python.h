@@ -1,0 +1,36 @@
+// A Python environment, from its files alone.
+#ifndef SURVEY_PYTHON_H
+#define SURVEY_PYTHON_H
+
+#include "machine/machine.h"
+
+// The package that a Python placement puts in site-packages, and the file that has Python import it.
+#define HOOK_PACKAGE "_cudnnctl"
+#define HOOK_PTH "cudnnctl.pth"
+// In each of the package's cudnnN folders: the libraries in the order to load them.
+#define HOOK_ORDER "order.txt"
+// Beside it: use this copy even if PyTorch bundles one.
+#define HOOK_OVERRIDE "override.txt"
+
+typedef struct {
+    const char *kind; // "venv", "uv", "conda", "portable", "store" or "system"
+    Version version;
+    Platform platform;
+    const char *prefix, *base_prefix;
+    const char *interpreter; // what to start; NULL when it is missing
+    const char *program;     // what then runs: a venv's python.exe only launches its base
+    const char *site;        // where packages are installed
+    List sites;              // all that imports search
+    const char *path_file;   // a portable Python's ._pth
+    bool runs_site;          // false when that file lacks "import site", so .pth files are skipped
+    bool conda_base, packaged;
+} Python;
+
+// `path` is an interpreter, an environment's folder, or its Scripts or bin. NULL when it is none of them.
+const Python *python_at(Machine *machine, const char *path);
+// The first `relative` that exists under one of its sites, or NULL.
+const char *python_find(Machine *machine, const Python *python, const char *relative);
+// machine_find under each site.
+List python_find_all(Machine *machine, const Python *python, const char *pattern);
+
+#endif

@@ -1,0 +1,34 @@
+// What a command is about.
+#ifndef SURVEY_TARGET_H
+#define SURVEY_TARGET_H
+
+#include "survey/python.h"
+#include "survey/toolkits.h"
+
+typedef enum { TARGET_MACHINE, TARGET_PYTHON, TARGET_PROGRAM, TARGET_LIBRARY, TARGET_FOLDER, TARGET_TOOLKIT, TARGET_STORED, TARGET_PROCESS } TargetKind;
+
+typedef struct {
+    TargetKind kind;
+    const char *path;   // NULL for the machine
+    const char *folder; // the environment, or where the program is
+    const char *reason; // why this one was chosen
+        const char *named_as; // the full path that led to it
+    Platform platform;
+    const Python *python; // also for a module inside an environment
+    const Toolkit *toolkit;
+    List programs;            // for a folder too
+    const char *first_folder; // taken to be in front of the search path
+} Target;
+
+// `typed` is what the user wrote, which may name a program on PATH, and `path` is that as an absolute path.
+// With neither: the active environment, the project's, the Python on PATH, or the machine.
+const Target *target_find(Machine *machine, const char *typed, const char *path);
+// `wanted` is a folder, whose absolute form is `path`, a version, or "auto". Fails when it means none.
+List toolkits_meant(Machine *machine, const char *wanted, const char *path);
+const Target *target_of_toolkit(Context *ctx, const Toolkit *toolkit);
+const Target *target_of_stored(Context *ctx, const char *library_folder, Platform platform);
+const char *target_kind_name(const Target *target);
+// "Python 3.11.9 venv"
+const char *target_label(Context *ctx, const Target *target);
+
+#endif

@@ -1,0 +1,55 @@
+// Runs the loader model over a script, and prints what real_loads prints for the same script.
+// Usage: predict_loads PROGRAM VERB=SUBJECT...
+#include "loader/loader.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static Action read_action(const char *word) {
+    Action action = {.subject = str_after(word, "="), .by = "the test"};
+    if (str_starts(word, "add=")) {
+        action.kind = ACTION_ADD_FOLDER;
+    } else if (str_starts(word, "prefer=")) {
+        action.kind = ACTION_SET_DLL_FOLDER;
+    } else if (str_starts(word, "path=")) {
+        action.kind = ACTION_PREPEND_PATH;
+    } else if (str_starts(word, "defaults:")) {
+        action.kind = ACTION_DEFAULT_FLAGS;
+    }
+    action.flags = (unsigned)strtoul(str_or(str_after(word, ":"), "0"), NULL, 16);
+    return action;
+}
+
+static void print_outcome(Context *ctx, const Process *process, const Load *load) {
+    const Load *cause = list_at(load_root_failures(ctx, load), 0);
+    printf("%s", outcome_name(load->outcome));
+    printf("\t%s\t%s\n", cause ? outcome_name(cause->outcome) : "", load->path ? load->path : "");
+    EACH(const Load, module, process->modules) { printf("module\t%s\t%s\n", module->path, module->rule); }
+}
+
+static void follow_script(Context *ctx, int argc, char **argv) {
+    Machine *machine = machine_live(ctx, NULL);
+    Launch launch = {.platform = machine->platform, .program = argv[1], .program_folder = path_parent(ctx, argv[1]),
+                     .watched_libraries = "t#*|libt#*", .watched_symbols = "t#*"};
+    Process *process = process_start(machine, &launch);
+    print_outcome(ctx, process, process->last);
+    for (int i = 2; i < argc && ((const Load *)list_at(process->loads, 0))->outcome == LOAD_DONE; i++) {
+        Action *action = NEW(ctx, Action);
+        *action = read_action(argv[i]);
+        // from:CALLER=NAME is a dlopen made by that library.
+        if (str_starts(argv[i], "from:")) *action = (Action){.subject = action->subject, .caller = str_slice(ctx, argv[i] + 5, strcspn(argv[i] + 5, "="))};
+        if (action->caller && !process_module(process, action->caller)) continue;
+        const Load *load = process_run(process, action);
+        if (load) print_outcome(ctx, process, load);
+    }
+}
+
+int main(int argc, char **argv) {
+    static jmp_buf out_of_memory;
+    static Context ctx = {.out_of_memory = &out_of_memory};
+    if (argc < 2 || setjmp(out_of_memory)) return 2;
+    follow_script(&ctx, argc, argv);
+    ctx_release(&ctx);
+    return 0;
+}
