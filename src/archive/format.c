@@ -1,5 +1,5 @@
 // Telling what a file is from its first bytes.
-#include "archive/source.h"
+#include "archive/rar.h"
 #include "os/failure.h"
 
 #include <string.h>
@@ -55,47 +55,6 @@ static bool fail_missing_volume(Context *ctx, const char *path, const char *volu
                 "\"%s\" is one volume of a split archive, and %s is missing", path, str_or(volume, "another volume"));
 }
 
-static uint64_t rar5_number(Bytes bytes, size_t *at) {
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = bytes_u8(bytes, (*at)++);
-        value |= (uint64_t)(byte & 0x7F) << shift;
-        if (!(byte & 0x80)) break;
-    }
-    return value;
-}
-
-typedef struct {
-    bool split, encrypted, solid;
-} RarFlags;
-
-static RarFlags rar_flags(Format format, Bytes head) {
-    if (format == FORMAT_RAR4) {
-        uint16_t flags = bytes_u16(head, 10);
-        return (RarFlags){flags & 0x01, flags & 0x80, flags & 0x08};
-    }
-    size_t at = 12;
-    rar5_number(head, &at);
-    uint64_t type = rar5_number(head, &at);
-    if (rar5_number(head, &at) & 1) rar5_number(head, &at);
-    return (RarFlags){.split = type == 1 && rar5_number(head, &at) & 1, .encrypted = type == 4};
-}
-
-// Whether a RAR volume's end record says that another follows.
-static bool rar_continues(Context *ctx, Format format, const char *path) {
-    Bytes file;
-    if (!os_map(ctx, path, &file)) return false;
-    size_t end = file.size;
-    while (end && file.size - end < HEAD_SIZE && format == FORMAT_RAR5 && !file.data[end - 1]) end--;
-    bool continues = format == FORMAT_RAR5 && end > 4 && bytes_start_with(bytes_from(file, end - 4), "\x03\x05", 2) && file.data[end - 1] & 1;
-    for (size_t size = 7; format == FORMAT_RAR4 && size <= 20 && size < end; size++) {
-        Bytes record = bytes_from(file, end - size);
-        continues |= bytes_u8(record, 2) == 0x7B && bytes_u16(record, 5) == size && bytes_u16(record, 3) & 1;
-    }
-    os_unmap(file);
-    return continues;
-}
-
 static bool find_volumes(Context *ctx, Source *source) {
     const char *folder = path_parent(ctx, source->path);
     const char *name = path_name(source->path);
@@ -108,15 +67,29 @@ static bool find_volumes(Context *ctx, Source *source) {
            fail_missing_volume(ctx, source->path, volume_name(ctx, name, (int)source->volumes.count + 1));
 }
 
-static bool open_rar(Context *ctx, Source *source, Bytes head) {
-    RarFlags flags = rar_flags(source->format, head);
-    if (flags.encrypted) return fail(ctx, "archive-encrypted", UNPACK_YOURSELF, "\"%s\" is protected by a password", source->path);
-    if (flags.solid)
-        return fail(ctx, "archive-unsupported", UNPACK_YOURSELF, "\"%s\" is a solid RAR 4 archive, which cudnnctl cannot read", source->path);
-    if (!flags.split || source->volumes.count) return true;
-    return find_volumes(ctx, source) &&
-           (!rar_continues(ctx, source->format, list_last(source->volumes)) ||
-            fail_missing_volume(ctx, source->path, volume_name(ctx, path_name(source->path), (int)source->volumes.count + 1)));
+static bool examine_rar(Context *ctx, const Source *source, List volumes, bool check_data, RarFacts *facts) {
+    *facts = (RarFacts){0};
+    EACH(const char, volume, volumes) {
+        Bytes file;
+        if (!os_map(ctx, volume, &file)) return fail_system(ctx, "read", volume);
+        rar_examine(file, source->format, check_data, facts);
+        os_unmap(file);
+    }
+    return true;
+}
+
+static bool open_rar(Context *ctx, Source *source) {
+    const char *path = source->path;
+    RarFacts facts;
+    if (!examine_rar(ctx, source, list_of(ctx, path), false, &facts) || (facts.split && !find_volumes(ctx, source)) ||
+        !examine_rar(ctx, source, facts.split ? source->volumes : list_of(ctx, path), true, &facts))
+        return false;
+    source->unpacked_size = facts.unpacked_size;
+    if (facts.encrypted) return fail(ctx, "archive-encrypted", UNPACK_YOURSELF, "\"%s\" is protected by a password", path);
+    if (facts.truncated) return fail(ctx, "archive-truncated", DOWNLOAD_AGAIN, "\"%s\" is incomplete: it is truncated, or corrupt at its end", path);
+    if (facts.split && facts.continues) return fail_missing_volume(ctx, path, volume_name(ctx, path_name(path), (int)source->volumes.count + 1));
+    if (facts.corrupt) return fail(ctx, "archive-corrupt", DOWNLOAD_AGAIN, "\"%s\" is corrupt (an entry's CRC is wrong)", path);
+    return !facts.solid || fail(ctx, "archive-unsupported", UNPACK_YOURSELF, "\"%s\" is a solid RAR 4 archive, which cudnnctl cannot read", path);
 }
 
 static bool recognise(Context *ctx, Source *source) {
@@ -132,7 +105,7 @@ static bool recognise(Context *ctx, Source *source) {
         return fail(ctx, "archive-missing-volume", "with all its volumes in one folder, " UNPACK_YOURSELF,
                     "\"%s\" is one volume of a spanned zip, which cudnnctl cannot join", source->path);
     if (source->format == FORMAT_FOLDER) return fail_unrecognised(ctx, source->path, head);
-    return (source->format != FORMAT_RAR4 && source->format != FORMAT_RAR5) || open_rar(ctx, source, head);
+    return (source->format != FORMAT_RAR4 && source->format != FORMAT_RAR5) || open_rar(ctx, source);
 }
 
 bool source_open(Context *ctx, const char *path, Source *source) {

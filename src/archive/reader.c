@@ -111,11 +111,19 @@ Reader *reader_open(Context *ctx, const Source *source) {
     return NULL;
 }
 
+// libarchive turns a backslash in a RAR name into a slash even inside a GBK character, which spoils only that folder's name.
+static const char *decode_legacy_name(Context *ctx, const char *bytes) {
+    const char *whole = os_decode_legacy(ctx, bytes);
+    List names = {0};
+    EACH(const char, name, whole ? (List){0} : str_fields(ctx, bytes, '/')) { list_add(ctx, &names, decode_text(ctx, bytes_of(name))); }
+    return whole ? whole : str_join(ctx, names, "/");
+}
+
 static const char *entry_name(Context *ctx, const wchar_t *wide, const char *utf8) {
     const char *name = wide ? utf8_from_wide(ctx, wide) : str_copy(ctx, utf8);
     if (!name) return NULL;
     const char *bytes = utf8_to_latin1(ctx, name);
-    if (bytes) name = utf8_is_valid(bytes) ? bytes : str_or(os_decode_legacy(ctx, bytes), name);
+    if (bytes) name = utf8_is_valid(bytes) ? bytes : decode_legacy_name(ctx, bytes);
     return str_replace(ctx, name, "\\", "/");
 }
 

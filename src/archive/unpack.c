@@ -45,7 +45,8 @@ static const char *inside(Context *ctx, const char *folder, const char *name) {
 
 bool source_check(Context *ctx, Source *source) {
     if (source->format != FORMAT_ZIP && source->format != FORMAT_7Z) {
-        source->unpacked_size = source->size;
+                // A compressed tar has no directory; it will need at least its own size.
+        if (source->unpacked_size < source->size) source->unpacked_size = source->size;
         return true;
     }
     os_use_utf8_locale(ctx);

@@ -60,6 +60,8 @@ bool version_in_range(Version version, const char *range) {
     return version.count && range;
 }
 
+Version cuda_series(Version cuda) { return version_cut(cuda, cuda.part[0] < 11 ? 2 : 1); }
+
 Version version_from_cudnn_number(uint64_t number) {
     if (number < 1000 || number > 999999) return (Version){0};
     int value = (int)number;

@@ -26,6 +26,8 @@ bool version_conflicts(Version a, Version b);
 // `range` is "11.x", "11.0-11.3", ">=9.1,<10", "4.10+" or one version.
 bool version_in_range(Version version, const char *range);
 
+// What decides which libraries a CUDA version can share: the major from 11 on, and before that the minor too.
+Version cuda_series(Version cuda);
 // cudnnGetVersion's number: 8904 is 8.9.4 and 90500 is 9.5.0.
 Version version_from_cudnn_number(uint64_t number);
 // CUDA's number: 12040 is 12.4.

@@ -71,7 +71,13 @@ static void judge_loads(Judge *judge, List loads, List sets, const char *expecte
     EACH(const CudnnSet, set, sets) { judge_set(judge, set, expected_front); }
     List failures = root_failures(judge->ctx, loads);
     judge_faulty(judge, failures);
-    judge_missing(judge, failures);
+        judge_missing(judge, failures);
+    // With the wrong CUDA installed, a cuDNN that matches it is part of the same mistake.
+    bool wrong_cuda = false;
+    EACH(const Finding, finding, judge->findings->items) { wrong_cuda |= str_equal(finding->id, "cuda-version-mismatch") && finding->severity == SEVERITY_ERROR; }
+    EACH(Finding, finding, wrong_cuda ? judge->findings->items : (List){0}) {
+        if (str_equal(finding->code, "cudnn-built-for-other-cuda")) finding->severity = SEVERITY_WARNING;
+    }
 }
 
 static void add_with_imports(Context *ctx, List *loads, const Load *load) {

@@ -134,7 +134,7 @@ static void judge_build(Judge *judge, const CudnnSet *set, const Copy *copy) {
     const char *variant = version_text(ctx, copy->cuda);
     if (release_fit(ctx, set->release, copy->cuda, cuda) == FIT_NO) {
         report(judge->findings, "cudnn-built-for-other-cuda", "path", copy->folder, "version", version_text(ctx, set->release), "variant", variant,
-               "needer", set->user ? framework_label(ctx, set->user) : "the rest of the program", "cuda", version_text(ctx, version_cut(cuda, cuda.part[0] < 11 ? 2 : 1)), NULL);
+               "needer", set->user ? framework_label(ctx, set->user) : "the rest of the program", "cuda", version_text(ctx, cuda_series(cuda)), NULL);
     } else if (!cuda.count && version_compare(driver->cuda_ceiling, version_cut(copy->cuda, 1)) < 0) {
         report(judge->findings, "cudnn-build-above-driver", "path", copy->folder, "variant", variant, "ceiling", version_text(ctx, driver->cuda_ceiling), NULL);
     }

@@ -9,7 +9,7 @@ static void judge_ceiling(Judge *judge, const Framework *framework) {
     Context *ctx = judge->ctx;
     const Driver *driver = &judge->survey->driver;
     Version cuda = consumer_cuda(judge, framework);
-    if (version_compare(driver->cuda_ceiling, version_cut(cuda, cuda.part[0] < 11 ? 2 : 1)) >= 0) return;
+    if (version_compare(driver->cuda_ceiling, cuda_series(cuda)) >= 0) return;
     report(judge->findings, "driver-too-old", "needer", framework ? framework_label(ctx, framework) : "the program", "cuda", version_text(ctx, cuda),
            "driver", str_or(driver->version, "that is installed"), "ceiling", version_text(ctx, driver->cuda_ceiling),
            "minimum", str_or(cuda_minimum_driver(ctx, cuda, judge->system), "the newest"), NULL);

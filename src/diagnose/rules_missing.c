@@ -152,21 +152,31 @@ static void explain_cuda(const Judge *judge, Cause *cause) {
     EACH(const char, folder, judge->survey->library_folders) {
         EACH(const char, path, machine_find(judge->machine, folder, "cudart64_*.dll|cublas*64_*.dll|libcudart.so.*|libcublas*.so.*")) {
             Version there = cuda_of_library(ctx, path_name(path));
-            if (!cause->folder && version_conflicts(there, version_cut(needed, needed.part[0] < 11 ? 2 : 1)))
+            if (!cause->folder && version_conflicts(there, cuda_series(needed)))
                 *cause = (Cause){.id = "cuda-version-mismatch", .folder = folder, .detail = version_text(ctx, there), .load = cause->load};
         }
     }
     EACH(const Toolkit, toolkit, cause->folder ? (List){0} : judge->survey->toolkits) {
-        if (version_conflicts(toolkit->version, version_cut(needed, needed.part[0] < 11 ? 2 : 1)))
+        if (version_conflicts(toolkit->version, cuda_series(needed)))
             *cause = (Cause){.id = "cuda-version-mismatch", .folder = toolkit->root, .detail = version_text(ctx, version_cut(toolkit->version, 2)), .load = cause->load};
     }
+}
+
+// Fetching one part from another copy would mix releases.
+static bool has_loaded_siblings(const Judge *judge, const Load *load) {
+    EACH(const CudnnSet, set, judge->run->sets) {
+        EACH(const Load, sibling, list_has(set->parts, load) ? set->parts : (List){0}) {
+            if (sibling->path && !machine_is_file(judge->machine, path_join(judge->ctx, path_parent(judge->ctx, sibling->path), load_name(load)))) return true;
+        }
+    }
+    return false;
 }
 
 static Cause explain(const Judge *judge, const Load *load) {
     static const char *const plain_ids[] = {[FAMILY_OTHER] = "library-not-found", [FAMILY_ZLIB] = "zlibwapi-missing", [FAMILY_MSVC] = "msvc-runtime"};
     Family family = library_family(judge->ctx, load_name(load));
     Cause cause = {.load = load};
-    if (family != FAMILY_MSVC && !path_is_absolute(load->name) && found_elsewhere(judge, &cause)) return cause;
+    if (family != FAMILY_MSVC && !path_is_absolute(load->name) && !has_loaded_siblings(judge, load) && found_elsewhere(judge, &cause)) return cause;
     if (only_versioned_exists(judge, &cause)) return cause;
     if (family == FAMILY_CUDNN) {
         explain_cudnn(judge, &cause);
@@ -229,7 +239,7 @@ static void report_cause(Judge *judge, const Cause *cause) {
     Finding *finding = report(judge->findings, cause->id, "names", name_list(ctx, cause->names), "name", load_name(load),
                               "needer", user ? framework_label(ctx, user) : needer(judge, load), "folder", cause->folder, "detail", cause->detail,
                               "major", version_text(ctx, version_cut(major, 1)),
-                              "cuda", cuda.count ? version_text(ctx, version_cut(cuda, cuda.part[0] < 11 ? 2 : 1)) : "the program's version",
+                              "cuda", cuda.count ? version_text(ctx, cuda_series(cuda)) : "the program's version",
                               "reach", cause->folder ? reach_advice(judge, cause, folders) : NULL, "get_cuda", cuda_advice(judge, cause, cuda), NULL);
     path_add_once(ctx, &finding->paths, cause->folder);
     EACH(const char, folder, folders) { path_add_once(ctx, &finding->paths, folder); }

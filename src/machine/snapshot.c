@@ -7,52 +7,50 @@
 
 enum { LARGEST_SNAPSHOT = 64 * 1024 * 1024 };
 
-typedef struct {
-    List names, stand_ins;
-    Hiding hiding;
-} Disguise;
-
-static void add_name(Context *ctx, Disguise *disguise, const char *name, const char *kind) {
-    EACH(const char, known, disguise->names) {
-        if (str_equal_fold(known, name)) return;
+static void add_name(Context *ctx, List *names, const char *name, const char *kind) {
+    EACH(const PrivateName, known, *names) {
+        if (str_equal_fold(known->name, name)) return;
     }
     if (!name || !*name || str_match(name, "Public|Default|All Users")) return;
-    list_add(ctx, &disguise->names, name);
-    list_add(ctx, &disguise->stand_ins, str_format(ctx, "%s%zu", kind, disguise->names.count));
+    PrivateName *added = NEW(ctx, PrivateName);
+    *added = (PrivateName){name, str_format(ctx, "%s%zu", kind, names->count + 1), HIDE_EVERYWHERE};
+    list_add(ctx, names, added);
 }
 
 static bool follows_homes(const char *start, const char *at) {
-    return at - start >= 6 && (str_starts_fold(at - 6, "Users\\") || str_starts(at - 6, "Users/") || str_starts(at - 6, "/home/"));
+        if (at - start < 6) return false;
+    return str_starts_fold(at - 6, "Users\\") || str_starts(at - 6, "Users/") || (str_starts(at - 6, "/home/") && (at - 6 == start || strchr(":=\n ", at[-7])));
 }
 
 // Other people's home folders, and short forms such as JOHNSM~1, are names too.
-static const char *collect_homes(Context *ctx, const char *text, const void *disguise) {
+static const char *collect_homes(Context *ctx, const char *text, const void *names) {
     for (const char *at = text; *at; at++) {
-        if (follows_homes(text, at)) add_name(ctx, (Disguise *)disguise, str_slice(ctx, at, strcspn(at, "\\/;:\n\"'")), "USER");
+        if (follows_homes(text, at)) add_name(ctx, (List *)names, str_slice(ctx, at, strcspn(at, "\\/;:\n\"'")), "USER");
     }
     return text;
 }
 
 static bool is_word_byte(char c) { return is_digit(c) || c == '_' || (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z'); }
 
-static bool should_hide(const Disguise *disguise, const char *start, const char *at, size_t length) {
+static bool should_hide(const PrivateName *disguise, const char *start, const char *at) {
+    size_t length = strlen(disguise->name);
+    if (!str_starts_fold(at, disguise->name)) return false;
     bool whole = (at == start || !is_word_byte(at[-1])) && !is_word_byte(at[length]);
     if (disguise->hiding == HIDE_HOME_FOLDERS) return whole && follows_homes(start, at);
     return whole || (disguise->hiding == HIDE_EVERYWHERE && length > 3);
 }
 
 static const char *disguised(Context *ctx, const char *text, const void *argument) {
-    const Disguise *disguise = argument;
+    
     List pieces = {0};
     const char *copied = text;
     for (const char *at = text; *at;) {
         size_t longest = 0;
         const char *stand_in = NULL;
-        for (size_t i = 0; i < disguise->names.count; i++) {
-            size_t length = strlen(disguise->names.items[i]);
-            if (length > longest && str_starts_fold(at, disguise->names.items[i]) && should_hide(disguise, text, at, length)) {
-                longest = length;
-                stand_in = disguise->stand_ins.items[i];
+        EACH(const PrivateName, candidate, *(const List *)argument) {
+            if (should_hide(candidate, text, at) && strlen(candidate->name) > longest) {
+                longest = strlen(candidate->name);
+                stand_in = candidate->stand_in;
             }
         }
         if (stand_in) {
@@ -66,26 +64,32 @@ static const char *disguised(Context *ctx, const char *text, const void *argumen
     return pieces.count > 1 ? str_join(ctx, pieces, "") : text;
 }
 
-json_t *snapshot_record(Machine *machine, const char *target, Hiding hiding) {
+List snapshot_private_names(Machine *machine) {
+    Context *ctx = machine->ctx;
+    List names = {0};
+    EACH(const char, variable, str_split(ctx, "USERNAME USER LOGNAME SUDO_USER HOME USERPROFILE", " ")) {
+        const char *value = os_variable(ctx, variable);
+        add_name(ctx, &names, value ? path_name(value) : NULL, "USER");
+    }
+    collect_homes(ctx, machine->current_folder, &names);
+    json_decref(json_rewrite(ctx, machine->answers, collect_homes, &names));
+    add_name(ctx, &names, os_host_name(ctx), "HOST");
+    add_name(ctx, &names, os_variable(ctx, "COMPUTERNAME"), "HOST");
+    return names;
+}
+
+json_t *snapshot_record(Machine *machine, const char *target, List private_names) {
     Context *ctx = machine->ctx;
     json_t *computer = json_keep(ctx, json_object());
     put_text(computer, "target", target);
     put_text(computer, "current_folder", machine->current_folder);
     put_text(computer, "windows_folder", machine->windows_folder);
     put(computer, "answers", json_incref(machine->answers));
-    Disguise disguise = {.hiding = hiding};
-    EACH(const char, variable, str_split(ctx, "USERNAME USER LOGNAME SUDO_USER HOME USERPROFILE", " ")) {
-        const char *value = os_variable(ctx, variable);
-        add_name(ctx, &disguise, value ? path_name(value) : NULL, "USER");
-    }
-    json_decref(json_rewrite(ctx, computer, collect_homes, &disguise));
-    add_name(ctx, &disguise, os_host_name(ctx), "HOST");
-    add_name(ctx, &disguise, os_variable(ctx, "COMPUTERNAME"), "HOST");
     json_t *snapshot = json_keep(ctx, json_object());
     put_number(snapshot, "format", SNAPSHOT_FORMAT);
     put_text(snapshot, "kind", "cudnnctl snapshot");
     put_text(snapshot, "platform", platform_name(machine->platform));
-    put(snapshot, "computer", json_rewrite(ctx, computer, disguised, &disguise));
+    put(snapshot, "computer", json_rewrite(ctx, computer, disguised, &private_names));
     return snapshot;
 }
 

@@ -73,7 +73,7 @@ List find_releases(Operation *op, const char *store, const char *wanted) {
     Context *ctx = op->ctx;
     Version cuda;
     if (!wanted || !cuda_option(op, &cuda)) return (List){0};
-    List releases = store_matching(ctx, store, str_trim(ctx, wanted), version_cut(cuda, cuda.part[0] < 11 ? 2 : 1));
+    List releases = store_matching(ctx, store, str_trim(ctx, wanted), cuda_series(cuda));
     const char *stored = ids_of(ctx, store_releases(ctx, store));
     if (!releases.count)
         fail(ctx, "not-stored", *stored ? str_format(ctx, "install its archive first; stored now: %s", stored) : "install its archive first: cudnnctl install ARCHIVE",

@@ -35,8 +35,7 @@ static void put_suitability(Operation *op, const Package *package) {
     Driver driver = same ? survey_driver(machine) : (Driver){0};
     put_text(computer, "driver", driver.version);
     if (driver.cuda_ceiling.count && package->cuda.count) {
-        put_flag(computer, "driver_fits", driver.cuda_ceiling.part[0] > package->cuda.part[0] ||
-                 version_compare(driver.cuda_ceiling, version_cut(package->cuda, package->cuda.part[0] < 11 ? 2 : 1)) >= 0);
+        put_flag(computer, "driver_fits", version_compare(driver.cuda_ceiling, cuda_series(package->cuda)) >= 0);
     } else {
         put(computer, "driver_fits", json_null());
     }

@@ -3,13 +3,15 @@
 #include "os/system.h"
 
 // Packages are chosen by the same rules as stored releases.
+static const Release *as_release(Context *ctx, const Package *package) {
+    Release *release = NEW(ctx, Release);
+    *release = (Release){.cudnn = package->cudnn, .cuda = package->cuda, .platform = package->platform, .files = package->files};
+    return release;
+}
+
 static List as_releases(Context *ctx, List packages, Version cuda) {
     List releases = {0};
-    EACH(const Package, package, packages) {
-        Release *release = NEW(ctx, Release);
-        *release = (Release){.cudnn = package->cudnn, .cuda = package->cuda, .platform = package->platform, .files = package->files};
-        list_add(ctx, &releases, version_conflicts(version_cut(cuda, cuda.part[0] < 11 ? 2 : 1), package->cuda) ? NULL : release);
-    }
+    EACH(const Package, package, packages) { list_add(ctx, &releases, version_conflicts(cuda_series(cuda), package->cuda) ? NULL : as_release(ctx, package)); }
     return releases;
 }
 
@@ -62,10 +64,11 @@ static bool install_unpacked(Operation *op, const Home *home, const Intake *inta
     const Survey *survey = target ? survey_take(machine, target, false) : NULL;
     const Package *package = choose_package(op, intake, candidates, survey);
     if (!package || (!target && !check_runs_here(ctx, intake, package))) return false;
-    const Release *release = store_stage(ctx, home->store, package, &intake->source, &intake->origin, scratch);
     // A wrong place is a better thing to be told than an unknown hash.
-    if (!release || (survey && !placement_check(ctx, survey, release, option(op, "replace-bundled") != NULL)) || !accept_origin(op, intake, package))
+    if ((survey && !placement_check(ctx, survey, as_release(ctx, package), option(op, "replace-bundled") != NULL)) || !accept_origin(op, intake, package))
         return false;
+    const Release *release = store_stage(ctx, home->store, package, &intake->source, &intake->origin, scratch);
+    if (!release) return false;
     if (!target) target = suggest_place(op, machine, release);
     if (target && !survey) survey = survey_take(machine, target, false);
     return store_and_place(op, home, release, survey, storing_command(ctx, intake, package));

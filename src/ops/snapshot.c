@@ -20,6 +20,22 @@ static bool replays_alike(Context *ctx, json_t *snapshot, const json_t *live) {
     return survey && !machine->unknown_answers && str_equal(finding_codes(ctx, live), finding_codes(ctx, replayed));
 }
 
+// Each name is hidden as widely as it can be without changing the diagnosis.
+static json_t *anonymous_record(Operation *op, Machine *machine, const char *target, const json_t *live) {
+    Context *ctx = op->ctx;
+    List names = snapshot_private_names(machine);
+    json_t *record = snapshot_record(machine, target, names);
+    if (replays_alike(ctx, record, live)) return record;
+    EACH(PrivateName, name, names) { name->hiding = HIDE_HOME_FOLDERS; }
+    EACH(PrivateName, name, names) {
+        name->hiding = HIDE_EVERYWHERE;
+        while (name->hiding < HIDE_HOME_FOLDERS && !replays_alike(ctx, snapshot_record(machine, target, names), live)) name->hiding++;
+        if (name->hiding == HIDE_HOME_FOLDERS)
+            add_note(op, str_format(ctx, "\"%s\" is also a word that the diagnosis needs, so only home folders of that name were renamed", name->name));
+    }
+    return snapshot_record(machine, target, names);
+}
+
 static bool snapshot(Operation *op) {
     Context *ctx = op->ctx;
     const char *typed = list_at(option_values(op, "argument"), 0);
@@ -30,10 +46,7 @@ static bool snapshot(Operation *op) {
     json_t *live = json_keep(ctx, json_object());
     put_diagnosis(live, survey);
     const char *target = typed ? survey->target->named_as : NULL;
-    Hiding hiding = HIDE_EVERYWHERE;
-    json_t *record = snapshot_record(survey->machine, target, hiding);
-    while (!replays_alike(ctx, record, live) && hiding < HIDE_HOME_FOLDERS) record = snapshot_record(survey->machine, target, ++hiding);
-    if (hiding == HIDE_HOME_FOLDERS) add_note(op, "your user or computer name is also a word that the diagnosis needs, so only home folders were renamed; read the file before you share it");
+    json_t *record = anonymous_record(op, survey->machine, target, live);
     const char *earlier = read_text(ctx, file, 256);
     if (os_stat(ctx, file).size && !str_after(earlier, "cudnnctl snapshot") &&
         !confirm(op, new_question(op, str_format(ctx, "Replace \"%s\", which is not a snapshot?", file)),

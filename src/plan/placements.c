@@ -72,7 +72,7 @@ static bool check_cuda(Context *ctx, const Survey *survey, const Release *releas
     const Framework *framework = framework_using(survey, release->cudnn.part[0]);
     Version cuda = placement_cuda(survey, release->cudnn.part[0]);
     const char *range = release_cuda_range(ctx, release->cudnn, release->cuda);
-        return release_fit(ctx, release->cudnn, release->cuda, cuda) != FIT_NO || fail(ctx, "cudnn-built-for-other-cuda", str_format(ctx, "download a cuDNN built for CUDA %s", version_text(ctx, version_cut(cuda, cuda.part[0] < 11 ? 2 : 1))),
+        return release_fit(ctx, release->cudnn, release->cuda, cuda) != FIT_NO || fail(ctx, "cudnn-built-for-other-cuda", str_format(ctx, "download a cuDNN built for CUDA %s", version_text(ctx, cuda_series(cuda))),
                     "cuDNN %s is built for %s, but %s has CUDA %s", version_text(ctx, release->cudnn), range,
                     framework ? framework_label(ctx, framework) : str_format(ctx, "the toolkit \"%s\"", survey->target->path), version_text(ctx, cuda));
     }

@@ -110,9 +110,11 @@ List survey_toolkits(Machine *machine) {
     List toolkits = {0};
     List seen = {0};
     EACH(const char, root, candidate_roots(machine)) {
-        if (path_in(seen, machine_real_path(machine, root))) continue;
-        list_add(machine->ctx, &seen, machine_real_path(machine, root));
-        list_add(machine->ctx, &toolkits, toolkit_at(machine, root));
+                // Links lead to one toolkit by several names.
+        const Toolkit *toolkit = toolkit_at(machine, root);
+        const char *identity = toolkit ? machine_real_path(machine, machine_is_folder(machine, toolkit->library_folder) ? toolkit->library_folder : root) : NULL;
+        list_add(machine->ctx, &toolkits, path_in(seen, identity) ? NULL : toolkit);
+        list_add(machine->ctx, &seen, identity);
     }
     list_sort(toolkits, by_version);
     return toolkits;

@@ -124,9 +124,9 @@ char *os_decode_legacy(Context *ctx, const char *text) {
     // A single-byte code page accepts any bytes, so GBK has to be tried before one.
     CPINFO page;
     bool multibyte = GetACP() != CP_UTF8 && GetCPInfo(CP_ACP, &page) && page.MaxCharSize > 1;
-    const UINT pages[] = {multibyte ? CP_ACP : CODE_PAGE_GBK, multibyte ? CODE_PAGE_GBK : CP_ACP};
     size_t units = strlen(text) + 1;
     wchar_t *wide = ctx_alloc(ctx, units * sizeof *wide);
+    const UINT pages[] = {multibyte ? CP_ACP : CODE_PAGE_GBK, multibyte ? CODE_PAGE_GBK : CP_ACP};
     for (size_t i = 0; i < COUNT_OF(pages); i++) {
         if (MultiByteToWideChar(pages[i], MB_ERR_INVALID_CHARS, text, -1, wide, (int)units)) return narrow(ctx, wide);
     }

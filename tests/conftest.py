@@ -1,0 +1,79 @@
+import itertools
+import os
+import shutil
+import subprocess
+
+import pytest
+from support import hosts
+
+serial = itertools.count()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--real", action="store_true", help="also the multi-gigabyte wheels, and 1,000 loader layouts")
+
+
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if "heavy" in item.keywords and not config.getoption("--real"):
+            item.add_marker(pytest.mark.skip(reason="needs gigabytes of wheels; run ./dev test --real"))
+
+
+@pytest.fixture(scope="session")
+def wine(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wine")
+    variables = {"WINEPREFIX": str(folder / "prefix"), "HOME": str(folder), "WINEDEBUG": "-all", "LANG": "C.UTF-8"}
+    variables["WINEDLLOVERRIDES"] = "mscoree,mshtml,winemenubuilder.exe,winedbg.exe="
+    (folder / "prefix").mkdir()
+
+    def run(*words):
+        quiet = subprocess.DEVNULL
+        subprocess.run(words, env={"PATH": "/usr/bin:/bin", **variables}, check=True, stdin=quiet, stdout=quiet, stderr=quiet)
+
+    # The server opens the files, so it is the one that has to obey permissions.
+    run(*(hosts.OBEY_PERMISSIONS if os.geteuid() == 0 else []), hosts.WINESERVER, "-p")
+    run(hosts.WINE, "wineboot", "--init")
+    run(hosts.WINE, "winecfg", "-v", "win10")
+    yield variables
+    run(hosts.WINESERVER, "-k")
+
+
+@pytest.fixture(scope="session")
+def private_cache(tmp_path_factory):
+    """An ld.so.cache without /usr/local, or None where mount namespaces are not allowed."""
+    cache = tmp_path_factory.mktemp("cache") / "ld.so.cache"
+    script = f"mount -t tmpfs none /usr/local && /sbin/ldconfig -X -i -C {cache}"
+    return cache if subprocess.run([*hosts.UNSHARE, "sh", "-c", script], capture_output=True).returncode == 0 else None
+
+
+def remove(folder):
+    subprocess.run(["chmod", "-R", "u+w", folder], check=True)
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def linux(tmp_path, private_cache):
+    if not private_cache and os.path.exists("/usr/local/cuda"):
+        pytest.skip("this computer's own CUDA cannot be hidden without a mount namespace")
+    yield hosts.Linux(tmp_path / "computer", private_cache)
+    remove(tmp_path / "computer")
+
+
+@pytest.fixture
+def isolated(linux):
+    if not linux.mounts:
+        pytest.skip("needs a mount namespace")
+    return linux
+
+
+@pytest.fixture
+def windows(wine):
+    host = hosts.Windows(hosts.Path(wine["WINEPREFIX"]) / f"drive_c/t{next(serial)}", wine)
+    yield host
+    host.clean_up()
+    remove(host.root)
+
+
+@pytest.fixture(params=["linux", "windows"])
+def host(request):
+    return request.getfixturevalue(request.param)

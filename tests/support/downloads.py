@@ -1,0 +1,63 @@
+"""Real files from their makers, through pip and micromamba, kept in the cache between runs."""
+
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from support.places import CACHE
+
+TAGS = {
+    "windows": ["win_amd64"],
+    "linux": ["manylinux1_x86_64", "manylinux2014_x86_64", "manylinux_2_17_x86_64", "manylinux_2_27_x86_64", "manylinux_2_28_x86_64"],
+}
+
+
+def wheel(system, name, version, python="3.11"):
+    pattern = f"{name.replace('-', '_')}-{version}-*{'win_amd64' if system == 'windows' else 'linux*x86_64'}.whl"
+    folder = CACHE / "wheels"
+    pattern = pattern.replace("*win_amd64", "*any").replace("*linux*x86_64", "*any") if name == "typing-extensions" else pattern
+    if not any(folder.glob(pattern)):
+        platforms = [f"--platform={tag}" for tag in TAGS[system]]
+        words = ["download", "-q", "--no-deps", "--only-binary=:all:", f"--python-version={python}", *platforms, "-d", folder]
+        subprocess.run([sys.executable, "-m", "pip", *words, f"{name}=={version}"], check=True)
+    return next(folder.glob(pattern))
+
+
+def made_once(folder, make):
+    if not (folder / "complete").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        make()
+        (folder / "complete").touch()
+    return folder
+
+
+def unpacked(system, name, version, python="3.11"):
+    path = wheel(system, name, version, python)
+
+    def extract():
+        with zipfile.ZipFile(path) as archive:
+            archive.extractall(folder, [item for item in archive.namelist() if "/include/" not in item or "/cudnn/" in item])
+
+    folder = CACHE / "unpacked" / path.stem
+    return made_once(folder, extract)
+
+
+def conda(name, *words):
+    def create():
+        if not shutil.which("micromamba"):
+            pytest.skip("needs micromamba, for a package from conda-forge")
+        subprocess.run(["micromamba", "create", "-q", "-y", "-p", folder, "-c", "conda-forge", *words], check=True, capture_output=True)
+
+    folder = CACHE / "conda" / name
+    return made_once(folder, create)
+
+
+def linked_copy(source, destination):
+    """Instant, and safe to change, since tests replace files and never write into them."""
+    destination.mkdir(parents=True, exist_ok=True)
+    if subprocess.run(["cp", "-alf", f"{source}/.", destination], capture_output=True).returncode:
+        subprocess.run(["cp", "-a", "--remove-destination", f"{source}/.", destination], check=True)
+    return destination
