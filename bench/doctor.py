@@ -29,7 +29,9 @@ def milliseconds(words: Words, runs: int, variables: Mapping[str, str] | None = 
     times = []
     for _ in range(runs + 1):
         start = time.perf_counter()
-        subprocess.run(words, env={**os.environ, **(variables or {})}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        subprocess.run(
+            words, env={**os.environ, **(variables or {})}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         times.append(time.perf_counter() - start)
     return statistics.median(times[1:]) * 1000
 
@@ -74,7 +76,8 @@ def measure_hook(environment: Path, scratch: Path) -> None:
     source = next(environment.glob("lib/python3*/site-packages/nvidia/cudnn"))
     install: Words = [PROGRAM, "install", source, "--yes", "--for", scratch / "venv"]
     subprocess.run(install, env={**os.environ, "CUDNNCTL_HOME": str(scratch / "home")}, check=True, capture_output=True)
-    print(f"Python's start: {before:.1f} ms; a placement adds {milliseconds(start, 100) - before:.1f} ms (target: under 5)")
+    added = milliseconds(start, 100) - before
+    print(f"Python's start: {before:.1f} ms; a placement adds {added:.1f} ms (target: under 5)")
 
 
 def main() -> None:
@@ -83,7 +86,8 @@ def main() -> None:
     scratch = Path(tempfile.mkdtemp(dir=CACHE))
     try:
         usual, crowded = crowded_time(environment, scratch, 30, 200), crowded_time(environment, scratch, 300, 2000)
-        print(f"ten times the search-path entries and packages: {usual:.1f} to {crowded:.1f} ms, {crowded / usual:.1f} times (target: 10)")
+        print(f"30 search-path entries and 200 more packages: {usual:.1f} ms")
+        print(f"ten times as many: {crowded:.1f} ms, {crowded / usual:.1f} times as long (target: at most 10)")
         measure_hook(environment, scratch)
     finally:
         shutil.rmtree(scratch)

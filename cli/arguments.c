@@ -4,20 +4,28 @@
 #include <string.h>
 
 static void refuse(Invocation *call, const char *problem, const char *word) {
-    if (call->problem[0]) return;
+    if (call->problem[0]) {
+        return;
+    }
     (void)snprintf(call->problem, sizeof call->problem, "%s \"%.400s\"", problem, word);
-    (void)snprintf(call->hint, sizeof call->hint, "see: cudnnctl %s%s--help", call->named_command ? call->command->name : "", call->named_command ? " " : "");
+    (void)snprintf(call->hint, sizeof call->hint, "see: cudnnctl %s%s--help",
+                   call->named_command ? call->command->name : "", call->named_command ? " " : "");
 }
 
 static const Flag *find_flag(const char *word) {
     size_t length = strcspn(word + 2, "=");
     for (const Flag *flag = flags; flag->name; flag++) {
-        if (word[1] == '-' ? strlen(flag->name) == length && strncmp(word + 2, flag->name, length) == 0 : word[1] == flag->letter && !word[2]) return flag;
+        if (word[1] == '-' ? strlen(flag->name) == length && strncmp(word + 2, flag->name, length) == 0
+                           : word[1] == flag->letter && !word[2]) {
+            return flag;
+        }
     }
     return NULL;
 }
 
-static bool is_flag(const char *word) { return word[0] == '-' && word[1]; }
+static bool is_flag(const char *word) {
+    return word[0] == '-' && word[1];
+}
 
 // Returns how many further words the flag took.
 static int read_flag(Invocation *call, const char *word, const char *next, cudnnctl_request *request) {
@@ -37,7 +45,9 @@ static int read_flag(Invocation *call, const char *word, const char *next, cudnn
         call->style.markdown |= strcmp(flag->name, "markdown") == 0;
         call->wants_help |= strcmp(flag->name, "help") == 0;
         const char *value = attached ? attached + 1 : next;
-        if (!cudnnctl_set(request, flag->name, flag->value ? value : "")) refuse(call, "out of memory at", word);
+        if (!cudnnctl_set(request, flag->name, flag->value ? value : "")) {
+            refuse(call, "out of memory at", word);
+        }
         return flag->value && !attached;
     }
     return 0;
@@ -55,7 +65,9 @@ static int read_command(Invocation *call, int argc, char **argv) {
             for (const Command *command = commands; command->name; command++) {
                 call->named_command = strcmp(argv[i], command->name) == 0;
                 call->command = call->named_command ? command : call->command;
-                if (call->named_command) return i;
+                if (call->named_command) {
+                    return i;
+                }
             }
             refuse(call, "there is no command", argv[i]);
             return i;
@@ -70,12 +82,15 @@ Invocation parse_arguments(int argc, char **argv, cudnnctl_request *request) {
     size_t arguments = 0;
     bool only_arguments = false;
     for (int i = 1; i < argc; i++) {
-        if (i == command_at) continue;
+        if (i == command_at) {
+            continue;
+        }
         if (!only_arguments && strcmp(argv[i], "--") == 0) {
             only_arguments = true;
         } else if (!only_arguments && is_flag(argv[i])) {
             i += read_flag(&call, argv[i], argv[i + 1], request);
-        } else if (!call.wants_help && (++arguments > call.command->most_arguments || !cudnnctl_set(request, "argument", argv[i]))) {
+        } else if (!call.wants_help &&
+                   (++arguments > call.command->most_arguments || !cudnnctl_set(request, "argument", argv[i]))) {
             refuse(&call, "one argument too many (put a path with spaces in quotes):", argv[i]);
         }
     }

@@ -7,17 +7,23 @@
 #define PLACING "for toolkit cuda replace-bundled " CHANGING
 
 const Command commands[] = {
-    {"doctor", "[TARGET]", "show what will load, what is wrong and what to do", 1, " from pid markdown ", cudnnctl_doctor, show_doctor},
+    {"doctor", "[TARGET]", "show what will load, what is wrong and what to do", 1, " from pid markdown ",
+     cudnnctl_doctor, show_doctor},
     {"why", "LIBRARY [TARGET]", "show one library's search, place by place", 2, " from tree ", cudnnctl_why, show_why},
-    {"inspect", "ARCHIVE", "say what an archive is, and whether it is whole and NVIDIA's", 1, " cuda sha256 ", cudnnctl_inspect, show_inspect},
-    {"install", "ARCHIVE|FOLDER", "store a cuDNN, place it, and check that it loads", 1, " sha256 " PLACING, cudnnctl_install, show_install},
+    {"inspect", "ARCHIVE", "say what an archive is, and whether it is whole and NVIDIA's", 1, " cuda sha256 ",
+     cudnnctl_inspect, show_inspect},
+    {"install", "ARCHIVE|FOLDER", "store a cuDNN, place it, and check that it loads", 1, " sha256 " PLACING,
+     cudnnctl_install, show_install},
     {"use", "VERSION", "place a stored version", 1, " from-store " PLACING, cudnnctl_use, show_install},
-    {"verify", "[TARGET]", "check cuDNN's files, and really load it", 1, " toolkit with cuda up-to ", cudnnctl_verify, show_verify},
+    {"verify", "[TARGET]", "check cuDNN's files, and really load it", 1, " toolkit with cuda up-to ", cudnnctl_verify,
+     show_verify},
     {"list", "", "list the stored versions, and where each is in use", 0, " ", cudnnctl_list, show_list},
-    {"remove", "VERSION", "take an unused version out of the store", 1, " cuda " CHANGING, cudnnctl_remove, show_remove},
+    {"remove", "VERSION", "take an unused version out of the store", 1, " cuda " CHANGING, cudnnctl_remove,
+     show_remove},
     {"history", "", "list past changes", 0, " forget " CHANGING, cudnnctl_history, show_history},
     {"undo", "[ID]", "take back a change, by default the last", 1, " keep-changed " CHANGING, cudnnctl_undo, show_undo},
-    {"snapshot", "[TARGET]", "record this computer, for doctor --from and diff", 1, " output yes ", cudnnctl_snapshot, show_snapshot},
+    {"snapshot", "[TARGET]", "record this computer, for doctor --from and diff", 1, " output yes ", cudnnctl_snapshot,
+     show_snapshot},
     {"diff", "FILE...", "show what differs between snapshots", SIZE_MAX, " ", cudnnctl_diff, show_diff},
     {0},
 };
@@ -54,12 +60,16 @@ bool command_takes(const Command *command, const Flag *flag) {
 }
 
 static void show_flags(const Command *command) {
-    print("cudnnctl %s%s%s: %s\n\n", command->name, *command->arguments ? " " : "", command->arguments, command->summary);
+    print("cudnnctl %s%s%s: %s\n\n", command->name, *command->arguments ? " " : "", command->arguments,
+          command->summary);
     for (const Flag *flag = flags; flag->name; flag++) {
         char words[64];
-        if (!flag->help || !command_takes(command, flag)) continue;
+        if (!flag->help || !command_takes(command, flag)) {
+            continue;
+        }
         (void)snprintf(words, sizeof words, "%s %s", flag->name, flag->value ? flag->value : "");
-        print("  %c%c%c --%-26s %s\n", flag->letter ? '-' : ' ', flag->letter ? flag->letter : ' ', flag->letter ? ',' : ' ', words, flag->help);
+        print("  %c%c%c --%-26s %s\n", flag->letter ? '-' : ' ', flag->letter ? flag->letter : ' ',
+              flag->letter ? ',' : ' ', words, flag->help);
     }
 }
 
@@ -69,7 +79,9 @@ void show_help(const Command *command) {
         return;
     }
     print("cudnnctl %s gets NVIDIA cuDNN working, and can take every change back.\n\n", cudnnctl_version());
-    for (command = commands; command->name; command++) print("  %-8s %-17s %s\n", command->name, command->arguments, command->summary);
+    for (command = commands; command->name; command++) {
+        print("  %-8s %-17s %s\n", command->name, command->arguments, command->summary);
+    }
     print("\nA TARGET is a Python environment, a program, a library or a folder. With no command, doctor runs.\n"
           "`cudnnctl COMMAND --help` lists a command's flags.\n");
 }

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <windows.h>
 
-static HANDLE handle_of(Stream stream) { return GetStdHandle(stream == STREAM_OUT ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE); }
+static HANDLE handle_of(Stream stream) {
+    return GetStdHandle(stream == STREAM_OUT ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
+}
 
 bool console_is_terminal(Stream stream) {
     DWORD mode;
@@ -16,7 +18,8 @@ void console_write(Stream stream, const char *text, size_t length) {
     DWORD written;
     wchar_t *wide = console_is_terminal(stream) ? calloc(length + 1, sizeof *wide) : NULL;
     if (wide) {
-        WriteConsoleW(handle_of(stream), wide, (DWORD)MultiByteToWideChar(CP_UTF8, 0, text, (int)length, wide, (int)length), &written, NULL);
+        WriteConsoleW(handle_of(stream), wide,
+                      (DWORD)MultiByteToWideChar(CP_UTF8, 0, text, (int)length, wide, (int)length), &written, NULL);
     } else {
         WriteFile(handle_of(stream), text, (DWORD)length, &written, NULL);
     }
@@ -26,7 +29,8 @@ void console_write(Stream stream, const char *text, size_t length) {
 // Consoles before Windows 10 refuse this mode, and get plain text.
 bool console_has_colour(Stream stream) {
     DWORD mode;
-    return GetConsoleMode(handle_of(stream), &mode) && SetConsoleMode(handle_of(stream), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+    return GetConsoleMode(handle_of(stream), &mode) &&
+           SetConsoleMode(handle_of(stream), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
 }
 
 bool console_can_ask(void) {
@@ -34,7 +38,9 @@ bool console_can_ask(void) {
     return GetConsoleMode(GetStdHandle(STD_INPUT_HANDLE), &mode) && console_is_terminal(STREAM_ERROR);
 }
 
-bool console_read_line(char *line, size_t size) { return fgets(line, (int)size, stdin) != NULL; }
+bool console_read_line(char *line, size_t size) {
+    return fgets(line, (int)size, stdin) != NULL;
+}
 
 int wmain(int argc, wchar_t **wide_argv);
 
@@ -45,7 +51,9 @@ int wmain(int argc, wchar_t **wide_argv) {
     for (int i = 0; argv && i < argc; i++) {
         int size = WideCharToMultiByte(CP_UTF8, 0, wide_argv[i], -1, NULL, 0, NULL, NULL);
         argv[i] = malloc((size_t)size);
-        if (!argv[i]) return 1;
+        if (!argv[i]) {
+            return 1;
+        }
         WideCharToMultiByte(CP_UTF8, 0, wide_argv[i], -1, argv[i], size, NULL, NULL);
     }
     return argv ? cli_main(argc, argv) : 1;

@@ -8,7 +8,9 @@
 enum { BAR_WIDTH = 24, ACTIVITY_WIDTH = 44, SMALLEST_WORK = 100 * 1000 };
 
 void dialogue_clear(Dialogue *dialogue) {
-    if (dialogue->shown_percent < 0) return;
+    if (dialogue->shown_percent < 0) {
+        return;
+    }
     console_write(STREAM_ERROR, "\r", 1);
     print_to(STREAM_ERROR, PLAIN, "%*s", BAR_WIDTH + ACTIVITY_WIDTH + 8, "");
     console_write(STREAM_ERROR, "\r", 1);
@@ -18,27 +20,40 @@ void dialogue_clear(Dialogue *dialogue) {
 void dialogue_progress(void *dialogue, const char *activity, uint64_t done, uint64_t total) {
     static const char filled[] = "########################";
     Dialogue *state = dialogue;
-    if (total < SMALLEST_WORK) return;
+    if (total < SMALLEST_WORK) {
+        return;
+    }
     int percent = done < total ? (int)(done * 100 / total) : 100;
-    if (percent == state->shown_percent) return;
+    if (percent == state->shown_percent) {
+        return;
+    }
     state->shown_percent = percent;
     // Never cut inside a character.
     int length = strlen(activity) > ACTIVITY_WIDTH ? ACTIVITY_WIDTH : (int)strlen(activity);
-    while ((activity[length] & 0xC0) == 0x80) length--;
+    while ((activity[length] & 0xC0) == 0x80) {
+        length--;
+    }
     console_write(STREAM_ERROR, "\r", 1);
-    print_to(STREAM_ERROR, PLAIN, "[%-*.*s] %3d%% %-*.*s", BAR_WIDTH, percent * BAR_WIDTH / 100, filled, percent, ACTIVITY_WIDTH, length, activity);
+    print_to(STREAM_ERROR, PLAIN, "[%-*.*s] %3d%% %-*.*s", BAR_WIDTH, percent * BAR_WIDTH / 100, filled, percent,
+             ACTIVITY_WIDTH, length, activity);
 }
 
 static int ask_choice(Value question) {
     size_t count = 0;
     char line[64];
     print_to(STREAM_ERROR, PLAIN, "%s\n", text_of(question, "text"));
-    EACH_ITEM(choice, question, "choices") { print_to(STREAM_ERROR, PLAIN, "  %zu. %s\n", ++count, cudnnctl_text(choice)); }
+    EACH_ITEM (choice, question, "choices") {
+        print_to(STREAM_ERROR, PLAIN, "  %zu. %s\n", ++count, cudnnctl_text(choice));
+    }
     for (;;) {
         print_to(STREAM_ERROR, PLAIN, "Number [1]: ");
-        if (!console_read_line(line, sizeof line)) return -1;
+        if (!console_read_line(line, sizeof line)) {
+            return -1;
+        }
         unsigned long number = line[strspn(line, " \r\n")] ? strtoul(line, NULL, 10) : 1;
-        if (number >= 1 && number <= count) return (int)number - 1;
+        if (number >= 1 && number <= count) {
+            return (int)number - 1;
+        }
     }
 }
 
@@ -46,10 +61,16 @@ int dialogue_ask(void *dialogue, const cudnnctl_value *question) {
     char line[64];
     dialogue_clear(dialogue);
     show_steps(STREAM_ERROR, question, ((Dialogue *)dialogue)->verbose);
-    EACH_ITEM(note, question, "notes") { print_to(STREAM_ERROR, CAUTION, "%s\n", cudnnctl_text(note)); }
-    if (count_of(question, "choices")) return ask_choice(question);
+    EACH_ITEM (note, question, "notes") {
+        print_to(STREAM_ERROR, CAUTION, "%s\n", cudnnctl_text(note));
+    }
+    if (count_of(question, "choices")) {
+        return ask_choice(question);
+    }
     print_to(STREAM_ERROR, PLAIN, "%s [y/N] ", text_of(question, "text"));
-    if (!console_read_line(line, sizeof line)) return -1;
+    if (!console_read_line(line, sizeof line)) {
+        return -1;
+    }
     char first = line[strspn(line, " ")];
     return first == 'y' || first == 'Y' ? 0 : -1;
 }

@@ -5,63 +5,88 @@
 enum { MOST_COPIES_SHOWN = 6 };
 
 static void show_frameworks(Value result) {
-    EACH_ITEM(framework, result, "frameworks") {
+    EACH_ITEM (framework, result, "frameworks") {
         const char *version = text_or(framework, "version", NULL);
         print("         %s%s%s", text_of(framework, "name"), version ? " " : "", version ? version : "");
-        if (!flag_of(framework, "gpu")) print(", CPU only");
-        if (text_or(framework, "cuda", NULL)) print(", built for CUDA %s", text_of(framework, "cuda"));
-        if (text_or(framework, "cudnn", NULL)) print(", cuDNN %s", text_of(framework, "cudnn"));
+        if (!flag_of(framework, "gpu")) {
+            print(", CPU only");
+        }
+        if (text_or(framework, "cuda", NULL)) {
+            print(", built for CUDA %s", text_of(framework, "cuda"));
+        }
+        if (text_or(framework, "cudnn", NULL)) {
+            print(", cuDNN %s", text_of(framework, "cudnn"));
+        }
         print("\n");
     }
 }
 
 static void show_driver(Value result) {
     Value driver = cudnnctl_member(result, "driver");
-    print("Driver   %s", text_is(driver, "state", "absent") ? "none found" : text_or(driver, "version", "version unknown"));
-    EACH_ITEM(gpu, result, "gpus") { print("; %s (compute capability %s)", text_of(gpu, "name"), text_of(gpu, "compute_capability")); }
+    print("Driver   %s",
+          text_is(driver, "state", "absent") ? "none found" : text_or(driver, "version", "version unknown"));
+    EACH_ITEM (gpu, result, "gpus") {
+        print("; %s (compute capability %s)", text_of(gpu, "name"), text_of(gpu, "compute_capability"));
+    }
     print("\n");
     if (text_or(driver, "cuda_ceiling", NULL)) {
-        print("         runs CUDA up to %s: the \"CUDA Version\" in nvidia-smi is this ceiling, not an installation\n", text_of(driver, "cuda_ceiling"));
+        print("         runs CUDA up to %s: the \"CUDA Version\" in nvidia-smi is this ceiling, not an installation\n",
+              text_of(driver, "cuda_ceiling"));
     } else {
-        print_to(STREAM_OUT, FAINT, "         (the \"CUDA Version\" in nvidia-smi is a driver's ceiling, not an installation)\n");
+        print_to(STREAM_OUT, FAINT,
+                 "         (the \"CUDA Version\" in nvidia-smi is a driver's ceiling, not an installation)\n");
     }
 }
 
 static void show_installations(Value result, bool all) {
     const char *heading = "Toolkit ";
-    if (!count_of(result, "toolkits")) print("%s none found\n", heading);
-    EACH_ITEM(toolkit, result, "toolkits") {
+    if (!count_of(result, "toolkits")) {
+        print("%s none found\n", heading);
+    }
+    EACH_ITEM (toolkit, result, "toolkits") {
         print("%s %-9s %s\n", heading, text_of(toolkit, "version"), text_of(toolkit, "path"));
         heading = "        ";
     }
-    if (all) print("         CUDA_PATH: %s; first nvcc on PATH: %s\n", text_or(result, "cuda_path", "not set"), text_or(result, "nvcc", "none"));
+    if (all) {
+        print("         CUDA_PATH: %s; first nvcc on PATH: %s\n", text_or(result, "cuda_path", "not set"),
+              text_or(result, "nvcc", "none"));
+    }
     size_t shown = 0;
-    if (!count_of(result, "copies")) print("cuDNN    none found\n");
-    EACH_ITEM(copy, result, "copies") {
+    if (!count_of(result, "copies")) {
+        print("cuDNN    none found\n");
+    }
+    EACH_ITEM (copy, result, "copies") {
         if (!all && shown == MOST_COPIES_SHOWN) {
             print("         and %zu more; -v shows them\n", count_of(result, "copies") - shown);
             break;
         }
         print("%s %-9s %s", shown++ ? "        " : "cuDNN   ", text_of(copy, "version"), text_of(copy, "path"));
-        print_to(STREAM_OUT, FAINT, " (%s%s%s%s)\n", text_is(copy, "owner", "unknown") ? "owner unknown" : text_of(copy, "owner"),
-                 text_or(copy, "cuda", NULL) ? "; for CUDA " : "", text_or(copy, "cuda", ""), flag_of(copy, "complete") ? "" : "; not a whole set");
+        print_to(STREAM_OUT, FAINT, " (%s%s%s%s)\n",
+                 text_is(copy, "owner", "unknown") ? "owner unknown" : text_of(copy, "owner"),
+                 text_or(copy, "cuda", NULL) ? "; for CUDA " : "", text_or(copy, "cuda", ""),
+                 flag_of(copy, "complete") ? "" : "; not a whole set");
     }
 }
 
-static bool is_cudnn(Value library) { return strstr(text_of(library, "name"), "cudnn") != NULL; }
+static bool is_cudnn(Value library) {
+    return strstr(text_of(library, "name"), "cudnn") != NULL;
+}
 
 // pip's folders differ only in the component's name, which would give each library a line of its own.
 static int shared_length(const char *path) {
     const char *packages = strstr(path, "-packages");
-    return packages && strncmp(packages + 10, "nvidia", 6) == 0 && !strstr(packages, "cudnn") ? (int)(packages - path) + 16 : folder_length(path);
+    return packages && strncmp(packages + 10, "nvidia", 6) == 0 && !strstr(packages, "cudnn")
+               ? (int)(packages - path) + 16
+               : folder_length(path);
 }
 
 static bool shares_line(Value a, Value b) {
     const char *first = text_or(a, "path", "");
     const char *second = text_or(b, "path", "");
-    return is_cudnn(a) == is_cudnn(b) && text_is(a, "status", text_of(b, "status")) && shared_length(first) == shared_length(second) &&
-           strncmp(first, second, (size_t)shared_length(first)) == 0 && (!is_cudnn(a) || text_is(a, "version", text_or(b, "version", "")) ||
-           strncmp(text_or(a, "version", ""), text_or(b, "version", ""), 5) == 0);
+    return is_cudnn(a) == is_cudnn(b) && text_is(a, "status", text_of(b, "status")) &&
+           shared_length(first) == shared_length(second) && strncmp(first, second, (size_t)shared_length(first)) == 0 &&
+           (!is_cudnn(a) || text_is(a, "version", text_or(b, "version", "")) ||
+            strncmp(text_or(a, "version", ""), text_or(b, "version", ""), 5) == 0);
 }
 
 static void show_library(Value library, size_t others) {
@@ -70,10 +95,16 @@ static void show_library(Value library, size_t others) {
     print_mark(loaded ? GOOD : BAD);
     int padding = 28 - (int)strlen(text_of(library, "name")) - (others ? 9 + (others > 9) : 0);
     print("%s", text_of(library, "name"));
-    if (others) print(" + %zu more", others);
+    if (others) {
+        print(" + %zu more", others);
+    }
     print("%*s ", padding > 0 ? padding : 0, "");
-    if (path) print("%-9s %.*s", text_or(library, "version", ""), others ? shared_length(path) : folder_length(path), path);
-    if (!loaded) print("%s%s", path ? ": " : "", text_of(library, "status"));
+    if (path) {
+        print("%-9s %.*s", text_or(library, "version", ""), others ? shared_length(path) : folder_length(path), path);
+    }
+    if (!loaded) {
+        print("%s%s", path ? ": " : "", text_of(library, "status"));
+    }
     if (path) {
         print_to(STREAM_OUT, FAINT, " (%s)\n", text_of(library, "rule"));
     } else {
@@ -82,15 +113,24 @@ static void show_library(Value library, size_t others) {
 }
 
 static void show_libraries(Value result, bool all) {
-    if (count_of(result, "libraries")) print("\n");
-    EACH_ITEM(library, result, "libraries") {
+    if (count_of(result, "libraries")) {
+        print("\n");
+    }
+    EACH_ITEM (library, result, "libraries") {
         size_t count = 0;
         Value first = NULL;
-        EACH_ITEM(other, result, "libraries") {
-            if (shares_line(library, other) && count++ == 0) first = other;
+        EACH_ITEM (other, result, "libraries") {
+            if (shares_line(library, other) && count++ == 0) {
+                first = other;
+            }
         }
-        if (all || library == first) show_library(library, all ? 0 : count - 1);
-        EACH_ITEM(hidden, all ? library : NULL, "hidden") { print_to(STREAM_OUT, FAINT, "       hides %s %s\n", text_or(hidden, "version", ""), text_of(hidden, "path")); }
+        if (all || library == first) {
+            show_library(library, all ? 0 : count - 1);
+        }
+        EACH_ITEM (hidden, all ? library : NULL, "hidden") {
+            print_to(STREAM_OUT, FAINT, "       hides %s %s\n", text_or(hidden, "version", ""),
+                     text_of(hidden, "path"));
+        }
     }
 }
 
@@ -114,7 +154,10 @@ void show_doctor(Value result, Style style) {
     print("\n");
     show_findings(result);
     bool troubled = false;
-    EACH_ITEM(finding, result, "findings") { troubled |= text_is(finding, "severity", "error"); }
-    if (!troubled && !text_is(cudnnctl_member(result, "target"), "kind", "process"))
+    EACH_ITEM (finding, result, "findings") {
+        troubled |= text_is(finding, "severity", "error");
+    }
+    if (!troubled && !text_is(cudnnctl_member(result, "target"), "kind", "process")) {
         print("The files and settings show no error. Nothing was run; `cudnnctl verify` really loads cuDNN.\n");
+    }
 }

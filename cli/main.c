@@ -11,8 +11,12 @@ static void show_result(const Invocation *call, const cudnnctl_result *result) {
         return;
     }
     // inspect has much to say even about an archive that cannot be installed.
-    if (!error || cudnnctl_member(value, "counts")) call->command->show(value, call->style);
-    EACH_ITEM(note, value, "notes") { print("note: %s\n", cudnnctl_text(note)); }
+    if (!error || cudnnctl_member(value, "counts")) {
+        call->command->show(value, call->style);
+    }
+    EACH_ITEM (note, value, "notes") {
+        print("note: %s\n", cudnnctl_text(note));
+    }
     if (error) {
         print_to(STREAM_ERROR, BAD, "error: ");
         print_to(STREAM_ERROR, PLAIN, "%s\n hint: %s\n", text_of(error, "message"), text_of(error, "hint"));
@@ -20,7 +24,9 @@ static void show_result(const Invocation *call, const cudnnctl_result *result) {
 }
 
 static cudnnctl_result *run(const Invocation *call, cudnnctl_request *request) {
-    if (call->problem[0]) return cudnnctl_usage_error(call->problem, call->hint);
+    if (call->problem[0]) {
+        return cudnnctl_usage_error(call->problem, call->hint);
+    }
     Dialogue dialogue = {-1, call->style.verbose};
     cudnnctl_set_callbacks(request, console_is_terminal(STREAM_ERROR) ? dialogue_progress : NULL,
                            console_can_ask() && !call->style.json ? dialogue_ask : NULL, &dialogue);
@@ -44,7 +50,8 @@ int cli_main(int argc, char **argv) {
         if (result) {
             show_result(&call, result);
         } else {
-            print_to(STREAM_ERROR, PLAIN, "error: out of memory\n hint: close other programs, then run the command again\n");
+            print_to(STREAM_ERROR, PLAIN,
+                     "error: out of memory\n hint: close other programs, then run the command again\n");
         }
         cudnnctl_result_free(result);
     }

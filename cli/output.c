@@ -12,32 +12,44 @@ static bool wants_colour(Stream stream) {
 
 static void defuse(char *text) {
     for (unsigned char *at = (unsigned char *)text; *at; at++) {
-        if ((*at < ' ' && *at != '\n') || *at == 0x7F) *at = '?';
-        if (at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0) at[0] = at[1] = '?';
+        if ((*at < ' ' && *at != '\n') || *at == 0x7F) {
+            *at = '?';
+        }
+        if (at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0) {
+            at[0] = at[1] = '?';
+        }
     }
 }
 
 void print_to(Stream stream, Tone tone, const char *format, ...) {
-    static const char *const colours[] = {[GOOD] = "\033[32m", [BAD] = "\033[31m", [CAUTION] = "\033[33m", [FAINT] = "\033[90m"};
+    static const char *const colours[] = {
+        [GOOD] = "\033[32m", [BAD] = "\033[31m", [CAUTION] = "\033[33m", [FAINT] = "\033[90m"};
     va_list arguments;
     va_start(arguments, format);
     int length = vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
     char *text = length > 0 ? malloc((size_t)length + 1) : NULL;
-    if (!text) return;
+    if (!text) {
+        return;
+    }
     va_start(arguments, format);
     (void)vsnprintf(text, (size_t)length + 1, format, arguments);
     va_end(arguments);
     defuse(text);
     bool coloured = tone != PLAIN && wants_colour(stream);
-    if (coloured) console_write(stream, colours[tone], strlen(colours[tone]));
+    if (coloured) {
+        console_write(stream, colours[tone], strlen(colours[tone]));
+    }
     console_write(stream, text, (size_t)length);
-    if (coloured) console_write(stream, "\033[0m", 4);
+    if (coloured) {
+        console_write(stream, "\033[0m", 4);
+    }
     free(text);
 }
 
 void print_mark(Tone tone) {
-    static const char *const symbols[] = {[GOOD] = "\xE2\x9C\x93", [BAD] = "\xE2\x9C\x97", [CAUTION] = "-", [FAINT] = " ", [PLAIN] = " "};
+    static const char *const symbols[] = {
+        [GOOD] = "\xE2\x9C\x93", [BAD] = "\xE2\x9C\x97", [CAUTION] = "-", [FAINT] = " ", [PLAIN] = " "};
     static const char *const words[] = {[GOOD] = "ok", [BAD] = "!!", [CAUTION] = "--", [FAINT] = "  ", [PLAIN] = "  "};
     print_to(STREAM_OUT, tone, "  %s ", console_has_colour(STREAM_OUT) ? symbols[tone] : words[tone]);
 }
@@ -47,17 +59,27 @@ const char *text_or(Value object, const char *key, const char *fallback) {
     return text ? text : fallback;
 }
 
-const char *text_of(Value object, const char *key) { return text_or(object, key, "unknown"); }
+const char *text_of(Value object, const char *key) {
+    return text_or(object, key, "unknown");
+}
 
-bool text_is(Value object, const char *key, const char *expected) { return strcmp(text_or(object, key, ""), expected) == 0; }
+bool text_is(Value object, const char *key, const char *expected) {
+    return strcmp(text_or(object, key, ""), expected) == 0;
+}
 
-bool flag_of(Value object, const char *key) { return cudnnctl_is_true(cudnnctl_member(object, key)); }
+bool flag_of(Value object, const char *key) {
+    return cudnnctl_is_true(cudnnctl_member(object, key));
+}
 
-size_t count_of(Value object, const char *key) { return cudnnctl_count(cudnnctl_member(object, key)); }
+size_t count_of(Value object, const char *key) {
+    return cudnnctl_count(cudnnctl_member(object, key));
+}
 
 Value item_after(Value array, Value item) {
     size_t index = 0;
-    while (cudnnctl_item(array, index) != item) index++;
+    while (cudnnctl_item(array, index) != item) {
+        index++;
+    }
     return cudnnctl_item(array, index + 1);
 }
 
@@ -67,13 +89,16 @@ SizeText size_of(Value object, const char *key) {
     if (size >= 1e9) {
         (void)snprintf(words.text, sizeof words.text, "%.1f GB", size / 1e9);
     } else {
-        (void)snprintf(words.text, sizeof words.text, size >= 1e6 ? "%.0f MB" : "%.0f kB", size / (size >= 1e6 ? 1e6 : 1e3));
+        (void)snprintf(words.text, sizeof words.text, size >= 1e6 ? "%.0f MB" : "%.0f kB",
+                       size / (size >= 1e6 ? 1e6 : 1e3));
     }
     return words;
 }
 
 int folder_length(const char *path) {
     int length = (int)strlen(path);
-    while (length > 0 && path[length] != '/' && path[length] != '\\') length--;
+    while (length > 0 && path[length] != '/' && path[length] != '\\') {
+        length--;
+    }
     return length;
 }

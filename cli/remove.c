@@ -5,6 +5,7 @@ void show_remove(Value result, Style style) {
     if (flag_of(result, "dry_run")) {
         print("This was a dry run; nothing changed.\n");
     } else {
-        print("Removed cuDNN %s from the store, as change %s.\n", text_of(cudnnctl_member(result, "release"), "cudnn"), text_of(result, "change"));
+        print("Removed cuDNN %s from the store, as change %s.\n", text_of(cudnnctl_member(result, "release"), "cudnn"),
+              text_of(result, "change"));
     }
 }

@@ -16,37 +16,44 @@ static bool same_group(Value a, Value b) {
 }
 
 void show_steps(Stream stream, Value holder, bool each_file) {
-    EACH_ITEM(step, holder, "steps") {
+    EACH_ITEM (step, holder, "steps") {
         const char *path = text_of(step, "path");
         size_t count = 0;
         Value first = NULL;
-        EACH_ITEM(other, holder, "steps") {
-            if (same_group(step, other) && count++ == 0) first = other;
+        EACH_ITEM (other, holder, "steps") {
+            if (same_group(step, other) && count++ == 0) {
+                first = other;
+            }
         }
         if (each_file || count == 1) {
             print_to(stream, PLAIN, "  %-8s %s\n", text_of(step, "action"), path);
         } else if (step == first) {
-            print_to(stream, PLAIN, "  %-8s %zu files in %.*s\n", text_of(step, "action"), count, folder_length(path), path);
+            print_to(stream, PLAIN, "  %-8s %zu files in %.*s\n", text_of(step, "action"), count, folder_length(path),
+                     path);
         }
     }
 }
 
 void show_findings(Value result) {
-    EACH_ITEM(finding, result, "findings") {
+    EACH_ITEM (finding, result, "findings") {
         Tone tone = text_is(finding, "severity", "error") ? BAD : CAUTION;
         print_to(STREAM_OUT, text_is(finding, "severity", "note") ? PLAIN : tone, "%s: ", text_of(finding, "severity"));
         print("%s", text_of(finding, "message"));
         print_to(STREAM_OUT, FAINT, " [%s]\n", text_of(finding, "code"));
-        if (!text_is(finding, "fix", "nothing to do")) print("  fix: %s\n", text_of(finding, "fix"));
+        if (!text_is(finding, "fix", "nothing to do")) {
+            print("  fix: %s\n", text_of(finding, "fix"));
+        }
     }
 }
 
 void show_layers(Value result, bool each_file) {
-    EACH_ITEM(layer, result, "layers") {
+    EACH_ITEM (layer, result, "layers") {
         Tone tone = text_is(layer, "status", "failed") ? BAD : CAUTION;
         print_mark(text_is(layer, "status", "passed") ? GOOD : tone);
         print("%-5s %s: %s\n", text_of(layer, "name"), text_of(layer, "status"), text_of(layer, "message"));
     }
-    EACH_ITEM(file, each_file ? result : NULL, "loaded") { print("       %s\n", text_of(file, "path")); }
+    EACH_ITEM (file, each_file ? result : NULL, "loaded") {
+        print("       %s\n", text_of(file, "path"));
+    }
     show_findings(result);
 }

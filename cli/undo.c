@@ -2,7 +2,10 @@
 
 void show_undo(Value result, Style style) {
     bool dry_run = flag_of(result, "dry_run");
-    if (!text_or(result, "change", NULL)) return;
-    print("%s change %s: %s\n", dry_run ? "Would undo" : "Undid", text_of(result, "change"), text_of(result, "summary"));
+    if (!text_or(result, "change", NULL)) {
+        return;
+    }
+    print("%s change %s: %s\n", dry_run ? "Would undo" : "Undid", text_of(result, "change"),
+          text_of(result, "summary"));
     show_steps(STREAM_OUT, result, style.verbose || dry_run);
 }

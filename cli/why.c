@@ -1,7 +1,7 @@
 #include "sections.h"
 
 static void show_branches(Value holder, const char *key, int depth) {
-    EACH_ITEM(node, holder, key) {
+    EACH_ITEM (node, holder, key) {
         print_mark(text_is(node, "status", "loaded") ? GOOD : BAD);
         print("%*s%s", depth * 2, "", text_of(node, "name"));
         bool shown_above = text_is(node, "rule", "already loaded");
@@ -13,7 +13,7 @@ static void show_branches(Value holder, const char *key, int depth) {
 
 static void show_places(Value result, bool all) {
     size_t unshown = 0;
-    EACH_ITEM(place, result, "places") {
+    EACH_ITEM (place, result, "places") {
         bool empty = text_is(place, "found", "not there");
         if (empty && !flag_of(place, "tried") && !all) {
             unshown++;
@@ -21,24 +21,36 @@ static void show_places(Value result, bool all) {
         }
         Tone tone = text_is(place, "found", "is there") ? GOOD : BAD;
         print_mark(flag_of(place, "chosen") ? tone : PLAIN);
-        print("%-16s %s: %s", text_of(place, "rule"), text_or(place, "folder", "/etc/ld.so.cache"), text_of(place, "found"));
-        print("%s%s%s\n", text_or(place, "version", NULL) ? ", version " : "", text_or(place, "version", ""), flag_of(place, "tried") || empty ? "" : ", but is never reached");
+        print("%-16s %s: %s", text_of(place, "rule"), text_or(place, "folder", "/etc/ld.so.cache"),
+              text_of(place, "found"));
+        print("%s%s%s\n", text_or(place, "version", NULL) ? ", version " : "", text_or(place, "version", ""),
+              flag_of(place, "tried") || empty ? "" : ", but is never reached");
     }
-    if (unshown) print_to(STREAM_OUT, FAINT, "     and %zu later places that do not have it\n", unshown);
+    if (unshown) {
+        print_to(STREAM_OUT, FAINT, "     and %zu later places that do not have it\n", unshown);
+    }
 }
 
 void show_why(Value result, Style style) {
     show_target(result);
     print("Library  %s, needed by %s\n", text_of(result, "name"), text_of(result, "needed_by"));
-    if (!text_is(result, "asked_as", text_of(result, "name"))) print("         asked for as %s, by %s\n", text_of(result, "asked_as"), text_of(result, "loaded_by"));
+    if (!text_is(result, "asked_as", text_of(result, "name"))) {
+        print("         asked for as %s, by %s\n", text_of(result, "asked_as"), text_of(result, "loaded_by"));
+    }
     print("\n");
     show_places(result, style.verbose);
-    if (text_or(result, "path", NULL)) print("\nChosen   %s (%s)\n", text_of(result, "path"), text_of(result, "rule"));
+    if (text_or(result, "path", NULL)) {
+        print("\nChosen   %s (%s)\n", text_of(result, "path"), text_of(result, "rule"));
+    }
     if (!text_is(result, "status", "loaded")) {
         print_to(STREAM_OUT, BAD, "\nResult   %s %s", text_of(result, "status"), text_or(result, "symbol", ""));
-        EACH_ITEM(name, result, "failed_imports") { print("%s ", cudnnctl_text(name)); }
+        EACH_ITEM (name, result, "failed_imports") {
+            print("%s ", cudnnctl_text(name));
+        }
         print("\n         `cudnnctl doctor` gives the cause and the fix\n");
     }
-    if (count_of(result, "tree")) print("\n");
+    if (count_of(result, "tree")) {
+        print("\n");
+    }
     show_branches(result, "tree", 0);
 }

@@ -19,7 +19,7 @@ typedef struct cudnnctl_value cudnnctl_value; // a node of a result, alive as lo
 // Also the program's exit statuses.
 typedef enum {
     CUDNNCTL_FINE = 0,
-    CUDNNCTL_PROBLEM = 1,    // a problem was found, or an input refused
+    CUDNNCTL_PROBLEM = 1, // a problem was found, or an input refused
     CUDNNCTL_USAGE = 2,
     CUDNNCTL_NOT_CHECKED = 3, // nothing failed, but a requested check could not run
 } cudnnctl_status;

@@ -28,7 +28,9 @@ def wine(tmp_path_factory):
 
     def run(*words):
         quiet = subprocess.DEVNULL
-        subprocess.run(words, env={"PATH": "/usr/bin:/bin", **variables}, check=True, stdin=quiet, stdout=quiet, stderr=quiet)
+        subprocess.run(
+            words, env={"PATH": "/usr/bin:/bin", **variables}, check=True, stdin=quiet, stdout=quiet, stderr=quiet
+        )
 
     # The server opens the files, so it is the one that has to obey permissions.
     run(*(hosts.OBEY_PERMISSIONS if os.geteuid() == 0 else []), hosts.WINESERVER, "-p")

@@ -6,10 +6,14 @@ Written by cudnnctl; `cudnnctl undo` takes it back. It runs at every start, so i
 import os
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _SITE = os.path.dirname(_HERE)
 _WINDOWS = sys.platform == "win32"
-_handles = []
+_handles: "list[object]" = []
 
 
 def _bundled_by_torch(front: str) -> bool:
@@ -53,7 +57,7 @@ def _preload(folder: str, names: "list[str]") -> None:
             continue
 
 
-def _is_foreign_extension(name: str, path: "list[str] | None") -> bool:
+def _is_foreign_extension(name: str, path: "Sequence[str] | None") -> bool:
     machinery = sys.modules["_frozen_importlib_external"]
     spec = machinery.PathFinder.find_spec(name, path)
     return (
@@ -74,10 +78,11 @@ class _Preloader:
     def preload(self, always: bool) -> None:
         self.native_code_seen = True
         for folder, names in list(self.waiting.items()):
-            if (always or not _WINDOWS or _has_rival(names)) and self.waiting.pop(folder, None):
+            if always or not _WINDOWS or _has_rival(names):
+                del self.waiting[folder]
                 _preload(folder, names)
 
-    def find_spec(self, name: str, path: "list[str] | None" = None, target: object = None) -> None:
+    def find_spec(self, name: str, path: "Sequence[str] | None" = None, target: object = None) -> None:
         try:
             # CTranslate2 brings a front library of its own, and calls SetDllDirectory.
             if name == "ctranslate2":

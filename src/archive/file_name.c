@@ -18,19 +18,27 @@ static const struct {
 
 static const char *read_word(Context *ctx, const char *word, const char *rest, NameClaims *claims) {
     for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (!str_match(word, words[i].pattern)) continue;
-        if (words[i].platform.system) claims->platform.system = words[i].platform.system;
-        if (words[i].platform.arch) claims->platform.arch = words[i].platform.arch;
+        if (!str_match(word, words[i].pattern)) {
+            continue;
+        }
+        if (words[i].platform.system) {
+            claims->platform.system = words[i].platform.system;
+        }
+        if (words[i].platform.arch) {
+            claims->platform.arch = words[i].platform.arch;
+        }
         return words[i].meaning;
     }
     Version version = version_find(word);
     bool bare = str_match(word, "#*.#*");
-    if (!claims->cudnn.count && (bare || str_match(word, "v#*.#*|cudnn#*.#*")) && version.count >= (bare ? 3 : 2) && version.part[0] < 10) {
+    if (!claims->cudnn.count && (bare || str_match(word, "v#*.#*|cudnn#*.#*")) && version.count >= (bare ? 3 : 2) &&
+        version.part[0] < 10) {
         claims->cudnn = version;
         return str_format(ctx, "cuDNN %s", version_text(ctx, version));
     }
     // In cudnn-11.3-windows-x64-v8.2.1.32 the bare number is CUDA's; in cudnn-9.5 it is not.
-    if (!claims->cuda.count && (str_match(word, "cuda#*|cu##|cu###") || (bare && (version.part[0] >= 10 || str_match(rest, "*v#.#*"))))) {
+    if (!claims->cuda.count &&
+        (str_match(word, "cuda#*|cu##|cu###") || (bare && (version.part[0] >= 10 || str_match(rest, "*v#.#*"))))) {
         int number = version.part[0];
         claims->cuda = number >= 100 ? (Version){2, {number / 10, number % 10}} : version_cut(version, 2);
         return str_format(ctx, "built for CUDA %s; this is not cuDNN's own version", version_text(ctx, claims->cuda));
@@ -41,7 +49,9 @@ static const char *read_word(Context *ctx, const char *word, const char *rest, N
 NameClaims name_claims(Context *ctx, const char *file_name) {
     NameClaims claims = {0};
     char *name = str_copy(ctx, file_name);
-    for (char *dot; (dot = strrchr(name, '.')) && (!is_digit(dot[1]) || str_match(dot, ".7z|.00#"));) *dot = '\0';
+    for (char *dot; (dot = strrchr(name, '.')) && (!is_digit(dot[1]) || str_match(dot, ".7z|.00#"));) {
+        *dot = '\0';
+    }
     while (*name) {
         size_t length = str_match(name, "x86_64*|x86-64*") ? 6 : strcspn(name, "-_ ()");
         NameField *field = NEW(ctx, NameField);

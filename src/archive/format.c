@@ -13,25 +13,39 @@ static const struct {
     const char *name, *magic;
     size_t length, offset;
 } formats[] = {
-    [FORMAT_FOLDER] = {"folder", NULL, 0, 0},        [FORMAT_ZIP] = {"zip", "PK", 2, 0},
-    [FORMAT_RAR4] = {"rar4", "Rar!\x1A\x07\x00", 7, 0}, [FORMAT_RAR5] = {"rar5", "Rar!\x1A\x07\x01\x00", 8, 0},
-    [FORMAT_7Z] = {"7z", "7z\xBC\xAF\x27\x1C", 6, 0},  [FORMAT_TAR_GZ] = {"tar.gz", "\x1F\x8B", 2, 0},
-    [FORMAT_TAR_XZ] = {"tar.xz", "\xFD" "7zXZ", 5, 0}, [FORMAT_TAR] = {"tar", "ustar", 5, 257},
+    [FORMAT_FOLDER] = {"folder", NULL, 0, 0},
+    [FORMAT_ZIP] = {"zip", "PK", 2, 0},
+    [FORMAT_RAR4] = {"rar4", "Rar!\x1A\x07\x00", 7, 0},
+    [FORMAT_RAR5] = {"rar5", "Rar!\x1A\x07\x01\x00", 8, 0},
+    [FORMAT_7Z] = {"7z", "7z\xBC\xAF\x27\x1C", 6, 0},
+    [FORMAT_TAR_GZ] = {"tar.gz", "\x1F\x8B", 2, 0},
+    [FORMAT_TAR_XZ] = {"tar.xz",
+                       "\xFD"
+                       "7zXZ",
+                       5, 0},
+    [FORMAT_TAR] = {"tar", "ustar", 5, 257},
 };
 
-const char *format_name(Format format) { return formats[format].name; }
+const char *format_name(Format format) {
+    return formats[format].name;
+}
 
 static bool fail_unrecognised(Context *ctx, const char *path, Bytes head) {
-    if (!head.size) return fail(ctx, "archive-truncated", DOWNLOAD_AGAIN, "\"%s\" is empty", path);
-    if (str_match(str_trim(ctx, decode_text(ctx, head)), "<*html*|<?xml*|<head*|<body*|<script*|<meta*"))
+    if (!head.size) {
+        return fail(ctx, "archive-truncated", DOWNLOAD_AGAIN, "\"%s\" is empty", path);
+    }
+    if (str_match(str_trim(ctx, decode_text(ctx, head)), "<*html*|<?xml*|<head*|<body*|<script*|<meta*")) {
         return fail(ctx, "not-an-archive", "log in on the download page in a browser, and save the file from there",
                     "\"%s\" is an HTML web page, not an archive: the download was probably sent to a login page", path);
-    if (bytes_start_with(head, "MZ", 2) || bytes_start_with(head, "\177ELF", 4))
+    }
+    if (bytes_start_with(head, "MZ", 2) || bytes_start_with(head, "\177ELF", 4)) {
         return fail(ctx, "not-an-archive", "give cudnnctl the .zip or .tar.xz, or the folder that holds all of cuDNN",
                     "\"%s\" is a program or a single library, not an archive", path);
-    if (bytes_start_with(head, "!<arch>", 7) || bytes_start_with(head, "\xED\xAB\xEE\xDB", 4))
+    }
+    if (bytes_start_with(head, "!<arch>", 7) || bytes_start_with(head, "\xED\xAB\xEE\xDB", 4)) {
         return fail(ctx, "not-an-archive", "install it with the package manager, or download the .tar.xz instead",
                     "\"%s\" is a deb or rpm package, not an archive", path);
+    }
     return fail(ctx, "not-an-archive", DOWNLOAD_AGAIN ", or " UNPACK_YOURSELF,
                 "\"%s\" is not a zip, RAR, 7z, tar.gz or tar.xz archive", path);
 }
@@ -39,14 +53,22 @@ static bool fail_unrecognised(Context *ctx, const char *path, Bytes head) {
 // The name of volume `number`, counted from 1, or NULL when `name` is not that of a volume.
 static const char *volume_name(Context *ctx, const char *name, int number) {
     size_t length = strlen(name);
-    if (str_match(name, "*.###")) return str_format(ctx, "%.*s%03d", (int)length - 3, name, number);
+    if (str_match(name, "*.###")) {
+        return str_format(ctx, "%.*s%03d", (int)length - 3, name, number);
+    }
     if (str_match(name, "*.part#.rar|*.part##.rar|*.part###.rar|*.part####.rar")) {
         size_t start = length - 4;
-        while (is_digit(name[start - 1])) start--;
+        while (is_digit(name[start - 1])) {
+            start--;
+        }
         return str_format(ctx, "%.*s%0*d%s", (int)start, name, (int)(length - 4 - start), number, name + length - 4);
     }
-    if (!str_match(name, "*.rar|*.r##")) return NULL;
-    if (number == 1) return str_match(name, "*.rar") ? name : str_format(ctx, "%.*srar", (int)length - 3, name);
+    if (!str_match(name, "*.rar|*.r##")) {
+        return NULL;
+    }
+    if (number == 1) {
+        return str_match(name, "*.rar") ? name : str_format(ctx, "%.*srar", (int)length - 3, name);
+    }
     return str_format(ctx, "%.*sr%02d", (int)length - 3, name, number - 2);
 }
 
@@ -60,7 +82,9 @@ static bool find_volumes(Context *ctx, Source *source) {
     const char *name = path_name(source->path);
     for (int number = 1; number <= MOST_VOLUMES; number++) {
         const char *volume = path_join(ctx, folder, str_or(volume_name(ctx, name, number), ""));
-        if (os_stat(ctx, volume).kind != FILE_REGULAR) break;
+        if (os_stat(ctx, volume).kind != FILE_REGULAR) {
+            break;
+        }
         list_add(ctx, &source->volumes, volume);
     }
     return path_in(source->volumes, source->path) ||
@@ -69,9 +93,11 @@ static bool find_volumes(Context *ctx, Source *source) {
 
 static bool examine_rar(Context *ctx, const Source *source, List volumes, bool check_data, RarFacts *facts) {
     *facts = (RarFacts){0};
-    EACH(const char, volume, volumes) {
+    EACH (const char, volume, volumes) {
         Bytes file;
-        if (!os_map(ctx, volume, &file)) return fail_system(ctx, "read", volume);
+        if (!os_map(ctx, volume, &file)) {
+            return fail_system(ctx, "read", volume);
+        }
         rar_examine(file, source->format, check_data, facts);
         os_unmap(file);
     }
@@ -82,41 +108,76 @@ static bool open_rar(Context *ctx, Source *source) {
     const char *path = source->path;
     RarFacts facts;
     if (!examine_rar(ctx, source, list_of(ctx, path), false, &facts) || (facts.split && !find_volumes(ctx, source)) ||
-        !examine_rar(ctx, source, facts.split ? source->volumes : list_of(ctx, path), true, &facts))
+        !examine_rar(ctx, source, facts.split ? source->volumes : list_of(ctx, path), true, &facts)) {
         return false;
+    }
     source->unpacked_size = facts.unpacked_size;
-    if (facts.encrypted) return fail(ctx, "archive-encrypted", UNPACK_YOURSELF, "\"%s\" is protected by a password", path);
-    if (facts.truncated) return fail(ctx, "archive-truncated", DOWNLOAD_AGAIN, "\"%s\" is incomplete: it is truncated, or corrupt at its end", path);
-    if (facts.split && facts.continues) return fail_missing_volume(ctx, path, volume_name(ctx, path_name(path), (int)source->volumes.count + 1));
-    if (facts.corrupt) return fail(ctx, "archive-corrupt", DOWNLOAD_AGAIN, "\"%s\" is corrupt (an entry's CRC is wrong)", path);
-    return !facts.solid || fail(ctx, "archive-unsupported", UNPACK_YOURSELF, "\"%s\" is a solid RAR 4 archive, which cudnnctl cannot read", path);
+    if (facts.encrypted) {
+        return fail(ctx, "archive-encrypted", UNPACK_YOURSELF, "\"%s\" is protected by a password", path);
+    }
+    if (facts.truncated) {
+        return fail(ctx, "archive-truncated", DOWNLOAD_AGAIN,
+                    "\"%s\" is incomplete: it is truncated, or corrupt at its end", path);
+    }
+    if (facts.split && facts.continues) {
+        return fail_missing_volume(ctx, path, volume_name(ctx, path_name(path), (int)source->volumes.count + 1));
+    }
+    if (facts.corrupt) {
+        return fail(ctx, "archive-corrupt", DOWNLOAD_AGAIN, "\"%s\" is corrupt (an entry's CRC is wrong)", path);
+    }
+    return !facts.solid || fail(ctx, "archive-unsupported", UNPACK_YOURSELF,
+                                "\"%s\" is a solid RAR 4 archive, which cudnnctl cannot read", path);
 }
 
 static bool recognise(Context *ctx, Source *source) {
     const char *first = str_or(list_at(source->volumes, 0), source->path);
     Bytes head;
-    if (!os_open(ctx, first)) return false;
-    if (!read_head(ctx, first, HEAD_SIZE, &head)) return fail_because(ctx, CAUSE_OTHER, "read", first, "it is not a regular file");
+    if (!os_open(ctx, first)) {
+        return false;
+    }
+    if (!read_head(ctx, first, HEAD_SIZE, &head)) {
+        return fail_because(ctx, CAUSE_OTHER, "read", first, "it is not a regular file");
+    }
     for (Format format = FORMAT_ZIP; format <= FORMAT_TAR && source->format == FORMAT_FOLDER; format++) {
-        if (bytes_start_with(bytes_from(head, formats[format].offset), formats[format].magic, formats[format].length)) source->format = format;
+        if (bytes_start_with(bytes_from(head, formats[format].offset), formats[format].magic, formats[format].length)) {
+            source->format = format;
+        }
     }
     const char *first_span = str_format(ctx, "%.*s.z01", (int)strlen(first) - 4, first);
-    if (bytes_start_with(head, "PK\x07\x08", 4) || (source->format == FORMAT_FOLDER && os_stat(ctx, first_span).kind == FILE_REGULAR))
+    if (bytes_start_with(head, "PK\x07\x08", 4) ||
+        (source->format == FORMAT_FOLDER && os_stat(ctx, first_span).kind == FILE_REGULAR)) {
         return fail(ctx, "archive-missing-volume", "with all its volumes in one folder, " UNPACK_YOURSELF,
                     "\"%s\" is one volume of a spanned zip, which cudnnctl cannot join", source->path);
-    if (source->format == FORMAT_FOLDER) return fail_unrecognised(ctx, source->path, head);
+    }
+    if (source->format == FORMAT_FOLDER) {
+        return fail_unrecognised(ctx, source->path, head);
+    }
     return (source->format != FORMAT_RAR4 && source->format != FORMAT_RAR5) || open_rar(ctx, source);
 }
 
 bool source_open(Context *ctx, const char *path, Source *source) {
     *source = (Source){.path = path};
     FileKind kind = os_stat(ctx, path).kind;
-    if (kind == FILE_FOLDER) return true;
-    if (kind == FILE_ABSENT) return fail_because(ctx, CAUSE_NOT_FOUND, "open", path, "there is no such file or folder");
-    if (kind == FILE_SPECIAL) return fail_because(ctx, CAUSE_OTHER, "read", path, "it is not a regular file");
-    if (str_match(path, "*.7z.###|*.zip.###|*.tgz.###|*.gz.###|*.xz.###") && !find_volumes(ctx, source)) return false;
-    if (!recognise(ctx, source)) return false;
-    if (!source->volumes.count) list_add(ctx, &source->volumes, path);
-    EACH(const char, volume, source->volumes) { source->size += os_stat(ctx, volume).size; }
+    if (kind == FILE_FOLDER) {
+        return true;
+    }
+    if (kind == FILE_ABSENT) {
+        return fail_because(ctx, CAUSE_NOT_FOUND, "open", path, "there is no such file or folder");
+    }
+    if (kind == FILE_SPECIAL) {
+        return fail_because(ctx, CAUSE_OTHER, "read", path, "it is not a regular file");
+    }
+    if (str_match(path, "*.7z.###|*.zip.###|*.tgz.###|*.gz.###|*.xz.###") && !find_volumes(ctx, source)) {
+        return false;
+    }
+    if (!recognise(ctx, source)) {
+        return false;
+    }
+    if (!source->volumes.count) {
+        list_add(ctx, &source->volumes, path);
+    }
+    EACH (const char, volume, source->volumes) {
+        source->size += os_stat(ctx, volume).size;
+    }
     return true;
 }

@@ -24,8 +24,10 @@ Input *input_open(Context *ctx, const Source *source) {
     input->ctx = ctx;
     input->source = source;
     if ((source->format == FORMAT_TAR_GZ && inflateInit2(&input->gzip, GZIP_WINDOW) != Z_OK) ||
-        (source->format == FORMAT_TAR_XZ && lzma_stream_decoder(&input->xz, XZ_MEMORY_LIMIT, LZMA_CONCATENATED) != LZMA_OK))
+        (source->format == FORMAT_TAR_XZ &&
+         lzma_stream_decoder(&input->xz, XZ_MEMORY_LIMIT, LZMA_CONCATENATED) != LZMA_OK)) {
         longjmp(*ctx->out_of_memory, 1);
+    }
     return input;
 }
 
@@ -38,7 +40,7 @@ void input_close(Input *input) {
 static bool read_packed(Input *input, Bytes *piece) {
     uint64_t offset = input->position;
     *piece = (Bytes){input->packed, 0};
-    EACH(const char, volume, input->source->volumes) {
+    EACH (const char, volume, input->source->volumes) {
         uint64_t size = input->source->volumes.count == 1 ? input->source->size : os_stat(input->ctx, volume).size;
         if (offset >= size) {
             offset -= size;
@@ -49,7 +51,9 @@ static bool read_packed(Input *input, Bytes *piece) {
             input->file = os_open(input->ctx, volume);
             input->file_path = volume;
         }
-        if (!input->file || !os_read(input->file, offset, input->packed, BUFFER_SIZE, &piece->size)) return false;
+        if (!input->file || !os_read(input->file, offset, input->packed, BUFFER_SIZE, &piece->size)) {
+            return false;
+        }
         break;
     }
     input->position += piece->size;
@@ -86,17 +90,25 @@ static size_t decode_some_xz(Input *input) {
     lzma_ret status = lzma_code(stream, input->pending.size ? LZMA_RUN : LZMA_FINISH);
     input->pending = (Bytes){stream->next_in, stream->avail_in};
     input->ended = status == LZMA_STREAM_END;
-    if (status != LZMA_OK && !input->ended) input->damage = status == LZMA_BUF_ERROR ? "truncated xz data" : "damaged xz data";
+    if (status != LZMA_OK && !input->ended) {
+        input->damage = status == LZMA_BUF_ERROR ? "truncated xz data" : "damaged xz data";
+    }
     return BUFFER_SIZE - stream->avail_out;
 }
 
-static bool is_compressed_tar(const Input *input) { return input->source->format == FORMAT_TAR_GZ || input->source->format == FORMAT_TAR_XZ; }
+static bool is_compressed_tar(const Input *input) {
+    return input->source->format == FORMAT_TAR_GZ || input->source->format == FORMAT_TAR_XZ;
+}
 
 bool input_read(Input *input, Bytes *piece) {
-    if (!is_compressed_tar(input)) return read_packed(input, piece);
+    if (!is_compressed_tar(input)) {
+        return read_packed(input, piece);
+    }
     *piece = (Bytes){input->plain, 0};
     while (!piece->size && !input->ended && !input->damage) {
-        if (!input->pending.size && !read_packed(input, &input->pending)) return false;
+        if (!input->pending.size && !read_packed(input, &input->pending)) {
+            return false;
+        }
         piece->size = input->source->format == FORMAT_TAR_GZ ? inflate_some(input) : decode_some_xz(input);
     }
     return !input->damage;
@@ -105,14 +117,24 @@ bool input_read(Input *input, Bytes *piece) {
 bool input_drain(Input *input) {
     Bytes piece;
     for (uint64_t drained = 0; is_compressed_tar(input) && !input->ended; drained += piece.size) {
-        if (drained > (uint64_t)1024 * BUFFER_SIZE) input->damage = "far too much data after the last entry";
-        if (!input_read(input, &piece)) return false;
+        if (drained > (uint64_t)1024 * BUFFER_SIZE) {
+            input->damage = "far too much data after the last entry";
+        }
+        if (!input_read(input, &piece)) {
+            return false;
+        }
     }
     return true;
 }
 
-uint64_t input_position(const Input *input) { return input->position; }
+uint64_t input_position(const Input *input) {
+    return input->position;
+}
 
-void input_seek(Input *input, uint64_t position) { input->position = position; }
+void input_seek(Input *input, uint64_t position) {
+    input->position = position;
+}
 
-const char *input_damage(const Input *input) { return input->damage; }
+const char *input_damage(const Input *input) {
+    return input->damage;
+}

@@ -6,12 +6,18 @@
 
 bool origin_find(Context *ctx, const Source *source, Origin *origin) {
     *origin = (Origin){0};
-    if (source->format == FORMAT_FOLDER) return true;
+    if (source->format == FORMAT_FOLDER) {
+        return true;
+    }
     origin->sha256 = hash_files(ctx, source->volumes);
-    if (!origin->sha256) return false;
+    if (!origin->sha256) {
+        return false;
+    }
     const Row *same = official_by_hash(ctx, origin->sha256);
     origin->official = same ? same : official_by_name(ctx, path_name(source->path));
-    if (origin->official) origin->verdict = same ? VERDICT_NVIDIA : VERDICT_DIFFERS;
+    if (origin->official) {
+        origin->verdict = same ? VERDICT_NVIDIA : VERDICT_DIFFERS;
+    }
     return true;
 }
 
@@ -22,16 +28,23 @@ const char *verdict_name(Verdict verdict) {
 
 const char *origin_sentence(Context *ctx, const Source *source, const Origin *origin) {
     const char *file = cell(origin->official, "file");
-    if (origin->verdict == VERDICT_NVIDIA) return str_format(ctx, "NVIDIA's bytes, the same as %s", file);
-    if (origin->verdict == VERDICT_UNKNOWN)
+    if (origin->verdict == VERDICT_NVIDIA) {
+        return str_format(ctx, "NVIDIA's bytes, the same as %s", file);
+    }
+    if (origin->verdict == VERDICT_UNKNOWN) {
         return origin->sha256 ? "no known hash: a repack or a newer release, so it cannot be shown to be NVIDIA's"
                               : "no known hash: a folder cannot be shown to be NVIDIA's";
+    }
     uint64_t size = strtoull(str_or(cell(origin->official, "size"), "0"), NULL, 10);
-    const char *sizes = source->size < size && !str_equal(str_size(ctx, size), str_size(ctx, source->size))
-                            ? str_format(ctx, " (%s, against this file's %s)", str_size(ctx, size), str_size(ctx, source->size)) : "";
-    return str_format(ctx, "differs from NVIDIA's official %s%s: it has been repacked, damaged or altered", file, sizes);
+    const char *sizes =
+        source->size < size && !str_equal(str_size(ctx, size), str_size(ctx, source->size))
+            ? str_format(ctx, " (%s, against this file's %s)", str_size(ctx, size), str_size(ctx, source->size))
+            : "";
+    return str_format(ctx, "differs from NVIDIA's official %s%s: it has been repacked, damaged or altered", file,
+                      sizes);
 }
 
 NameClaims origin_claims(const Origin *origin) {
-    return (NameClaims){.cudnn = version_parse(cell(origin->official, "cudnn")), .cuda = version_parse(cell(origin->official, "cuda"))};
+    return (NameClaims){.cudnn = version_parse(cell(origin->official, "cudnn")),
+                        .cuda = version_parse(cell(origin->official, "cuda"))};
 }

@@ -16,14 +16,18 @@ static Block read_rar4_block(Bytes header, RarFacts *facts) {
     uint8_t type = bytes_u8(header, 2);
     uint16_t flags = bytes_u16(header, 3);
     Block block = {.header_size = bytes_u16(header, 5), .is_file = type == RAR4_FILE, .is_end = type == RAR4_END};
-    if (flags & 0x8000 || block.is_file) block.data_size = bytes_u32(header, 7);
+    if (flags & 0x8000 || block.is_file) {
+        block.data_size = bytes_u32(header, 7);
+    }
     if (type == RAR4_MAIN) {
         facts->split = flags & 0x01;
         facts->solid = flags & 0x08;
         facts->encrypted = flags & 0x80;
     }
     facts->continues = block.is_end && flags & 0x01;
-    if (!block.is_file) return block;
+    if (!block.is_file) {
+        return block;
+    }
     block.unpacked_size = bytes_u32(header, 11);
     if (flags & 0x100) {
         block.data_size |= (uint64_t)bytes_u32(header, 32) << 32;
@@ -43,7 +47,9 @@ static uint64_t next_number(Bytes bytes, size_t *at) {
     for (unsigned shift = 0; shift < 64; shift += 7) {
         uint8_t byte = bytes_u8(bytes, (*at)++);
         value |= (uint64_t)(byte & 0x7F) << shift;
-        if (!(byte & 0x80)) break;
+        if (!(byte & 0x80)) {
+            break;
+        }
     }
     return value;
 }
@@ -68,7 +74,9 @@ static Block read_rar5_block(Bytes header, RarFacts *facts) {
     facts->split |= type == RAR5_MAIN && own_flags & 0x01;
     facts->encrypted |= type == RAR5_ENCRYPTION;
     facts->continues = block.is_end && own_flags & 0x01;
-    if (!block.is_file) return block;
+    if (!block.is_file) {
+        return block;
+    }
     block.unpacked_size = next_number(header, &at);
     next_number(header, &at);
     at += own_flags & 0x02 ? 4 : 0;
@@ -78,12 +86,15 @@ static Block read_rar5_block(Bytes header, RarFacts *facts) {
     block.stored = (next_number(header, &at) >> 7 & 7) == 0;
     block.started_earlier = flags & 0x08;
     block.goes_on = flags & 0x10;
-    facts->encrypted |= extra_size && has_encryption_record(bytes_part(header, block.header_size - extra_size, extra_size));
+    facts->encrypted |=
+        extra_size && has_encryption_record(bytes_part(header, block.header_size - extra_size, extra_size));
     return block;
 }
 
 static void check_entry(const Block *block, Bytes data, RarFacts *facts) {
-    if (!block->stored || !block->has_crc || !data.size) return;
+    if (!block->stored || !block->has_crc || !data.size) {
+        return;
+    }
     facts->crc = (uint32_t)crc32_z(block->started_earlier ? facts->crc : 0, data.data, data.size);
     facts->corrupt |= !block->goes_on && facts->crc != block->crc;
 }
@@ -98,8 +109,12 @@ void rar_examine(Bytes volume, Format format, bool check_data, RarFacts *facts) 
             return;
         }
         facts->continues |= block.goes_on;
-        if (block.is_file && !block.started_earlier && block.unpacked_size < LARGEST_UNPACKED) facts->unpacked_size += block.unpacked_size;
-        if (block.is_file && check_data && !facts->encrypted) check_entry(&block, bytes_part(rest, block.header_size, block.data_size), facts);
+        if (block.is_file && !block.started_earlier && block.unpacked_size < LARGEST_UNPACKED) {
+            facts->unpacked_size += block.unpacked_size;
+        }
+        if (block.is_file && check_data && !facts->encrypted) {
+            check_entry(&block, bytes_part(rest, block.header_size, block.data_size), facts);
+        }
         rest = bytes_from(rest, block.header_size + block.data_size);
     }
     // Version 4 may do without its end record.

@@ -33,7 +33,9 @@ static la_int64_t seek_input(struct archive *archive, void *user, la_int64_t off
     Reader *reader = user;
     uint64_t base = whence == SEEK_END ? reader->source->size : input_position(reader->input);
     uint64_t position = (whence == SEEK_SET ? 0 : base) + (uint64_t)offset;
-    if (position > INT64_MAX) return ARCHIVE_FATAL;
+    if (position > INT64_MAX) {
+        return ARCHIVE_FATAL;
+    }
     input_seek(reader->input, position);
     return (la_int64_t)position;
 }
@@ -46,30 +48,42 @@ static bool fail_encrypted(Reader *reader) {
 static bool fail_reading(Reader *reader) {
     Context *ctx = reader->ctx;
     const char *path = reader->source->path;
-    const char *reason = str_trim(ctx, str_or(reader->archive ? archive_error_string(reader->archive) : NULL, "damaged data"));
-        reason = str_or(input_damage(reader->input), reason);
-    if (str_match(reason, "*encrypt*|*passphrase*")) return fail_encrypted(reader);
-    if (str_match(reason, "*unsupported*method*|*unknown codec*|*is unsupported*|*support unavailable*"))
-        return fail(ctx, "archive-unsupported", "unpack it with the program that made it, then give cudnnctl the folder",
+    const char *reason =
+        str_trim(ctx, str_or(reader->archive ? archive_error_string(reader->archive) : NULL, "damaged data"));
+    reason = str_or(input_damage(reader->input), reason);
+    if (str_match(reason, "*encrypt*|*passphrase*")) {
+        return fail_encrypted(reader);
+    }
+    if (str_match(reason, "*unsupported*method*|*unknown codec*|*is unsupported*|*support unavailable*")) {
+        return fail(ctx, "archive-unsupported",
+                    "unpack it with the program that made it, then give cudnnctl the folder",
                     "\"%s\" is packed in a way that cudnnctl cannot read (%s)", path, reason);
+    }
     // Zip and 7z keep their directory at the end.
-    bool no_directory = !reader->entries && (reader->source->format == FORMAT_ZIP || reader->source->format == FORMAT_7Z);
-    if (!no_directory && !str_match(reason, "*truncat*|*premature*|*no progress*"))
+    bool no_directory =
+        !reader->entries && (reader->source->format == FORMAT_ZIP || reader->source->format == FORMAT_7Z);
+    if (!no_directory && !str_match(reason, "*truncat*|*premature*|*no progress*")) {
         return fail(ctx, "archive-corrupt", "download the archive again", "\"%s\" is corrupt (%s)", path, reason);
-    if (str_match(path, "*.###") || reader->source->volumes.count > 1)
+    }
+    if (str_match(path, "*.###") || reader->source->volumes.count > 1) {
         return fail(ctx, "archive-missing-volume", "put all the volumes in one folder, under their original names",
                     "\"%s\" is a split archive, and a volume is missing or cut short", path);
+    }
     return fail(ctx, "archive-truncated", "download the archive again, and let the download finish",
                 "\"%s\" is incomplete: it is truncated, or corrupt at its end", path);
 }
 
 void reader_close(Reader *reader) {
-    if (reader->archive) archive_read_free(reader->archive);
+    if (reader->archive) {
+        archive_read_free(reader->archive);
+    }
     reader->archive = NULL;
-        input_close(reader->input);
+    input_close(reader->input);
 }
 
-static void close_with_context(void *reader) { reader_close(reader); }
+static void close_with_context(void *reader) {
+    reader_close(reader);
+}
 
 static void enable_format(struct archive *archive, Format format) {
     switch (format) {
@@ -88,7 +102,6 @@ static void enable_format(struct archive *archive, Format format) {
         break;
     default:
         archive_read_support_format_tar(archive);
-        
     }
     // Latin-1 keeps the bytes of names in no stated encoding, for entry_name to decode.
     archive_read_set_format_option(archive, NULL, "hdrcharset", "ISO-8859-1");
@@ -99,39 +112,54 @@ Reader *reader_open(Context *ctx, const Source *source) {
     reader->ctx = ctx;
     reader->source = source;
     reader->activity = str_format(ctx, "unpacking %s", path_name(source->path));
-        reader->input = input_open(ctx, source);
+    reader->input = input_open(ctx, source);
     reader->archive = archive_read_new();
     ctx_defer(ctx, close_with_context, reader);
     if (reader->archive) {
         enable_format(reader->archive, source->format);
-                if (source->format < FORMAT_TAR_GZ) archive_read_set_seek_callback(reader->archive, seek_input);
-        if (archive_read_open(reader->archive, reader, NULL, read_input, NULL) == ARCHIVE_OK) return reader;
+        if (source->format < FORMAT_TAR_GZ) {
+            archive_read_set_seek_callback(reader->archive, seek_input);
+        }
+        if (archive_read_open(reader->archive, reader, NULL, read_input, NULL) == ARCHIVE_OK) {
+            return reader;
+        }
     }
     fail_reading(reader);
     return NULL;
 }
 
-// libarchive turns a backslash in a RAR name into a slash even inside a GBK character, which spoils only that folder's name.
+// libarchive turns a backslash in a RAR name into a slash even inside a GBK character, which spoils only that folder's
+// name.
 static const char *decode_legacy_name(Context *ctx, const char *bytes) {
     const char *whole = os_decode_legacy(ctx, bytes);
     List names = {0};
-    EACH(const char, name, whole ? (List){0} : str_fields(ctx, bytes, '/')) { list_add(ctx, &names, decode_text(ctx, bytes_of(name))); }
+    EACH (const char, name, whole ? (List){0} : str_fields(ctx, bytes, '/')) {
+        list_add(ctx, &names, decode_text(ctx, bytes_of(name)));
+    }
     return whole ? whole : str_join(ctx, names, "/");
 }
 
 static const char *entry_name(Context *ctx, const wchar_t *wide, const char *utf8) {
     const char *name = wide ? utf8_from_wide(ctx, wide) : str_copy(ctx, utf8);
-    if (!name) return NULL;
+    if (!name) {
+        return NULL;
+    }
     const char *bytes = utf8_to_latin1(ctx, name);
-    if (bytes) name = utf8_is_valid(bytes) ? bytes : decode_legacy_name(ctx, bytes);
+    if (bytes) {
+        name = utf8_is_valid(bytes) ? bytes : decode_legacy_name(ctx, bytes);
+    }
     return str_replace(ctx, name, "\\", "/");
 }
 
 // Whether `path`, followed from `depth` folders down, leaves the archive.
 static bool leads_out(Context *ctx, const char *path, size_t depth) {
-    if (path_is_absolute(path)) return true;
-    EACH(const char, name, str_split(ctx, path, "/")) {
-        if (str_equal(name, "..") && depth-- == 0) return true;
+    if (path_is_absolute(path)) {
+        return true;
+    }
+    EACH (const char, name, str_split(ctx, path, "/")) {
+        if (str_equal(name, "..") && depth-- == 0) {
+            return true;
+        }
         depth += !str_match(name, ".|..");
     }
     return false;
@@ -142,10 +170,12 @@ static bool check_entry(Reader *reader, const Entry *entry, bool hard_link) {
     Context *ctx = reader->ctx;
     List names = str_split(ctx, entry->path, "/");
     if (leads_out(ctx, entry->path, 0) || str_in(names, "..") ||
-        (entry->link && leads_out(ctx, entry->link, hard_link || !names.count ? 0 : names.count - 1)))
+        (entry->link && leads_out(ctx, entry->link, hard_link || !names.count ? 0 : names.count - 1))) {
         return fail(ctx, "archive-unsafe", "do not use this file; download the archive from NVIDIA",
                     "\"%s\" has an entry that would escape its folder: \"%s\"", reader->source->path, entry->path);
-    return reader->entries <= MOST_ENTRIES || fail(ctx, "archive-too-large", "give cudnnctl an archive that holds only cuDNN",
+    }
+    return reader->entries <= MOST_ENTRIES ||
+           fail(ctx, "archive-too-large", "give cudnnctl an archive that holds only cuDNN",
                 "\"%s\" has more than %d entries", reader->source->path, MOST_ENTRIES);
 }
 
@@ -154,14 +184,23 @@ bool reader_next(Reader *reader, Entry *entry) {
     struct archive_entry *header;
     *entry = (Entry){0};
     int status = archive_read_next_header(reader->archive, &header);
-    if (status == ARCHIVE_EOF) return true;
-    if (status != ARCHIVE_OK && status != ARCHIVE_WARN) return fail_reading(reader);
+    if (status == ARCHIVE_EOF) {
+        return true;
+    }
+    if (status != ARCHIVE_OK && status != ARCHIVE_WARN) {
+        return fail_reading(reader);
+    }
     reader->entries++;
-    if (archive_entry_is_encrypted(header)) return fail_encrypted(reader);
+    if (archive_entry_is_encrypted(header)) {
+        return fail_encrypted(reader);
+    }
     entry->path = entry_name(ctx, archive_entry_pathname_w(header), archive_entry_pathname_utf8(header));
-    if (!entry->path) return fail_reading(reader);
+    if (!entry->path) {
+        return fail_reading(reader);
+    }
     const char *hard_link = entry_name(ctx, archive_entry_hardlink_w(header), archive_entry_hardlink_utf8(header));
-    entry->link = str_or(hard_link, entry_name(ctx, archive_entry_symlink_w(header), archive_entry_symlink_utf8(header)));
+    entry->link =
+        str_or(hard_link, entry_name(ctx, archive_entry_symlink_w(header), archive_entry_symlink_utf8(header)));
     entry->is_file = !entry->link && archive_entry_filetype(header) == AE_IFREG;
     entry->size = entry->is_file ? (uint64_t)archive_entry_size(header) : 0;
     return check_entry(reader, entry, hard_link != NULL);
@@ -174,4 +213,6 @@ bool reader_data(Reader *reader, Bytes *piece) {
     return count >= 0 || fail_reading(reader);
 }
 
-bool reader_finish(Reader *reader) { return input_drain(reader->input) || fail_reading(reader); }
+bool reader_finish(Reader *reader) {
+    return input_drain(reader->input) || fail_reading(reader);
+}

@@ -5,7 +5,16 @@
 #include "catalog/parts.h"
 #include "os/files.h"
 
-typedef enum { FORMAT_FOLDER, FORMAT_ZIP, FORMAT_RAR4, FORMAT_RAR5, FORMAT_7Z, FORMAT_TAR_GZ, FORMAT_TAR_XZ, FORMAT_TAR } Format;
+typedef enum {
+    FORMAT_FOLDER,
+    FORMAT_ZIP,
+    FORMAT_RAR4,
+    FORMAT_RAR5,
+    FORMAT_7Z,
+    FORMAT_TAR_GZ,
+    FORMAT_TAR_XZ,
+    FORMAT_TAR
+} Format;
 
 // Limits on untrusted input. The largest real archive is 1.9 GB, with under 100 entries.
 enum { MOST_ENTRIES = 200000, MOST_MEMBERS = 2000, DEEPEST_NESTING = 3, DEEPEST_FOLDER = 16 };

@@ -14,7 +14,8 @@ typedef struct {
 } Unpacker;
 
 static bool is_member(Context *ctx, const char *name) {
-    return part_name_parse(ctx, name).role != ROLE_NONE || str_match(name, "LICENSE|License.txt|NVIDIA_SLA*cuDNN*.txt|METADATA");
+    return part_name_parse(ctx, name).role != ROLE_NONE ||
+           str_match(name, "LICENSE|License.txt|NVIDIA_SLA*cuDNN*.txt|METADATA");
 }
 
 static bool is_archive_name(const char *name) {
@@ -22,7 +23,8 @@ static bool is_archive_name(const char *name) {
 }
 
 static bool fail_too_large(Context *ctx, const char *path, const char *limit) {
-    return fail(ctx, "archive-too-large", "give cudnnctl an archive or folder that holds only cuDNN", "\"%s\" holds more than %s", path, limit);
+    return fail(ctx, "archive-too-large", "give cudnnctl an archive or folder that holds only cuDNN",
+                "\"%s\" holds more than %s", path, limit);
 }
 
 static bool count_unpacked(Unpacker *unpacker, uint64_t size) {
@@ -45,8 +47,10 @@ static const char *inside(Context *ctx, const char *folder, const char *name) {
 
 bool source_check(Context *ctx, Source *source) {
     if (source->format != FORMAT_ZIP && source->format != FORMAT_7Z) {
-                // A compressed tar has no directory; it will need at least its own size.
-        if (source->unpacked_size < source->size) source->unpacked_size = source->size;
+        // A compressed tar has no directory; it will need at least its own size.
+        if (source->unpacked_size < source->size) {
+            source->unpacked_size = source->size;
+        }
         return true;
     }
     os_use_utf8_locale(ctx);
@@ -58,7 +62,9 @@ bool source_check(Context *ctx, Source *source) {
             reader_close(reader);
             return true;
         }
-        if (is_member(ctx, path_name(entry.path))) source->unpacked_size += entry.size;
+        if (is_member(ctx, path_name(entry.path))) {
+            source->unpacked_size += entry.size;
+        }
     }
     return false;
 }
@@ -68,27 +74,41 @@ static bool read_entry(Unpacker *unpacker, Reader *reader, const Entry *entry, M
     Context *ctx = unpacker->ctx;
     File *file = NULL;
     Hash *hash = NULL;
-    if (!count_unpacked(unpacker, entry->size)) return false;
+    if (!count_unpacked(unpacker, entry->size)) {
+        return false;
+    }
     if (member) {
         // Files are numbered, so no name from the archive reaches the file system.
         member->path = path_join(ctx, unpacker->scratch, str_format(ctx, "%zu", unpacker->files_written++));
         file = require_space(ctx, unpacker->scratch, entry->size)
-                   ? os_create(ctx, member->path, member->part.role == ROLE_LIBRARY ? MODE_PROGRAM : MODE_DATA) : NULL;
-        if (!file) return false;
+                   ? os_create(ctx, member->path, member->part.role == ROLE_LIBRARY ? MODE_PROGRAM : MODE_DATA)
+                   : NULL;
+        if (!file) {
+            return false;
+        }
         hash = hash_start(ctx);
     }
     uint64_t size = 0;
     Bytes piece;
     do {
-        if (!reader_data(reader, &piece)) return false;
+        if (!reader_data(reader, &piece)) {
+            return false;
+        }
         size += piece.size;
-        if (size > entry->size || (!piece.size && size < entry->size))
-            return fail(ctx, "archive-corrupt", "download the archive again", "\"%s\" is corrupt: \"%s\" is not of its stated size",
-                        unpacker->outermost->path, entry->path);
-        if (file && !os_write(file, piece)) return false;
-        if (hash) hash_add(hash, piece);
+        if (size > entry->size || (!piece.size && size < entry->size)) {
+            return fail(ctx, "archive-corrupt", "download the archive again",
+                        "\"%s\" is corrupt: \"%s\" is not of its stated size", unpacker->outermost->path, entry->path);
+        }
+        if (file && !os_write(file, piece)) {
+            return false;
+        }
+        if (hash) {
+            hash_add(hash, piece);
+        }
     } while (piece.size);
-    if (!member) return true;
+    if (!member) {
+        return true;
+    }
     member->sha256 = hash_finish(ctx, hash);
     bool flushed = os_flush(file);
     os_close(file);
@@ -97,8 +117,8 @@ static bool read_entry(Unpacker *unpacker, Reader *reader, const Entry *entry, M
 
 static bool keep(Unpacker *unpacker, List *list, const Member *member) {
     list_add(unpacker->ctx, list, member);
-    return list->count <= MOST_MEMBERS ||
-           fail_too_large(unpacker->ctx, unpacker->outermost->path, str_format(unpacker->ctx, "%d cuDNN files", MOST_MEMBERS));
+    return list->count <= MOST_MEMBERS || fail_too_large(unpacker->ctx, unpacker->outermost->path,
+                                                         str_format(unpacker->ctx, "%d cuDNN files", MOST_MEMBERS));
 }
 
 static bool read_archive(Unpacker *unpacker, const Source *source, const char *prefix, List *inner) {
@@ -116,9 +136,15 @@ static bool read_archive(Unpacker *unpacker, const Source *source, const char *p
         bool nested = entry.is_file && is_archive_name(name);
         bool wanted = nested || ((entry.is_file || entry.link) && is_member(ctx, name));
         Member *member = wanted ? new_member(ctx, folder, name, NULL) : NULL;
-        if (member && entry.link) member->link = path_name(entry.link);
-        if (entry.is_file && !read_entry(unpacker, reader, &entry, member)) return false;
-        if (!keep(unpacker, nested ? inner : &unpacker->outermost->members, member)) return false;
+        if (member && entry.link) {
+            member->link = path_name(entry.link);
+        }
+        if (entry.is_file && !read_entry(unpacker, reader, &entry, member)) {
+            return false;
+        }
+        if (!keep(unpacker, nested ? inner : &unpacker->outermost->members, member)) {
+            return false;
+        }
     }
     return false;
 }
@@ -126,24 +152,32 @@ static bool read_archive(Unpacker *unpacker, const Source *source, const char *p
 static bool read_folder(Unpacker *unpacker, const char *path, const char *folder, int depth, List *inner) {
     Context *ctx = unpacker->ctx;
     List names = {0};
-    if (!os_list(ctx, path, &names) && !depth)
+    if (!os_list(ctx, path, &names) && !depth) {
         return fail(ctx, "no-permission", "check the folder's permissions", "cannot list \"%s\"", path);
+    }
     unpacker->entries_seen += names.count;
-    if (unpacker->entries_seen > MOST_ENTRIES) return fail_too_large(ctx, unpacker->outermost->path, str_format(ctx, "%d files", MOST_ENTRIES));
-    EACH(const char, name, names) {
+    if (unpacker->entries_seen > MOST_ENTRIES) {
+        return fail_too_large(ctx, unpacker->outermost->path, str_format(ctx, "%d files", MOST_ENTRIES));
+    }
+    EACH (const char, name, names) {
         const char *child = path_join(ctx, path, name);
         FileKind kind = os_lstat(ctx, child).kind;
         if (kind == FILE_FOLDER && depth < DEEPEST_FOLDER) {
-            if (!read_folder(unpacker, child, inside(ctx, folder, name), depth + 1, inner)) return false;
+            if (!read_folder(unpacker, child, inside(ctx, folder, name), depth + 1, inner)) {
+                return false;
+            }
         } else if ((is_member(ctx, name) || is_archive_name(name)) && os_stat(ctx, child).kind == FILE_REGULAR) {
             Member *member = new_member(ctx, folder, name, child);
             const char *real = kind == FILE_LINK ? os_real_path(ctx, child) : child;
             // A link to a file elsewhere stands for that file.
-            if (kind == FILE_LINK && path_equal(path_parent(ctx, real), os_real_path(ctx, path)) && is_member(ctx, path_name(real))) {
+            if (kind == FILE_LINK && path_equal(path_parent(ctx, real), os_real_path(ctx, path)) &&
+                is_member(ctx, path_name(real))) {
                 member->link = path_name(real);
                 member->path = NULL;
             }
-            if (!keep(unpacker, is_archive_name(name) ? inner : &unpacker->outermost->members, member)) return false;
+            if (!keep(unpacker, is_archive_name(name) ? inner : &unpacker->outermost->members, member)) {
+                return false;
+            }
         }
     }
     return true;
@@ -151,7 +185,9 @@ static bool read_folder(Unpacker *unpacker, const char *path, const char *folder
 
 static size_t count_libraries(List members) {
     size_t count = 0;
-    EACH(const Member, member, members) { count += member->part.role == ROLE_LIBRARY; }
+    EACH (const Member, member, members) {
+        count += member->part.role == ROLE_LIBRARY;
+    }
     return count;
 }
 
@@ -165,23 +201,34 @@ static bool collect_inner(Unpacker *unpacker, const Member *archive, int nesting
         list_add(ctx, &unpacker->outermost->nested, label);
         return true;
     }
-    ctx->error.message = str_replace(ctx, ctx->error.message, archive->path, path_join(ctx, unpacker->outermost->path, label));
+    ctx->error.message =
+        str_replace(ctx, ctx->error.message, archive->path, path_join(ctx, unpacker->outermost->path, label));
     return false;
 }
 
 static bool collect(Unpacker *unpacker, const Source *source, const char *prefix, int nesting) {
     List inner = {0};
     size_t libraries = count_libraries(unpacker->outermost->members);
-    if (!(source->format == FORMAT_FOLDER ? read_folder(unpacker, source->path, prefix, 0, &inner) : read_archive(unpacker, source, prefix, &inner)))
+    if (!(source->format == FORMAT_FOLDER ? read_folder(unpacker, source->path, prefix, 0, &inner)
+                                          : read_archive(unpacker, source, prefix, &inner))) {
         return false;
-    if (count_libraries(unpacker->outermost->members) > libraries || nesting == DEEPEST_NESTING) return true;
+    }
+    if (count_libraries(unpacker->outermost->members) > libraries || nesting == DEEPEST_NESTING) {
+        return true;
+    }
     // Beside a cuDNN archive, people pack others, such as zlib's.
     List named = {0};
-    EACH(const Member, archive, inner) { list_add(unpacker->ctx, &named, str_match(archive->name, "*cudnn*") ? archive : NULL); }
-    if (source->format == FORMAT_FOLDER && named.count > 1)
-        return fail(unpacker->ctx, "several-releases", "name the archive that you want", "\"%s\" holds %zu cuDNN archives", source->path, named.count);
-    EACH(const Member, archive, named.count || source->format == FORMAT_FOLDER ? named : inner) {
-        if (!collect_inner(unpacker, archive, nesting + 1)) return false;
+    EACH (const Member, archive, inner) {
+        list_add(unpacker->ctx, &named, str_match(archive->name, "*cudnn*") ? archive : NULL);
+    }
+    if (source->format == FORMAT_FOLDER && named.count > 1) {
+        return fail(unpacker->ctx, "several-releases", "name the archive that you want",
+                    "\"%s\" holds %zu cuDNN archives", source->path, named.count);
+    }
+    EACH (const Member, archive, named.count || source->format == FORMAT_FOLDER ? named : inner) {
+        if (!collect_inner(unpacker, archive, nesting + 1)) {
+            return false;
+        }
     }
     return true;
 }

@@ -4,19 +4,25 @@
 
 enum { LONGEST_STRING = 64 * 1024 };
 
-Bytes bytes_of(const char *text) { return (Bytes){(const unsigned char *)text, strlen(text)}; }
+Bytes bytes_of(const char *text) {
+    return (Bytes){(const unsigned char *)text, strlen(text)};
+}
 
 bool bytes_has(Bytes bytes, uint64_t offset, uint64_t size) {
     return offset <= bytes.size && size <= bytes.size - offset;
 }
 
 Bytes bytes_part(Bytes bytes, uint64_t offset, uint64_t size) {
-    if (offset >= bytes.size) return (Bytes){0};
+    if (offset >= bytes.size) {
+        return (Bytes){0};
+    }
     uint64_t left = bytes.size - offset;
     return (Bytes){bytes.data + offset, (size_t)(size < left ? size : left)};
 }
 
-Bytes bytes_from(Bytes bytes, uint64_t offset) { return bytes_part(bytes, offset, UINT64_MAX); }
+Bytes bytes_from(Bytes bytes, uint64_t offset) {
+    return bytes_part(bytes, offset, UINT64_MAX);
+}
 
 bool bytes_start_with(Bytes bytes, const char *prefix, size_t length) {
     return bytes.data && bytes.size >= length && memcmp(bytes.data, prefix, length) == 0;
@@ -25,9 +31,13 @@ bool bytes_start_with(Bytes bytes, const char *prefix, size_t length) {
 size_t bytes_find(Bytes bytes, size_t from, const char *needle, size_t length) {
     while (bytes.data && bytes_has(bytes, from, length)) {
         const unsigned char *hit = memchr(bytes.data + from, needle[0], bytes.size - from - length + 1);
-        if (!hit) break;
+        if (!hit) {
+            break;
+        }
         from = (size_t)(hit - bytes.data);
-        if (memcmp(hit, needle, length) == 0) return from;
+        if (memcmp(hit, needle, length) == 0) {
+            return from;
+        }
         from++;
     }
     return bytes.size;
@@ -51,15 +61,25 @@ char *bytes_hex(Context *ctx, Bytes bytes) {
 static uint64_t little_endian(Bytes bytes, uint64_t offset, size_t width) {
     uint64_t value = 0;
     if (bytes.data && bytes_has(bytes, offset, width)) {
-        while (width--) value = value << 8 | bytes.data[offset + width];
+        while (width--) {
+            value = value << 8 | bytes.data[offset + width];
+        }
     }
     return value;
 }
 
-uint8_t bytes_u8(Bytes bytes, uint64_t offset) { return (uint8_t)little_endian(bytes, offset, 1); }
+uint8_t bytes_u8(Bytes bytes, uint64_t offset) {
+    return (uint8_t)little_endian(bytes, offset, 1);
+}
 
-uint16_t bytes_u16(Bytes bytes, uint64_t offset) { return (uint16_t)little_endian(bytes, offset, 2); }
+uint16_t bytes_u16(Bytes bytes, uint64_t offset) {
+    return (uint16_t)little_endian(bytes, offset, 2);
+}
 
-uint32_t bytes_u32(Bytes bytes, uint64_t offset) { return (uint32_t)little_endian(bytes, offset, 4); }
+uint32_t bytes_u32(Bytes bytes, uint64_t offset) {
+    return (uint32_t)little_endian(bytes, offset, 4);
+}
 
-uint64_t bytes_u64(Bytes bytes, uint64_t offset) { return little_endian(bytes, offset, 8); }
+uint64_t bytes_u64(Bytes bytes, uint64_t offset) {
+    return little_endian(bytes, offset, 8);
+}

@@ -22,7 +22,9 @@ static ArenaBlock *add_block(Context *ctx, size_t size) {
     bool oversized = size > BLOCK_SIZE / 4;
     size_t capacity = oversized ? size : BLOCK_SIZE;
     ArenaBlock *block = calloc(1, sizeof *block + capacity);
-    if (!block) longjmp(*ctx->out_of_memory, 1);
+    if (!block) {
+        longjmp(*ctx->out_of_memory, 1);
+    }
     block->size = capacity;
     // An oversized block is full at once, so the current block stays in front.
     ArenaBlock **place = oversized && ctx->blocks ? &ctx->blocks->next : &ctx->blocks;
@@ -32,10 +34,14 @@ static ArenaBlock *add_block(Context *ctx, size_t size) {
 }
 
 void *ctx_alloc(Context *ctx, size_t size) {
-    if (size > SIZE_MAX / 2) longjmp(*ctx->out_of_memory, 1);
+    if (size > SIZE_MAX / 2) {
+        longjmp(*ctx->out_of_memory, 1);
+    }
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     ArenaBlock *block = ctx->blocks;
-    if (!block || block->size - block->used < size) block = add_block(ctx, size);
+    if (!block || block->size - block->used < size) {
+        block = add_block(ctx, size);
+    }
     block->used += size;
     return block->data + block->used - size;
 }
@@ -60,7 +66,9 @@ void ctx_release(Context *ctx) {
     ctx->tables = NULL;
 }
 
-static void release_child(void *child) { ctx_release(child); }
+static void release_child(void *child) {
+    ctx_release(child);
+}
 
 Context *ctx_child(Context *parent) {
     Context *child = NEW(parent, Context);
@@ -86,5 +94,7 @@ Error ctx_take_error(Context *ctx) {
 }
 
 void ctx_progress(Context *ctx, const char *activity, uint64_t done, uint64_t total) {
-    if (ctx->progress) ctx->progress(ctx->user, activity, done, total);
+    if (ctx->progress) {
+        ctx->progress(ctx->user, activity, done, total);
+    }
 }

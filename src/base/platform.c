@@ -23,34 +23,53 @@ static const struct {
 
 static size_t row_of(Platform platform) {
     size_t row = 0;
-    while (platforms[row].name && !platform_equal(platforms[row].platform, platform)) row++;
+    while (platforms[row].name && !platform_equal(platforms[row].platform, platform)) {
+        row++;
+    }
     return row;
 }
 
-const char *platform_name(Platform platform) { return platforms[row_of(platform)].name; }
+const char *platform_name(Platform platform) {
+    return platforms[row_of(platform)].name;
+}
 
-const char *platform_label(Platform platform) { return platforms[row_of(platform)].label; }
+const char *platform_label(Platform platform) {
+    return platforms[row_of(platform)].label;
+}
 
 Platform platform_parse(const char *name) {
     size_t row = 0;
-    while (platforms[row].name && !str_equal(platforms[row].name, name)) row++;
+    while (platforms[row].name && !str_equal(platforms[row].name, name)) {
+        row++;
+    }
     return platforms[row].platform;
 }
 
-bool platform_equal(Platform a, Platform b) { return a.system == b.system && a.arch == b.arch; }
+bool platform_equal(Platform a, Platform b) {
+    return a.system == b.system && a.arch == b.arch;
+}
 
-const char *library_variable(System system) { return system == SYSTEM_WINDOWS ? "PATH" : "LD_LIBRARY_PATH"; }
+const char *library_variable(System system) {
+    return system == SYSTEM_WINDOWS ? "PATH" : "LD_LIBRARY_PATH";
+}
 
-const char *entry_separator(System system) { return system == SYSTEM_WINDOWS ? ";" : ":"; }
+const char *entry_separator(System system) {
+    return system == SYSTEM_WINDOWS ? ";" : ":";
+}
 
 const char *shell_quote(Context *ctx, System system, const char *word) {
     bool plain = *word != '\0';
     for (const char *at = word; *at; at++) {
         char c = ascii_lower(*at);
-        plain &= is_digit(c) || (c >= 'a' && c <= 'z') || strchr("-_./:+", c) || (c == '\\' && system == SYSTEM_WINDOWS);
+        plain &=
+            is_digit(c) || (c >= 'a' && c <= 'z') || strchr("-_./:+", c) || (c == '\\' && system == SYSTEM_WINDOWS);
     }
-    if (plain) return word;
+    if (plain) {
+        return word;
+    }
     // A Windows path cannot hold a double quote, and both cmd and PowerShell take this form.
-    if (system == SYSTEM_WINDOWS) return str_format(ctx, "\"%s\"", word);
+    if (system == SYSTEM_WINDOWS) {
+        return str_format(ctx, "\"%s\"", word);
+    }
     return str_format(ctx, "'%s'", str_replace(ctx, word, "'", "'\\''"));
 }

@@ -7,13 +7,17 @@
 
 static List folders_written(Context *ctx, const Change *change) {
     List folders = {0};
-    EACH(const Step, step, change->steps) { path_add_once(ctx, &folders, existing_ancestor(ctx, path_parent(ctx, step->path))); }
+    EACH (const Step, step, change->steps) {
+        path_add_once(ctx, &folders, existing_ancestor(ctx, path_parent(ctx, step->path)));
+    }
     return folders;
 }
 
 const char *change_forbidden_folder(Context *ctx, const Change *change) {
-    EACH(const char, folder, folders_written(ctx, change)) {
-        if (!os_can_write(ctx, folder)) return folder;
+    EACH (const char, folder, folders_written(ctx, change)) {
+        if (!os_can_write(ctx, folder)) {
+            return folder;
+        }
     }
     return NULL;
 }
@@ -22,25 +26,35 @@ const char *change_forbidden_folder(Context *ctx, const Change *change) {
 static uint64_t bytes_needed(Context *ctx, const Change *change, const char *home, const char *folder) {
     uint64_t needed = 0;
     bool home_is_here = os_same_volume(ctx, home, folder);
-    EACH(const Step, step, change->steps) {
+    EACH (const Step, step, change->steps) {
         bool here = os_same_volume(ctx, existing_ancestor(ctx, step->path), folder);
-        if (here && step->after.kind == NODE_FILE && !(step->may_hard_link && home_is_here)) needed += step->after.size;
-        if (!here && home_is_here) needed += step->before.size;
+        if (here && step->after.kind == NODE_FILE && !(step->may_hard_link && home_is_here)) {
+            needed += step->after.size;
+        }
+        if (!here && home_is_here) {
+            needed += step->before.size;
+        }
     }
     return needed;
 }
 
 bool change_check(Context *ctx, const Home *home, const Change *change) {
     const char *forbidden = change_forbidden_folder(ctx, change);
-    if (forbidden) return fail_because(ctx, CAUSE_NO_PERMISSION, "write to", forbidden, "permission denied");
+    if (forbidden) {
+        return fail_because(ctx, CAUSE_NO_PERMISSION, "write to", forbidden, "permission denied");
+    }
     const char *home_folder = existing_ancestor(ctx, home->folder);
     List folders = folders_written(ctx, change);
     path_add_once(ctx, &folders, home_folder);
-    EACH(const char, folder, folders) {
-        if (!require_space(ctx, folder, bytes_needed(ctx, change, home_folder, folder))) return false;
+    EACH (const char, folder, folders) {
+        if (!require_space(ctx, folder, bytes_needed(ctx, change, home_folder, folder))) {
+            return false;
+        }
     }
-    EACH(const Step, step, change->steps) {
-        if (!step_check_not_in_use(ctx, step)) return false;
+    EACH (const Step, step, change->steps) {
+        if (!step_check_not_in_use(ctx, step)) {
+            return false;
+        }
     }
     return true;
 }
@@ -48,31 +62,43 @@ bool change_check(Context *ctx, const Home *home, const Change *change) {
 // All slow copying comes before the first rename, so the target is mixed only for as long as renames take.
 static bool run_steps(Context *ctx, const Change *change, size_t first, size_t end) {
     for (size_t i = first; i < end; i++) {
-        if (!step_prepare(ctx, list_at(change->steps, i))) return false;
+        if (!step_prepare(ctx, list_at(change->steps, i))) {
+            return false;
+        }
     }
     for (size_t i = first; i < end; i++) {
-        if (!step_commit(ctx, list_at(change->steps, i), journal_backup_path(ctx, change, i))) return false;
+        if (!step_commit(ctx, list_at(change->steps, i), journal_backup_path(ctx, change, i))) {
+            return false;
+        }
     }
     return true;
 }
 
 bool change_write_report(Context *ctx, const char *path, const char *text) {
     FileKind kind = os_stat(ctx, path).kind;
-    if (kind == FILE_FOLDER || kind == FILE_SPECIAL) return fail(ctx, "path-blocked", "name a file to write", "\"%s\" is not a file", path);
+    if (kind == FILE_FOLDER || kind == FILE_SPECIAL) {
+        return fail(ctx, "path-blocked", "name a file to write", "\"%s\" is not a file", path);
+    }
     return replace_file(ctx, os_real_path(ctx, path), text);
 }
 
 bool change_apply(Context *ctx, const Home *home, Change *change) {
-    if (!change_lock_target(ctx, change) || !journal_begin(ctx, &home->journal, change)) return false;
+    if (!change_lock_target(ctx, change) || !journal_begin(ctx, &home->journal, change)) {
+        return false;
+    }
     // A release enters the store before anything is placed from it.
     size_t stored = step_is_tree(list_at(change->steps, 0)) ? 1 : 0;
     if (run_steps(ctx, change, 0, stored) && run_steps(ctx, change, stored, change->steps.count)) {
         steps_flush_folders(ctx, change);
-        if (journal_set_state(ctx, change, CHANGE_APPLIED)) return true;
+        if (journal_set_state(ctx, change, CHANGE_APPLIED)) {
+            return true;
+        }
     }
     Error cause = ctx_take_error(ctx);
-    if (!change_roll_back(ctx, change, true))
-        cause.hint = str_format(ctx, "%s; the earlier files could not all be put back yet, and `cudnnctl undo` will do that", cause.hint);
+    if (!change_roll_back(ctx, change, true)) {
+        cause.hint = str_format(
+            ctx, "%s; the earlier files could not all be put back yet, and `cudnnctl undo` will do that", cause.hint);
+    }
     ctx->error = cause;
     return false;
 }

@@ -3,12 +3,18 @@
 #include "os/access.h"
 #include "os/failure.h"
 
-static const char *spare_of(Context *ctx, const char *path) { return str_format(ctx, "%s.cudnnctl-new", path); }
+static const char *spare_of(Context *ctx, const char *path) {
+    return str_format(ctx, "%s.cudnnctl-new", path);
+}
 
-static bool move(Context *ctx, const char *from, const char *to) { return move_file(ctx, from, to, spare_of(ctx, to)); }
+static bool move(Context *ctx, const char *from, const char *to) {
+    return move_file(ctx, from, to, spare_of(ctx, to));
+}
 
 static bool prepare_file(Context *ctx, const Step *step, const char *spare) {
-    if (!step->source) return write_new_file(ctx, spare, step->content, step->mode);
+    if (!step->source) {
+        return write_new_file(ctx, spare, step->content, step->mode);
+    }
     bool linked = step->may_hard_link && os_make_hard_link(ctx, spare, step->source);
     const char *hash = linked ? hash_file(ctx, spare) : copy_file(ctx, step->source, spare, step->mode);
     return str_equal(hash, step->after.identity) ||
@@ -33,66 +39,101 @@ bool step_prepare(Context *ctx, const Step *step) {
 }
 
 static bool fail_changed(Context *ctx, const Step *step) {
-    return fail(ctx, "changed-since", "move that file away and run the command again, or keep it with: cudnnctl undo --keep-changed",
+    return fail(ctx, "changed-since",
+                "move that file away and run the command again, or keep it with: cudnnctl undo --keep-changed",
                 "\"%s\" has been changed by someone else", step->path);
 }
 
 bool step_commit(Context *ctx, const Step *step, const char *backup) {
-    if (step->after.kind == NODE_FOLDER) return true;
+    if (step->after.kind == NODE_FOLDER) {
+        return true;
+    }
     // The plan may have waited at a question while the user changed the file.
     Node current;
-    if (!node_read(ctx, step->path, step_is_tree(step), &current)) return false;
-    if (!node_equal(current, step->before))
-        return fail(ctx, "changed-since", "run the command again", "\"%s\" changed while cudnnctl was working", step->path);
-    if (step->before.kind != NODE_ABSENT && !move(ctx, step->path, backup)) return false;
+    if (!node_read(ctx, step->path, step_is_tree(step), &current)) {
+        return false;
+    }
+    if (!node_equal(current, step->before)) {
+        return fail(ctx, "changed-since", "run the command again", "\"%s\" changed while cudnnctl was working",
+                    step->path);
+    }
+    if (step->before.kind != NODE_ABSENT && !move(ctx, step->path, backup)) {
+        return false;
+    }
     return step->after.kind == NODE_ABSENT || move(ctx, spare_of(ctx, step->path), step->path);
 }
 
 bool step_examine(Context *ctx, const Step *step, Node *current, bool *foreign) {
-    if (!node_read(ctx, step->path, step_is_tree(step), current)) return false;
-    *foreign = current->kind != NODE_ABSENT && !node_equal(*current, step->before) && !node_equal(*current, step->after);
+    if (!node_read(ctx, step->path, step_is_tree(step), current)) {
+        return false;
+    }
+    *foreign =
+        current->kind != NODE_ABSENT && !node_equal(*current, step->before) && !node_equal(*current, step->after);
     return true;
 }
 
 bool step_check_backup(Context *ctx, const Step *step, const char *backup) {
     Node saved;
-    if (step->before.kind == NODE_ABSENT) return true;
+    if (step->before.kind == NODE_ABSENT) {
+        return true;
+    }
     return node_read(ctx, backup, step_is_tree(step), &saved) &&
            (node_equal(saved, step->before) ||
-            fail(ctx, "backup-damaged", "put the saved file back there, or give up the change with: cudnnctl history --forget ID",
+            fail(ctx, "backup-damaged",
+                 "put the saved file back there, or give up the change with: cudnnctl history --forget ID",
                  "the saved copy \"%s\" is missing or has been changed", backup));
 }
 
 bool step_check_not_in_use(Context *ctx, const Step *step) {
     const char *holder = os_lstat(ctx, step->path).kind == FILE_REGULAR ? os_file_holder(ctx, step->path) : NULL;
-    return !holder || fail_because(ctx, CAUSE_IN_USE, "change", step->path, str_format(ctx, "it is in use by %s", holder));
+    return !holder ||
+           fail_because(ctx, CAUSE_IN_USE, "change", step->path, str_format(ctx, "it is in use by %s", holder));
 }
 
 // A folder that has since been given other files stays.
 static bool revert_folder(Context *ctx, const char *folder) {
     List names = {0};
-    if (os_lstat(ctx, folder).kind != FILE_FOLDER || !os_list(ctx, folder, &names)) return true;
+    if (os_lstat(ctx, folder).kind != FILE_FOLDER || !os_list(ctx, folder, &names)) {
+        return true;
+    }
     // Python leaves the byte code of our own module behind.
     bool only_byte_code = names.count == 1 && str_equal(list_at(names, 0), "__pycache__");
     return (names.count && !only_byte_code) || remove_tree(ctx, folder);
 }
 
 bool step_revert(Context *ctx, const Step *step, const char *backup) {
-        if (step->after.kind == NODE_FOLDER) return step->before.kind == NODE_FOLDER || revert_folder(ctx, step->path);
+    if (step->after.kind == NODE_FOLDER) {
+        return step->before.kind == NODE_FOLDER || revert_folder(ctx, step->path);
+    }
     const char *spare = spare_of(ctx, step->path);
     Node current;
     bool foreign;
-    if (!remove_tree(ctx, spare) || !step_examine(ctx, step, &current, &foreign)) return false;
-    if (foreign) return fail_changed(ctx, step);
-    if (node_equal(current, step->before)) return remove_tree(ctx, backup) && remove_tree(ctx, spare_of(ctx, backup));
-    if (!step_check_backup(ctx, step, backup)) return false;
+    if (!remove_tree(ctx, spare) || !step_examine(ctx, step, &current, &foreign)) {
+        return false;
+    }
+    if (foreign) {
+        return fail_changed(ctx, step);
+    }
+    if (node_equal(current, step->before)) {
+        return remove_tree(ctx, backup) && remove_tree(ctx, spare_of(ctx, backup));
+    }
+    if (!step_check_backup(ctx, step, backup)) {
+        return false;
+    }
     // Renaming first means that a tree is never seen half deleted.
-    if (current.kind != NODE_ABSENT && !(move(ctx, step->path, spare) && remove_tree(ctx, spare))) return false;
-    return step->before.kind == NODE_ABSENT || (make_folders(ctx, path_parent(ctx, step->path)) && move(ctx, backup, step->path));
+    if (current.kind != NODE_ABSENT && !(move(ctx, step->path, spare) && remove_tree(ctx, spare))) {
+        return false;
+    }
+    return step->before.kind == NODE_ABSENT ||
+           (make_folders(ctx, path_parent(ctx, step->path)) && move(ctx, backup, step->path));
 }
 
 void steps_flush_folders(Context *ctx, const Change *change) {
     List folders = list_of(ctx, journal_backup_folder(ctx, change));
-    EACH(const Step, step, change->steps) { path_add_once(ctx, &folders, path_parent(ctx, step->path)); }
-    EACH(const char, folder, folders) { os_flush_folder(ctx, folder); }
+    EACH (const Step, step, change->steps) {
+        path_add_once(ctx, &folders, path_parent(ctx, step->path));
+    }
+    EACH (const char, folder, folders) {
+        os_flush_folder(ctx, folder);
+    }
 }

@@ -13,8 +13,12 @@ bool change_lock_target(Context *ctx, const Change *change) {
 static bool revert_steps(Context *ctx, const Change *change, bool keep_changed, List *spared) {
     for (size_t i = change->steps.count; i-- > 0;) {
         const Step *step = list_at(change->steps, i);
-        if (path_in(*spared, step->path) || step_revert(ctx, step, journal_backup_path(ctx, change, i))) continue;
-        if (!keep_changed || !str_equal(ctx->error.code, "changed-since")) return false;
+        if (path_in(*spared, step->path) || step_revert(ctx, step, journal_backup_path(ctx, change, i))) {
+            continue;
+        }
+        if (!keep_changed || !str_equal(ctx->error.code, "changed-since")) {
+            return false;
+        }
         ctx_take_error(ctx);
         list_add(ctx, spared, step->path);
     }
@@ -24,15 +28,21 @@ static bool revert_steps(Context *ctx, const Change *change, bool keep_changed, 
 
 // Any backup that is left is the only copy of what a spared path held, so it stays.
 static bool close_undone(Context *ctx, Change *change) {
-    if (!journal_set_state(ctx, change, CHANGE_UNDONE)) return false;
+    if (!journal_set_state(ctx, change, CHANGE_UNDONE)) {
+        return false;
+    }
     discard_if_empty(ctx, journal_backup_folder(ctx, change));
     return true;
 }
 
 bool change_roll_back(Context *ctx, Change *change, bool keep_changed) {
     List spared = {0};
-    if (!revert_steps(ctx, change, keep_changed, &spared) || !close_undone(ctx, change)) return false;
-    if (!spared.count) discard_tree(ctx, change->folder);
+    if (!revert_steps(ctx, change, keep_changed, &spared) || !close_undone(ctx, change)) {
+        return false;
+    }
+    if (!spared.count) {
+        discard_tree(ctx, change->folder);
+    }
     return true;
 }
 
@@ -46,12 +56,17 @@ bool change_check_undo(Context *ctx, const Change *change, List *changed_since) 
         const Step *step = list_at(change->steps, i);
         Node current;
         bool foreign;
-        if (step->after.kind == NODE_FOLDER) continue;
-        if (!step_examine(ctx, step, &current, &foreign)) return false;
+        if (step->after.kind == NODE_FOLDER) {
+            continue;
+        }
+        if (!step_examine(ctx, step, &current, &foreign)) {
+            return false;
+        }
         if (foreign) {
             list_add(ctx, changed_since, step->path);
         } else if (!node_equal(current, step->before) &&
-                   !(step_check_not_in_use(ctx, step) && step_check_backup(ctx, step, journal_backup_path(ctx, change, i)))) {
+                   !(step_check_not_in_use(ctx, step) &&
+                     step_check_backup(ctx, step, journal_backup_path(ctx, change, i)))) {
             return false;
         }
     }
@@ -62,14 +77,18 @@ bool change_undo(Context *ctx, Change *change, List spared) {
     // Spared steps are recorded as doing nothing, so that finishing an interrupted undo spares them too.
     for (size_t i = 0; i < change->steps.count; i++) {
         Step *step = list_at(change->steps, i);
-        if (path_in(spared, step->path)) step->before = step->after = (Node){.kind = NODE_FOLDER};
+        if (path_in(spared, step->path)) {
+            step->before = step->after = (Node){.kind = NODE_FOLDER};
+        }
     }
     return change_lock_target(ctx, change) && journal_set_state(ctx, change, CHANGE_UNDOING) &&
            revert_steps(ctx, change, false, &spared) && close_undone(ctx, change);
 }
 
 bool change_forget(Context *ctx, Change *change) {
-    if (change->state == CHANGE_DAMAGED) return remove_tree(ctx, change->folder);
+    if (change->state == CHANGE_DAMAGED) {
+        return remove_tree(ctx, change->folder);
+    }
     return (change->state == CHANGE_UNDONE || journal_set_state(ctx, change, CHANGE_KEPT)) &&
            remove_tree(ctx, journal_backup_folder(ctx, change));
 }

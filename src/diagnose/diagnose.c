@@ -9,7 +9,9 @@ Findings findings_for(const Survey *survey) {
     const char *quoted = target->path && target->kind != TARGET_STORED ? shell_quote(ctx, system, target->path) : NULL;
     findings_define(&findings, "variable", library_variable(system));
     findings_define(&findings, "python", target->python ? str_or(target->python->interpreter, "python") : "python");
-    findings_define(&findings, "place", quoted ? str_format(ctx, "%s %s", target->toolkit ? "--toolkit" : "--for", quoted) : "--toolkit auto");
+    findings_define(&findings, "place",
+                    quoted ? str_format(ctx, "%s %s", target->toolkit ? "--toolkit" : "--for", quoted)
+                           : "--toolkit auto");
     return findings;
 }
 
@@ -20,32 +22,48 @@ Finding *scoped(Finding *finding, Scope scope) {
 
 const char *needer(const Judge *judge, const Load *load) {
     const Framework *framework = load_framework(judge->run, load);
-    if (framework) return framework_label(judge->ctx, framework);
+    if (framework) {
+        return framework_label(judge->ctx, framework);
+    }
     return str_equal(load->action->by, BY_CUDNN) ? "cuDNN" : load_needed_by(load);
 }
 
 bool is_below_cudnn(Context *ctx, const Load *load) {
     for (const Load *above = load->importer; above; above = above->importer) {
-        if (library_family(ctx, load_name(above)) == FAMILY_CUDNN) return true;
+        if (library_family(ctx, load_name(above)) == FAMILY_CUDNN) {
+            return true;
+        }
     }
     return str_equal(load->action->by, BY_CUDNN);
 }
 
 Version consumer_cuda(const Judge *judge, const Framework *framework) {
-    if (framework && framework->cuda.count) return framework->cuda;
-    if (judge->survey->target->toolkit) return version_cut(judge->survey->target->toolkit->version, 2);
+    if (framework && framework->cuda.count) {
+        return framework->cuda;
+    }
+    if (judge->survey->target->toolkit) {
+        return version_cut(judge->survey->target->toolkit->version, 2);
+    }
     Version cuda = {0};
-    EACH(const Load, load, judge->run->process->loads) {
-        if (!str_match(cuda_component(load_name(load)), "cudart|cublas*") || !load_matters(load) || is_below_cudnn(judge->ctx, load)) continue;
+    EACH (const Load, load, judge->run->process->loads) {
+        if (!str_match(cuda_component(load_name(load)), "cudart|cublas*") || !load_matters(load) ||
+            is_below_cudnn(judge->ctx, load)) {
+            continue;
+        }
         Version named = cuda_of_library(judge->ctx, load_name(load));
-        if (named.count > cuda.count) cuda = named;
+        if (named.count > cuda.count) {
+            cuda = named;
+        }
     }
     return cuda;
 }
 
 const char *prepend_command(const Judge *judge, const char *folder) {
-    if (judge->system == SYSTEM_WINDOWS) return str_format(judge->ctx, "set \"PATH=%s;%%PATH%%\"", folder);
-    return str_format(judge->ctx, "export LD_LIBRARY_PATH=%s\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"", shell_quote(judge->ctx, SYSTEM_LINUX, folder));
+    if (judge->system == SYSTEM_WINDOWS) {
+        return str_format(judge->ctx, "set \"PATH=%s;%%PATH%%\"", folder);
+    }
+    return str_format(judge->ctx, "export LD_LIBRARY_PATH=%s\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"",
+                      shell_quote(judge->ctx, SYSTEM_LINUX, folder));
 }
 
 static Judge judge_for(const Survey *survey, const Prediction *run, Findings *findings) {
@@ -55,8 +73,9 @@ static Judge judge_for(const Survey *survey, const Prediction *run, Findings *fi
 // Windows' own delay imports, and other programs', are often meant to be absent.
 static List root_failures(Context *ctx, List loads) {
     List failures = {0};
-    EACH(const Load, load, loads) {
-        bool own_fault = load->outcome != LOAD_DONE && load->outcome != LOAD_IMPORT_FAILED && load->outcome != LOAD_UNKNOWN;
+    EACH (const Load, load, loads) {
+        bool own_fault =
+            load->outcome != LOAD_DONE && load->outcome != LOAD_IMPORT_FAILED && load->outcome != LOAD_UNKNOWN;
         bool minded = !load->delayed || library_family(ctx, load_name(load)) != FAMILY_OTHER;
         list_add(ctx, &failures, own_fault && minded && load_matters(load) ? load : NULL);
     }
@@ -66,36 +85,57 @@ static List root_failures(Context *ctx, List loads) {
 // A renamed front library makes every later failure a symptom.
 static void judge_loads(Judge *judge, List loads, List sets, const char *expected_front) {
     bool renamed = false;
-    EACH(const Load, load, loads) { renamed |= load_matters(load) && judge_renamed(judge, load); }
-    if (renamed) return;
-    EACH(const CudnnSet, set, sets) { judge_set(judge, set, expected_front); }
+    EACH (const Load, load, loads) {
+        renamed |= load_matters(load) && judge_renamed(judge, load);
+    }
+    if (renamed) {
+        return;
+    }
+    EACH (const CudnnSet, set, sets) {
+        judge_set(judge, set, expected_front);
+    }
     List failures = root_failures(judge->ctx, loads);
     judge_faulty(judge, failures);
-        judge_missing(judge, failures);
+    judge_missing(judge, failures);
     // With the wrong CUDA installed, a cuDNN that matches it is part of the same mistake.
     bool wrong_cuda = false;
-    EACH(const Finding, finding, judge->findings->items) { wrong_cuda |= str_equal(finding->id, "cuda-version-mismatch") && finding->severity == SEVERITY_ERROR; }
-    EACH(Finding, finding, wrong_cuda ? judge->findings->items : (List){0}) {
-        if (str_equal(finding->code, "cudnn-built-for-other-cuda")) finding->severity = SEVERITY_WARNING;
+    EACH (const Finding, finding, judge->findings->items) {
+        wrong_cuda |= str_equal(finding->id, "cuda-version-mismatch") && finding->severity == SEVERITY_ERROR;
+    }
+    EACH (Finding, finding, wrong_cuda ? judge->findings->items : (List){0}) {
+        if (str_equal(finding->code, "cudnn-built-for-other-cuda")) {
+            finding->severity = SEVERITY_WARNING;
+        }
     }
 }
 
 static void add_with_imports(Context *ctx, List *loads, const Load *load) {
-    if (list_has(*loads, load)) return;
+    if (list_has(*loads, load)) {
+        return;
+    }
     list_add(ctx, loads, load);
-    EACH(const Load, import, load_origin(load)->imports) { add_with_imports(ctx, loads, import); }
+    EACH (const Load, import, load_origin(load)->imports) {
+        add_with_imports(ctx, loads, import);
+    }
 }
 
-Findings judge_cudnn(const Survey *survey, const Prediction *prediction, const CudnnSet *set, const char *expected_front) {
+Findings judge_cudnn(const Survey *survey, const Prediction *prediction, const CudnnSet *set,
+                     const char *expected_front) {
     Context *ctx = survey->machine->ctx;
     Findings findings = findings_for(survey);
     Judge judge = judge_for(survey, prediction, &findings);
     List loads = {0};
     add_with_imports(ctx, &loads, set->front);
-    EACH(const Load, part, set->parts) { add_with_imports(ctx, &loads, part); }
-    EACH(const Load, outside, set->outside) { add_with_imports(ctx, &loads, outside); }
+    EACH (const Load, part, set->parts) {
+        add_with_imports(ctx, &loads, part);
+    }
+    EACH (const Load, outside, set->outside) {
+        add_with_imports(ctx, &loads, outside);
+    }
     judge_loads(&judge, loads, list_of(ctx, set), expected_front);
-    EACH(Finding, finding, findings.items) { finding->scope = finding->scope ? finding->scope : SCOPE_BELOW_CUDNN; }
+    EACH (Finding, finding, findings.items) {
+        finding->scope = finding->scope ? finding->scope : SCOPE_BELOW_CUDNN;
+    }
     findings_sort(&findings);
     return findings;
 }
@@ -105,12 +145,16 @@ Findings judge_loaded_files(const Survey *survey, List paths) {
     Findings findings = findings_for(survey);
     Judge judge = judge_for(survey, &(Prediction){0}, &findings);
     List parts = {0};
-    EACH(const char, path, paths) {
+    EACH (const char, path, paths) {
         PartName name = loaded_part(ctx, path_name(path));
-        if (name.role != ROLE_LIBRARY || str_equal(name.part, FRONT_PART)) continue;
+        if (name.role != ROLE_LIBRARY || str_equal(name.part, FRONT_PART)) {
+            continue;
+        }
         Load *load = NEW(ctx, Load);
         *load = (Load){.name = path, .path = path, .action = NEW(ctx, Action)};
-        EACH(const Load, earlier, parts) { judge_pair(&judge, earlier, load); }
+        EACH (const Load, earlier, parts) {
+            judge_pair(&judge, earlier, load);
+        }
         list_add(ctx, &parts, load);
     }
     return findings;
@@ -123,18 +167,23 @@ static void add_alternate_order(const Survey *survey, const Prediction *run, Fin
     Judge judge = judge_for(survey, run, &found);
     judge_clashes(&judge);
     judge_loads(&judge, run->process->loads, run->sets, NULL);
-    EACH(Finding, finding, found.items) {
-        if (findings_have(findings, finding->code) || finding->severity != SEVERITY_ERROR) continue;
-        if (!str_equal(finding->code, "two-frameworks-dll-clash")) finding->severity = SEVERITY_WARNING;
-        finding->message = str_format(ctx, "when %s is used before %s is imported: %s", ((Framework *)list_at(run->order, 0))->label,
-                                      ((Framework *)list_at(run->order, 1))->label, finding->message);
+    EACH (Finding, finding, found.items) {
+        if (findings_have(findings, finding->code) || finding->severity != SEVERITY_ERROR) {
+            continue;
+        }
+        if (!str_equal(finding->code, "two-frameworks-dll-clash")) {
+            finding->severity = SEVERITY_WARNING;
+        }
+        finding->message =
+            str_format(ctx, "when %s is used before %s is imported: %s", ((Framework *)list_at(run->order, 0))->label,
+                       ((Framework *)list_at(run->order, 1))->label, finding->message);
         list_add(ctx, &findings->items, finding);
     }
 }
 
 Diagnosis diagnose(const Survey *survey) {
     Diagnosis diagnosis = {predict_runs(survey), findings_for(survey)};
-    EACH(const Prediction, run, diagnosis.runs) {
+    EACH (const Prediction, run, diagnosis.runs) {
         Judge judge = judge_for(survey, run, &diagnosis.findings);
         if (run->alternate) {
             add_alternate_order(survey, run, &diagnosis.findings);
@@ -149,8 +198,10 @@ Diagnosis diagnose(const Survey *survey) {
     judge_frameworks(&judge);
     judge_stored_path(&judge);
     judge_toolkits(&judge);
-    if (survey->machine->unknown_answers)
-        report(&diagnosis.findings, "snapshot-incomplete", "count", str_format(judge.ctx, "%zu", survey->machine->unknown_answers), NULL);
+    if (survey->machine->unknown_answers) {
+        report(&diagnosis.findings, "snapshot-incomplete", "count",
+               str_format(judge.ctx, "%zu", survey->machine->unknown_answers), NULL);
+    }
     findings_sort(&diagnosis.findings);
     return diagnosis;
 }

@@ -8,11 +8,15 @@
 
 static const char *const severity_names[] = {"error", "warning", "note"};
 
-const char *severity_name(Severity severity) { return severity_names[severity]; }
+const char *severity_name(Severity severity) {
+    return severity_names[severity];
+}
 
 static const char *value_of(List values, const char *name) {
     for (size_t i = 0; i + 1 < values.count; i += 2) {
-        if (str_equal(values.items[i], name)) return values.items[i + 1];
+        if (str_equal(values.items[i], name)) {
+            return values.items[i + 1];
+        }
     }
     return NULL;
 }
@@ -42,12 +46,16 @@ static Finding *word_finding(const Findings *findings, const char *id, List valu
     Context *ctx = findings->ctx;
     Finding *finding = NEW(ctx, Finding);
     List rows = table_rows(ctx, "findings.tsv");
-    while (finding->rank < rows.count && !str_equal(cell(list_at(rows, finding->rank), "id"), id)) finding->rank++;
+    while (finding->rank < rows.count && !str_equal(cell(list_at(rows, finding->rank), "id"), id)) {
+        finding->rank++;
+    }
     const Row *row = list_at(rows, finding->rank);
     assert(row);
     finding->id = id;
     finding->code = str_or(cell(row, "code"), id);
-    while (finding->severity < SEVERITY_NOTE && !str_equal(severity_names[finding->severity], cell(row, "severity"))) finding->severity++;
+    while (finding->severity < SEVERITY_NOTE && !str_equal(severity_names[finding->severity], cell(row, "severity"))) {
+        finding->severity++;
+    }
     finding->message = findings_fill(findings, cell(row, "message"), values);
     finding->fix = findings_fill(findings, cell(row, "fix"), values);
     path_add_once(ctx, &finding->paths, value_of(values, "path"));
@@ -81,23 +89,29 @@ Finding *report(Findings *findings, const char *id, ...) {
     List values = read_values(findings->ctx, arguments);
     va_end(arguments);
     Finding *finding = word_finding(findings, id, values);
-    EACH(Finding, earlier, findings->items) {
-        if (str_equal(earlier->message, finding->message)) return earlier;
+    EACH (Finding, earlier, findings->items) {
+        if (str_equal(earlier->message, finding->message)) {
+            return earlier;
+        }
     }
     list_add(findings->ctx, &findings->items, finding);
     return finding;
 }
 
 bool findings_have(const Findings *findings, const char *code_pattern) {
-    EACH(const Finding, finding, findings->items) {
-        if (str_match(finding->code, code_pattern)) return true;
+    EACH (const Finding, finding, findings->items) {
+        if (str_match(finding->code, code_pattern)) {
+            return true;
+        }
     }
     return false;
 }
 
 bool findings_have_error(const Findings *findings) {
-    EACH(const Finding, finding, findings->items) {
-        if (finding->severity == SEVERITY_ERROR) return true;
+    EACH (const Finding, finding, findings->items) {
+        if (finding->severity == SEVERITY_ERROR) {
+            return true;
+        }
     }
     return false;
 }
@@ -105,9 +119,15 @@ bool findings_have_error(const Findings *findings) {
 static int by_importance(const void *a, const void *b) {
     const Finding *first = *(Finding *const *)a;
     const Finding *second = *(Finding *const *)b;
-    if (first->severity != second->severity) return first->severity < second->severity ? -1 : 1;
-    if (first->rank != second->rank) return first->rank < second->rank ? -1 : 1;
+    if (first->severity != second->severity) {
+        return first->severity < second->severity ? -1 : 1;
+    }
+    if (first->rank != second->rank) {
+        return first->rank < second->rank ? -1 : 1;
+    }
     return strcmp(first->message, second->message);
 }
 
-void findings_sort(Findings *findings) { list_sort(findings->items, by_importance); }
+void findings_sort(Findings *findings) {
+    list_sort(findings->items, by_importance);
+}

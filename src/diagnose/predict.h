@@ -9,9 +9,9 @@
 typedef struct {
     const Load *front; // as it was asked for
     int major;
-    Version release; // of the sub-libraries where they tell, else of the front
-    List parts;      // the load that settles each sub-library, in cuDNN's order
-    List outside;    // its loads of other libraries
+    Version release;       // of the sub-libraries where they tell, else of the front
+    List parts;            // the load that settles each sub-library, in cuDNN's order
+    List outside;          // its loads of other libraries
     const Framework *user; // NULL when no framework asked for it
 } CudnnSet;
 
@@ -23,7 +23,8 @@ typedef struct {
     bool assumed;   // nothing asks for cuDNN, so a plain load of each major was tried
 } Prediction;
 
-// The likeliest run first: every framework imported, then used. Then other programs in a folder, and other import orders.
+// The likeliest run first: every framework imported, then used. Then other programs in a folder, and other import
+// orders.
 List predict_runs(const Survey *survey);
 // A run with no framework, which asks for that major by its bare name.
 const Prediction *predict_plain_load(const Survey *survey, int major);

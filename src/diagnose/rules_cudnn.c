@@ -6,8 +6,10 @@
 static const Framework *loader_of(const Judge *judge, const Load *load) {
     const Load *origin = load_origin(load);
     const Framework *framework = load_framework(judge->run, origin);
-    EACH(const CudnnSet, set, framework ? (List){0} : judge->run->sets) {
-        if (list_has(set->parts, load_top(origin))) return set->user;
+    EACH (const CudnnSet, set, framework ? (List){0} : judge->run->sets) {
+        if (list_has(set->parts, load_top(origin))) {
+            return set->user;
+        }
     }
     return framework;
 }
@@ -15,16 +17,22 @@ static const Framework *loader_of(const Judge *judge, const Load *load) {
 void judge_pair(Judge *judge, const Load *first, const Load *second) {
     Context *ctx = judge->ctx;
     if (!first->path || !second->path || first->outcome == LOAD_BAD_FILE || second->outcome == LOAD_BAD_FILE ||
-        findings_have(judge->findings, "mixed-cudnn-sublibraries|two-frameworks-dll-clash"))
+        findings_have(judge->findings, "mixed-cudnn-sublibraries|two-frameworks-dll-clash")) {
         return;
+    }
     Version one = cudnn_release_at(judge->machine, first->path);
     Version other = cudnn_release_at(judge->machine, second->path);
-    if (one.part[0] != other.part[0] || !version_conflicts(one, other)) return;
+    if (one.part[0] != other.part[0] || !version_conflicts(one, other)) {
+        return;
+    }
     const Framework *a = loader_of(judge, first);
     const Framework *b = loader_of(judge, second);
-    const char *id = path_equal(path_parent(ctx, first->path), path_parent(ctx, second->path)) ? "mixed-in-one-folder" : "mixed-cudnn-sublibraries";
-    scoped(report(judge->findings, a && b && a != b ? "two-frameworks-dll-clash" : id, "path", first->path, "version", version_text(ctx, one),
-                  "other", second->path, "other_version", version_text(ctx, other), "first", a ? a->label : NULL, "second", b ? b->label : NULL, NULL),
+    const char *id = path_equal(path_parent(ctx, first->path), path_parent(ctx, second->path))
+                         ? "mixed-in-one-folder"
+                         : "mixed-cudnn-sublibraries";
+    scoped(report(judge->findings, a && b && a != b ? "two-frameworks-dll-clash" : id, "path", first->path, "version",
+                  version_text(ctx, one), "other", second->path, "other_version", version_text(ctx, other), "first",
+                  a ? a->label : NULL, "second", b ? b->label : NULL, NULL),
            SCOPE_CUDNN_FILES);
 }
 
@@ -36,10 +44,14 @@ static bool is_sub_library(Context *ctx, const Load *load) {
 // Frameworks on Windows load their whole folder by path, whatever is in memory under the same names.
 void judge_clashes(Judge *judge) {
     List parts = {0};
-    EACH(const Load, load, judge->run->order.count > 1 ? judge->run->process->loads : (List){0}) {
-        if (load->reused || !is_sub_library(judge->ctx, load)) continue;
-        EACH(const Load, earlier, parts) {
-            if (loader_of(judge, earlier) != loader_of(judge, load)) judge_pair(judge, earlier, load);
+    EACH (const Load, load, judge->run->order.count > 1 ? judge->run->process->loads : (List){0}) {
+        if (load->reused || !is_sub_library(judge->ctx, load)) {
+            continue;
+        }
+        EACH (const Load, earlier, parts) {
+            if (loader_of(judge, earlier) != loader_of(judge, load)) {
+                judge_pair(judge, earlier, load);
+            }
         }
         list_add(judge->ctx, &parts, load);
     }
@@ -48,14 +60,20 @@ void judge_clashes(Judge *judge) {
 static void judge_one_release(Judge *judge, const CudnnSet *set) {
     // A bundled front library only passes calls on, and is meant to meet other releases' parts.
     List loads = list_of(judge->ctx, is_vendored_front(set->front) ? NULL : set->front);
-    EACH(const Load, part, set->parts) {
+    EACH (const Load, part, set->parts) {
         list_add(judge->ctx, &loads, part);
-        EACH(const Load, import, load_origin(part)->imports) { list_add(judge->ctx, &loads, is_sub_library(judge->ctx, import) ? import : NULL); }
+        EACH (const Load, import, load_origin(part)->imports) {
+            list_add(judge->ctx, &loads, is_sub_library(judge->ctx, import) ? import : NULL);
+        }
     }
     const Load *reference = NULL;
-    EACH(const Load, load, loads) {
-        if (reference) judge_pair(judge, reference, load);
-        if (!reference && load->path && cudnn_release_at(judge->machine, load->path).count >= 3) reference = load;
+    EACH (const Load, load, loads) {
+        if (reference) {
+            judge_pair(judge, reference, load);
+        }
+        if (!reference && load->path && cudnn_release_at(judge->machine, load->path).count >= 3) {
+            reference = load;
+        }
     }
 }
 
@@ -70,31 +88,46 @@ static void judge_header(Judge *judge, const CudnnSet *set, const char *folder) 
     Version declared = {0};
     const char *header = header_beside(judge->machine, folder, &declared);
     // A toolkit may keep an older major's libraries beside the newer one's headers.
-    if (header && version_conflicts(declared, set->release) && (declared.part[0] == set->major || !copy_in(judge->machine, folder, declared.part[0])) &&
-        !findings_have(judge->findings, "mixed-*"))
-        scoped(report(judge->findings, "header-mismatch", "path", header, "other", folder, "declared", version_text(ctx, declared),
-                      "version", version_text(ctx, set->release), NULL), SCOPE_CUDNN_FILES);
+    if (header && version_conflicts(declared, set->release) &&
+        (declared.part[0] == set->major || !copy_in(judge->machine, folder, declared.part[0])) &&
+        !findings_have(judge->findings, "mixed-*")) {
+        scoped(report(judge->findings, "header-mismatch", "path", header, "other", folder, "declared",
+                      version_text(ctx, declared), "version", version_text(ctx, set->release), NULL),
+               SCOPE_CUDNN_FILES);
+    }
 }
 
 // The first hidden or bundled copy that is at least `floor`.
 static const char *better_folder(const Judge *judge, const CudnnSet *set, Version floor) {
     Context *ctx = judge->ctx;
     List folders = list_of(ctx, set->user ? set->user->own_cudnn : NULL);
-    EACH(const char, path, load_hidden(judge->run->process, load_origin(leading_load(set)))) { list_add(ctx, &folders, path_parent(ctx, path)); }
-    EACH(const char, folder, folders) {
+    EACH (const char, path, load_hidden(judge->run->process, load_origin(leading_load(set)))) {
+        list_add(ctx, &folders, path_parent(ctx, path));
+    }
+    EACH (const char, folder, folders) {
         const Copy *copy = copy_in(judge->machine, folder, set->major);
-        if (copy && !copy->missing.count && version_compare(copy->version, floor) >= 0 && version_conflicts(copy->version, set->release)) return folder;
+        if (copy && !copy->missing.count && version_compare(copy->version, floor) >= 0 &&
+            version_conflicts(copy->version, set->release)) {
+            return folder;
+        }
     }
     return NULL;
 }
 
 static const char *intended_folder(const Judge *judge, const CudnnSet *set, const char *expected_front) {
     const Target *target = judge->survey->target;
-    if (expected_front) return path_parent(judge->ctx, expected_front);
-    if (set->user && set->user->own_cudnn) return set->user->own_cudnn;
-    EACH(const char, front, machine_placed_fronts(judge->machine)) {
+    if (expected_front) {
+        return path_parent(judge->ctx, expected_front);
+    }
+    if (set->user && set->user->own_cudnn) {
+        return set->user->own_cudnn;
+    }
+    EACH (const char, front, machine_placed_fronts(judge->machine)) {
         const char *folder = path_parent(judge->ctx, front);
-        if ((target->python ? path_is_inside(front, target->folder) : path_equal(folder, target->folder)) && copy_in(judge->machine, folder, set->major)) return folder;
+        if ((target->python ? path_is_inside(front, target->folder) : path_equal(folder, target->folder)) &&
+            copy_in(judge->machine, folder, set->major)) {
+            return folder;
+        }
     }
     return target->first_folder;
 }
@@ -110,18 +143,27 @@ static void judge_winner(Judge *judge, const CudnnSet *set, const char *expected
     const char *intended = too_old ? NULL : intended_folder(judge, set, expected_front);
     const Copy *meant = copy_in(judge->machine, intended, set->major);
     if (meant) {
-        bool elsewhere = !path_equal(machine_real_path(judge->machine, folder), machine_real_path(judge->machine, intended));
+        bool elsewhere =
+            !path_equal(machine_real_path(judge->machine, folder), machine_real_path(judge->machine, intended));
         better = elsewhere && (expected_front || version_conflicts(meant->version, set->release)) ? intended : NULL;
         id = "intended-copy-hidden";
     }
     const Framework *first = loader_of(judge, winner);
-    if (too_old && first && first != set->user) id = "clash-by-version";
-    if (too_old && !better && !str_starts(id, "clash")) id = "cudnn-minor-too-old";
-    if (!too_old && !better) return;
+    if (too_old && first && first != set->user) {
+        id = "clash-by-version";
+    }
+    if (too_old && !better && !str_starts(id, "clash")) {
+        id = "cudnn-minor-too-old";
+    }
+    if (!too_old && !better) {
+        return;
+    }
     const Copy *hidden = copy_in(judge->machine, better, set->major);
-    Finding *finding = report(judge->findings, id, "path", winner->path, "version", version_text(ctx, set->release), "rule", winner->rule, "folder", folder,
-                              "better", better, "better_version", hidden ? version_text(ctx, hidden->version) : NULL, "floor", version_text(ctx, floor),
-                              "needer", set->user ? framework_label(ctx, set->user) : NULL, "first", first ? first->label : NULL, NULL);
+    Finding *finding =
+        report(judge->findings, id, "path", winner->path, "version", version_text(ctx, set->release), "rule",
+               winner->rule, "folder", folder, "better", better, "better_version",
+               hidden ? version_text(ctx, hidden->version) : NULL, "floor", version_text(ctx, floor), "needer",
+               set->user ? framework_label(ctx, set->user) : NULL, "first", first ? first->label : NULL, NULL);
     path_add_once(ctx, &finding->paths, better);
 }
 
@@ -130,30 +172,43 @@ static void judge_build(Judge *judge, const CudnnSet *set, const Copy *copy) {
     const Driver *driver = &judge->survey->driver;
     Version cuda = consumer_cuda(judge, set->user);
     const Toolkit *toolkit = toolkit_holding(judge->machine, judge->survey->toolkits, copy->folder);
-    if (!cuda.count && toolkit) cuda = version_cut(toolkit->version, 2);
+    if (!cuda.count && toolkit) {
+        cuda = version_cut(toolkit->version, 2);
+    }
     const char *variant = version_text(ctx, copy->cuda);
     if (release_fit(ctx, set->release, copy->cuda, cuda) == FIT_NO) {
-        report(judge->findings, "cudnn-built-for-other-cuda", "path", copy->folder, "version", version_text(ctx, set->release), "variant", variant,
-               "needer", set->user ? framework_label(ctx, set->user) : "the rest of the program", "cuda", version_text(ctx, cuda_series(cuda)), NULL);
+        report(judge->findings, "cudnn-built-for-other-cuda", "path", copy->folder, "version",
+               version_text(ctx, set->release), "variant", variant, "needer",
+               set->user ? framework_label(ctx, set->user) : "the rest of the program", "cuda",
+               version_text(ctx, cuda_series(cuda)), NULL);
     } else if (!cuda.count && version_compare(driver->cuda_ceiling, version_cut(copy->cuda, 1)) < 0) {
-        report(judge->findings, "cudnn-build-above-driver", "path", copy->folder, "variant", variant, "ceiling", version_text(ctx, driver->cuda_ceiling), NULL);
+        report(judge->findings, "cudnn-build-above-driver", "path", copy->folder, "variant", variant, "ceiling",
+               version_text(ctx, driver->cuda_ceiling), NULL);
     }
     Version floor = release_oldest_gpu(ctx, set->release, copy->cuda);
-    EACH(const Gpu, gpu, driver->gpus) {
-        if (version_compare(gpu->capability, floor) < 0)
-            report(judge->findings, "gpu-too-old-for-cudnn", "path", copy->folder, "gpu", gpu->name, "capability", version_text(ctx, gpu->capability),
-                   "version", version_text(ctx, set->release), "floor", version_text(ctx, floor), NULL);
+    EACH (const Gpu, gpu, driver->gpus) {
+        if (version_compare(gpu->capability, floor) < 0) {
+            report(judge->findings, "gpu-too-old-for-cudnn", "path", copy->folder, "gpu", gpu->name, "capability",
+                   version_text(ctx, gpu->capability), "version", version_text(ctx, set->release), "floor",
+                   version_text(ctx, floor), NULL);
+        }
     }
 }
 
 void judge_set(Judge *judge, const CudnnSet *set, const char *expected_front) {
     const Load *leader = leading_load(set);
-    if (!leader->path || leader->outcome == LOAD_BAD_FILE || is_vendored_front(leader)) return;
+    if (!leader->path || leader->outcome == LOAD_BAD_FILE || is_vendored_front(leader)) {
+        return;
+    }
     const char *folder = path_parent(judge->ctx, leader->path);
     const Copy *copy = copy_in(judge->machine, folder, set->major);
     judge_one_release(judge, set);
-    if (findings_have(judge->findings, "mixed-cudnn-sublibraries|two-frameworks-dll-clash")) return;
+    if (findings_have(judge->findings, "mixed-cudnn-sublibraries|two-frameworks-dll-clash")) {
+        return;
+    }
     judge_header(judge, set, folder);
     judge_winner(judge, set, expected_front);
-    if (copy) judge_build(judge, set, copy);
+    if (copy) {
+        judge_build(judge, set, copy);
+    }
 }

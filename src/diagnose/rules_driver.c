@@ -9,10 +9,13 @@ static void judge_ceiling(Judge *judge, const Framework *framework) {
     Context *ctx = judge->ctx;
     const Driver *driver = &judge->survey->driver;
     Version cuda = consumer_cuda(judge, framework);
-    if (version_compare(driver->cuda_ceiling, cuda_series(cuda)) >= 0) return;
-    report(judge->findings, "driver-too-old", "needer", framework ? framework_label(ctx, framework) : "the program", "cuda", version_text(ctx, cuda),
-           "driver", str_or(driver->version, "that is installed"), "ceiling", version_text(ctx, driver->cuda_ceiling),
-           "minimum", str_or(cuda_minimum_driver(ctx, cuda, judge->system), "the newest"), NULL);
+    if (version_compare(driver->cuda_ceiling, cuda_series(cuda)) >= 0) {
+        return;
+    }
+    report(judge->findings, "driver-too-old", "needer", framework ? framework_label(ctx, framework) : "the program",
+           "cuda", version_text(ctx, cuda), "driver", str_or(driver->version, "that is installed"), "ceiling",
+           version_text(ctx, driver->cuda_ceiling), "minimum",
+           str_or(cuda_minimum_driver(ctx, cuda, judge->system), "the newest"), NULL);
 }
 
 // In a process of its own, so that a failure or an earlier load does not change the answer.
@@ -23,8 +26,10 @@ static const Load *load_alone(const Judge *judge, const char *name) {
 }
 
 static bool opens_unversioned_driver(const Judge *judge) {
-    EACH(const CudnnSet, set, judge->run->sets) {
-        if (set->major == 8 && set->front->path) return true;
+    EACH (const CudnnSet, set, judge->run->sets) {
+        if (set->major == 8 && set->front->path) {
+            return true;
+        }
     }
     return false;
 }
@@ -36,26 +41,40 @@ static void judge_linux_libraries(Judge *judge) {
     const char *versioned = load_alone(judge, "libcuda.so.1")->path;
     const char *unversioned = load_alone(judge, "libcuda.so")->path;
     const char *stub = str_after(machine_real_path(machine, versioned), "/stubs/") ? versioned : NULL;
-    if (!stub && str_after(machine_real_path(machine, unversioned), "/stubs/") && str_after(unversioned, "/stubs/")) stub = unversioned;
-    if (stub) report(judge->findings, "stub-libcuda", "path", stub, "folder", path_parent(ctx, stub), NULL);
-    if (versioned && !unversioned && opens_unversioned_driver(judge))
+    if (!stub && str_after(machine_real_path(machine, unversioned), "/stubs/") && str_after(unversioned, "/stubs/")) {
+        stub = unversioned;
+    }
+    if (stub) {
+        report(judge->findings, "stub-libcuda", "path", stub, "folder", path_parent(ctx, stub), NULL);
+    }
+    if (versioned && !unversioned && opens_unversioned_driver(judge)) {
         report(judge->findings, "unversioned-driver-missing", "path", versioned, NULL);
+    }
     const char *wsl = path_join(ctx, WSL_FOLDER, "libcuda.so.1");
-    if (!stub && machine_is_file(machine, wsl) && !path_equal(machine_real_path(machine, versioned), machine_real_path(machine, wsl)))
-        report(judge->findings, "wsl-driver-hidden", "path", str_or(versioned, wsl), "found", str_or(versioned, "none"), "prepend", prepend_command(judge, WSL_FOLDER), NULL);
-    if (versioned && !machine_link_target(machine, versioned) && machine_find(machine, path_parent(ctx, versioned), "libcuda.so.#*.#*").count)
+    if (!stub && machine_is_file(machine, wsl) &&
+        !path_equal(machine_real_path(machine, versioned), machine_real_path(machine, wsl))) {
+        report(judge->findings, "wsl-driver-hidden", "path", str_or(versioned, wsl), "found", str_or(versioned, "none"),
+               "prepend", prepend_command(judge, WSL_FOLDER), NULL);
+    }
+    if (versioned && !machine_link_target(machine, versioned) &&
+        machine_find(machine, path_parent(ctx, versioned), "libcuda.so.#*.#*").count) {
         report(judge->findings, "driver-links-flattened", "path", versioned, NULL);
+    }
     const char *real = versioned ? path_name(machine_real_path(machine, versioned)) : NULL;
     const char *library = str_match(real, "libcuda.so.###.#*") ? str_after(real, ".so.") : driver->library_version;
     if (driver->reports_mismatch || version_conflicts(version_parse(library), version_parse(driver->kernel_version))) {
-        Finding *finding = report(judge->findings, "driver-library-mismatch", "kernel", str_or(driver->kernel_version, "one version"), "library", str_or(library, "another"), NULL);
+        Finding *finding =
+            report(judge->findings, "driver-library-mismatch", "kernel", str_or(driver->kernel_version, "one version"),
+                   "library", str_or(library, "another"), NULL);
         path_add_once(ctx, &finding->paths, versioned);
     }
 }
 
 void judge_driver(Judge *judge) {
     const Driver *driver = &judge->survey->driver;
-    if (judge->system == SYSTEM_LINUX && judge->machine->platform.system == SYSTEM_LINUX) judge_linux_libraries(judge);
+    if (judge->system == SYSTEM_LINUX && judge->machine->platform.system == SYSTEM_LINUX) {
+        judge_linux_libraries(judge);
+    }
     if (!findings_have(judge->findings, "stub-libcuda|driver-library-mismatch")) {
         if (driver->trouble) {
             report(judge->findings, "driver-query-failed", "trouble", driver->trouble, NULL);
@@ -65,8 +84,12 @@ void judge_driver(Judge *judge) {
             report(judge->findings, "driver-not-answering", NULL);
         }
     }
-    EACH(const Framework, framework, judge->survey->frameworks) {
-        if (framework->build == BUILD_GPU) judge_ceiling(judge, framework);
+    EACH (const Framework, framework, judge->survey->frameworks) {
+        if (framework->build == BUILD_GPU) {
+            judge_ceiling(judge, framework);
+        }
     }
-    if (!judge->survey->frameworks.count) judge_ceiling(judge, NULL);
+    if (!judge->survey->frameworks.count) {
+        judge_ceiling(judge, NULL);
+    }
 }

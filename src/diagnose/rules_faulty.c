@@ -2,33 +2,45 @@
 #include "diagnose/rules.h"
 #include "survey/cudnn_loads.h"
 
-static Scope scope_of(Context *ctx, const Load *load) { return library_family(ctx, load_name(load)) == FAMILY_CUDNN ? SCOPE_CUDNN_FILES : SCOPE_ELSEWHERE; }
+static Scope scope_of(Context *ctx, const Load *load) {
+    return library_family(ctx, load_name(load)) == FAMILY_CUDNN ? SCOPE_CUDNN_FILES : SCOPE_ELSEWHERE;
+}
 
 bool judge_renamed(Judge *judge, const Load *load) {
     Context *ctx = judge->ctx;
-    if (!load->binary || load->reused) return false;
+    if (!load->binary || load->reused) {
+        return false;
+    }
     const char *name = path_name(load->path);
     const char *own_name = load->binary->own_name;
     PartName claimed = loaded_part(ctx, name);
     Version real = load->binary->cudnn.count ? load->binary->cudnn : loaded_part(ctx, str_or(own_name, "")).version;
     if (claimed.role == ROLE_LIBRARY && version_conflicts(version_cut(claimed.version, 1), real)) {
-        scoped(report(judge->findings, "cudnn-renamed", "path", load->path, "version", version_text(ctx, real),
-                      "major", version_text(ctx, version_cut(claimed.version, 1)), NULL), SCOPE_CUDNN_FILES);
+        scoped(report(judge->findings, "cudnn-renamed", "path", load->path, "version", version_text(ctx, real), "major",
+                      version_text(ctx, version_cut(claimed.version, 1)), NULL),
+               SCOPE_CUDNN_FILES);
         return true;
     }
-    if (own_name && str_equal(cuda_component(name), cuda_component(own_name)) && version_conflicts(cuda_of_library(ctx, name), cuda_of_library(ctx, own_name)))
+    if (own_name && str_equal(cuda_component(name), cuda_component(own_name)) &&
+        version_conflicts(cuda_of_library(ctx, name), cuda_of_library(ctx, own_name))) {
         report(judge->findings, "cuda-renamed", "path", load->path, "name", own_name, NULL);
+    }
     return false;
 }
 
 static void judge_bad_file(Judge *judge, const Load *load) {
     Context *ctx = judge->ctx;
     const char *fault = binary_fault(load->binary);
-    if (!fault) fault = str_format(ctx, "is for %s, not %s", platform_label(load->binary->platform), platform_label(judge->survey->target->platform));
+    if (!fault) {
+        fault = str_format(ctx, "is for %s, not %s", platform_label(load->binary->platform),
+                           platform_label(judge->survey->target->platform));
+    }
     Family family = library_family(ctx, load_name(load));
     const char *repair = advice(judge->findings, family == FAMILY_CUDNN ? "repair-cudnn" : "repair-other", NULL);
-    if (family == FAMILY_ZLIB) repair = advice(judge->findings, "repair-zlib", NULL);
-    EACH(Finding, earlier, judge->findings->items) {
+    if (family == FAMILY_ZLIB) {
+        repair = advice(judge->findings, "repair-zlib", NULL);
+    }
+    EACH (Finding, earlier, judge->findings->items) {
         // A whole folder of the wrong architecture is one mistake.
         if (str_equal(earlier->id, "bad-library-file") && str_after(earlier->message, fault) &&
             path_equal(path_parent(ctx, list_at(earlier->paths, 0)), path_parent(ctx, load->path))) {
@@ -36,24 +48,33 @@ static void judge_bad_file(Judge *judge, const Load *load) {
             return;
         }
     }
-    scoped(report(judge->findings, "bad-library-file", "path", load->path, "fault", fault, "repair", repair, NULL), scope_of(ctx, load));
+    scoped(report(judge->findings, "bad-library-file", "path", load->path, "fault", fault, "repair", repair, NULL),
+           scope_of(ctx, load));
 }
 
 static const Load *import_of_component(const Load *load, const char *component) {
-    EACH(const Load, import, load->imports) {
-        if (str_equal(cuda_component(load_name(import)), component)) return import;
+    EACH (const Load, import, load->imports) {
+        if (str_equal(cuda_component(load_name(import)), component)) {
+            return import;
+        }
     }
     return NULL;
 }
 
 // The library that ought to define what `user` lacks.
 static const Load *likely_provider(Context *ctx, const Load *user) {
-    if (str_after(user->symbol, "nvJitLink")) return import_of_component(user, "nvJitLink");
+    if (str_after(user->symbol, "nvJitLink")) {
+        return import_of_component(user, "nvJitLink");
+    }
     const Load *provider = NULL;
-    EACH(const Load, import, user->imports) {
+    EACH (const Load, import, user->imports) {
         const char *component = cuda_component(load_name(import));
-        bool by_name = component ? str_starts(user->symbol, component) : library_family(ctx, load_name(import)) == FAMILY_CUDNN && str_after(user->symbol, "cudnn");
-        if (by_name && (!provider || !path_equal(path_parent(ctx, import->path), path_parent(ctx, user->path)))) provider = import;
+        bool by_name = component
+                           ? str_starts(user->symbol, component)
+                           : library_family(ctx, load_name(import)) == FAMILY_CUDNN && str_after(user->symbol, "cudnn");
+        if (by_name && (!provider || !path_equal(path_parent(ctx, import->path), path_parent(ctx, user->path)))) {
+            provider = import;
+        }
     }
     return provider;
 }
@@ -63,7 +84,10 @@ static void judge_symbol(Judge *judge, const Load *load) {
     const Load *user = load->outcome == LOAD_UNDEFINED ? load : load->importer;
     const Load *provider = load->outcome == LOAD_UNDEFINED ? likely_provider(ctx, load) : load;
     Family family = provider ? library_family(ctx, load_name(provider)) : FAMILY_OTHER;
-    if (family == FAMILY_CUDNN && findings_have(judge->findings, "mixed-cudnn-*|two-frameworks-*|other-cudnn-shadows|cudnn-minor-too-old")) return;
+    if (family == FAMILY_CUDNN &&
+        findings_have(judge->findings, "mixed-cudnn-*|two-frameworks-*|other-cudnn-shadows|cudnn-minor-too-old")) {
+        return;
+    }
     const Framework *first = provider ? load_framework(judge->run, load_origin(provider)) : NULL;
     const Framework *second = load_framework(judge->run, user);
     const char *id = "symbol-missing";
@@ -77,16 +101,23 @@ static void judge_symbol(Judge *judge, const Load *load) {
         id = library_family(ctx, load_name(user)) == FAMILY_CUDNN ? "mixed-by-symbol" : "cudnn-lacks-symbol";
     }
     const char *better = provider ? list_at(load_hidden(judge->run->process, load_origin(provider)), 0) : NULL;
-    if (better && str_equal(id, "cudnn-lacks-symbol")) id = "shadow-lacks-symbol";
-    Finding *finding = report(judge->findings, id, "path", provider ? provider->path : user->path, "other", user->path, "symbol", load->symbol,
-                              "first", first ? first->label : NULL, "second", second ? second->label : NULL,
-                              "reach", better ? prepend_command(judge, path_parent(ctx, better)) : advice(judge->findings, "one-release", NULL), NULL);
+    if (better && str_equal(id, "cudnn-lacks-symbol")) {
+        id = "shadow-lacks-symbol";
+    }
+    Finding *finding = report(
+        judge->findings, id, "path", provider ? provider->path : user->path, "other", user->path, "symbol",
+        load->symbol, "first", first ? first->label : NULL, "second", second ? second->label : NULL, "reach",
+        better ? prepend_command(judge, path_parent(ctx, better)) : advice(judge->findings, "one-release", NULL), NULL);
     finding->scope = str_equal(id, "mixed-by-symbol") ? SCOPE_CUDNN_FILES : SCOPE_ELSEWHERE;
 }
 
 void judge_faulty(Judge *judge, List failures) {
-    EACH(const Load, load, failures) {
-        if (load->outcome == LOAD_BAD_FILE) judge_bad_file(judge, load);
-        if (load->outcome == LOAD_MISSING_SYMBOL || load->outcome == LOAD_UNDEFINED) judge_symbol(judge, load);
+    EACH (const Load, load, failures) {
+        if (load->outcome == LOAD_BAD_FILE) {
+            judge_bad_file(judge, load);
+        }
+        if (load->outcome == LOAD_MISSING_SYMBOL || load->outcome == LOAD_UNDEFINED) {
+            judge_symbol(judge, load);
+        }
     }
 }

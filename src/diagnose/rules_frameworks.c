@@ -8,25 +8,37 @@
 
 static void judge_cpu_build(Judge *judge, const Framework *framework) {
     bool gpu_elsewhere = false;
-    EACH(const Framework, other, judge->survey->frameworks) { gpu_elsewhere |= other->build == BUILD_GPU; }
+    EACH (const Framework, other, judge->survey->frameworks) {
+        gpu_elsewhere |= other->build == BUILD_GPU;
+    }
     const char *id = framework->build == BUILD_CPU_OVER_GPU ? "cpu-wheel-over-gpu" : "cpu-only-package";
-    if (framework->build == BUILD_NO_WINDOWS_GPU) id = str_equal(framework->name, "jax") ? "jax-no-native-windows-gpu" : "tf-no-native-windows-gpu";
-    Finding *finding = report(judge->findings, id, "path", framework->folder, "framework", framework_label(judge->ctx, framework),
-                              "command", advice(judge->findings, str_format(judge->ctx, "gpu-build-of-%s", framework->name), NULL), NULL);
+    if (framework->build == BUILD_NO_WINDOWS_GPU) {
+        id = str_equal(framework->name, "jax") ? "jax-no-native-windows-gpu" : "tf-no-native-windows-gpu";
+    }
+    Finding *finding = report(
+        judge->findings, id, "path", framework->folder, "framework", framework_label(judge->ctx, framework), "command",
+        advice(judge->findings, str_format(judge->ctx, "gpu-build-of-%s", framework->name), NULL), NULL);
     // Packages pull in CPU builds for side jobs, as faster-whisper does ONNX Runtime.
-    if (gpu_elsewhere && framework->build != BUILD_CPU_OVER_GPU) finding->severity = SEVERITY_NOTE;
+    if (gpu_elsewhere && framework->build != BUILD_CPU_OVER_GPU) {
+        finding->severity = SEVERITY_NOTE;
+    }
 }
 
 static void judge_gpu_generation(Judge *judge, const Framework *framework) {
     Context *ctx = judge->ctx;
     Version newest = cuda_newest_gpu(ctx, framework->cuda);
-    EACH(const Gpu, gpu, newest.count ? judge->survey->driver.gpus : (List){0}) {
-        if (gpu->capability.part[0] <= newest.part[0]) continue;
-        Finding *finding = report(judge->findings, "gpu-too-new-for-build", "path", framework->folder, "framework", framework_label(ctx, framework),
-                                  "cuda", version_text(ctx, framework->cuda), "gpu", gpu->name, "capability", version_text(ctx, gpu->capability),
-                                  "needed", str_or(version_text(ctx, cuda_first_for_gpu(ctx, gpu->capability)), "13"), NULL);
+    EACH (const Gpu, gpu, newest.count ? judge->survey->driver.gpus : (List){0}) {
+        if (gpu->capability.part[0] <= newest.part[0]) {
+            continue;
+        }
+        Finding *finding = report(judge->findings, "gpu-too-new-for-build", "path", framework->folder, "framework",
+                                  framework_label(ctx, framework), "cuda", version_text(ctx, framework->cuda), "gpu",
+                                  gpu->name, "capability", version_text(ctx, gpu->capability), "needed",
+                                  str_or(version_text(ctx, cuda_first_for_gpu(ctx, gpu->capability)), "13"), NULL);
         // The others carry PTX, which the driver compiles for a newer GPU, slowly.
-        if (!str_equal(framework->name, "pytorch")) finding->severity = SEVERITY_WARNING;
+        if (!str_equal(framework->name, "pytorch")) {
+            finding->severity = SEVERITY_WARNING;
+        }
     }
 }
 
@@ -36,7 +48,9 @@ static List xla_roots(const Judge *judge, const Framework *framework) {
     const Python *python = judge->survey->target->python;
     const char *flag = str_after(machine_variable(judge->machine, "XLA_FLAGS"), "--xla_gpu_cuda_data_dir=");
     List roots = flag ? machine_split_path(judge->machine, str_slice(ctx, flag, strcspn(flag, " "))) : (List){0};
-    if (str_equal(framework->name, "jax")) list_add_all(ctx, &roots, machine_search_path(judge->machine, "CUDA_ROOT"));
+    if (str_equal(framework->name, "jax")) {
+        list_add_all(ctx, &roots, machine_search_path(judge->machine, "CUDA_ROOT"));
+    }
     list_add_all(ctx, &roots, python_find_all(judge->machine, python, "nvidia/cuda_nvcc|cu##"));
     list_add_all(ctx, &roots, python_find_all(judge->machine, python, "jaxlib/cuda"));
     list_add(ctx, &roots, str_format(ctx, "/usr/local/cuda-%s", str_or(version_text(ctx, framework->cuda), "")));
@@ -48,7 +62,7 @@ static void judge_xla(Judge *judge, const Framework *framework) {
     Context *ctx = judge->ctx;
     const char *libdevice = NULL;
     const char *ptxas = NULL;
-    EACH(const char, root, xla_roots(judge, framework)) {
+    EACH (const char, root, xla_roots(judge, framework)) {
         libdevice = str_or(libdevice, list_at(machine_find(judge->machine, root, "nvvm/libdevice/libdevice*.bc"), 0));
         ptxas = str_or(ptxas, list_at(machine_find(judge->machine, root, "bin/ptxas"), 0));
     }
@@ -57,45 +71,63 @@ static void judge_xla(Judge *judge, const Framework *framework) {
     ptxas = framework->cuda.part[0] < 12 ? str_or(on_path, ptxas) : str_or(ptxas, on_path);
     const Toolkit *home = ptxas ? toolkit_at(judge->machine, path_parent(ctx, path_parent(ctx, ptxas))) : NULL;
     const char *label = framework_label(ctx, framework);
-    const char *wheel = framework->cuda.part[0] >= 13 ? "nvidia-cuda-nvcc" : str_format(ctx, "nvidia-cuda-nvcc-cu%d", framework->cuda.part[0]);
+    const char *wheel = framework->cuda.part[0] >= 13
+                            ? "nvidia-cuda-nvcc"
+                            : str_format(ctx, "nvidia-cuda-nvcc-cu%d", framework->cuda.part[0]);
     if (!libdevice || !ptxas) {
         report(judge->findings, "xla-compiler-pieces", "path", framework->folder, "framework", label, "wheel", wheel,
                "pieces", libdevice ? "ptxas" : "nvvm/libdevice/libdevice.10.bc", NULL);
     } else if (home && version_compare(home->version, version_cut(framework->cuda, 1)) < 0) {
-        report(judge->findings, "xla-old-ptxas", "path", ptxas, "framework", label, "wheel", wheel, "version", version_text(ctx, version_cut(home->version, 2)), NULL);
+        report(judge->findings, "xla-old-ptxas", "path", ptxas, "framework", label, "wheel", wheel, "version",
+               version_text(ctx, version_cut(home->version, 2)), NULL);
     }
 }
 
 static void judge_windows_pytorch(Judge *judge, const Framework *framework) {
     Machine *machine = judge->machine;
     const Load *runtime = process_module(judge->run->process, "msvcp140.dll");
-    EACH(const char, path, runtime && runtime->binary ? python_find_all(machine, judge->survey->target->python, "PyQt#/Qt*/bin/msvcp140.dll") : (List){0}) {
+    EACH (const char, path,
+          runtime && runtime->binary
+              ? python_find_all(machine, judge->survey->target->python, "PyQt#/Qt*/bin/msvcp140.dll")
+              : (List){0}) {
         Version bundled = machine_binary(machine, path)->file_version;
-        if (version_in_range(bundled, "<14.40") && version_compare(bundled, runtime->binary->file_version) < 0)
-            report(judge->findings, "msvc-runtime-in-qt", "path", path, "version", version_text(judge->ctx, bundled), NULL);
+        if (version_in_range(bundled, "<14.40") && version_compare(bundled, runtime->binary->file_version) < 0) {
+            report(judge->findings, "msvc-runtime-in-qt", "path", path, "version", version_text(judge->ctx, bundled),
+                   NULL);
+        }
     }
-    if (framework->build == BUILD_GPU && str_match(list_at(machine_registry(machine, MEMORY_SETTINGS, "PagingFiles"), 0), "*="))
+    if (framework->build == BUILD_GPU &&
+        str_match(list_at(machine_registry(machine, MEMORY_SETTINGS, "PagingFiles"), 0), "*=")) {
         report(judge->findings, "commit-limit", NULL);
+    }
 }
 
 static void note_own_copy(Judge *judge, const Framework *framework) {
-    EACH(const CudnnSet, set, judge->run->sets) {
-        if (set->user == framework && path_equal(set->front->path ? path_parent(judge->ctx, set->front->path) : NULL, framework->own_cudnn) &&
-            !findings_have_error(judge->findings))
-            report(judge->findings, "framework-has-own-cudnn", "path", framework->own_cudnn, "framework", framework_label(judge->ctx, framework),
-                   "version", version_text(judge->ctx, set->release), NULL);
+    EACH (const CudnnSet, set, judge->run->sets) {
+        if (set->user == framework &&
+            path_equal(set->front->path ? path_parent(judge->ctx, set->front->path) : NULL, framework->own_cudnn) &&
+            !findings_have_error(judge->findings)) {
+            report(judge->findings, "framework-has-own-cudnn", "path", framework->own_cudnn, "framework",
+                   framework_label(judge->ctx, framework), "version", version_text(judge->ctx, set->release), NULL);
+        }
     }
 }
 
 void judge_frameworks(Judge *judge) {
-    EACH(const Framework, framework, judge->survey->frameworks) {
-        if (judge->system == SYSTEM_WINDOWS && str_equal(framework->name, "pytorch")) judge_windows_pytorch(judge, framework);
+    EACH (const Framework, framework, judge->survey->frameworks) {
+        if (judge->system == SYSTEM_WINDOWS && str_equal(framework->name, "pytorch")) {
+            judge_windows_pytorch(judge, framework);
+        }
         if (framework->build != BUILD_GPU) {
             judge_cpu_build(judge, framework);
             continue;
         }
         judge_gpu_generation(judge, framework);
-        if (framework->uses_xla) judge_xla(judge, framework);
+        if (framework->uses_xla) {
+            judge_xla(judge, framework);
+        }
     }
-    EACH(const Framework, framework, judge->survey->frameworks) { note_own_copy(judge, framework); }
+    EACH (const Framework, framework, judge->survey->frameworks) {
+        note_own_copy(judge, framework);
+    }
 }

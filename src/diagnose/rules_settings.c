@@ -9,15 +9,20 @@
 
 enum { SETX_LIMIT = 1024 };
 
-static const char *stored_value(Machine *machine, const char *key, const char *name) { return str_after(list_at(machine_registry(machine, key, name), 0), "="); }
+static const char *stored_value(Machine *machine, const char *key, const char *name) {
+    return str_after(list_at(machine_registry(machine, key, name), 0), "=");
+}
 
 static const char *expand_variables(Machine *machine, const char *text) {
     Context *ctx = machine->ctx;
     List pieces = str_fields(ctx, text, '%');
     for (size_t i = 1; i < pieces.count; i += 2) {
         const char *name = pieces.items[i];
-        const char *value = str_or(stored_value(machine, USER_VARIABLES, name), stored_value(machine, MACHINE_VARIABLES, name));
-        if (!value || strchr(value, '%')) value = machine_variable(machine, name);
+        const char *value =
+            str_or(stored_value(machine, USER_VARIABLES, name), stored_value(machine, MACHINE_VARIABLES, name));
+        if (!value || strchr(value, '%')) {
+            value = machine_variable(machine, name);
+        }
         pieces.items[i] = (void *)str_or(value, "%");
     }
     return str_join(ctx, pieces, "");
@@ -27,7 +32,7 @@ List stored_path(Machine *machine) {
     List folders = {0};
     const char *const keys[] = {MACHINE_VARIABLES, USER_VARIABLES};
     for (size_t i = 0; machine->windows_folder && i < COUNT_OF(keys); i++) {
-        EACH(const char, entry, str_split(machine->ctx, stored_value(machine, keys[i], "Path"), ";")) {
+        EACH (const char, entry, str_split(machine->ctx, stored_value(machine, keys[i], "Path"), ";")) {
             const char *expanded = expand_variables(machine, entry);
             list_add(machine->ctx, &folders, path_is_windows(expanded) ? path_clean(machine->ctx, expanded) : NULL);
         }
@@ -37,25 +42,38 @@ List stored_path(Machine *machine) {
 
 static size_t character_count(const char *text) {
     size_t count = 0;
-    for (; text && *text; text++) count += (*text & 0xC0) != 0x80;
+    for (; text && *text; text++) {
+        count += (*text & 0xC0) != 0x80;
+    }
     return count;
 }
 
 void judge_stored_path(Judge *judge) {
     Machine *machine = judge->machine;
-    if (!machine->windows_folder) return;
-    if (character_count(stored_value(machine, MACHINE_VARIABLES, "Path")) == SETX_LIMIT) report(judge->findings, "path-truncated", "whose", "machine's", NULL);
-    if (character_count(stored_value(machine, USER_VARIABLES, "Path")) == SETX_LIMIT) report(judge->findings, "path-truncated", "whose", "user's", NULL);
+    if (!machine->windows_folder) {
+        return;
+    }
+    if (character_count(stored_value(machine, MACHINE_VARIABLES, "Path")) == SETX_LIMIT) {
+        report(judge->findings, "path-truncated", "whose", "machine's", NULL);
+    }
+    if (character_count(stored_value(machine, USER_VARIABLES, "Path")) == SETX_LIMIT) {
+        report(judge->findings, "path-truncated", "whose", "user's", NULL);
+    }
     List current = machine_search_path(machine, "PATH");
-    EACH(const char, folder, stored_path(machine)) {
-        if (!findings_have(judge->findings, "stale-process-environment") && !path_in(current, folder) && machine_find(machine, folder, NVIDIA_FILES).count)
+    EACH (const char, folder, stored_path(machine)) {
+        if (!findings_have(judge->findings, "stale-process-environment") && !path_in(current, folder) &&
+            machine_find(machine, folder, NVIDIA_FILES).count) {
             report(judge->findings, "terminal-is-old", "path", folder, NULL);
+        }
     }
 }
 
 static bool loads_from_toolkit(const Judge *judge) {
-    EACH(const Load, load, judge->run->process->loads) {
-        if (load->path && family_is_nvidia(library_family(judge->ctx, load_name(load))) && toolkit_holding(judge->machine, judge->survey->toolkits, load->path)) return true;
+    EACH (const Load, load, judge->run->process->loads) {
+        if (load->path && family_is_nvidia(library_family(judge->ctx, load_name(load))) &&
+            toolkit_holding(judge->machine, judge->survey->toolkits, load->path)) {
+            return true;
+        }
     }
     return false;
 }
@@ -66,19 +84,27 @@ static void judge_cuda_variable(Judge *judge, const char *variable) {
     const char *root = list_at(machine_search_path(machine, variable), 0);
     const char *nvcc = program_on_path(machine, "nvcc");
     const Toolkit *named = toolkit_at(machine, root);
-    const Toolkit *first = nvcc ? toolkit_at(machine, path_parent(ctx, path_parent(ctx, machine_real_path(machine, nvcc)))) : NULL;
-    EACH(const char, folder, first || !named ? (List){0} : machine_search_path(machine, "PATH")) {
-        if (!first) first = toolkit_holding(machine, judge->survey->toolkits, folder);
+    const Toolkit *first =
+        nvcc ? toolkit_at(machine, path_parent(ctx, path_parent(ctx, machine_real_path(machine, nvcc)))) : NULL;
+    EACH (const char, folder, first || !named ? (List){0} : machine_search_path(machine, "PATH")) {
+        if (!first) {
+            first = toolkit_holding(machine, judge->survey->toolkits, folder);
+        }
     }
     Finding *finding = NULL;
     if (root && !named) {
         finding = report(judge->findings, "cuda-path-dead", "name", variable, "path", root, NULL);
-    } else if (named && first && !path_equal(machine_real_path(machine, named->root), machine_real_path(machine, first->root))) {
-        finding = report(judge->findings, "cuda-path-mismatch", "name", variable, "path", named->root, "version", version_text(ctx, version_cut(named->version, 2)),
-                         "other", first->root, "other_version", version_text(ctx, version_cut(first->version, 2)), "what", nvcc ? "nvcc" : "toolkit", NULL);
+    } else if (named && first &&
+               !path_equal(machine_real_path(machine, named->root), machine_real_path(machine, first->root))) {
+        finding = report(judge->findings, "cuda-path-mismatch", "name", variable, "path", named->root, "version",
+                         version_text(ctx, version_cut(named->version, 2)), "other", first->root, "other_version",
+                         version_text(ctx, version_cut(first->version, 2)), "what", nvcc ? "nvcc" : "toolkit", NULL);
     }
     // A framework that brings its own CUDA does not care.
-    if (finding && judge->survey->frameworks.count && !loads_from_toolkit(judge) && !findings_have_error(judge->findings)) finding->severity = SEVERITY_NOTE;
+    if (finding && judge->survey->frameworks.count && !loads_from_toolkit(judge) &&
+        !findings_have_error(judge->findings)) {
+        finding->severity = SEVERITY_NOTE;
+    }
 }
 
 // Only where no library has shown what the target needs.
@@ -87,27 +113,42 @@ static void judge_reach(Judge *judge) {
     List path = machine_search_path(judge->machine, "PATH");
     const Python *python = judge->survey->target->python;
     const char *conda_folder = python ? path_join(ctx, python->prefix, "Library/bin/x64") : NULL;
-    if (machine_find(judge->machine, conda_folder, "cu*.dll|nv*.dll").count && !path_in(path, conda_folder))
-        report(judge->findings, "cuda13-folder-unused", "path", conda_folder, "prepend", prepend_command(judge, conda_folder), NULL);
+    if (machine_find(judge->machine, conda_folder, "cu*.dll|nv*.dll").count && !path_in(path, conda_folder)) {
+        report(judge->findings, "cuda13-folder-unused", "path", conda_folder, "prepend",
+               prepend_command(judge, conda_folder), NULL);
+    }
     const Toolkit *unreached = NULL;
-    EACH(const Toolkit, toolkit, judge->survey->toolkits) {
+    EACH (const Toolkit, toolkit, judge->survey->toolkits) {
         const char *bin = path_join(ctx, toolkit->root, "bin");
         const char *folder = judge->system == SYSTEM_WINDOWS ? toolkit->library_folder : bin;
-        if (path_in(path, folder) || (judge->system == SYSTEM_LINUX && program_on_path(judge->machine, "nvcc"))) return;
+        if (path_in(path, folder) || (judge->system == SYSTEM_LINUX && program_on_path(judge->machine, "nvcc"))) {
+            return;
+        }
         if (path_in(path, bin)) {
-            report(judge->findings, "cuda13-folder-unused", "path", folder, "prepend", prepend_command(judge, folder), NULL);
+            report(judge->findings, "cuda13-folder-unused", "path", folder, "prepend", prepend_command(judge, folder),
+                   NULL);
             return;
         }
         unreached = toolkit;
     }
-    if (!unreached) return;
-    const char *folder = judge->system == SYSTEM_WINDOWS ? unreached->library_folder : path_join(ctx, unreached->root, "bin");
-    const char *command = judge->system == SYSTEM_WINDOWS ? prepend_command(judge, folder) : str_format(ctx, "export PATH=%s:\"$PATH\"", shell_quote(ctx, SYSTEM_LINUX, folder));
+    if (!unreached) {
+        return;
+    }
+    const char *folder =
+        judge->system == SYSTEM_WINDOWS ? unreached->library_folder : path_join(ctx, unreached->root, "bin");
+    const char *command = judge->system == SYSTEM_WINDOWS
+                              ? prepend_command(judge, folder)
+                              : str_format(ctx, "export PATH=%s:\"$PATH\"", shell_quote(ctx, SYSTEM_LINUX, folder));
     report(judge->findings, "toolkit-unused", "path", folder, "prepend", command, NULL);
 }
 
 void judge_toolkits(Judge *judge) {
     judge_cuda_variable(judge, "CUDA_PATH");
-    if (judge->system == SYSTEM_LINUX) judge_cuda_variable(judge, "CUDA_HOME");
-    if (judge->run->assumed && !findings_have(judge->findings, "toolkit-not-on-path|stale-process-environment|cuda13-layout")) judge_reach(judge);
+    if (judge->system == SYSTEM_LINUX) {
+        judge_cuda_variable(judge, "CUDA_HOME");
+    }
+    if (judge->run->assumed &&
+        !findings_have(judge->findings, "toolkit-not-on-path|stale-process-environment|cuda13-layout")) {
+        judge_reach(judge);
+    }
 }

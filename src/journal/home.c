@@ -5,18 +5,24 @@
 const Home *home_at(Context *ctx, const char *folder, bool machine_wide) {
     Home *home = NEW(ctx, Home);
     folder = path_resolve(ctx, os_current_folder(ctx), folder);
-    *home = (Home){folder, path_join(ctx, folder, "store"), path_join(ctx, folder, "staging"),
-                   {path_join(ctx, folder, "journal"), machine_wide ? "m" : ""}, machine_wide};
+    *home = (Home){folder,
+                   path_join(ctx, folder, "store"),
+                   path_join(ctx, folder, "staging"),
+                   {path_join(ctx, folder, "journal"), machine_wide ? "m" : ""},
+                   machine_wide};
     return home;
 }
 
 const Home *user_home(Context *ctx) {
-    const char *folder = str_or(os_variable(ctx, "CUDNNCTL_HOME"), path_join(ctx, os_user_data_folder(ctx), "cudnnctl"));
+    const char *folder =
+        str_or(os_variable(ctx, "CUDNNCTL_HOME"), path_join(ctx, os_user_data_folder(ctx), "cudnnctl"));
     return folder ? home_at(ctx, folder, false) : NULL;
 }
 
 const Home *machine_home(Context *ctx) {
-    return home_at(ctx, str_or(os_variable(ctx, "CUDNNCTL_MACHINE_HOME"), path_join(ctx, os_machine_data_folder(ctx), "cudnnctl")), true);
+    return home_at(
+        ctx, str_or(os_variable(ctx, "CUDNNCTL_MACHINE_HOME"), path_join(ctx, os_machine_data_folder(ctx), "cudnnctl")),
+        true);
 }
 
 // Each journal keeps its own order, even if the clock was set back.
@@ -26,10 +32,14 @@ List all_changes(Context *ctx) {
     List machine = journal_changes(ctx, &machine_home(ctx)->journal);
     List merged = {0};
     size_t next = 0;
-    EACH(const Change, change, user) {
-        for (const Change *other; (other = list_at(machine, next)) && other->time < change->time; next++) list_add(ctx, &merged, other);
+    EACH (const Change, change, user) {
+        for (const Change *other; (other = list_at(machine, next)) && other->time < change->time; next++) {
+            list_add(ctx, &merged, other);
+        }
         list_add(ctx, &merged, change);
     }
-    while (next < machine.count) list_add(ctx, &merged, list_at(machine, next++));
+    while (next < machine.count) {
+        list_add(ctx, &merged, list_at(machine, next++));
+    }
     return merged;
 }

@@ -9,17 +9,26 @@ enum { LARGEST_RECORD = 16 * 1024 * 1024 };
 
 static const char *const state_names[] = {"applying", "applied", "undoing", "undone", "kept", "damaged"};
 
-const char *change_state_name(ChangeState state) { return state_names[state]; }
+const char *change_state_name(ChangeState state) {
+    return state_names[state];
+}
 
-bool change_is_in_effect(const Change *change) { return change->state == CHANGE_APPLIED || change->state == CHANGE_KEPT; }
+bool change_is_in_effect(const Change *change) {
+    return change->state == CHANGE_APPLIED || change->state == CHANGE_KEPT;
+}
 
-static const char *record_path(Context *ctx, const Change *change) { return path_join(ctx, change->folder, "change.json"); }
+static const char *record_path(Context *ctx, const Change *change) {
+    return path_join(ctx, change->folder, "change.json");
+}
 
-const char *journal_backup_folder(Context *ctx, const Change *change) { return path_join(ctx, change->folder, "backup"); }
+const char *journal_backup_folder(Context *ctx, const Change *change) {
+    return path_join(ctx, change->folder, "backup");
+}
 
 const char *journal_backup_path(Context *ctx, const Change *change, size_t step) {
     const Step *replaced = list_at(change->steps, step);
-    return path_join(ctx, journal_backup_folder(ctx, change), str_format(ctx, "%zu-%s", step, path_name(replaced->path)));
+    return path_join(ctx, journal_backup_folder(ctx, change),
+                     str_format(ctx, "%zu-%s", step, path_name(replaced->path)));
 }
 
 static void locate(Context *ctx, const Journal *journal, int number, Change *change) {
@@ -35,9 +44,13 @@ static void read_record(Context *ctx, Change *change) {
     change->summary = get_text(record, "summary");
     change->placement = (Placement){get_text(placement, "kind"), get_text(placement, "folder"),
                                     get_text(placement, "release"), get_text(placement, "front")};
-    while (change->state < CHANGE_DAMAGED && !str_equal(state_names[change->state], get_text(record, "state"))) change->state++;
+    while (change->state < CHANGE_DAMAGED && !str_equal(state_names[change->state], get_text(record, "state"))) {
+        change->state++;
+    }
     List steps = get_items(ctx, record, "steps");
-    EACH(const json_t, step, steps) { list_add(ctx, &change->steps, step_from_json(ctx, step)); }
+    EACH (const json_t, step, steps) {
+        list_add(ctx, &change->steps, step_from_json(ctx, step));
+    }
     const Placement *placed = &change->placement;
     bool whole = change->summary && steps.count && change->steps.count == steps.count &&
                  (!placement || (placed->kind && placed->folder && placed->release && placed->front));
@@ -45,7 +58,8 @@ static void read_record(Context *ctx, Change *change) {
         change->state = CHANGE_DAMAGED;
         change->placement = (Placement){0};
         change->steps = (List){0};
-        change->summary = get_number(record, "format") > JOURNAL_FORMAT ? "a record from a newer cudnnctl" : "a record that cannot be read";
+        change->summary = get_number(record, "format") > JOURNAL_FORMAT ? "a record from a newer cudnnctl"
+                                                                        : "a record that cannot be read";
     }
 }
 
@@ -53,17 +67,21 @@ static List record_names(Context *ctx, const Journal *journal) {
     List names = {0};
     List records = {0};
     os_list(ctx, journal->folder, &names);
-    EACH(const char, name, names) { list_add(ctx, &records, str_match(name, "######") ? name : NULL); }
+    EACH (const char, name, names) {
+        list_add(ctx, &records, str_match(name, "######") ? name : NULL);
+    }
     return records;
 }
 
 List journal_changes(Context *ctx, const Journal *journal) {
     List changes = {0};
-    EACH(const char, name, record_names(ctx, journal)) {
+    EACH (const char, name, record_names(ctx, journal)) {
         Change *change = NEW(ctx, Change);
         locate(ctx, journal, version_parse(name).part[0], change);
         // Without a record, the change was stopped before it touched anything.
-        if (os_stat(ctx, record_path(ctx, change)).kind == FILE_ABSENT) continue;
+        if (os_stat(ctx, record_path(ctx, change)).kind == FILE_ABSENT) {
+            continue;
+        }
         read_record(ctx, change);
         list_add(ctx, &changes, change);
     }
@@ -83,16 +101,22 @@ bool journal_set_state(Context *ctx, Change *change, ChangeState state) {
         put_text(placement, "release", change->placement.release);
         put_text(placement, "front", change->placement.front);
     }
-    EACH(const Step, step, change->steps) { json_array_append_new(put_array(record, "steps"), step_to_json(step)); }
-    if (!replace_file(ctx, record_path(ctx, change), json_print(ctx, record))) return false;
+    EACH (const Step, step, change->steps) {
+        json_array_append_new(put_array(record, "steps"), step_to_json(step));
+    }
+    if (!replace_file(ctx, record_path(ctx, change), json_print(ctx, record))) {
+        return false;
+    }
     change->state = state;
     return true;
 }
 
 bool journal_begin(Context *ctx, const Journal *journal, Change *change) {
-    EACH(const Step, step, change->steps) {
-        if (!utf8_is_valid(step->path) || !utf8_is_valid(str_or(step->before.identity, "")))
-            return fail(ctx, "bad-path", "rename the folder, for example with convmv", "cannot record \"%s\": its name is not UTF-8", step->path);
+    EACH (const Step, step, change->steps) {
+        if (!utf8_is_valid(step->path) || !utf8_is_valid(str_or(step->before.identity, ""))) {
+            return fail(ctx, "bad-path", "rename the folder, for example with convmv",
+                        "cannot record \"%s\": its name is not UTF-8", step->path);
+        }
     }
     locate(ctx, journal, version_parse(list_last(record_names(ctx, journal))).part[0] + 1, change);
     change->time = os_now();
@@ -111,7 +135,9 @@ List standing_placements(Context *ctx, List changes) {
     for (size_t i = changes.count; i-- > 0;) {
         const Change *change = list_at(changes, i);
         const char *front = change->placement.front;
-        if (!change_is_in_effect(change) || !front || path_in(fronts, front)) continue;
+        if (!change_is_in_effect(change) || !front || path_in(fronts, front)) {
+            continue;
+        }
         list_add(ctx, &fronts, front);
         list_add(ctx, &standing, os_stat(ctx, front).kind == FILE_ABSENT ? NULL : change);
     }

@@ -23,26 +23,38 @@ bool node_read(Context *ctx, const char *path, bool as_tree, Node *node) {
     return true;
 }
 
-bool node_equal(Node a, Node b) { return a.kind == b.kind && str_equal(str_or(a.identity, ""), str_or(b.identity, "")); }
+bool node_equal(Node a, Node b) {
+    return a.kind == b.kind && str_equal(str_or(a.identity, ""), str_or(b.identity, ""));
+}
 
-bool step_is_tree(const Step *step) { return step->before.kind == NODE_TREE || step->after.kind == NODE_TREE; }
+bool step_is_tree(const Step *step) {
+    return step->before.kind == NODE_TREE || step->after.kind == NODE_TREE;
+}
 
 const char *step_action(const Step *step, bool backwards) {
-    if (step->before.kind != NODE_ABSENT && step->after.kind != NODE_ABSENT) return "replace";
+    if (step->before.kind != NODE_ABSENT && step->after.kind != NODE_ABSENT) {
+        return "replace";
+    }
     return (step->before.kind == NODE_ABSENT) != backwards ? "add" : "remove";
 }
 
 static json_t *node_to_json(Node node) {
     json_t *record = json_object();
     put_text(record, "kind", kind_names[node.kind]);
-    if (node.identity) put_text(record, "identity", node.identity);
-    if (node.size) put_number(record, "size", node.size);
+    if (node.identity) {
+        put_text(record, "identity", node.identity);
+    }
+    if (node.size) {
+        put_number(record, "size", node.size);
+    }
     return record;
 }
 
 static Node node_from_json(const json_t *record) {
     NodeKind kind = NODE_ABSENT;
-    while (kind < NODE_OTHER && !str_equal(kind_names[kind], get_text(record, "kind"))) kind++;
+    while (kind < NODE_OTHER && !str_equal(kind_names[kind], get_text(record, "kind"))) {
+        kind++;
+    }
     return (Node){kind, get_text(record, "identity"), get_number(record, "size")};
 }
 
@@ -59,6 +71,7 @@ Step *step_from_json(Context *ctx, const json_t *record) {
     step->path = get_text(record, "path");
     step->before = node_from_json(json_object_get(record, "before"));
     step->after = node_from_json(json_object_get(record, "after"));
-    bool whole = step->path && path_is_absolute(step->path) && step->before.kind != NODE_OTHER && step->after.kind != NODE_OTHER;
+    bool whole =
+        step->path && path_is_absolute(step->path) && step->before.kind != NODE_OTHER && step->after.kind != NODE_OTHER;
     return whole ? step : NULL;
 }

@@ -4,7 +4,8 @@
 #include <string.h>
 
 static const char *multiarch(const Process *process) {
-    static const char *const names[] = {"unknown", "i386-linux-gnu", "x86_64-linux-gnu", "aarch64-linux-gnu", "powerpc64le-linux-gnu"};
+    static const char *const names[] = {"unknown", "i386-linux-gnu", "x86_64-linux-gnu", "aarch64-linux-gnu",
+                                        "powerpc64le-linux-gnu"};
     return names[process->launch->platform.arch];
 }
 
@@ -18,14 +19,18 @@ static List default_folders(const Process *process) {
     return str_split(ctx, str_replace(ctx, folders, "*", multiarch(process)), ":");
 }
 
-static const Load *program_of(const Process *process) { return process->launch->program ? list_at(process->loads, 0) : NULL; }
+static const Load *program_of(const Process *process) {
+    return process->launch->program ? list_at(process->loads, 0) : NULL;
+}
 
 // `..` after a link leads elsewhere than the text suggests.
 static const char *resolve(Machine *machine, const char *path) {
     Context *ctx = machine->ctx;
     const char *whole = path[0] == '/' ? path : path_join(ctx, machine->current_folder, path);
     const char *clean = path_clean(ctx, whole);
-    if (!str_after(whole, "/..")) return clean;
+    if (!str_after(whole, "/..")) {
+        return clean;
+    }
     const char *real = machine_real_path(machine, whole);
     return str_equal(real, machine_real_path(machine, clean)) || str_after(real, "/..") ? clean : real;
 }
@@ -34,7 +39,8 @@ static const char *resolve(Machine *machine, const char *path) {
 static const char *expand(const Process *process, const char *text, const Load *owner) {
     Context *ctx = process->machine->ctx;
     if (strchr(text, '$') && owner) {
-        const char *origin = path_parent(ctx, owner == program_of(process) ? machine_real_path(process->machine, owner->path) : owner->path);
+        const char *origin = path_parent(
+            ctx, owner == program_of(process) ? machine_real_path(process->machine, owner->path) : owner->path);
         const char *lib = is_debian_layout(process) ? str_format(ctx, "lib/%s", multiarch(process)) : "lib64";
         text = str_replace(ctx, str_replace(ctx, text, "${ORIGIN}", origin), "$ORIGIN", origin);
         text = str_replace(ctx, str_replace(ctx, text, "${LIB}", lib), "$LIB", lib);
@@ -45,9 +51,12 @@ static const char *expand(const Process *process, const char *text, const Load *
 static void add_run_path(const Process *process, List *places, const Load *owner, bool runpath) {
     Context *ctx = process->machine->ctx;
     // A RUNPATH cancels the same file's RPATH.
-    if (!owner || !owner->binary || runpath != (owner->binary->runpath != NULL)) return;
+    if (!owner || !owner->binary || runpath != (owner->binary->runpath != NULL)) {
+        return;
+    }
     const char *rule = str_format(ctx, "%s of %s", runpath ? "RUNPATH" : "RPATH", path_name(owner->path));
-    EACH(const char, entry, str_fields(ctx, str_or(runpath ? owner->binary->runpath : owner->binary->rpath, NULL), ':')) {
+    EACH (const char, entry,
+          str_fields(ctx, str_or(runpath ? owner->binary->runpath : owner->binary->rpath, NULL), ':')) {
         add_place(ctx, places, expand(process, entry, owner), rule);
     }
 }
@@ -59,43 +68,57 @@ static List search_order(const Process *process, const Load *requester) {
     List places = {0};
     if (!binary || !binary->runpath) {
         // The chain of importers ends at whatever dlopen was given; the program's RPATH always counts.
-        for (const Load *owner = requester; owner && owner != program_of(process); owner = owner->importer) add_run_path(process, &places, owner, false);
+        for (const Load *owner = requester; owner && owner != program_of(process); owner = owner->importer) {
+            add_run_path(process, &places, owner, false);
+        }
         add_run_path(process, &places, program_of(process), false);
     }
     add_places(ctx, &places, process->search_path, "LD_LIBRARY_PATH");
     add_run_path(process, &places, requester, true);
     list_add(ctx, &places, &cache);
-    if (!binary || !binary->no_default_folders) add_places(ctx, &places, default_folders(process), "default folder");
+    if (!binary || !binary->no_default_folders) {
+        add_places(ctx, &places, default_folders(process), "default folder");
+    }
     return places;
 }
 
 static const Load *module_with_file(const Process *process, const char *path) {
     Machine *machine = process->machine;
     uint64_t size = machine_stat(machine, path).size;
-    EACH(const Load, module, process->modules) {
-        if (machine_stat(machine, module->path).size == size && str_equal(machine_real_path(machine, module->path), machine_real_path(machine, path)))
+    EACH (const Load, module, process->modules) {
+        if (machine_stat(machine, module->path).size == size &&
+            str_equal(machine_real_path(machine, module->path), machine_real_path(machine, path))) {
             return module;
+        }
     }
     return NULL;
 }
 
 // DF_1_NODEFLIB also rejects a cache entry that lies in a default folder.
 static void reject_default_folder(const Process *process, Load *load) {
-    EACH(const char, folder, default_folders(process)) {
-        if (str_equal(load->rule, "ld.so.cache") && path_is_inside(load->path, folder))
-            *load = (Load){.name = load->name, .action = load->action, .importer = load->importer, .places = load->places,
-                           .tried = load->tried, .outcome = LOAD_NOT_FOUND};
+    EACH (const char, folder, default_folders(process)) {
+        if (str_equal(load->rule, "ld.so.cache") && path_is_inside(load->path, folder)) {
+            *load = (Load){.name = load->name,
+                           .action = load->action,
+                           .importer = load->importer,
+                           .places = load->places,
+                           .tried = load->tried,
+                           .outcome = LOAD_NOT_FOUND};
+        }
     }
 }
 
-static Load *map_object(Process *process, const char *name, const Action *action, Load *importer, const Load *requester) {
+static Load *map_object(Process *process, const char *name, const Action *action, Load *importer,
+                        const Load *requester) {
     Load *load = load_new(process, name, action, importer);
     const Load *module = process_module(process, name);
     if (!module) {
         bool by_path = strchr(name, '/') != NULL;
         load->places = by_path ? (List){0} : search_order(process, requester);
         load_find(process, load, by_path ? expand(process, name, requester) : NULL);
-        if (requester && requester->binary && requester->binary->no_default_folders) reject_default_folder(process, load);
+        if (requester && requester->binary && requester->binary->no_default_folders) {
+            reject_default_folder(process, load);
+        }
         module = load->outcome == LOAD_DONE ? module_with_file(process, load->path) : NULL;
     }
     if (module) {
@@ -109,15 +132,20 @@ static Load *map_object(Process *process, const char *name, const Action *action
 static void fail_upwards(Load *load, Outcome outcome, const char *symbol) {
     load->outcome = outcome;
     load->symbol = symbol;
-    for (Load *above = (Load *)load->importer; above && above->outcome == LOAD_DONE; above = (Load *)above->importer)
+    for (Load *above = (Load *)load->importer; above && above->outcome == LOAD_DONE; above = (Load *)above->importer) {
         above->outcome = LOAD_IMPORT_FAILED;
+    }
 }
 
 static void check_versions(Process *process, const Load *module) {
-    EACH(Load, import, module->imports) {
-        const char *missing = import->outcome == LOAD_DONE && (is_watched(process, import->name) || is_watched(process, module->name))
-                                  ? machine_link(process->machine, module->path, import->name, import->path).missing : NULL;
-        if (missing) fail_upwards(import, LOAD_MISSING_SYMBOL, missing);
+    EACH (Load, import, module->imports) {
+        const char *missing =
+            import->outcome == LOAD_DONE && (is_watched(process, import->name) || is_watched(process, module->name))
+                ? machine_link(process->machine, module->path, import->name, import->path).missing
+                : NULL;
+        if (missing) {
+            fail_upwards(import, LOAD_MISSING_SYMBOL, missing);
+        }
     }
 }
 
@@ -128,7 +156,7 @@ static List local_scope(Context *ctx, const Load *load) {
     for (size_t i = 0; i < modules.count; i++) {
         const Load *module = list_at(modules, i);
         list_add(ctx, &paths, module->path);
-        EACH(const Load, import, module->imports) {
+        EACH (const Load, import, module->imports) {
             const Load *needed = load_origin(import);
             list_add(ctx, &modules, list_has(modules, needed) ? NULL : needed);
         }
@@ -141,11 +169,20 @@ static void check_symbols(Process *process, Load *module, List scope) {
     bool watched = is_watched(process, module->name);
     // The order does not change the answer, and a module's own imports usually settle it.
     List likeliest_first = {0};
-    EACH(const Load, import, module->imports) { list_add(ctx, &likeliest_first, is_watched(process, import->name) ? import->path : NULL); }
-    if (!watched && !likeliest_first.count) return;
-    EACH(const char, path, scope) { str_add_once(ctx, &likeliest_first, path); }
-    const char *symbol = machine_undefined_symbol(process->machine, module->path, likeliest_first, process->launch->watched_symbols);
-    if (symbol) fail_upwards(module, LOAD_UNDEFINED, symbol);
+    EACH (const Load, import, module->imports) {
+        list_add(ctx, &likeliest_first, is_watched(process, import->name) ? import->path : NULL);
+    }
+    if (!watched && !likeliest_first.count) {
+        return;
+    }
+    EACH (const char, path, scope) {
+        str_add_once(ctx, &likeliest_first, path);
+    }
+    const char *symbol =
+        machine_undefined_symbol(process->machine, module->path, likeliest_first, process->launch->watched_symbols);
+    if (symbol) {
+        fail_upwards(module, LOAD_UNDEFINED, symbol);
+    }
 }
 
 // The last library of that name, even if it failed to load: its later loads are still worth predicting.
@@ -153,14 +190,17 @@ static const Load *find_caller(const Process *process, const char *name) {
     const Load *caller = name ? process_module(process, name) : NULL;
     for (size_t i = process->loads.count; name && !caller && i-- > 0;) {
         const Load *load = list_at(process->loads, i);
-        if (load->binary && !load->reused && (str_equal(path_name(load->path), name) || str_equal(load->binary->own_name, name))) caller = load;
+        if (load->binary && !load->reused &&
+            (str_equal(path_name(load->path), name) || str_equal(load->binary->own_name, name))) {
+            caller = load;
+        }
     }
     return caller ? caller : program_of(process);
 }
 
 static void map_preloads(Process *process, Load *program) {
     Context *ctx = process->machine->ctx;
-    EACH(const char, name, str_split(ctx, machine_variable(process->machine, "LD_PRELOAD"), " :")) {
+    EACH (const char, name, str_split(ctx, machine_variable(process->machine, "LD_PRELOAD"), " :")) {
         Action *action = NEW(ctx, Action);
         *action = (Action){.subject = name, .by = "LD_PRELOAD", .need = NEED_OPTIONAL};
         Load *preload = map_object(process, name, action, NULL, program);
@@ -175,19 +215,29 @@ Load *glibc_load(Process *process, const Action *action) {
     Context *ctx = process->machine->ctx;
     size_t first_new = process->modules.count;
     Load *load = map_object(process, action->subject, action, NULL, find_caller(process, action->caller));
-    if (load == program_of(process) && load->outcome == LOAD_DONE) map_preloads(process, load);
+    if (load == program_of(process) && load->outcome == LOAD_DONE) {
+        map_preloads(process, load);
+    }
     // Breadth first. glibc stops at the first failure; going on finds everything that is missing.
     for (size_t i = first_new; i < process->modules.count; i++) {
         Load *module = list_at(process->modules, i);
-        EACH(const char, name, module->binary->imports) {
+        EACH (const char, name, module->binary->imports) {
             Load *import = map_object(process, name, action, module, module);
-            if (import->outcome != LOAD_DONE) fail_upwards(import, import->outcome, NULL);
+            if (import->outcome != LOAD_DONE) {
+                fail_upwards(import, import->outcome, NULL);
+            }
         }
     }
-    for (size_t i = first_new; i < process->modules.count; i++) check_versions(process, list_at(process->modules, i));
+    for (size_t i = first_new; i < process->modules.count; i++) {
+        check_versions(process, list_at(process->modules, i));
+    }
     List scope = load->outcome == LOAD_DONE ? local_scope(ctx, load) : (List){0};
-    EACH(const char, path, process->global) { str_add_once(ctx, &scope, path); }
-    for (size_t i = process->modules.count; load->outcome == LOAD_DONE && i-- > first_new;) check_symbols(process, list_at(process->modules, i), scope);
+    EACH (const char, path, process->global) {
+        str_add_once(ctx, &scope, path);
+    }
+    for (size_t i = process->modules.count; load->outcome == LOAD_DONE && i-- > first_new;) {
+        check_symbols(process, list_at(process->modules, i), scope);
+    }
     if (load->outcome != LOAD_DONE) {
         unload_since(process, first_new);
     } else if (action->flags & OPEN_GLOBAL) {

@@ -5,7 +5,9 @@ Load *load_new(Process *process, const char *name, const Action *action, Load *i
     Load *load = NEW(ctx, Load);
     *load = (Load){.name = name, .action = action, .importer = importer, .delayed = importer && importer->delayed};
     list_add(ctx, &process->loads, load);
-    if (importer) list_add(ctx, &importer->imports, load);
+    if (importer) {
+        list_add(ctx, &importer->imports, load);
+    }
     return load;
 }
 
@@ -18,9 +20,13 @@ void load_reuse(Load *load, const Load *module) {
 
 const char *place_candidate(const Process *process, const Place *place, const char *name) {
     Context *ctx = process->machine->ctx;
-    if (place->folder) return path_join(ctx, place->folder, name);
-    EACH(const char, path, machine_cached_libraries(process->machine, name, process->launch->platform.arch)) {
-        if (str_equal(path_name(path), name)) return path;
+    if (place->folder) {
+        return path_join(ctx, place->folder, name);
+    }
+    EACH (const char, path, machine_cached_libraries(process->machine, name, process->launch->platform.arch)) {
+        if (str_equal(path_name(path), name)) {
+            return path;
+        }
     }
     return NULL;
 }
@@ -31,12 +37,15 @@ static bool try_file(Process *process, Load *load, const char *path, const char 
     size_t unknown_before = machine->unknown_answers;
     FileKind kind = machine_stat(machine, path).kind;
     bool windows = process->launch->platform.system == SYSTEM_WINDOWS;
-    const Binary *binary = kind == FILE_REGULAR || (kind == FILE_FOLDER && !windows) ? machine_binary(machine, path) : NULL;
+    const Binary *binary =
+        kind == FILE_REGULAR || (kind == FILE_FOLDER && !windows) ? machine_binary(machine, path) : NULL;
     if (machine->unknown_answers != unknown_before) {
         load->outcome = LOAD_UNKNOWN;
         return true;
     }
-    if (!binary) return false;
+    if (!binary) {
+        return false;
+    }
     bool other_arch = binary->platform.system == process->launch->platform.system && binary->platform.arch &&
                       binary->platform.arch != process->launch->platform.arch;
     bool passed_over = other_arch || (!windows && kind == FILE_REGULAR && binary->state == BINARY_UNREADABLE);
@@ -52,39 +61,55 @@ static bool try_file(Process *process, Load *load, const char *path, const char 
 
 void load_find(Process *process, Load *load, const char *path) {
     load->outcome = LOAD_NOT_FOUND;
-    if (path) try_file(process, load, path, "full path");
-    EACH(const Place, place, load->places) {
+    if (path) {
+        try_file(process, load, path, "full path");
+    }
+    EACH (const Place, place, load->places) {
         load->tried++;
-        if (try_file(process, load, place_candidate(process, place, load->name), place->rule)) break;
+        if (try_file(process, load, place_candidate(process, place, load->name), place->rule)) {
+            break;
+        }
     }
 }
 
 void add_place(Context *ctx, List *places, const char *folder, const char *rule) {
-    if (!folder) return;
+    if (!folder) {
+        return;
+    }
     Place *place = NEW(ctx, Place);
     *place = (Place){folder, rule};
     list_add(ctx, places, place);
 }
 
 void add_places(Context *ctx, List *places, List folders, const char *rule) {
-    EACH(const char, folder, folders) { add_place(ctx, places, folder, rule); }
+    EACH (const char, folder, folders) {
+        add_place(ctx, places, folder, rule);
+    }
 }
 
 void unload_since(Process *process, size_t module_count) {
-    while (process->modules.count > module_count) process->modules.items[--process->modules.count] = NULL;
+    while (process->modules.count > module_count) {
+        process->modules.items[--process->modules.count] = NULL;
+    }
 }
 
-bool is_watched(const Process *process, const char *name) { return str_match(path_name(name), process->launch->watched_libraries); }
+bool is_watched(const Process *process, const char *name) {
+    return str_match(path_name(name), process->launch->watched_libraries);
+}
 
 const Load *process_module(const Process *process, const char *name) {
     bool windows = process->launch->platform.system == SYSTEM_WINDOWS;
-    EACH(const Load, module, process->modules) {
-        if (windows ? str_equal_fold(path_name(module->path), name) : str_equal(module->name, name) || str_equal(module->binary->own_name, name))
+    EACH (const Load, module, process->modules) {
+        if (windows ? str_equal_fold(path_name(module->path), name)
+                    : str_equal(module->name, name) || str_equal(module->binary->own_name, name)) {
             return module;
+        }
     }
     // glibc also remembers every other name that led to a loaded file.
-    EACH(const Load, load, windows ? (List){0} : process->loads) {
-        if (load->reused && str_equal(load->name, name) && list_has(process->modules, load->reused)) return load->reused;
+    EACH (const Load, load, windows ? (List){0} : process->loads) {
+        if (load->reused && str_equal(load->name, name) && list_has(process->modules, load->reused)) {
+            return load->reused;
+        }
     }
     return NULL;
 }
@@ -96,21 +121,28 @@ static void prepend(Context *ctx, List *list, const char *first) {
 }
 
 static const Load *run_load(Process *process, const Action *action) {
-    Load *load = process->launch->platform.system == SYSTEM_WINDOWS ? windows_load(process, action) : glibc_load(process, action);
-        if (action->preparation) return load;
+    Load *load = process->launch->platform.system == SYSTEM_WINDOWS ? windows_load(process, action)
+                                                                    : glibc_load(process, action);
+    if (action->preparation) {
+        return load;
+    }
     if (action->fallback && load->outcome == LOAD_NOT_FOUND) {
         load->replaced = true;
         return load;
     }
-        // A damaged file stays worth reporting, even if another is then taken.
-    if (action->fallback) process->last->replaced = process->last->outcome != LOAD_BAD_FILE;
+    // A damaged file stays worth reporting, even if another is then taken.
+    if (action->fallback) {
+        process->last->replaced = process->last->outcome != LOAD_BAD_FILE;
+    }
     process->last = load;
     return load;
 }
 
 const Load *process_run(Process *process, const Action *action) {
     Context *ctx = process->machine->ctx;
-    if (action->fallback && (!process->last || process->last->outcome == LOAD_DONE)) return NULL;
+    if (action->fallback && (!process->last || process->last->outcome == LOAD_DONE)) {
+        return NULL;
+    }
     switch (action->kind) {
     case ACTION_LOAD:
         return run_load(process, action);
@@ -126,7 +158,9 @@ const Load *process_run(Process *process, const Action *action) {
         break;
     case ACTION_PREPEND_PATH:
         // glibc reads LD_LIBRARY_PATH once, at start.
-        if (process->launch->platform.system == SYSTEM_WINDOWS) prepend(ctx, &process->search_path, action->subject);
+        if (process->launch->platform.system == SYSTEM_WINDOWS) {
+            prepend(ctx, &process->search_path, action->subject);
+        }
         break;
     }
     return NULL;
@@ -144,13 +178,17 @@ Process *process_start(Machine *machine, const Launch *launch) {
     *process = (Process){.machine = machine, .launch = launch};
     list_add_all(ctx, &process->search_path, launch->first_folders);
     list_add_all(ctx, &process->search_path, machine_search_path(machine, library_variable(launch->platform.system)));
-    if (launch->program) run_at_start(process, launch->program, path_name(launch->program), NEED_REQUIRED);
+    if (launch->program) {
+        run_at_start(process, launch->program, path_name(launch->program), NEED_REQUIRED);
+    }
     return process;
 }
 
 void process_run_delayed(Process *process) {
     for (; process->delayed_upto < process->modules.count; process->delayed_upto++) {
-        if (process->launch->platform.system == SYSTEM_WINDOWS) windows_load_delayed(process, list_at(process->modules, process->delayed_upto));
+        if (process->launch->platform.system == SYSTEM_WINDOWS) {
+            windows_load_delayed(process, list_at(process->modules, process->delayed_upto));
+        }
     }
 }
 
@@ -158,9 +196,11 @@ List load_hidden(const Process *process, const Load *load) {
     Machine *machine = process->machine;
     List hidden = {0};
     List seen = list_of(machine->ctx, machine_real_path(machine, load->path));
-    EACH(const Place, place, load->places) {
+    EACH (const Place, place, load->places) {
         const char *path = place_candidate(process, place, load->name);
-        if (!machine_is_file(machine, path) || path_in(seen, machine_real_path(machine, path))) continue;
+        if (!machine_is_file(machine, path) || path_in(seen, machine_real_path(machine, path))) {
+            continue;
+        }
         list_add(machine->ctx, &seen, machine_real_path(machine, path));
         list_add(machine->ctx, &hidden, path);
     }
@@ -168,23 +208,34 @@ List load_hidden(const Process *process, const Load *load) {
 }
 
 List load_root_failures(Context *ctx, const Load *load) {
-    if (load->outcome != LOAD_IMPORT_FAILED) return list_of(ctx, load->outcome == LOAD_DONE ? NULL : load);
+    if (load->outcome != LOAD_IMPORT_FAILED) {
+        return list_of(ctx, load->outcome == LOAD_DONE ? NULL : load);
+    }
     List failures = {0};
-    EACH(const Load, import, load->imports) { list_add_all(ctx, &failures, load_root_failures(ctx, import)); }
+    EACH (const Load, import, load->imports) {
+        list_add_all(ctx, &failures, load_root_failures(ctx, import));
+    }
     return failures;
 }
 
-const Load *load_top(const Load *load) { return load->importer ? load_top(load->importer) : load; }
+const Load *load_top(const Load *load) {
+    return load->importer ? load_top(load->importer) : load;
+}
 
-const Load *load_origin(const Load *load) { return load->reused ? load->reused : load; }
+const Load *load_origin(const Load *load) {
+    return load->reused ? load->reused : load;
+}
 
-const char *load_name(const Load *load) { return str_or(load->importer ? NULL : load->action->known_as, path_name(load->name)); }
+const char *load_name(const Load *load) {
+    return str_or(load->importer ? NULL : load->action->known_as, path_name(load->name));
+}
 
 const char *load_needed_by(const Load *load) {
     return load->importer ? load_name(load->importer) : str_or(load->action->caller, load->action->by);
 }
 
 const char *outcome_name(Outcome outcome) {
-    static const char *const names[] = {"loaded", "not-found", "bad-file", "missing-symbol", "undefined-symbol", "import-failed", "unknown"};
+    static const char *const names[] = {"loaded",           "not-found",     "bad-file", "missing-symbol",
+                                        "undefined-symbol", "import-failed", "unknown"};
     return names[outcome];
 }

@@ -31,7 +31,7 @@ typedef struct Load {
     const struct Load *reused; // the earlier load that already holds the name
     Outcome outcome;
     const char *symbol;
-        bool replaced; // it failed, and another try of the same library tells more
+    bool replaced; // it failed, and another try of the same library tells more
     List imports;  // the loads that it caused
 } Load;
 

@@ -4,17 +4,26 @@
 
 Machine *machine_live(Context *ctx, const char *helper) {
     Machine *machine = NEW(ctx, Machine);
-    *machine = (Machine){.ctx = ctx, .platform = os_platform(), .current_folder = os_current_folder(ctx),
-                         .windows_folder = os_windows_folder(ctx), .helper = helper, .answers = json_keep(ctx, json_object()), .listings = json_keep(ctx, json_object())};
+    *machine = (Machine){.ctx = ctx,
+                         .platform = os_platform(),
+                         .current_folder = os_current_folder(ctx),
+                         .windows_folder = os_windows_folder(ctx),
+                         .helper = helper,
+                         .answers = json_keep(ctx, json_object()),
+                         .listings = json_keep(ctx, json_object())};
     return machine;
 }
 
 const json_t *machine_answer(Machine *machine, const char *kind, Inquiry inquire, const Question *question) {
     const char *key = str_or(question->path, "");
-    if (question->detail) key = str_format(machine->ctx, "%s\n%s\n%s", key, question->detail, str_or(question->other, ""));
+    if (question->detail) {
+        key = str_format(machine->ctx, "%s\n%s\n%s", key, question->detail, str_or(question->other, ""));
+    }
     json_t *group = json_object_get(machine->answers, kind);
     const json_t *answer = json_object_get(group, key);
-    if (answer) return answer;
+    if (answer) {
+        return answer;
+    }
     if (machine->replayed) {
         machine->unknown_answers++;
         return NULL;
@@ -25,6 +34,8 @@ const json_t *machine_answer(Machine *machine, const char *kind, Inquiry inquire
 List machine_answer_texts(Machine *machine, const char *kind, Inquiry inquire, const Question *question) {
     const json_t *answer = machine_answer(machine, kind, inquire, question);
     List texts = {0};
-    for (size_t i = 0; i < json_array_size(answer); i++) list_add(machine->ctx, &texts, json_string_value(json_array_get(answer, i)));
+    for (size_t i = 0; i < json_array_size(answer); i++) {
+        list_add(machine->ctx, &texts, json_string_value(json_array_get(answer, i)));
+    }
     return texts;
 }

@@ -42,14 +42,22 @@ const Binary *machine_binary(Machine *machine, const char *path) {
     Context *ctx = machine->ctx;
     const json_t *record = path ? machine_answer(machine, "binary", inquire_binary, &(Question){.path = path}) : NULL;
     Binary *binary = NEW(ctx, Binary);
-    *binary = (Binary){.platform = platform_parse(get_text(record, "platform")), .is_library = get_flag(record, "library"),
-                       .own_name = get_text(record, "name"), .imports = get_texts(ctx, record, "imports"),
-                       .delay_imports = get_texts(ctx, record, "delay_imports"), .rpath = get_text(record, "rpath"),
-                       .runpath = get_text(record, "runpath"), .no_default_folders = get_flag(record, "no_default_folders"),
-                       .import_flags = (unsigned)get_number(record, "import_flags"), .file_version = get_version(record, "file_version"),
-                       .cudnn = get_version(record, "cudnn"), .cuda = get_version(record, "cuda")};
+    *binary = (Binary){.platform = platform_parse(get_text(record, "platform")),
+                       .is_library = get_flag(record, "library"),
+                       .own_name = get_text(record, "name"),
+                       .imports = get_texts(ctx, record, "imports"),
+                       .delay_imports = get_texts(ctx, record, "delay_imports"),
+                       .rpath = get_text(record, "rpath"),
+                       .runpath = get_text(record, "runpath"),
+                       .no_default_folders = get_flag(record, "no_default_folders"),
+                       .import_flags = (unsigned)get_number(record, "import_flags"),
+                       .file_version = get_version(record, "file_version"),
+                       .cudnn = get_version(record, "cudnn"),
+                       .cuda = get_version(record, "cuda")};
     for (BinaryState state = BINARY_WHOLE; state <= BINARY_UNREADABLE; state++) {
-        if (str_equal(state_names[state], get_text(record, "state"))) binary->state = state;
+        if (str_equal(state_names[state], get_text(record, "state"))) {
+            binary->state = state;
+        }
     }
     return binary;
 }
@@ -79,11 +87,14 @@ static json_t *inquire_linkage(Machine *machine, const Question *question) {
 }
 
 Linkage machine_link(Machine *machine, const char *importer, const char *name, const char *provider) {
-    const json_t *record = machine_answer(machine, "linkage", inquire_linkage, &(Question){.path = provider, .detail = name, .other = importer});
+    const json_t *record = machine_answer(machine, "linkage", inquire_linkage,
+                                          &(Question){.path = provider, .detail = name, .other = importer});
     return (Linkage){get_text(record, "missing"), get_texts(machine->ctx, record, "forwards")};
 }
 
-Linkage machine_link_export(Machine *machine, const char *provider, const char *symbol) { return machine_link(machine, NULL, symbol, provider); }
+Linkage machine_link_export(Machine *machine, const char *provider, const char *symbol) {
+    return machine_link(machine, NULL, symbol, provider);
+}
 
 static json_t *inquire_undefined(Machine *machine, const Question *question) {
     Context *ctx = machine->ctx;
@@ -95,8 +106,10 @@ static json_t *inquire_undefined(Machine *machine, const Question *question) {
         file = mapped(machine, list_at(question->scope, i));
         bool whole = elf_open(file, &elf) == BINARY_WHOLE;
         size_t left = 0;
-        EACH(ElfSymbol, symbol, wanted) {
-            if (!whole || !elf_defines(&elf, symbol)) wanted.items[left++] = symbol;
+        EACH (ElfSymbol, symbol, wanted) {
+            if (!whole || !elf_defines(&elf, symbol)) {
+                wanted.items[left++] = symbol;
+            }
         }
         wanted.items[wanted.count = left] = NULL;
         os_unmap(file);
@@ -107,9 +120,12 @@ static json_t *inquire_undefined(Machine *machine, const Question *question) {
 const char *machine_undefined_symbol(Machine *machine, const char *path, List scope, const char *pattern) {
     // The scope's paths would swell a snapshot; its count and total size tell one scope from another.
     uint64_t size = 0;
-    EACH(const char, member, scope) { size += machine_stat(machine, member).size; }
+    EACH (const char, member, scope) {
+        size += machine_stat(machine, member).size;
+    }
     const char *scope_key = str_format(machine->ctx, "%zu %llu", scope.count, (unsigned long long)size);
-    return json_string_value(machine_answer(machine, "undefined", inquire_undefined, &(Question){path, pattern, scope_key, scope}));
+    return json_string_value(
+        machine_answer(machine, "undefined", inquire_undefined, &(Question){path, pattern, scope_key, scope}));
 }
 
 static json_t *inquire_cache(Machine *machine, const Question *question) {
@@ -120,6 +136,9 @@ static json_t *inquire_cache(Machine *machine, const Question *question) {
 }
 
 List machine_cached_libraries(Machine *machine, const char *pattern, Arch arch) {
-    if (machine->platform.system != SYSTEM_LINUX) return (List){0};
-    return machine_answer_texts(machine, "cache", inquire_cache, &(Question){.path = pattern, .detail = platform_name((Platform){SYSTEM_LINUX, arch})});
+    if (machine->platform.system != SYSTEM_LINUX) {
+        return (List){0};
+    }
+    return machine_answer_texts(machine, "cache", inquire_cache,
+                                &(Question){.path = pattern, .detail = platform_name((Platform){SYSTEM_LINUX, arch})});
 }

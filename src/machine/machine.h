@@ -14,7 +14,7 @@ typedef struct {
     const char *windows_folder; // NULL on Linux
     const char *helper;         // the program that children are started from
     json_t *answers;
-        json_t *listings; // for each folder, its index in `listed`
+    json_t *listings; // for each folder, its index in `listed`
     List listed;
     bool replayed;
     size_t unknown_answers;

@@ -36,13 +36,13 @@ typedef enum {
 
 typedef struct {
     ActionKind kind;
-    const char *subject; // a name, a path or a folder
-        const char *known_as; // the library's usual name, when the subject is one of several spellings
+    const char *subject;  // a name, a path or a folder
+    const char *known_as; // the library's usual name, when the subject is one of several spellings
     unsigned flags;
     const char *caller; // the file name of the library that calls dlopen; NULL for the program
     const char *by;     // who does this, for reports
     Need need;
-        bool fallback;    // only if the load before it failed
+    bool fallback;    // only if the load before it failed
     bool preparation; // a fallback that clears the way for a later one, and settles nothing itself
 } Action;
 

@@ -8,7 +8,9 @@
 
 enum { DRIVER_TIME_LIMIT = 20 };
 
-static json_t *inquire_variable(Machine *machine, const Question *question) { return json_text(os_variable(machine->ctx, question->path)); }
+static json_t *inquire_variable(Machine *machine, const Question *question) {
+    return json_text(os_variable(machine->ctx, question->path));
+}
 
 const char *machine_variable(Machine *machine, const char *name) {
     return json_string_value(machine_answer(machine, "variable", inquire_variable, &(Question){.path = name}));
@@ -16,7 +18,7 @@ const char *machine_variable(Machine *machine, const char *name) {
 
 static json_t *matching_names(Context *ctx, List settings, const char *pattern) {
     List matching = {0};
-    EACH(const char, setting, settings) {
+    EACH (const char, setting, settings) {
         list_add(ctx, &matching, str_match(str_slice(ctx, setting, strcspn(setting, "=")), pattern) ? setting : NULL);
     }
     str_sort(matching);
@@ -43,41 +45,57 @@ List machine_split_path(Machine *machine, const char *value) {
     Context *ctx = machine->ctx;
     bool windows = machine->platform.system == SYSTEM_WINDOWS;
     List folders = {0};
-    EACH(const char, entry, str_fields(ctx, value, *entry_separator(machine->platform.system))) {
+    EACH (const char, entry, str_fields(ctx, value, *entry_separator(machine->platform.system))) {
         list_add(ctx, &folders, *entry || !windows ? path_resolve(ctx, machine->current_folder, entry) : NULL);
     }
     return folders;
 }
 
-List machine_search_path(Machine *machine, const char *variable) { return machine_split_path(machine, machine_variable(machine, variable)); }
+List machine_search_path(Machine *machine, const char *variable) {
+    return machine_split_path(machine, machine_variable(machine, variable));
+}
 
 static json_t *inquire_driver(Machine *machine, const Question *question) {
     (void)question;
     Context *ctx = machine->ctx;
-    Command command = {.arguments = list_of(ctx, machine->helper), .time_limit = child_time_limit(ctx, DRIVER_TIME_LIMIT)};
+    Command command = {.arguments = list_of(ctx, machine->helper),
+                       .time_limit = child_time_limit(ctx, DRIVER_TIME_LIMIT)};
     list_add(ctx, &command.arguments, CHILD_ARGUMENT);
     list_add(ctx, &command.arguments, "driver");
     ChildReport report;
-    if (!machine->helper) return json_texts(list_of(ctx, "not-asked"));
-    if (!child_listen(ctx, &command, &report)) return json_texts(list_of(ctx, str_format(ctx, "not-asked %s", ctx_take_error(ctx).message)));
+    if (!machine->helper) {
+        return json_texts(list_of(ctx, "not-asked"));
+    }
+    if (!child_listen(ctx, &command, &report)) {
+        return json_texts(list_of(ctx, str_format(ctx, "not-asked %s", ctx_take_error(ctx).message)));
+    }
     List lines = {0};
-    EACH(const Statement, statement, report.statements) { list_add(ctx, &lines, str_format(ctx, "%s %s", statement->key, statement->value)); }
-    if (!child_last_said(ctx, &report, "done"))
+    EACH (const Statement, statement, report.statements) {
+        list_add(ctx, &lines, str_format(ctx, "%s %s", statement->key, statement->value));
+    }
+    if (!child_last_said(ctx, &report, "done")) {
         list_add(ctx, &lines, report.result.ending == CHILD_TIMED_OUT ? "ended hung" : "ended crashed");
+    }
     return json_texts(lines);
 }
 
-List machine_driver_statements(Machine *machine) { return machine_answer_texts(machine, "driver", inquire_driver, &(Question){0}); }
+List machine_driver_statements(Machine *machine) {
+    return machine_answer_texts(machine, "driver", inquire_driver, &(Question){0});
+}
 
 static json_t *inquire_placed(Machine *machine, const Question *question) {
     (void)question;
     Context *ctx = machine->ctx;
     List fronts = {0};
-    EACH(const Change, change, standing_placements(ctx, all_changes(ctx))) { list_add(ctx, &fronts, change->placement.front); }
+    EACH (const Change, change, standing_placements(ctx, all_changes(ctx))) {
+        list_add(ctx, &fronts, change->placement.front);
+    }
     return json_texts(fronts);
 }
 
-List machine_placed_fronts(Machine *machine) { return machine_answer_texts(machine, "placed", inquire_placed, &(Question){0}); }
+List machine_placed_fronts(Machine *machine) {
+    return machine_answer_texts(machine, "placed", inquire_placed, &(Question){0});
+}
 
 static json_t *inquire_store(Machine *machine, const Question *question) {
     (void)question;
@@ -85,4 +103,6 @@ static json_t *inquire_store(Machine *machine, const Question *question) {
     return json_text(home ? home->store : NULL);
 }
 
-const char *machine_store(Machine *machine) { return json_string_value(machine_answer(machine, "store", inquire_store, &(Question){0})); }
+const char *machine_store(Machine *machine) {
+    return json_string_value(machine_answer(machine, "store", inquire_store, &(Question){0}));
+}

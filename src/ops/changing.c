@@ -7,7 +7,9 @@
 
 const Home *operation_home(Operation *op) {
     const Home *home = option(op, "machine-journal") ? machine_home(op->ctx) : user_home(op->ctx);
-    if (!home) fail(op->ctx, "no-home", "set CUDNNCTL_HOME to a folder for the store", "this user has no home folder");
+    if (!home) {
+        fail(op->ctx, "no-home", "set CUDNNCTL_HOME to a folder for the store", "this user has no home folder");
+    }
     return home;
 }
 
@@ -15,9 +17,14 @@ bool open_home(Operation *op, const Home *home) {
     List settled = {0};
     put_flag(op->result, "changed", false);
     put_flag(op->result, "dry_run", option(op, "dry-run") != NULL);
-    bool opened = home && (option(op, "dry-run") || change_open_home(op->ctx, home, option(op, "keep-changed") != NULL, &settled));
-    EACH(const char, sentence, settled) { add_note(op, sentence); }
-    if (settled.count) put_flag(op->result, "changed", true);
+    bool opened = home && (option(op, "dry-run") ||
+                           change_open_home(op->ctx, home, option(op, "keep-changed") != NULL, &settled));
+    EACH (const char, sentence, settled) {
+        add_note(op, sentence);
+    }
+    if (settled.count) {
+        put_flag(op->result, "changed", true);
+    }
     return opened;
 }
 
@@ -25,17 +32,23 @@ static bool confirm_displacing(Operation *op, const Plan *plan) {
     size_t count = plan_displaced_count(plan);
     json_t *question = new_question(op, "Go ahead? `cudnnctl undo` can take it back.");
     put(question, "steps", describe_steps(plan->change.steps, false));
-    const char *message = str_format(op->ctx, "this would replace or remove %zu existing %s, and there is no terminal to ask on", count, count == 1 ? "item" : "items");
-    return !count || confirm(op, question, (Error){"needs-confirmation", message, "add --yes; --dry-run shows the plan"});
+    const char *message =
+        str_format(op->ctx, "this would replace or remove %zu existing %s, and there is no terminal to ask on", count,
+                   count == 1 ? "item" : "items");
+    return !count ||
+           confirm(op, question, (Error){"needs-confirmation", message, "add --yes; --dry-run shows the plan"});
 }
 
 bool carry_out(Operation *op, const Home *home, Plan *plan, bool already_confirmed) {
     Context *ctx = op->ctx;
     bool applies = plan->change.steps.count && !option(op, "dry-run");
     if (!change_check(ctx, home, &plan->change) ||
-        (applies && !((already_confirmed || confirm_displacing(op, plan)) && change_apply(ctx, home, &plan->change))))
+        (applies && !((already_confirmed || confirm_displacing(op, plan)) && change_apply(ctx, home, &plan->change)))) {
         return false;
-    EACH(const char, note, plan->notes) { add_note(op, note); }
+    }
+    EACH (const char, note, plan->notes) {
+        add_note(op, note);
+    }
     put(op->result, "steps", describe_steps(plan->change.steps, false));
     if (applies) {
         put_flag(op->result, "changed", true);
@@ -46,7 +59,9 @@ bool carry_out(Operation *op, const Home *home, Plan *plan, bool already_confirm
 
 static List elevated_arguments(Operation *op, List arguments) {
     List whole = list_of(op->ctx, operation_machine(op)->helper);
-    if (!whole.count) whole = list_of(op->ctx, "cudnnctl");
+    if (!whole.count) {
+        whole = list_of(op->ctx, "cudnnctl");
+    }
     list_add_all(op->ctx, &whole, arguments);
     list_add(op->ctx, &whole, "--machine-journal");
     list_add(op->ctx, &whole, "--yes");
@@ -56,7 +71,9 @@ static List elevated_arguments(Operation *op, List arguments) {
 static const char *elevated_command(Operation *op, List arguments) {
     System system = os_platform().system;
     List words = list_of(op->ctx, system == SYSTEM_WINDOWS ? NULL : "sudo");
-    EACH(const char, argument, elevated_arguments(op, arguments)) { list_add(op->ctx, &words, shell_quote(op->ctx, system, argument)); }
+    EACH (const char, argument, elevated_arguments(op, arguments)) {
+        list_add(op->ctx, &words, shell_quote(op->ctx, system, argument));
+    }
     return str_join(op->ctx, words, " ");
 }
 
@@ -64,21 +81,33 @@ bool offer_elevation(Operation *op, const char *folder, List arguments, const ch
     Context *ctx = op->ctx;
     const char *command = elevated_command(op, arguments);
     const char *problem = str_format(ctx, "no permission to write to \"%s\": that needs administrator rights", folder);
-    const char *where = os_platform().system == SYSTEM_WINDOWS ? ", in a terminal that was started as administrator" : "";
+    const char *where =
+        os_platform().system == SYSTEM_WINDOWS ? ", in a terminal that was started as administrator" : "";
     const char *otherwise = alternative ? str_format(ctx, "\n%s", alternative) : "";
     put_text(op->result, "elevated_command", command);
     json_t *question = new_question(op, "Run that step as administrator?");
-    json_array_append_new(put_array(question, "notes"), json_text(str_format(ctx, "%s. The step is:\n  %s%s", problem, command, otherwise)));
-    if (can_ask(op) && !option(op, "dry-run") && (option(op, "yes") || ask_user(op, question) == 0)) return true;
-    return fail(ctx, "no-permission", str_format(ctx, "run%s:\n%s  %s%s", where, before ? str_format(ctx, "  %s\n", before) : "", command, otherwise), "%s", problem);
+    json_array_append_new(put_array(question, "notes"),
+                          json_text(str_format(ctx, "%s. The step is:\n  %s%s", problem, command, otherwise)));
+    if (can_ask(op) && !option(op, "dry-run") && (option(op, "yes") || ask_user(op, question) == 0)) {
+        return true;
+    }
+    return fail(
+        ctx, "no-permission",
+        str_format(ctx, "run%s:\n%s  %s%s", where, before ? str_format(ctx, "  %s\n", before) : "", command, otherwise),
+        "%s", problem);
 }
 
 bool run_elevated(Operation *op, List arguments) {
     uint32_t status = 0;
-    if (!os_run_elevated(op->ctx, elevated_arguments(op, arguments), &status)) return false;
-    if (status)
-        return fail(op->ctx, "elevation-failed", str_format(op->ctx, "to see why, run it yourself as administrator: %s", elevated_command(op, arguments)),
-                    "the step that needs administrator rights ended with status %u", (unsigned)status);
+    if (!os_run_elevated(op->ctx, elevated_arguments(op, arguments), &status)) {
+        return false;
+    }
+    if (status) {
+        return fail(
+            op->ctx, "elevation-failed",
+            str_format(op->ctx, "to see why, run it yourself as administrator: %s", elevated_command(op, arguments)),
+            "the step that needs administrator rights ended with status %u", (unsigned)status);
+    }
     put_flag(op->result, "changed", true);
     return true;
 }

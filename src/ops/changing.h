@@ -13,7 +13,8 @@ MUST_CHECK bool open_home(Operation *op, const Home *home);
 // Checks, confirms and applies the plan, and describes it in the result. A dry run stops after the checks.
 MUST_CHECK bool carry_out(Operation *op, const Home *home, Plan *plan, bool already_confirmed);
 // Offers to run cudnnctl with `arguments` as an administrator. `before` is the command that would have to precede it.
-MUST_CHECK bool offer_elevation(Operation *op, const char *folder, List arguments, const char *before, const char *alternative);
+MUST_CHECK bool offer_elevation(Operation *op, const char *folder, List arguments, const char *before,
+                                const char *alternative);
 MUST_CHECK bool run_elevated(Operation *op, List arguments);
 
 // Every target that --for or --toolkit could mean; none when neither is given.
@@ -27,6 +28,7 @@ const Release *choose_release(Operation *op, List releases, const Survey *survey
 // The stored releases that `wanted` and --cuda match; fails when there is none.
 List find_releases(Operation *op, const char *store, const char *wanted);
 // Stores the release if it is staged, places it if there is a survey, and verifies the outcome.
-MUST_CHECK bool store_and_place(Operation *op, const Home *home, const Release *release, const Survey *survey, const char *storing_command);
+MUST_CHECK bool store_and_place(Operation *op, const Home *home, const Release *release, const Survey *survey,
+                                const char *storing_command);
 
 #endif

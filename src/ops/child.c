@@ -4,7 +4,9 @@
 
 static _Noreturn void run_child(Context *ctx, int argc, char **argv) {
     List instructions = {0};
-    for (int i = 3; i < argc; i++) list_add(ctx, &instructions, argv[i]);
+    for (int i = 3; i < argc; i++) {
+        list_add(ctx, &instructions, argv[i]);
+    }
     os_child_prepare();
     if (str_equal(argv[2], "driver")) {
         child_query_driver(ctx);
@@ -16,8 +18,12 @@ static _Noreturn void run_child(Context *ctx, int argc, char **argv) {
 }
 
 void cudnnctl_child_main(int argc, char **argv) {
-    if (argc < 3 || !str_equal(argv[1], CHILD_ARGUMENT)) return;
+    if (argc < 3 || !str_equal(argv[1], CHILD_ARGUMENT)) {
+        return;
+    }
     jmp_buf out_of_memory;
-    if (setjmp(out_of_memory)) os_child_exit(1);
+    if (setjmp(out_of_memory)) {
+        os_child_exit(1);
+    }
     run_child(&(Context){.out_of_memory = &out_of_memory}, argc, argv);
 }

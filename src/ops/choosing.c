@@ -6,18 +6,29 @@ bool find_places(Operation *op, Machine *machine, List *targets) {
     Context *ctx = op->ctx;
     const char *toolkit = option(op, "toolkit");
     const char *path = option(op, "for");
-    if (path && toolkit) return fail(ctx, "usage", "give one of them", "--for and --toolkit are two different places");
-    if ((path && !*path) || (toolkit && !*toolkit)) return fail(ctx, "usage", "check the variable that you put there", "the place is empty");
-    if (path) *targets = list_of(ctx, target_find(machine, path, typed_path(op, path)));
-    EACH(const Toolkit, found, toolkit ? toolkits_meant(machine, toolkit, typed_path(op, toolkit)) : (List){0}) { list_add(ctx, targets, target_of_toolkit(ctx, found)); }
+    if (path && toolkit) {
+        return fail(ctx, "usage", "give one of them", "--for and --toolkit are two different places");
+    }
+    if ((path && !*path) || (toolkit && !*toolkit)) {
+        return fail(ctx, "usage", "check the variable that you put there", "the place is empty");
+    }
+    if (path) {
+        *targets = list_of(ctx, target_find(machine, path, typed_path(op, path)));
+    }
+    EACH (const Toolkit, found, toolkit ? toolkits_meant(machine, toolkit, typed_path(op, toolkit)) : (List){0}) {
+        list_add(ctx, targets, target_of_toolkit(ctx, found));
+    }
     return !ctx->error.code;
 }
 
-static const char *place_label(Context *ctx, const Target *target) { return str_format(ctx, "%s at %s", target_label(ctx, target), target->path); }
+static const char *place_label(Context *ctx, const Target *target) {
+    return str_format(ctx, "%s at %s", target_label(ctx, target), target->path);
+}
 
 static bool suits(Context *ctx, const Target *target, const Release *release) {
     return platform_equal(target->platform, release->platform) &&
-           (!target->toolkit || release_fit(ctx, release->cudnn, release->cuda, version_cut(target->toolkit->version, 2)) != FIT_NO);
+           (!target->toolkit ||
+            release_fit(ctx, release->cudnn, release->cuda, version_cut(target->toolkit->version, 2)) != FIT_NO);
 }
 
 static int ask_among(Operation *op, const char *text, List labels) {
@@ -28,25 +39,36 @@ static int ask_among(Operation *op, const char *text, List labels) {
 
 const Target *choose_place(Operation *op, List targets, List releases) {
     Context *ctx = op->ctx;
-    if (targets.count < 2) return list_at(targets, 0);
+    if (targets.count < 2) {
+        return list_at(targets, 0);
+    }
     List fitting = {0};
     List labels = {0};
-    EACH(const Target, target, targets) {
+    EACH (const Target, target, targets) {
         bool fits = false;
-        EACH(const Release, release, releases) { fits |= suits(ctx, target, release); }
+        EACH (const Release, release, releases) {
+            fits |= suits(ctx, target, release);
+        }
         list_add(ctx, &fitting, fits ? target : NULL);
         list_add(ctx, &labels, fits ? place_label(ctx, target) : NULL);
     }
     // When none fits, planning for the newest says why.
-    if (fitting.count < 2) return list_last(fitting.count ? fitting : targets);
+    if (fitting.count < 2) {
+        return list_last(fitting.count ? fitting : targets);
+    }
     const Target *chosen = list_at(fitting, (size_t)ask_among(op, "Which toolkit?", labels));
-    if (!chosen) fail(ctx, "several-toolkits", "choose one with --toolkit VERSION or --toolkit FOLDER", "several toolkits suit this cuDNN: %s", str_join(ctx, labels, "; "));
+    if (!chosen) {
+        fail(ctx, "several-toolkits", "choose one with --toolkit VERSION or --toolkit FOLDER",
+             "several toolkits suit this cuDNN: %s", str_join(ctx, labels, "; "));
+    }
     return chosen;
 }
 
 const Target *suggest_place(Operation *op, Machine *machine, const Release *release) {
     Context *ctx = op->ctx;
-    if (!can_ask(op) || option(op, "yes") || option(op, "dry-run")) return NULL;
+    if (!can_ask(op) || option(op, "yes") || option(op, "dry-run")) {
+        return NULL;
+    }
     // The narrowest place first: one environment cannot break another.
     const Target *current = target_find(machine, NULL, NULL);
     bool environment = current->python && !str_equal(current->python->kind, "system") &&
@@ -58,40 +80,56 @@ const Target *suggest_place(Operation *op, Machine *machine, const Release *rele
         list_add(ctx, &places, suits(ctx, target, release) ? target : NULL);
     }
     List labels = {0};
-    EACH(const Target, place, places) { list_add(ctx, &labels, str_format(ctx, "%s%s", place_label(ctx, place), labels.count ? "" : " (recommended)")); }
+    EACH (const Target, place, places) {
+        list_add(ctx, &labels, str_format(ctx, "%s%s", place_label(ctx, place), labels.count ? "" : " (recommended)"));
+    }
     list_add(ctx, &labels, "nowhere yet: only store it");
-    return places.count ? list_at(places, (size_t)ask_among(op, str_format(ctx, "Where should %s go?", release_label(ctx, release)), labels)) : NULL;
+    return places.count
+               ? list_at(places, (size_t)ask_among(
+                                     op, str_format(ctx, "Where should %s go?", release_label(ctx, release)), labels))
+               : NULL;
 }
 
 static const char *ids_of(Context *ctx, List releases) {
     List ids = {0};
-    EACH(const Release, release, releases) { list_add(ctx, &ids, release->id); }
+    EACH (const Release, release, releases) {
+        list_add(ctx, &ids, release->id);
+    }
     return str_join(ctx, ids, ", ");
 }
 
 List find_releases(Operation *op, const char *store, const char *wanted) {
     Context *ctx = op->ctx;
     Version cuda;
-    if (!wanted || !cuda_option(op, &cuda)) return (List){0};
+    if (!wanted || !cuda_option(op, &cuda)) {
+        return (List){0};
+    }
     List releases = store_matching(ctx, store, str_trim(ctx, wanted), cuda_series(cuda));
     const char *stored = ids_of(ctx, store_releases(ctx, store));
-    if (!releases.count)
-        fail(ctx, "not-stored", *stored ? str_format(ctx, "install its archive first; stored now: %s", stored) : "install its archive first: cudnnctl install ARCHIVE",
-             "cuDNN %s%s%s is not in the store", wanted, cuda.count ? " for CUDA " : "", str_or(version_text(ctx, cuda), ""));
+    if (!releases.count) {
+        fail(ctx, "not-stored",
+             *stored ? str_format(ctx, "install its archive first; stored now: %s", stored)
+                     : "install its archive first: cudnnctl install ARCHIVE",
+             "cuDNN %s%s%s is not in the store", wanted, cuda.count ? " for CUDA " : "",
+             str_or(version_text(ctx, cuda), ""));
+    }
     return releases;
 }
 
 const Release *choose_release(Operation *op, List releases, const Survey *survey) {
     Context *ctx = op->ctx;
     List fitting = {0};
-    EACH(const Release, release, survey ? releases : (List){0}) {
+    EACH (const Release, release, survey ? releases : (List){0}) {
         Fit fit = release_fit(ctx, release->cudnn, release->cuda, placement_cuda(survey, release->cudnn.part[0]));
-        list_add(ctx, &fitting, platform_equal(release->platform, survey->target->platform) && fit != FIT_NO ? release : NULL);
+        list_add(ctx, &fitting,
+                 platform_equal(release->platform, survey->target->platform) && fit != FIT_NO ? release : NULL);
     }
     const Release *newest = list_last(fitting.count ? fitting : releases);
-    EACH(const Release, other, fitting.count || survey ? fitting : releases) {
+    EACH (const Release, other, fitting.count || survey ? fitting : releases) {
         if (version_conflicts(other->cuda, newest->cuda) && version_agrees(other->cudnn, newest->cudnn)) {
-            fail(ctx, "several-variants", str_format(ctx, "add --cuda %s or --cuda %s", version_text(ctx, other->cuda), version_text(ctx, newest->cuda)),
+            fail(ctx, "several-variants",
+                 str_format(ctx, "add --cuda %s or --cuda %s", version_text(ctx, other->cuda),
+                            version_text(ctx, newest->cuda)),
                  "there are builds of cuDNN %s for more than one CUDA", version_text(ctx, newest->cudnn));
             return NULL;
         }

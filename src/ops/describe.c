@@ -20,7 +20,7 @@ json_t *describe_target(Context *ctx, const Target *target) {
 
 json_t *describe_findings(List findings) {
     json_t *array = json_array();
-    EACH(const Finding, finding, findings) {
+    EACH (const Finding, finding, findings) {
         json_t *object = append_object(array);
         put_text(object, "code", finding->code);
         put_text(object, "severity", severity_name(finding->severity));
@@ -46,8 +46,10 @@ json_t *describe_release(Context *ctx, const Release *release) {
 
 json_t *describe_steps(List steps, bool backwards) {
     json_t *array = json_array();
-    EACH(const Step, step, steps) {
-        if (step->after.kind == NODE_FOLDER) continue;
+    EACH (const Step, step, steps) {
+        if (step->after.kind == NODE_FOLDER) {
+            continue;
+        }
         json_t *object = append_object(array);
         put_text(object, "action", step_action(step, backwards));
         put_text(object, "path", step->path);
@@ -58,7 +60,9 @@ json_t *describe_steps(List steps, bool backwards) {
 json_t *describe_change(Context *ctx, const Change *change) {
     json_t *object = json_object();
     uint64_t saved = 0;
-    EACH(const Step, step, change->state == CHANGE_APPLIED ? change->steps : (List){0}) { saved += step->before.size; }
+    EACH (const Step, step, change->state == CHANGE_APPLIED ? change->steps : (List){0}) {
+        saved += step->before.size;
+    }
     put_text(object, "id", change->id);
     put_text(object, "time", change->time ? os_time_text(ctx, change->time) : NULL);
     put_text(object, "state", change_state_name(change->state));

@@ -8,18 +8,31 @@ static bool examine_process(Operation *op, const char *typed) {
     Context *ctx = op->ctx;
     Version id = version_parse(typed);
     List paths = {0};
-    if (id.count != 1 || !str_equal(version_text(ctx, id), typed)) return fail(ctx, "usage", "give the number that the task manager or ps shows", "\"%s\" is not a process id", typed);
-    if (option(op, "from") || option(op, "argument")) return fail(ctx, "usage", "give only --pid", "--pid is itself the target");
-    if (!os_process_files(ctx, (unsigned long)id.part[0], &paths)) return false;
+    if (id.count != 1 || !str_equal(version_text(ctx, id), typed)) {
+        return fail(ctx, "usage", "give the number that the task manager or ps shows", "\"%s\" is not a process id",
+                    typed);
+    }
+    if (option(op, "from") || option(op, "argument")) {
+        return fail(ctx, "usage", "give only --pid", "--pid is itself the target");
+    }
+    if (!os_process_files(ctx, (unsigned long)id.part[0], &paths)) {
+        return false;
+    }
     Machine *machine = operation_machine(op);
-    Target target = {.kind = TARGET_PROCESS, .path = list_at(paths, 0), .reason = str_format(ctx, "process %s", typed), .platform = machine->platform};
+    Target target = {.kind = TARGET_PROCESS,
+                     .path = list_at(paths, 0),
+                     .reason = str_format(ctx, "process %s", typed),
+                     .platform = machine->platform};
     const Survey *survey = survey_take(machine, &target, true);
     put_computer(op->result, survey);
     json_t *libraries = put_array(op->result, "libraries");
-    EACH(const char, path, paths) {
-        if (!family_is_nvidia(library_family(ctx, path_name(path)))) continue;
+    EACH (const char, path, paths) {
+        if (!family_is_nvidia(library_family(ctx, path_name(path)))) {
+            continue;
+        }
         json_t *record = append_object(libraries);
-        put_text(record, "name", str_or(path_is_windows(path) ? NULL : machine_binary(machine, path)->own_name, path_name(path)));
+        put_text(record, "name",
+                 str_or(path_is_windows(path) ? NULL : machine_binary(machine, path)->own_name, path_name(path)));
         put_text(record, "needed_by", NULL);
         put_text(record, "path", path);
         put_text(record, "rule", "in memory");
@@ -34,10 +47,16 @@ static bool examine_process(Operation *op, const char *typed) {
 }
 
 static bool doctor(Operation *op) {
-    if (option(op, "pid")) return examine_process(op, option(op, "pid"));
+    if (option(op, "pid")) {
+        return examine_process(op, option(op, "pid"));
+    }
     const Survey *survey = open_survey(op, list_at(option_values(op, "argument"), 0), true);
-    if (survey && put_diagnosis(op->result, survey)) raise_status(op, CUDNNCTL_PROBLEM);
+    if (survey && put_diagnosis(op->result, survey)) {
+        raise_status(op, CUDNNCTL_PROBLEM);
+    }
     return survey != NULL;
 }
 
-cudnnctl_result *cudnnctl_doctor(const cudnnctl_request *request) { return operation_run(request, doctor); }
+cudnnctl_result *cudnnctl_doctor(const cudnnctl_request *request) {
+    return operation_run(request, doctor);
+}

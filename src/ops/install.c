@@ -5,28 +5,34 @@
 // Packages are chosen by the same rules as stored releases.
 static const Release *as_release(Context *ctx, const Package *package) {
     Release *release = NEW(ctx, Release);
-    *release = (Release){.cudnn = package->cudnn, .cuda = package->cuda, .platform = package->platform, .files = package->files};
+    *release = (Release){
+        .cudnn = package->cudnn, .cuda = package->cuda, .platform = package->platform, .files = package->files};
     return release;
 }
 
 static List as_releases(Context *ctx, List packages, Version cuda) {
     List releases = {0};
-    EACH(const Package, package, packages) { list_add(ctx, &releases, version_conflicts(cuda_series(cuda), package->cuda) ? NULL : as_release(ctx, package)); }
+    EACH (const Package, package, packages) {
+        list_add(ctx, &releases, version_conflicts(cuda_series(cuda), package->cuda) ? NULL : as_release(ctx, package));
+    }
     return releases;
 }
 
 static const Package *choose_package(Operation *op, const Intake *intake, List candidates, const Survey *survey) {
     Context *ctx = op->ctx;
     const Release *chosen = choose_release(op, candidates, survey);
-    EACH(const Release, other, chosen ? candidates : (List){0}) {
+    EACH (const Release, other, chosen ? candidates : (List){0}) {
         if (version_conflicts(other->cudnn, chosen->cudnn) && platform_equal(other->platform, chosen->platform)) {
-            fail(ctx, "several-releases", "unpack it, and give cudnnctl the folder of the one that you want", "\"%s\" holds both cuDNN %s and %s",
-                 intake->source.path, version_text(ctx, other->cudnn), version_text(ctx, chosen->cudnn));
+            fail(ctx, "several-releases", "unpack it, and give cudnnctl the folder of the one that you want",
+                 "\"%s\" holds both cuDNN %s and %s", intake->source.path, version_text(ctx, other->cudnn),
+                 version_text(ctx, chosen->cudnn));
             return NULL;
         }
     }
-    EACH(const Package, package, chosen ? intake->packages : (List){0}) {
-        if (package->files.items == chosen->files.items) return intake_check_package(op, intake, package) ? package : NULL;
+    EACH (const Package, package, chosen ? intake->packages : (List){0}) {
+        if (package->files.items == chosen->files.items) {
+            return intake_check_package(op, intake, package) ? package : NULL;
+        }
     }
     return NULL;
 }
@@ -34,43 +40,66 @@ static const Package *choose_package(Operation *op, const Intake *intake, List c
 static bool check_runs_here(Context *ctx, const Intake *intake, const Package *package) {
     Platform here = os_platform();
     return platform_equal(package->platform, here) ||
-           fail(ctx, "wrong-platform", str_format(ctx, "download the archive for %s", platform_name(here)), "\"%s\" is cuDNN for %s, but this computer is %s",
-                intake->source.path, platform_label(package->platform), platform_label(here));
+           fail(ctx, "wrong-platform", str_format(ctx, "download the archive for %s", platform_name(here)),
+                "\"%s\" is cuDNN for %s, but this computer is %s", intake->source.path,
+                platform_label(package->platform), platform_label(here));
 }
 
 static bool accept_origin(Operation *op, const Intake *intake, const Package *package) {
     Context *ctx = op->ctx;
     json_t *warnings = put(op->result, "warnings", json_texts(package_disagreements(ctx, package, &intake->claims)));
-    if (intake->origin.verdict == VERDICT_NVIDIA || intake->vouched_for) return true;
-    const char *warning = str_format(ctx, "\"%s\" has %s", path_name(intake->source.path), origin_sentence(ctx, &intake->source, &intake->origin));
+    if (intake->origin.verdict == VERDICT_NVIDIA || intake->vouched_for) {
+        return true;
+    }
+    const char *warning = str_format(ctx, "\"%s\" has %s", path_name(intake->source.path),
+                                     origin_sentence(ctx, &intake->source, &intake->origin));
     json_t *question = new_question(op, "Its code will run inside your programs. Install it?");
     json_array_append_new(put_array(question, "notes"), json_text(warning));
-    if (!option(op, "dry-run") && !confirm(op, question, (Error){"hash-unknown", warning, "if you trust where it came from, add --yes"})) return false;
+    if (!option(op, "dry-run") &&
+        !confirm(op, question, (Error){"hash-unknown", warning, "if you trust where it came from, add --yes"})) {
+        return false;
+    }
     json_array_append_new(warnings, json_text(warning));
     return true;
 }
 
 static const char *storing_command(Context *ctx, const Intake *intake, const Package *package) {
     const char *hash = intake->vouched_for ? str_format(ctx, " --sha256 %s", intake->origin.sha256) : "";
-    const char *cuda = intake->packages.count > 1 && package->cuda.count ? str_format(ctx, " --cuda %s", version_text(ctx, package->cuda)) : "";
-    return str_format(ctx, "cudnnctl install %s%s%s --yes", shell_quote(ctx, os_platform().system, intake->source.path), hash, cuda);
+    const char *cuda = intake->packages.count > 1 && package->cuda.count
+                           ? str_format(ctx, " --cuda %s", version_text(ctx, package->cuda))
+                           : "";
+    return str_format(ctx, "cudnnctl install %s%s%s --yes", shell_quote(ctx, os_platform().system, intake->source.path),
+                      hash, cuda);
 }
 
-static bool install_unpacked(Operation *op, const Home *home, const Intake *intake, List candidates, List places, const char *scratch) {
+static bool install_unpacked(Operation *op, const Home *home, const Intake *intake, List candidates, List places,
+                             const char *scratch) {
     Context *ctx = op->ctx;
     Machine *machine = operation_machine(op);
     const Target *target = choose_place(op, places, candidates);
-    if (places.count && !target) return false;
+    if (places.count && !target) {
+        return false;
+    }
     const Survey *survey = target ? survey_take(machine, target, false) : NULL;
     const Package *package = choose_package(op, intake, candidates, survey);
-    if (!package || (!target && !check_runs_here(ctx, intake, package))) return false;
-    // A wrong place is a better thing to be told than an unknown hash.
-    if ((survey && !placement_check(ctx, survey, as_release(ctx, package), option(op, "replace-bundled") != NULL)) || !accept_origin(op, intake, package))
+    if (!package || (!target && !check_runs_here(ctx, intake, package))) {
         return false;
+    }
+    // A wrong place is a better thing to be told than an unknown hash.
+    if ((survey && !placement_check(ctx, survey, as_release(ctx, package), option(op, "replace-bundled") != NULL)) ||
+        !accept_origin(op, intake, package)) {
+        return false;
+    }
     const Release *release = store_stage(ctx, home->store, package, &intake->source, &intake->origin, scratch);
-    if (!release) return false;
-    if (!target) target = suggest_place(op, machine, release);
-    if (target && !survey) survey = survey_take(machine, target, false);
+    if (!release) {
+        return false;
+    }
+    if (!target) {
+        target = suggest_place(op, machine, release);
+    }
+    if (target && !survey) {
+        survey = survey_take(machine, target, false);
+    }
     return store_and_place(op, home, release, survey, storing_command(ctx, intake, package));
 }
 
@@ -80,16 +109,23 @@ static bool install(Operation *op) {
     Version cuda;
     List places = {0};
     const Home *home = operation_home(op);
-    if (!required_argument(op, "the archive", "install cudnn-windows-x86_64-9.5.0.50_cuda12-archive.zip --for .venv") || !cuda_option(op, &cuda) ||
-        !find_places(op, operation_machine(op), &places) || !intake_open(op, &intake) || !intake_check_origin(op, &intake) || !open_home(op, home))
+    if (!required_argument(op, "the archive", "install cudnn-windows-x86_64-9.5.0.50_cuda12-archive.zip --for .venv") ||
+        !cuda_option(op, &cuda) || !find_places(op, operation_machine(op), &places) || !intake_open(op, &intake) ||
+        !intake_check_origin(op, &intake) || !open_home(op, home)) {
         return false;
+    }
     const char *scratch = make_scratch_folder(ctx, option(op, "dry-run") ? os_temp_folder(ctx) : home->staging);
-    if (!intake_unpack(op, &intake, scratch)) return false;
+    if (!intake_unpack(op, &intake, scratch)) {
+        return false;
+    }
     List candidates = as_releases(ctx, intake.packages, cuda);
-    if (!candidates.count)
-        return fail(ctx, "cudnn-built-for-other-cuda", "leave out --cuda, or download the archive for that CUDA", "\"%s\" has no cuDNN built for CUDA %s",
-                    intake.source.path, version_text(ctx, cuda));
+    if (!candidates.count) {
+        return fail(ctx, "cudnn-built-for-other-cuda", "leave out --cuda, or download the archive for that CUDA",
+                    "\"%s\" has no cuDNN built for CUDA %s", intake.source.path, version_text(ctx, cuda));
+    }
     return install_unpacked(op, home, &intake, candidates, places, scratch);
 }
 
-cudnnctl_result *cudnnctl_install(const cudnnctl_request *request) { return operation_run(request, install); }
+cudnnctl_result *cudnnctl_install(const cudnnctl_request *request) {
+    return operation_run(request, install);
+}

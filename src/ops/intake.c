@@ -7,26 +7,41 @@ static bool read_given_hash(Operation *op, const char **hash) {
     Context *ctx = op->ctx;
     const char *text = str_lower(ctx, option(op, "sha256"));
     *hash = NULL;
-    if (!text) return true;
-    if (str_match(text, "sha256:*|sha256=*")) text += strlen("sha256:");
+    if (!text) {
+        return true;
+    }
+    if (str_match(text, "sha256:*|sha256=*")) {
+        text += strlen("sha256:");
+    }
     *hash = str_join(ctx, str_split(ctx, text, " \t\r\n"), "");
     return (strlen(*hash) == 64 && strspn(*hash, "0123456789abcdef") == 64) ||
-           fail(ctx, "usage", "give the 64 hexadecimal digits of the archive's SHA-256", "\"%s\" is not a SHA-256", option(op, "sha256"));
+           fail(ctx, "usage", "give the 64 hexadecimal digits of the archive's SHA-256", "\"%s\" is not a SHA-256",
+                option(op, "sha256"));
 }
 
 bool intake_open(Operation *op, Intake *intake) {
     Context *ctx = op->ctx;
     *intake = (Intake){0};
     const char *given;
-    const char *argument = required_argument(op, "the archive", "inspect cudnn-windows-x86_64-9.5.0.50_cuda12-archive.zip");
-    if (!argument || !read_given_hash(op, &given)) return false;
+    const char *argument =
+        required_argument(op, "the archive", "inspect cudnn-windows-x86_64-9.5.0.50_cuda12-archive.zip");
+    if (!argument || !read_given_hash(op, &given)) {
+        return false;
+    }
     const char *path = typed_path(op, argument);
     put_text(op->result, "path", path);
-    if (os_stat(ctx, path).kind == FILE_ABSENT && str_equal(version_text(ctx, version_parse(argument)), argument))
-        return fail(ctx, "not-found", str_format(ctx, "give the archive that you downloaded from NVIDIA; to place a stored version: cudnnctl use %s", argument),
-                    "there is no file called \"%s\", and cudnnctl does not download", argument);
-    if (!source_open(ctx, path, &intake->source) || !source_check(ctx, &intake->source) || !origin_find(ctx, &intake->source, &intake->origin))
+    if (os_stat(ctx, path).kind == FILE_ABSENT && str_equal(version_text(ctx, version_parse(argument)), argument)) {
+        return fail(
+            ctx, "not-found",
+            str_format(ctx,
+                       "give the archive that you downloaded from NVIDIA; to place a stored version: cudnnctl use %s",
+                       argument),
+            "there is no file called \"%s\", and cudnnctl does not download", argument);
+    }
+    if (!source_open(ctx, path, &intake->source) || !source_check(ctx, &intake->source) ||
+        !origin_find(ctx, &intake->source, &intake->origin)) {
         return false;
+    }
     intake->claims = name_claims(ctx, path_name(path));
     put_text(op->result, "format", format_name(intake->source.format));
     put_text(op->result, "sha256", intake->origin.sha256);
@@ -34,7 +49,9 @@ bool intake_open(Operation *op, Intake *intake) {
     put_text(op->result, "verdict_text", origin_sentence(ctx, &intake->source, &intake->origin));
     put_text(op->result, "official_name", cell(intake->origin.official, "file"));
     intake->vouched_for = str_equal(given, intake->origin.sha256);
-    if (given && !intake->origin.sha256) return fail(ctx, "usage", "leave out --sha256", "\"%s\" is a folder, which has no SHA-256", path);
+    if (given && !intake->origin.sha256) {
+        return fail(ctx, "usage", "leave out --sha256", "\"%s\" is a folder, which has no SHA-256", path);
+    }
     return !given || intake->vouched_for ||
            fail(ctx, "hash-mismatch", "download the archive again, or check the hash that you gave",
                 "the SHA-256 of \"%s\" is %s, not %s", path, intake->origin.sha256, given);
@@ -43,20 +60,28 @@ bool intake_open(Operation *op, Intake *intake) {
 bool intake_check_origin(Operation *op, const Intake *intake) {
     Context *ctx = op->ctx;
     return intake->origin.verdict != VERDICT_DIFFERS || intake->vouched_for ||
-           fail(ctx, "hash-differs", str_format(ctx, "download it from NVIDIA again; if you trust this copy, add: --sha256 %s", intake->origin.sha256),
-                "the SHA-256 hash of \"%s\" %s", intake->source.path, origin_sentence(ctx, &intake->source, &intake->origin));
+           fail(ctx, "hash-differs",
+                str_format(ctx, "download it from NVIDIA again; if you trust this copy, add: --sha256 %s",
+                           intake->origin.sha256),
+                "the SHA-256 hash of \"%s\" %s", intake->source.path,
+                origin_sentence(ctx, &intake->source, &intake->origin));
 }
 
 bool intake_unpack(Operation *op, Intake *intake, const char *scratch) {
     Context *ctx = op->ctx;
-    if (!scratch || !source_unpack(ctx, &intake->source, scratch)) return false;
+    if (!scratch || !source_unpack(ctx, &intake->source, scratch)) {
+        return false;
+    }
     intake->packages = packages_find(ctx, intake->source.members);
     NameClaims official = origin_claims(&intake->origin);
-    EACH(Package, package, intake->packages) {
-        if (intake->origin.verdict == VERDICT_NVIDIA) package_refine(ctx, package, &official, "hash");
+    EACH (Package, package, intake->packages) {
+        if (intake->origin.verdict == VERDICT_NVIDIA) {
+            package_refine(ctx, package, &official, "hash");
+        }
         // The folders inside carry NVIDIA's naming even when the file has been renamed.
-        EACH(const char, folder, str_split(ctx, package->folder, "/")) {
-            NameClaims inner = name_claims(ctx, str_match(folder, "##.#") ? str_format(ctx, "cuda%d", version_parse(folder).part[0]) : folder);
+        EACH (const char, folder, str_split(ctx, package->folder, "/")) {
+            NameClaims inner = name_claims(
+                ctx, str_match(folder, "##.#") ? str_format(ctx, "cuda%d", version_parse(folder).part[0]) : folder);
             package_refine(ctx, package, &inner, "name");
         }
         package_refine(ctx, package, &intake->claims, "name");
@@ -68,5 +93,6 @@ bool intake_unpack(Operation *op, Intake *intake, const char *scratch) {
 
 bool intake_check_package(Operation *op, const Intake *intake, const Package *package) {
     const Error *fault = &package->fault;
-    return !fault->code || fail(op->ctx, fault->code, fault->hint, "\"%s\" is not a usable cuDNN: %s", intake->source.path, fault->message);
+    return !fault->code || fail(op->ctx, fault->code, fault->hint, "\"%s\" is not a usable cuDNN: %s",
+                                intake->source.path, fault->message);
 }

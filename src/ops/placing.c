@@ -5,29 +5,41 @@
 #include "ops/verifying.h"
 
 static const char *summarise(Context *ctx, const Release *release, const Target *target) {
-    if (!target) return str_format(ctx, "stored %s", release_label(ctx, release));
+    if (!target) {
+        return str_format(ctx, "stored %s", release_label(ctx, release));
+    }
     return str_format(ctx, "%s %s %s %s at %s", release->staged ? "installed" : "placed", release_label(ctx, release),
                       target->toolkit ? "in the" : "for the", target_label(ctx, target), target->path);
 }
 
 static List use_arguments(Operation *op, const Home *home, const Release *release, const Target *target) {
     Context *ctx = op->ctx;
-    const char *const words[] = {"use", release->id, target->toolkit ? "--toolkit" : "--for", target->path, "--from-store", home->folder,
+    const char *const words[] = {"use",
+                                 release->id,
+                                 target->toolkit ? "--toolkit" : "--for",
+                                 target->path,
+                                 "--from-store",
+                                 home->folder,
                                  option(op, "replace-bundled") ? "--replace-bundled" : NULL};
     List arguments = {0};
-    for (size_t i = 0; i < COUNT_OF(words); i++) list_add(ctx, &arguments, words[i]);
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        list_add(ctx, &arguments, words[i]);
+    }
     return arguments;
 }
 
 // Only the copying runs elevated: the archive has been read and stored by the user.
-static bool place_elevated(Operation *op, const Home *home, const Release *release, const Target *target, const Plan *placing, const char *storing_command) {
+static bool place_elevated(Operation *op, const Home *home, const Release *release, const Target *target,
+                           const Plan *placing, const char *storing_command) {
     Context *ctx = op->ctx;
     List arguments = use_arguments(op, home, release, target);
     Plan storing = {.ctx = ctx, .change.summary = summarise(ctx, release, NULL), .notes = placing->notes};
-    if (!offer_elevation(op, change_forbidden_folder(ctx, &placing->change), arguments, release->staged ? storing_command : NULL,
+    if (!offer_elevation(op, change_forbidden_folder(ctx, &placing->change), arguments,
+                         release->staged ? storing_command : NULL,
                          "or use a place that needs no such rights: --for a venv, or a program's folder of your own") ||
-        !plan_storing(&storing, release) || !carry_out(op, home, &storing, true) || !run_elevated(op, arguments))
+        !plan_storing(&storing, release) || !carry_out(op, home, &storing, true) || !run_elevated(op, arguments)) {
         return false;
+    }
     const Change *made = list_last(journal_changes(ctx, &machine_home(ctx)->journal));
     put_text(op->result, "change", made ? made->id : NULL);
     put(op->result, "steps", describe_steps(placing->change.steps, false));
@@ -38,11 +50,16 @@ static void verify_outcome(Operation *op, const Release *release, const Target *
     Context *ctx = op->ctx;
     Target *checked = NEW(ctx, Target);
     *checked = target ? *target : *target_of_stored(ctx, release_library_folder(ctx, release), release->platform);
-    if (placing->needs_search_path) checked->first_folder = target->folder;
+    if (placing->needs_search_path) {
+        checked->first_folder = target->folder;
+    }
     // A venv may have gained its site-packages, and a portable Python its "import site".
     Machine *machine = operation_machine(op);
-    if (checked->python) checked->python = python_at(machine, str_or(checked->python->interpreter, checked->path));
-    Verification verification = {.major = release->cudnn.part[0], .expected_front = placing->change.placement.front, .last_layer = LAYER_LOAD};
+    if (checked->python) {
+        checked->python = python_at(machine, str_or(checked->python->interpreter, checked->path));
+    }
+    Verification verification = {
+        .major = release->cudnn.part[0], .expected_front = placing->change.placement.front, .last_layer = LAYER_LOAD};
     cudnnctl_status status = verify_target(op, machine, checked, &verification);
     if (status == CUDNNCTL_PROBLEM) {
         raise_status(op, status);
@@ -50,28 +67,44 @@ static void verify_outcome(Operation *op, const Release *release, const Target *
     }
 }
 
-bool store_and_place(Operation *op, const Home *home, const Release *release, const Survey *survey, const char *storing_command) {
+bool store_and_place(Operation *op, const Home *home, const Release *release, const Survey *survey,
+                     const char *storing_command) {
     Context *ctx = op->ctx;
     const Target *target = survey ? survey->target : NULL;
     Plan placing = {.ctx = ctx, .may_hard_link = !home->machine_wide};
-    if (survey && !plan_placement(&placing, survey, release, option(op, "replace-bundled") != NULL)) return false;
+    if (survey && !plan_placement(&placing, survey, release, option(op, "replace-bundled") != NULL)) {
+        return false;
+    }
     if (!home->machine_wide && change_forbidden_folder(ctx, &placing.change)) {
-        if (!place_elevated(op, home, release, target, &placing, storing_command)) return false;
+        if (!place_elevated(op, home, release, target, &placing, storing_command)) {
+            return false;
+        }
     } else {
         Plan whole = {.ctx = ctx, .notes = placing.notes};
-        if (!plan_storing(&whole, release)) return false;
+        if (!plan_storing(&whole, release)) {
+            return false;
+        }
         list_add_all(ctx, &whole.change.steps, placing.change.steps);
         whole.change.placement = placing.change.placement;
         whole.change.summary = summarise(ctx, release, target);
-        if (!carry_out(op, home, &whole, false)) return false;
+        if (!carry_out(op, home, &whole, false)) {
+            return false;
+        }
     }
     put(op->result, "release", describe_release(ctx, release));
     put(op->result, "target", target ? describe_target(ctx, target) : json_null());
     bool in_use = false;
-    EACH(const Change, change, standing_placements(ctx, all_changes(ctx))) { in_use |= str_equal(change->placement.release, release->id); }
-    if (!target && !in_use)
-        add_note(op, str_format(ctx, "nothing uses it yet; place it with: cudnnctl use %s --for TARGET (or --toolkit auto)", version_text(ctx, release->cudnn)));
+    EACH (const Change, change, standing_placements(ctx, all_changes(ctx))) {
+        in_use |= str_equal(change->placement.release, release->id);
+    }
+    if (!target && !in_use) {
+        add_note(op,
+                 str_format(ctx, "nothing uses it yet; place it with: cudnnctl use %s --for TARGET (or --toolkit auto)",
+                            version_text(ctx, release->cudnn)));
+    }
     // Foreign code is not run with administrator rights: the command that asked for them verifies.
-    if (!option(op, "dry-run") && !home->machine_wide) verify_outcome(op, release, target, &placing);
+    if (!option(op, "dry-run") && !home->machine_wide) {
+        verify_outcome(op, release, target, &placing);
+    }
     return true;
 }

@@ -8,20 +8,27 @@
 
 cudnnctl_request *cudnnctl_request_new(void) {
     cudnnctl_request *request = calloc(1, sizeof *request);
-    if (request) request->options = json_object();
+    if (request) {
+        request->options = json_object();
+    }
     return request;
 }
 
 void cudnnctl_request_free(cudnnctl_request *request) {
-    if (request) json_decref(request->options);
+    if (request) {
+        json_decref(request->options);
+    }
     free(request);
 }
 
 int cudnnctl_set(cudnnctl_request *request, const char *option, const char *value) {
-    return request && option && json_array_append_new(put_array(request->options, option), json_text(value ? value : "")) == 0;
+    return request && option &&
+           json_array_append_new(put_array(request->options, option), json_text(value ? value : "")) == 0;
 }
 
-int cudnnctl_set_own_helper(cudnnctl_request *request) { return cudnnctl_set(request, "own-helper", ""); }
+int cudnnctl_set_own_helper(cudnnctl_request *request) {
+    return cudnnctl_set(request, "own-helper", "");
+}
 
 void cudnnctl_set_callbacks(cudnnctl_request *request, cudnnctl_progress progress, cudnnctl_ask ask, void *user) {
     request->progress = progress;
@@ -29,25 +36,37 @@ void cudnnctl_set_callbacks(cudnnctl_request *request, cudnnctl_progress progres
     request->user = user;
 }
 
-List option_values(const Operation *op, const char *name) { return get_texts(op->ctx, op->request->options, name); }
+List option_values(const Operation *op, const char *name) {
+    return get_texts(op->ctx, op->request->options, name);
+}
 
-const char *option(const Operation *op, const char *name) { return list_last(option_values(op, name)); }
+const char *option(const Operation *op, const char *name) {
+    return list_last(option_values(op, name));
+}
 
 const char *required_argument(Operation *op, const char *what, const char *example) {
     const char *argument = str_or(list_at(option_values(op, "argument"), 0), NULL);
-    if (!argument) fail(op->ctx, "usage", str_format(op->ctx, "for example: cudnnctl %s", example), "%s is missing", what);
+    if (!argument) {
+        fail(op->ctx, "usage", str_format(op->ctx, "for example: cudnnctl %s", example), "%s is missing", what);
+    }
     return argument;
 }
 
 const char *typed_path(Operation *op, const char *text) {
     Context *ctx = op->ctx;
-    if (!text) return NULL;
+    if (!text) {
+        return NULL;
+    }
     const char *as_typed = path_resolve(ctx, os_current_folder(ctx), text);
-    if (os_stat(ctx, as_typed).kind != FILE_ABSENT) return as_typed;
+    if (os_stat(ctx, as_typed).kind != FILE_ABSENT) {
+        return as_typed;
+    }
     // Explorer's "Copy as path" adds quotes, and cmd turns a folder's closing \" into a quote.
     char *plain = str_trim(ctx, str_replace(ctx, text, "\"", ""));
     const char *home = str_or(os_variable(ctx, "HOME"), os_variable(ctx, "USERPROFILE"));
-    if (home && str_match(plain, "~/*|~\\*")) plain = path_join(ctx, home, plain + 2);
+    if (home && str_match(plain, "~/*|~\\*")) {
+        plain = path_join(ctx, home, plain + 2);
+    }
     return path_resolve(ctx, os_current_folder(ctx), plain);
 }
 
@@ -62,7 +81,9 @@ Machine *operation_machine(const Operation *op) {
     return machine_live(op->ctx, option(op, "own-helper") ? os_own_program(op->ctx) : option(op, "helper"));
 }
 
-bool can_ask(const Operation *op) { return op->request->ask != NULL; }
+bool can_ask(const Operation *op) {
+    return op->request->ask != NULL;
+}
 
 int ask_user(Operation *op, json_t *question) {
     return can_ask(op) ? op->request->ask(op->request->user, (const cudnnctl_value *)question) : -1;
@@ -75,7 +96,11 @@ json_t *new_question(Operation *op, const char *text) {
 }
 
 bool confirm(Operation *op, json_t *question, Error refusal) {
-    if (option(op, "yes") || ask_user(op, question) == 0) return true;
-    if (can_ask(op)) return fail(op->ctx, "cancelled", "run the command again when you want it", "cancelled; nothing was changed");
+    if (option(op, "yes") || ask_user(op, question) == 0) {
+        return true;
+    }
+    if (can_ask(op)) {
+        return fail(op->ctx, "cancelled", "run the command again when you want it", "cancelled; nothing was changed");
+    }
     return fail(op->ctx, refusal.code, refusal.hint, "%s", refusal.message);
 }

@@ -12,14 +12,20 @@ struct cudnnctl_result {
     cudnnctl_status status;
 };
 
-const char *cudnnctl_version(void) { return CUDNNCTL_VERSION; }
+const char *cudnnctl_version(void) {
+    return CUDNNCTL_VERSION;
+}
 
 void add_note(Operation *op, const char *note) {
-    if (!str_in(get_texts(op->ctx, op->result, "notes"), note)) json_array_append_new(put_array(op->result, "notes"), json_text(note));
+    if (!str_in(get_texts(op->ctx, op->result, "notes"), note)) {
+        json_array_append_new(put_array(op->result, "notes"), json_text(note));
+    }
 }
 
 void raise_status(Operation *op, cudnnctl_status status) {
-    if (op->status != CUDNNCTL_PROBLEM && status != CUDNNCTL_FINE) op->status = status;
+    if (op->status != CUDNNCTL_PROBLEM && status != CUDNNCTL_FINE) {
+        op->status = status;
+    }
 }
 
 static void finish(Operation *op, bool succeeded, cudnnctl_result *result) {
@@ -35,14 +41,18 @@ static void finish(Operation *op, bool succeeded, cudnnctl_result *result) {
     const char *json = json_print(op->ctx, op->result);
     size_t size = strlen(json) + 1;
     result->json = malloc(size);
-    if (result->json) memcpy(result->json, json, size);
+    if (result->json) {
+        memcpy(result->json, json, size);
+    }
 }
 
 // Apart from its caller, so that nothing that longjmp could clobber lives in this frame.
 static void run_guarded(Operation *op, bool (*body)(Operation *), cudnnctl_result *result) {
     jmp_buf out_of_memory;
     op->ctx->out_of_memory = &out_of_memory;
-    if (setjmp(out_of_memory) == 0) finish(op, body(op), result);
+    if (setjmp(out_of_memory) == 0) {
+        finish(op, body(op), result);
+    }
     // Clean-up allocates too; if that fails, this goes on with the next.
     ctx_release(op->ctx);
     op->ctx->out_of_memory = NULL;
@@ -50,17 +60,23 @@ static void run_guarded(Operation *op, bool (*body)(Operation *), cudnnctl_resul
 
 cudnnctl_result *operation_run(const cudnnctl_request *request, bool (*body)(Operation *)) {
     cudnnctl_result *result = request ? calloc(1, sizeof *result) : NULL;
-    if (!result) return NULL;
+    if (!result) {
+        return NULL;
+    }
     result->value = json_object();
     put_number(result->value, "schema", SCHEMA);
     Context ctx = {.progress = request->progress, .user = request->user};
     run_guarded(&(Operation){&ctx, request, result->value, CUDNNCTL_FINE}, body, result);
-    if (result->json) return result;
+    if (result->json) {
+        return result;
+    }
     cudnnctl_result_free(result);
     return NULL;
 }
 
-static bool fail_usage(Operation *op) { return fail(op->ctx, "usage", option(op, "hint"), "%s", option(op, "message")); }
+static bool fail_usage(Operation *op) {
+    return fail(op->ctx, "usage", option(op, "hint"), "%s", option(op, "message"));
+}
 
 cudnnctl_result *cudnnctl_usage_error(const char *message, const char *hint) {
     cudnnctl_request *request = cudnnctl_request_new();
@@ -70,29 +86,51 @@ cudnnctl_result *cudnnctl_usage_error(const char *message, const char *hint) {
     return result;
 }
 
-cudnnctl_status cudnnctl_result_status(const cudnnctl_result *result) { return result->status; }
+cudnnctl_status cudnnctl_result_status(const cudnnctl_result *result) {
+    return result->status;
+}
 
-const char *cudnnctl_result_json(const cudnnctl_result *result) { return result->json; }
+const char *cudnnctl_result_json(const cudnnctl_result *result) {
+    return result->json;
+}
 
-const cudnnctl_value *cudnnctl_result_value(const cudnnctl_result *result) { return (const cudnnctl_value *)result->value; }
+const cudnnctl_value *cudnnctl_result_value(const cudnnctl_result *result) {
+    return (const cudnnctl_value *)result->value;
+}
 
 void cudnnctl_result_free(cudnnctl_result *result) {
-    if (!result) return;
+    if (!result) {
+        return;
+    }
     json_decref(result->value);
     free(result->json);
     free(result);
 }
 
-static const cudnnctl_value *unless_null(const json_t *value) { return json_is_null(value) ? NULL : (const cudnnctl_value *)value; }
+static const cudnnctl_value *unless_null(const json_t *value) {
+    return json_is_null(value) ? NULL : (const cudnnctl_value *)value;
+}
 
-const cudnnctl_value *cudnnctl_member(const cudnnctl_value *object, const char *key) { return unless_null(json_object_get((const json_t *)object, key)); }
+const cudnnctl_value *cudnnctl_member(const cudnnctl_value *object, const char *key) {
+    return unless_null(json_object_get((const json_t *)object, key));
+}
 
-const cudnnctl_value *cudnnctl_item(const cudnnctl_value *array, size_t index) { return unless_null(json_array_get((const json_t *)array, index)); }
+const cudnnctl_value *cudnnctl_item(const cudnnctl_value *array, size_t index) {
+    return unless_null(json_array_get((const json_t *)array, index));
+}
 
-size_t cudnnctl_count(const cudnnctl_value *array) { return json_array_size((const json_t *)array); }
+size_t cudnnctl_count(const cudnnctl_value *array) {
+    return json_array_size((const json_t *)array);
+}
 
-const char *cudnnctl_text(const cudnnctl_value *value) { return json_string_value((const json_t *)value); }
+const char *cudnnctl_text(const cudnnctl_value *value) {
+    return json_string_value((const json_t *)value);
+}
 
-int64_t cudnnctl_number(const cudnnctl_value *value) { return json_integer_value((const json_t *)value); }
+int64_t cudnnctl_number(const cudnnctl_value *value) {
+    return json_integer_value((const json_t *)value);
+}
 
-int cudnnctl_is_true(const cudnnctl_value *value) { return json_is_true((const json_t *)value); }
+int cudnnctl_is_true(const cudnnctl_value *value) {
+    return json_is_true((const json_t *)value);
+}

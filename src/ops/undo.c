@@ -6,38 +6,50 @@
 static bool check_state(Context *ctx, const Change *change) {
     const char *forget = str_format(ctx, "cudnnctl history --forget %s", change->id);
     const char *folder = change->placement.folder;
-    if (change->state == CHANGE_DAMAGED)
-        return fail(ctx, "journal-damaged", str_format(ctx, "any files that it saved are in \"%s\"; drop it with: %s", change->folder, forget),
+    if (change->state == CHANGE_DAMAGED) {
+        return fail(ctx, "journal-damaged",
+                    str_format(ctx, "any files that it saved are in \"%s\"; drop it with: %s", change->folder, forget),
                     "change %s is %s", change->id, change->summary);
-    if (change->state == CHANGE_UNDONE || change->state == CHANGE_KEPT)
+    }
+    if (change->state == CHANGE_UNDONE || change->state == CHANGE_KEPT) {
         return fail(ctx, "nothing-to-undo", "`cudnnctl history` lists the changes", "change %s %s", change->id,
-                    change->state == CHANGE_UNDONE ? "has already been undone" : "was forgotten, so it cannot be undone");
+                    change->state == CHANGE_UNDONE ? "has already been undone"
+                                                   : "was forgotten, so it cannot be undone");
+    }
     return !folder || os_stat(ctx, folder).kind == FILE_FOLDER ||
-           fail(ctx, "target-gone", str_format(ctx, "put it back there; if it is gone for good: %s", forget), "\"%s\", which change %s altered, is no longer there", folder, change->id);
+           fail(ctx, "target-gone", str_format(ctx, "put it back there; if it is gone for good: %s", forget),
+                "\"%s\", which change %s altered, is no longer there", folder, change->id);
 }
 
 // A later change to the same place was planned on top of this one.
 static bool check_order(Context *ctx, List changes, const Change *change) {
     const Change *blocker = NULL;
     bool later = false;
-    EACH(const Change, other, changes) {
-        if (later && other->state == CHANGE_APPLIED && path_equal(other->placement.folder, change->placement.folder)) blocker = other;
+    EACH (const Change, other, changes) {
+        if (later && other->state == CHANGE_APPLIED && path_equal(other->placement.folder, change->placement.folder)) {
+            blocker = other;
+        }
         later |= other == change;
     }
-    return !blocker || fail(ctx, "changed-since", str_format(ctx, "undo that first: cudnnctl undo %s", blocker->id),
-                            "change %s altered \"%s\" after change %s did", blocker->id, change->placement.folder, change->id);
+    return !blocker ||
+           fail(ctx, "changed-since", str_format(ctx, "undo that first: cudnnctl undo %s", blocker->id),
+                "change %s altered \"%s\" after change %s did", blocker->id, change->placement.folder, change->id);
 }
 
 // A release that this change stored stays if another place has come to use it.
 static bool spare_used_release(Operation *op, List changes, const Change *change, List *spared) {
     Context *ctx = op->ctx;
     const Step *first = list_at(change->steps, 0);
-    EACH(const Change, other, first->after.kind == NODE_TREE ? standing_placements(ctx, changes) : (List){0}) {
-        if (other == change || !str_equal(other->placement.release, path_name(first->path))) continue;
-        if (change->steps.count == 1)
-            return fail(ctx, "in-use", str_format(ctx, "take it out of there first: cudnnctl undo %s", other->id), "the release that change %s stored is in use in \"%s\"",
-                        change->id, other->placement.folder);
-        add_note(op, str_format(ctx, "the release stays in the store, because \"%s\" uses it", other->placement.folder));
+    EACH (const Change, other, first->after.kind == NODE_TREE ? standing_placements(ctx, changes) : (List){0}) {
+        if (other == change || !str_equal(other->placement.release, path_name(first->path))) {
+            continue;
+        }
+        if (change->steps.count == 1) {
+            return fail(ctx, "in-use", str_format(ctx, "take it out of there first: cudnnctl undo %s", other->id),
+                        "the release that change %s stored is in use in \"%s\"", change->id, other->placement.folder);
+        }
+        add_note(op,
+                 str_format(ctx, "the release stays in the store, because \"%s\" uses it", other->placement.folder));
         path_add_once(ctx, spared, first->path);
     }
     return true;
@@ -46,12 +58,19 @@ static bool spare_used_release(Operation *op, List changes, const Change *change
 static bool spare_changed_files(Operation *op, const Change *change, List *spared) {
     Context *ctx = op->ctx;
     List changed = {0};
-    if (!change_check_undo(ctx, change, &changed)) return false;
-    if (changed.count && !option(op, "keep-changed"))
-        return fail(ctx, "changed-since", str_format(ctx, "to undo the rest and leave %s alone: cudnnctl undo %s --keep-changed", changed.count > 1 ? "those" : "that", change->id),
+    if (!change_check_undo(ctx, change, &changed)) {
+        return false;
+    }
+    if (changed.count && !option(op, "keep-changed")) {
+        return fail(ctx, "changed-since",
+                    str_format(ctx, "to undo the rest and leave %s alone: cudnnctl undo %s --keep-changed",
+                               changed.count > 1 ? "those" : "that", change->id),
                     "nothing was undone, because someone has since changed: %s", str_join(ctx, changed, ", "));
-    if (changed.count)
-        add_note(op, str_format(ctx, "left alone: %s; what was there before the change is in \"%s\"", str_join(ctx, changed, ", "), journal_backup_folder(ctx, change)));
+    }
+    if (changed.count) {
+        add_note(op, str_format(ctx, "left alone: %s; what was there before the change is in \"%s\"",
+                                str_join(ctx, changed, ", "), journal_backup_folder(ctx, change)));
+    }
     list_add_all(ctx, spared, changed);
     return true;
 }
@@ -59,17 +78,25 @@ static bool spare_changed_files(Operation *op, const Change *change, List *spare
 static bool take_back(Operation *op, const Home *home, Change *change, List spared) {
     Context *ctx = op->ctx;
     List touched = {0};
-    EACH(const Step, step, change->steps) { list_add(ctx, &touched, path_in(spared, step->path) ? NULL : step); }
+    EACH (const Step, step, change->steps) {
+        list_add(ctx, &touched, path_in(spared, step->path) ? NULL : step);
+    }
     json_t *question = new_question(op, str_format(ctx, "Undo change %s (%s)?", change->id, change->summary));
     json_t *steps = put(question, "steps", describe_steps(touched, true));
-    const char *unasked = str_format(ctx, "this would undo change %s (%s), and there is no terminal to ask on", change->id, change->summary);
+    const char *unasked = str_format(ctx, "this would undo change %s (%s), and there is no terminal to ask on",
+                                     change->id, change->summary);
     if (!option(op, "dry-run")) {
         const char *forbidden = change_forbidden_folder(ctx, change);
         if (needs_elevation(home, change)) {
-            if (!delegate_change(op, "undo", change)) return false;
+            if (!delegate_change(op, "undo", change)) {
+                return false;
+            }
         } else if (forbidden) {
-            return fail(ctx, "no-permission", "run this with the rights that the change was made with", "no permission to write to \"%s\"", forbidden);
-        } else if (!confirm(op, question, (Error){"needs-confirmation", unasked, "add --yes; --dry-run shows the plan"}) || !change_undo(ctx, change, spared)) {
+            return fail(ctx, "no-permission", "run this with the rights that the change was made with",
+                        "no permission to write to \"%s\"", forbidden);
+        } else if (!confirm(op, question,
+                            (Error){"needs-confirmation", unasked, "add --yes; --dry-run shows the plan"}) ||
+                   !change_undo(ctx, change, spared)) {
             return false;
         }
         put_flag(op->result, "changed", true);
@@ -84,14 +111,21 @@ static bool undo(Operation *op) {
     Context *ctx = op->ctx;
     const char *id = list_at(option_values(op, "argument"), 0);
     const Home *home = operation_home(op);
-    if (!open_home(op, home)) return false;
+    if (!open_home(op, home)) {
+        return false;
+    }
     List changes = all_changes(ctx);
     // The last change was an interrupted one, and opening the home has just taken it back.
-    if (get_flag(op->result, "changed") && (!id || home->machine_wide)) return true;
+    if (get_flag(op->result, "changed") && (!id || home->machine_wide)) {
+        return true;
+    }
     Change *change = find_change(op, changes, id);
     List spared = {0};
-    return change && check_state(ctx, change) && check_order(ctx, changes, change) && spare_used_release(op, changes, change, &spared) &&
-           spare_changed_files(op, change, &spared) && take_back(op, home, change, spared);
+    return change && check_state(ctx, change) && check_order(ctx, changes, change) &&
+           spare_used_release(op, changes, change, &spared) && spare_changed_files(op, change, &spared) &&
+           take_back(op, home, change, spared);
 }
 
-cudnnctl_result *cudnnctl_undo(const cudnnctl_request *request) { return operation_run(request, undo); }
+cudnnctl_result *cudnnctl_undo(const cudnnctl_request *request) {
+    return operation_run(request, undo);
+}

@@ -9,9 +9,9 @@
 typedef enum { LAYER_FILES, LAYER_LOAD, LAYER_COMPUTE, LAYER_TRAIN, LAYER_FRAMEWORK, LAYER_COUNT } Layer;
 
 typedef struct {
-    int major;                  // 0 for every major that the target loads
-    const char *expected_front; // a warning is due when another copy wins
-        const Release *stored_release; // its files are checked against their hashes too
+    int major;                     // 0 for every major that the target loads
+    const char *expected_front;    // a warning is due when another copy wins
+    const Release *stored_release; // its files are checked against their hashes too
     Layer last_layer;
 } Verification;
 

@@ -7,16 +7,23 @@
 static bool is_meant(Context *ctx, const Load *load, const char *wanted) {
     const char *name = load_name(load);
     const char *part = loaded_part(ctx, name).part;
-    return str_equal_fold(name, wanted) || str_equal_fold(name, str_format(ctx, "%s.dll", wanted)) || str_equal_fold(cuda_component(name), wanted) ||
-           str_equal_fold(part, wanted) || (part && str_equal_fold(str_format(ctx, "cudnn_%s", part), wanted));
+    return str_equal_fold(name, wanted) || str_equal_fold(name, str_format(ctx, "%s.dll", wanted)) ||
+           str_equal_fold(cuda_component(name), wanted) || str_equal_fold(part, wanted) ||
+           (part && str_equal_fold(str_format(ctx, "cudnn_%s", part), wanted));
 }
 
 static const char *describe_candidate(Machine *machine, const Process *process, const char *path) {
     FileKind kind = machine_stat(machine, path).kind;
-    if (kind != FILE_REGULAR) return kind == FILE_UNKNOWN ? "unknown" : "not there";
+    if (kind != FILE_REGULAR) {
+        return kind == FILE_UNKNOWN ? "unknown" : "not there";
+    }
     const Binary *binary = machine_binary(machine, path);
-    if (binary_fault(binary)) return binary_fault(binary);
-    return platform_equal(binary->platform, process->launch->platform) ? "is there" : str_format(machine->ctx, "is for %s", platform_label(binary->platform));
+    if (binary_fault(binary)) {
+        return binary_fault(binary);
+    }
+    return platform_equal(binary->platform, process->launch->platform)
+               ? "is there"
+               : str_format(machine->ctx, "is for %s", platform_label(binary->platform));
 }
 
 static void put_places(json_t *object, const Process *process, const Load *load) {
@@ -29,7 +36,8 @@ static void put_places(json_t *object, const Process *process, const Load *load)
         put_text(record, "folder", place->folder || !path ? place->folder : path_parent(machine->ctx, path));
         put_text(record, "rule", place->rule);
         put_text(record, "found", describe_candidate(machine, process, path));
-        put_version(machine->ctx, record, "version", machine_is_file(machine, path) ? library_version(machine, path) : (Version){0});
+        put_version(machine->ctx, record, "version",
+                    machine_is_file(machine, path) ? library_version(machine, path) : (Version){0});
         put_flag(record, "tried", i < load->tried);
         put_flag(record, "chosen", i + 1 == load->tried && path_equal(path, load->path));
     }
@@ -48,7 +56,9 @@ static void put_search(json_t *object, const Process *process, const Load *load)
     put_text(object, "status", outcome_name(load->outcome));
     put_text(object, "symbol", load->symbol);
     List missing = {0};
-    EACH(const Load, failure, load->outcome == LOAD_IMPORT_FAILED ? load_root_failures(ctx, load) : (List){0}) { str_add_once(ctx, &missing, load_name(failure)); }
+    EACH (const Load, failure, load->outcome == LOAD_IMPORT_FAILED ? load_root_failures(ctx, load) : (List){0}) {
+        str_add_once(ctx, &missing, load_name(failure));
+    }
     put(object, "failed_imports", json_texts(missing));
     put_places(object, process, origin);
 }
@@ -56,8 +66,10 @@ static void put_search(json_t *object, const Process *process, const Load *load)
 // What a library opens at run time hangs below it, like its imports.
 static List needs_of(Context *ctx, const Process *process, const Load *load) {
     List needs = load->imports;
-    EACH(const Load, other, load->path && !load->reused ? process->loads : (List){0}) {
-        if (!other->importer && other != load && str_equal_fold(other->action->caller, path_name(load->path))) list_add(ctx, &needs, other);
+    EACH (const Load, other, load->path && !load->reused ? process->loads : (List){0}) {
+        if (!other->importer && other != load && str_equal_fold(other->action->caller, path_name(load->path))) {
+            list_add(ctx, &needs, other);
+        }
     }
     return needs;
 }
@@ -65,7 +77,9 @@ static List needs_of(Context *ctx, const Process *process, const Load *load) {
 // Adds the node if it, or anything below it, is of interest.
 static void put_branch(json_t *branches, const Process *process, const Load *load, List *shown) {
     Context *ctx = process->machine->ctx;
-    if (!load_matters(load) || list_has(*shown, load)) return;
+    if (!load_matters(load) || list_has(*shown, load)) {
+        return;
+    }
     list_add(ctx, shown, load);
     json_t *node = json_keep(ctx, json_object());
     put_text(node, "name", load_name(load));
@@ -74,22 +88,30 @@ static void put_branch(json_t *branches, const Process *process, const Load *loa
     put_text(node, "status", outcome_name(load->outcome));
     put_text(node, "by", load->importer ? NULL : load->action->by);
     json_t *needs = put_array(node, "needs");
-    EACH(const Load, need, needs_of(ctx, process, load)) { put_branch(needs, process, need, shown); }
-    if (json_array_size(needs) || is_listed(ctx, load)) json_array_append(branches, node);
+    EACH (const Load, need, needs_of(ctx, process, load)) {
+        put_branch(needs, process, need, shown);
+    }
+    if (json_array_size(needs) || is_listed(ctx, load)) {
+        json_array_append(branches, node);
+    }
 }
 
 static const Load *load_unasked(const Survey *survey, Process *process, const char *name) {
     Action *action = NEW(survey->machine->ctx, Action);
     const Python *python = survey->target->python;
-    *action = (Action){.subject = name, .flags = python ? python_ctypes_flags(python, name) : 0, .by = python ? "ctypes, if it were asked" : "the program, if it asked"};
+    *action = (Action){.subject = name,
+                       .flags = python ? python_ctypes_flags(python, name) : 0,
+                       .by = python ? "ctypes, if it were asked" : "the program, if it asked"};
     return process_run(process, action);
 }
 
 static const Load *find_load(Context *ctx, List runs, const char *wanted, Process **process) {
-    EACH(const Prediction, run, runs) {
-        EACH(const Load, load, run->process->loads) {
+    EACH (const Prediction, run, runs) {
+        EACH (const Load, load, run->process->loads) {
             *process = run->process;
-            if (!load_top(load)->replaced && is_meant(ctx, load, wanted)) return load;
+            if (!load_top(load)->replaced && is_meant(ctx, load, wanted)) {
+                return load;
+            }
         }
     }
     *process = ((const Prediction *)list_at(runs, 0))->process;
@@ -100,7 +122,9 @@ static bool why(Operation *op) {
     Context *ctx = op->ctx;
     const char *typed = required_argument(op, "the library's name", "why cudnn_ops64_9.dll");
     const Survey *survey = typed ? open_survey(op, list_at(option_values(op, "argument"), 1), false) : NULL;
-    if (!survey) return false;
+    if (!survey) {
+        return false;
+    }
     const char *wanted = path_name(str_trim(ctx, str_replace(ctx, typed, "\"", "")));
     List runs = predict_runs(survey);
     Process *process;
@@ -114,16 +138,23 @@ static bool why(Operation *op) {
         load = find_load(ctx, runs, wanted, &process);
     }
     if (!load) {
-        add_note(op, str_format(ctx, "nothing in this target is known to ask for %s; this is a plain load of it", wanted));
+        add_note(op,
+                 str_format(ctx, "nothing in this target is known to ask for %s; this is a plain load of it", wanted));
         load = load_unasked(survey, process, wanted);
     }
     put_search(op->result, process, load);
     List shown = {0};
-    EACH(const Load, top, option(op, "tree") ? process->loads : (List){0}) {
-        if (!top->importer) put_branch(put_array(op->result, "tree"), process, top, &shown);
+    EACH (const Load, top, option(op, "tree") ? process->loads : (List){0}) {
+        if (!top->importer) {
+            put_branch(put_array(op->result, "tree"), process, top, &shown);
+        }
     }
-    if (load->outcome != LOAD_DONE) raise_status(op, load->outcome == LOAD_UNKNOWN ? CUDNNCTL_NOT_CHECKED : CUDNNCTL_PROBLEM);
+    if (load->outcome != LOAD_DONE) {
+        raise_status(op, load->outcome == LOAD_UNKNOWN ? CUDNNCTL_NOT_CHECKED : CUDNNCTL_PROBLEM);
+    }
     return true;
 }
 
-cudnnctl_result *cudnnctl_why(const cudnnctl_request *request) { return operation_run(request, why); }
+cudnnctl_result *cudnnctl_why(const cudnnctl_request *request) {
+    return operation_run(request, why);
+}

@@ -17,9 +17,11 @@ void child_say(Context *ctx, const char *key, const char *value) {
 
 bool child_listen(Context *ctx, const Command *command, ChildReport *report) {
     *report = (ChildReport){0};
-    if (!os_run(ctx, command, &report->result)) return false;
+    if (!os_run(ctx, command, &report->result)) {
+        return false;
+    }
     List chatter = {0};
-    EACH(const char, line, str_split(ctx, report->result.output, "\r\n")) {
+    EACH (const char, line, str_split(ctx, report->result.output, "\r\n")) {
         if (!str_starts(line, MARK)) {
             list_add(ctx, &chatter, line);
             continue;
@@ -30,15 +32,16 @@ bool child_listen(Context *ctx, const Command *command, ChildReport *report) {
         list_add(ctx, &report->statements, statement);
     }
     List last = {0};
-    for (size_t i = chatter.count > CHATTER_LINES ? chatter.count - CHATTER_LINES : 0; i < chatter.count; i++)
+    for (size_t i = chatter.count > CHATTER_LINES ? chatter.count - CHATTER_LINES : 0; i < chatter.count; i++) {
         list_add(ctx, &last, decode_text(ctx, bytes_of(list_at(chatter, i))));
+    }
     report->chatter = str_join(ctx, last, " ");
     return true;
 }
 
 List child_said(Context *ctx, const ChildReport *report, const char *key) {
     List values = {0};
-    EACH(const Statement, statement, report->statements) {
+    EACH (const Statement, statement, report->statements) {
         list_add(ctx, &values, str_equal(statement->key, key) ? statement->value : NULL);
     }
     return values;

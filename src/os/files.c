@@ -13,7 +13,9 @@ enum { CHUNK = 1024 * 1024, LOCK_WAIT_SECONDS = 300, LOCK_POLL_MS = 50, SPACE_MA
 
 bool read_head(Context *ctx, const char *path, size_t limit, Bytes *bytes) {
     FileInfo info = os_stat(ctx, path);
-    if (info.kind != FILE_REGULAR) return false;
+    if (info.kind != FILE_REGULAR) {
+        return false;
+    }
     // Files under /proc claim to be empty.
     size_t size = info.size && info.size < limit ? (size_t)info.size : limit;
     unsigned char *data = ctx_alloc(ctx, size + 1);
@@ -21,7 +23,9 @@ bool read_head(Context *ctx, const char *path, size_t limit, Bytes *bytes) {
     File *file = os_open(ctx, path);
     bool ok = file != NULL;
     size_t used = 0;
-    for (size_t got = 1; ok && got && used < size; used += got) ok = os_read(file, used, data + used, size - used, &got);
+    for (size_t got = 1; ok && got && used < size; used += got) {
+        ok = os_read(file, used, data + used, size - used, &got);
+    }
     os_close(file);
     ctx->error = earlier;
     *bytes = (Bytes){data, used};
@@ -30,10 +34,15 @@ bool read_head(Context *ctx, const char *path, size_t limit, Bytes *bytes) {
 
 const char *decode_text(Context *ctx, Bytes bytes) {
     bool big_endian = bytes_start_with(bytes, "\xFE\xFF", 2);
-    if (big_endian || bytes_start_with(bytes, "\xFF\xFE", 2)) return utf8_from_utf16(ctx, bytes_from(bytes, 2), big_endian);
-    if (bytes.size >= 4 && !bytes_u8(bytes, 0) != !bytes_u8(bytes, 1) && !bytes_u8(bytes, 2) != !bytes_u8(bytes, 3))
+    if (big_endian || bytes_start_with(bytes, "\xFF\xFE", 2)) {
+        return utf8_from_utf16(ctx, bytes_from(bytes, 2), big_endian);
+    }
+    if (bytes.size >= 4 && !bytes_u8(bytes, 0) != !bytes_u8(bytes, 1) && !bytes_u8(bytes, 2) != !bytes_u8(bytes, 3)) {
         return utf8_from_utf16(ctx, bytes, !bytes_u8(bytes, 0));
-    if (bytes_start_with(bytes, "\xEF\xBB\xBF", 3)) bytes = bytes_from(bytes, 3);
+    }
+    if (bytes_start_with(bytes, "\xEF\xBB\xBF", 3)) {
+        bytes = bytes_from(bytes, 3);
+    }
     const char *text = str_slice(ctx, (const char *)bytes.data, bytes.size);
     return utf8_is_valid(text) ? text : str_or(os_decode_legacy(ctx, text), utf8_repair(ctx, text));
 }
@@ -89,13 +98,17 @@ const char *copy_file(Context *ctx, const char *from, const char *to, unsigned m
 
 const char *hash_files(Context *ctx, List paths) {
     Hash *hash = hash_start(ctx);
-    EACH(const char, path, paths) {
-        if (!stream(ctx, path, hash, NULL)) return NULL;
+    EACH (const char, path, paths) {
+        if (!stream(ctx, path, hash, NULL)) {
+            return NULL;
+        }
     }
     return hash_finish(ctx, hash);
 }
 
-const char *hash_file(Context *ctx, const char *path) { return hash_files(ctx, list_of(ctx, path)); }
+const char *hash_file(Context *ctx, const char *path) {
+    return hash_files(ctx, list_of(ctx, path));
+}
 
 const char *hash_bytes(Context *ctx, Bytes bytes) {
     Hash *hash = hash_start(ctx);
@@ -104,30 +117,40 @@ const char *hash_bytes(Context *ctx, Bytes bytes) {
 }
 
 bool make_folders(Context *ctx, const char *path) {
-    if (os_stat(ctx, path).kind == FILE_FOLDER) return true;
+    if (os_stat(ctx, path).kind == FILE_FOLDER) {
+        return true;
+    }
     const char *parent = path_parent(ctx, path);
     return (path_equal(parent, path) || make_folders(ctx, parent)) && os_make_folder(ctx, path);
 }
 
 bool remove_tree(Context *ctx, const char *path) {
     List names = {0};
-    if (os_lstat(ctx, path).kind == FILE_FOLDER) os_list(ctx, path, &names);
-    EACH(const char, name, names) {
-        if (!remove_tree(ctx, path_join(ctx, path, name))) return false;
+    if (os_lstat(ctx, path).kind == FILE_FOLDER) {
+        os_list(ctx, path, &names);
+    }
+    EACH (const char, name, names) {
+        if (!remove_tree(ctx, path_join(ctx, path, name))) {
+            return false;
+        }
     }
     return os_remove(ctx, path);
 }
 
 void discard_tree(Context *ctx, const char *path) {
     Error earlier = ctx->error;
-    if (!remove_tree(ctx, path)) ctx->error = earlier;
+    if (!remove_tree(ctx, path)) {
+        ctx->error = earlier;
+    }
 }
 
 void discard_if_empty(Context *ctx, const char *folder) {
     List names = {0};
     Error earlier = ctx->error;
-    if (os_lstat(ctx, folder).kind == FILE_FOLDER && os_list(ctx, folder, &names) && !names.count && !os_remove(ctx, folder))
+    if (os_lstat(ctx, folder).kind == FILE_FOLDER && os_list(ctx, folder, &names) && !names.count &&
+        !os_remove(ctx, folder)) {
         ctx->error = earlier;
+    }
 }
 
 typedef struct {
@@ -135,7 +158,9 @@ typedef struct {
     const char *path;
 } Scratch;
 
-static void discard_scratch(void *scratch) { discard_tree(((Scratch *)scratch)->ctx, ((Scratch *)scratch)->path); }
+static void discard_scratch(void *scratch) {
+    discard_tree(((Scratch *)scratch)->ctx, ((Scratch *)scratch)->path);
+}
 
 const char *make_scratch_folder(Context *ctx, const char *parent) {
     const char *name = str_format(ctx, "cudnnctl-%lu-%llu", os_process_id(), (unsigned long long)os_now());
@@ -145,22 +170,30 @@ const char *make_scratch_folder(Context *ctx, const char *parent) {
         fail_because(ctx, CAUSE_NO_PERMISSION, "create", scratch->path, "the name is taken or cannot be reached");
         return NULL;
     }
-    if (!make_folders(ctx, scratch->path)) return NULL;
+    if (!make_folders(ctx, scratch->path)) {
+        return NULL;
+    }
     ctx_defer(ctx, discard_scratch, scratch);
     return scratch->path;
 }
 
 static bool duplicate(Context *ctx, const char *from, const char *to) {
     FileInfo info = os_lstat(ctx, from);
-    if (info.kind == FILE_LINK) return os_make_link(ctx, to, str_or(os_read_link(ctx, from), ""));
-    if (!copy_file(ctx, from, to, info.mode)) return false;
+    if (info.kind == FILE_LINK) {
+        return os_make_link(ctx, to, str_or(os_read_link(ctx, from), ""));
+    }
+    if (!copy_file(ctx, from, to, info.mode)) {
+        return false;
+    }
     os_restore_attributes(ctx, to, info);
     return true;
 }
 
 bool move_file(Context *ctx, const char *from, const char *to, const char *spare) {
     RenameOutcome outcome = os_rename(ctx, from, to);
-    if (outcome != RENAME_OTHER_VOLUME) return outcome == RENAME_DONE;
+    if (outcome != RENAME_OTHER_VOLUME) {
+        return outcome == RENAME_DONE;
+    }
     if (!os_remove(ctx, spare) || !duplicate(ctx, from, spare) || os_rename(ctx, spare, to) != RENAME_DONE) {
         discard_tree(ctx, spare);
         return false;
@@ -176,7 +209,9 @@ const char *existing_ancestor(Context *ctx, const char *path) {
 
 bool require_space(Context *ctx, const char *folder, uint64_t needed) {
     uint64_t available = os_free_space(ctx, existing_ancestor(ctx, folder));
-    if (!needed || (needed < available && available - needed >= SPACE_MARGIN)) return true;
+    if (!needed || (needed < available && available - needed >= SPACE_MARGIN)) {
+        return true;
+    }
     return fail_because(ctx, CAUSE_DISK_FULL, "write to", folder,
                         str_format(ctx, "not enough disk space: %s is needed and %s is free",
                                    str_size(ctx, needed + SPACE_MARGIN), str_size(ctx, available)));
@@ -186,7 +221,9 @@ bool lock_folder(Context *ctx, const char *folder) {
     const uint64_t limit = (uint64_t)LOCK_WAIT_SECONDS * 1000;
     for (uint64_t waited = 0; waited < limit; waited += LOCK_POLL_MS) {
         LockOutcome outcome = os_try_lock(ctx, folder);
-        if (outcome != LOCK_BUSY) return outcome == LOCK_TAKEN;
+        if (outcome != LOCK_BUSY) {
+            return outcome == LOCK_TAKEN;
+        }
         ctx_progress(ctx, "waiting for another cudnnctl", waited, limit);
         os_sleep(LOCK_POLL_MS);
     }

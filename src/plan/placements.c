@@ -7,17 +7,20 @@ static List rivals_in(Context *ctx, const Release *release, Role role, const cha
     List names = {0};
     List rivals = {0};
     os_list(ctx, folder, &names);
-    EACH(const char, name, names) {
+    EACH (const char, name, names) {
         PartName part = part_name_parse(ctx, name);
-        if (part.role == role && (role != ROLE_LIBRARY || part.version.part[0] == release->cudnn.part[0]))
+        if (part.role == role && (role != ROLE_LIBRARY || part.version.part[0] == release->cudnn.part[0])) {
             list_add(ctx, &rivals, path_join(ctx, folder, name));
+        }
     }
     return rivals;
 }
 
 static bool remove_except(Plan *plan, List paths, List kept) {
-    EACH(const char, path, paths) {
-        if (!path_in(kept, path) && !plan_removal(plan, path)) return false;
+    EACH (const char, path, paths) {
+        if (!path_in(kept, path) && !plan_removal(plan, path)) {
+            return false;
+        }
     }
     return true;
 }
@@ -30,81 +33,118 @@ bool plan_exclusive(Plan *plan, const Release *release, Role role, const char *f
     Context *ctx = plan->ctx;
     List rivals = rivals_in(ctx, release, role, folder);
     List placed = {0};
-    EACH(const PackageFile, file, release->files) {
-        if (file->role != role) continue;
+    EACH (const PackageFile, file, release->files) {
+        if (file->role != role) {
+            continue;
+        }
         const char *path = path_join(ctx, folder, path_name(file->relative));
         // Under the existing spelling, so that undo brings back the name with the bytes.
-        EACH(const char, rival, rivals) { path = path_equal(rival, path) ? rival : path; }
+        EACH (const char, rival, rivals) {
+            path = path_equal(rival, path) ? rival : path;
+        }
         list_add(ctx, &placed, path);
-        if (!plan_stored_file(plan, path, file, in_own_folder)) return false;
+        if (!plan_stored_file(plan, path, file, in_own_folder)) {
+            return false;
+        }
     }
     return remove_except(plan, rivals, placed);
 }
 
-void plan_mark_placed(Plan *plan, const char *kind, const Target *target, const Release *release, const char *library_folder) {
+void plan_mark_placed(Plan *plan, const char *kind, const Target *target, const Release *release,
+                      const char *library_folder) {
     Context *ctx = plan->ctx;
     const char *front = part_file_name(ctx, release->platform.system, FRONT_PART, release->cudnn.part[0]);
     plan->change.placement = (Placement){kind, target->folder, release->id, path_join(ctx, library_folder, front)};
 }
 
 static const Framework *framework_using(const Survey *survey, int cudnn_major) {
-    EACH(const Framework, framework, survey->frameworks) {
-        if (framework->build == BUILD_GPU && framework->cudnn.part[0] == cudnn_major) return framework;
+    EACH (const Framework, framework, survey->frameworks) {
+        if (framework->build == BUILD_GPU && framework->cudnn.part[0] == cudnn_major) {
+            return framework;
+        }
     }
     return NULL;
 }
 
 Version placement_cuda(const Survey *survey, int cudnn_major) {
-    if (survey->target->toolkit) return version_cut(survey->target->toolkit->version, 2);
+    if (survey->target->toolkit) {
+        return version_cut(survey->target->toolkit->version, 2);
+    }
     const Framework *framework = framework_using(survey, cudnn_major);
     return framework ? version_cut(framework->cuda, 2) : (Version){0};
 }
 
 static bool check_platform(Context *ctx, const Target *target, const Release *release) {
-    if (platform_equal(target->platform, release->platform)) return true;
+    if (platform_equal(target->platform, release->platform)) {
+        return true;
+    }
     const char *hint = str_format(ctx, "download the archive for %s", platform_name(target->platform));
-    if (target->platform.arch == ARCH_X86) hint = "NVIDIA makes no 32-bit cuDNN: use a 64-bit Python or program";
-    return fail(ctx, "wrong-platform", hint, "this cuDNN is for %s, but the %s at \"%s\" is for %s", platform_label(release->platform),
-                target_label(ctx, target), target->path, platform_label(target->platform));
+    if (target->platform.arch == ARCH_X86) {
+        hint = "NVIDIA makes no 32-bit cuDNN: use a 64-bit Python or program";
+    }
+    return fail(ctx, "wrong-platform", hint, "this cuDNN is for %s, but the %s at \"%s\" is for %s",
+                platform_label(release->platform), target_label(ctx, target), target->path,
+                platform_label(target->platform));
 }
 
 static bool check_cuda(Context *ctx, const Survey *survey, const Release *release) {
     const Framework *framework = framework_using(survey, release->cudnn.part[0]);
     Version cuda = placement_cuda(survey, release->cudnn.part[0]);
     const char *range = release_cuda_range(ctx, release->cudnn, release->cuda);
-        return release_fit(ctx, release->cudnn, release->cuda, cuda) != FIT_NO || fail(ctx, "cudnn-built-for-other-cuda", str_format(ctx, "download a cuDNN built for CUDA %s", version_text(ctx, cuda_series(cuda))),
-                    "cuDNN %s is built for %s, but %s has CUDA %s", version_text(ctx, release->cudnn), range,
-                    framework ? framework_label(ctx, framework) : str_format(ctx, "the toolkit \"%s\"", survey->target->path), version_text(ctx, cuda));
-    }
+    return release_fit(ctx, release->cudnn, release->cuda, cuda) != FIT_NO ||
+           fail(ctx, "cudnn-built-for-other-cuda",
+                str_format(ctx, "download a cuDNN built for CUDA %s", version_text(ctx, cuda_series(cuda))),
+                "cuDNN %s is built for %s, but %s has CUDA %s", version_text(ctx, release->cudnn), range,
+                framework ? framework_label(ctx, framework)
+                          : str_format(ctx, "the toolkit \"%s\"", survey->target->path),
+                version_text(ctx, cuda));
+}
 
 static void note_fit(Plan *plan, const Survey *survey, const Release *release) {
     Context *ctx = plan->ctx;
     Version cuda = placement_cuda(survey, release->cudnn.part[0]);
     const char *range = release_cuda_range(ctx, release->cudnn, release->cuda);
     Fit fit = release_fit(ctx, release->cudnn, release->cuda, cuda);
-    if (fit == FIT_UNKNOWN && (cuda.count || survey->target->toolkit))
-        list_add(ctx, &plan->notes, "whether this cuDNN and that CUDA fit could not be checked: the files do not tell both versions");
-    if (fit == FIT_SHOULD_WORK && str_after(range, "should work") && cuda.count > 1)
-        list_add(ctx, &plan->notes, str_format(ctx, "NVIDIA did not test this cuDNN with CUDA %s: it is built for %s", version_text(ctx, cuda), range));
-    EACH(const Framework, other, framework_using(survey, release->cudnn.part[0]) ? (List){0} : survey->frameworks) {
-        if (other->build == BUILD_GPU && other->cudnn.count && !other->own_cudnn)
-            list_add(ctx, &plan->notes, str_format(ctx, "%s needs cuDNN %d, so it will not use this one", framework_label(ctx, other), other->cudnn.part[0]));
+    if (fit == FIT_UNKNOWN && (cuda.count || survey->target->toolkit)) {
+        list_add(ctx, &plan->notes,
+                 "whether this cuDNN and that CUDA fit could not be checked: the files do not tell both versions");
     }
+    if (fit == FIT_SHOULD_WORK && str_after(range, "should work") && cuda.count > 1) {
+        list_add(ctx, &plan->notes,
+                 str_format(ctx, "NVIDIA did not test this cuDNN with CUDA %s: it is built for %s",
+                            version_text(ctx, cuda), range));
     }
+    EACH (const Framework, other, framework_using(survey, release->cudnn.part[0]) ? (List){0} : survey->frameworks) {
+        if (other->build == BUILD_GPU && other->cudnn.count && !other->own_cudnn) {
+            list_add(ctx, &plan->notes,
+                     str_format(ctx, "%s needs cuDNN %d, so it will not use this one", framework_label(ctx, other),
+                                other->cudnn.part[0]));
+        }
+    }
+}
 
 bool placement_check(Context *ctx, const Survey *survey, const Release *release, bool replace_bundled) {
     const Target *target = survey->target;
-    if (!check_platform(ctx, target, release)) return false;
-    if (target->platform.system != survey->machine->platform.system)
-        return fail(ctx, "wrong-platform", "run the cudnnctl that is built for that system", "\"%s\" is for %s, which this computer does not run",
-                    target->path, platform_label(target->platform));
+    if (!check_platform(ctx, target, release)) {
+        return false;
+    }
+    if (target->platform.system != survey->machine->platform.system) {
+        return fail(ctx, "wrong-platform", "run the cudnnctl that is built for that system",
+                    "\"%s\" is for %s, which this computer does not run", target->path,
+                    platform_label(target->platform));
+    }
     // "PyTorch needs none" is the more useful refusal, so it comes before the one about CUDA.
-    return (!target->python || replace_bundled || check_not_bundled(survey, release)) && check_cuda(ctx, survey, release);
+    return (!target->python || replace_bundled || check_not_bundled(survey, release)) &&
+           check_cuda(ctx, survey, release);
 }
 
 bool plan_placement(Plan *plan, const Survey *survey, const Release *release, bool replace_bundled) {
-    if (!placement_check(plan->ctx, survey, release, replace_bundled)) return false;
+    if (!placement_check(plan->ctx, survey, release, replace_bundled)) {
+        return false;
+    }
     note_fit(plan, survey, release);
-    if (survey->target->python) return plan_python(plan, survey, release);
+    if (survey->target->python) {
+        return plan_python(plan, survey, release);
+    }
     return survey->target->toolkit ? plan_toolkit(plan, survey, release) : plan_program(plan, survey, release);
 }

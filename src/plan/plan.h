@@ -10,7 +10,7 @@ typedef struct {
     Context *ctx;
     Change change;
     List notes; // sentences for the user
-        bool may_hard_link;
+    bool may_hard_link;
     bool needs_search_path; // the program finds the placed files only through LD_LIBRARY_PATH
 } Plan;
 

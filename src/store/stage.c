@@ -3,59 +3,88 @@
 #include "store/manifest.h"
 
 static bool has_files(const Release *stored, const Release *wanted) {
-    EACH(const PackageFile, file, wanted->files) {
+    EACH (const PackageFile, file, wanted->files) {
         bool found = file->role == ROLE_NONE || file->link;
-        EACH(const PackageFile, other, stored->files) {
+        EACH (const PackageFile, other, stored->files) {
             found |= str_equal(other->relative, file->relative) && str_equal(other->sha256, file->sha256);
         }
-        if (!found) return false;
+        if (!found) {
+            return false;
+        }
     }
     return !version_conflicts(stored->cuda, wanted->cuda) && stored->cuda.count >= wanted->cuda.count;
 }
 
 // Unpacked files are moved; a user's folder, and a second name for the same bytes, are copied.
 static bool stage_file(Context *ctx, PackageFile *file, const char *path, const char *scratch, List earlier) {
-    if (!make_folders(ctx, path_parent(ctx, path))) return false;
-    if (file->link) return os_make_link(ctx, path, file->link);
+    if (!make_folders(ctx, path_parent(ctx, path))) {
+        return false;
+    }
+    if (file->link) {
+        return os_make_link(ctx, path, file->link);
+    }
     bool shared = false;
-    EACH(const PackageFile, other, earlier) { shared |= other != file && str_equal(other->path, file->path); }
-    if (!shared && path_is_inside(file->path, scratch)) return os_rename(ctx, file->path, path) == RENAME_DONE;
+    EACH (const PackageFile, other, earlier) {
+        shared |= other != file && str_equal(other->path, file->path);
+    }
+    if (!shared && path_is_inside(file->path, scratch)) {
+        return os_rename(ctx, file->path, path) == RENAME_DONE;
+    }
     file->sha256 = copy_file(ctx, file->path, path, file->role == ROLE_LIBRARY ? MODE_PROGRAM : MODE_DATA);
     return file->sha256 != NULL;
 }
 
 static bool stage_files(Context *ctx, Release *release, const char *scratch) {
     uint64_t to_copy = 0;
-    EACH(const PackageFile, file, release->files) {
+    EACH (const PackageFile, file, release->files) {
         release->size += file->size;
         to_copy += path_is_inside(file->path, scratch) ? 0 : file->size;
     }
-    if (!require_space(ctx, scratch, to_copy)) return false;
+    if (!require_space(ctx, scratch, to_copy)) {
+        return false;
+    }
     List folders = {0};
-    EACH(PackageFile, file, release->files) {
+    EACH (PackageFile, file, release->files) {
         const char *path = path_join(ctx, release->staged, file->relative);
-        if (!stage_file(ctx, file, path, scratch, release->files)) return false;
+        if (!stage_file(ctx, file, path, scratch, release->files)) {
+            return false;
+        }
         file->path = path;
         path_add_once(ctx, &folders, path_parent(ctx, path));
     }
-    EACH(const char, folder, folders) { os_flush_folder(ctx, folder); }
+    EACH (const char, folder, folders) {
+        os_flush_folder(ctx, folder);
+    }
     return true;
 }
 
-Release *store_stage(Context *ctx, const char *store, const Package *package, const Source *source, const Origin *origin, const char *scratch) {
+Release *store_stage(Context *ctx, const char *store, const Package *package, const Source *source,
+                     const Origin *origin, const char *scratch) {
     Release *release = NEW(ctx, Release);
-    *release = (Release){.staged = path_join(ctx, scratch, "release"), .cudnn = package->cudnn, .cuda = package->cuda,
-                         .platform = package->platform, .source_name = path_name(source->path), .source_sha256 = origin->sha256,
-                         .verdict = verdict_name(origin->verdict), .time = os_now(), .files = package->files};
-    if (!stage_files(ctx, release, scratch)) return NULL;
+    *release = (Release){.staged = path_join(ctx, scratch, "release"),
+                         .cudnn = package->cudnn,
+                         .cuda = package->cuda,
+                         .platform = package->platform,
+                         .source_name = path_name(source->path),
+                         .source_sha256 = origin->sha256,
+                         .verdict = verdict_name(origin->verdict),
+                         .time = os_now(),
+                         .files = package->files};
+    if (!stage_files(ctx, release, scratch)) {
+        return NULL;
+    }
     const char *base = str_format(ctx, "cudnn-%s-cuda%s-%s", version_text(ctx, release->cudnn),
                                   str_or(version_text(ctx, release->cuda), "X"), platform_name(release->platform));
     List taken = {0};
-    EACH(Release, stored, store_releases(ctx, store)) {
+    EACH (Release, stored, store_releases(ctx, store)) {
         bool same = !stored->problem && has_files(stored, release);
-        if (same && release_is_whole(ctx, stored, true)) return stored;
+        if (same && release_is_whole(ctx, stored, true)) {
+            return stored;
+        }
         // A damaged copy is replaced; other bytes of the same version get a folder of their own.
-        if (same && stored->files.count <= release->files.count) release->id = stored->id;
+        if (same && stored->files.count <= release->files.count) {
+            release->id = stored->id;
+        }
         list_add(ctx, &taken, str_after(stored->problem, "damaged") ? NULL : stored->id);
     }
     for (int number = 1; !release->id; number++) {
@@ -63,6 +92,9 @@ Release *store_stage(Context *ctx, const char *store, const Package *package, co
         release->id = str_in(taken, id) ? NULL : id;
     }
     release->folder = path_join(ctx, store, release->id);
-    EACH(PackageFile, file, release->files) { file->path = path_join(ctx, release->folder, file->relative); }
-    return replace_file(ctx, path_join(ctx, release->staged, MANIFEST_NAME), manifest_text(ctx, release)) ? release : NULL;
+    EACH (PackageFile, file, release->files) {
+        file->path = path_join(ctx, release->folder, file->relative);
+    }
+    return replace_file(ctx, path_join(ctx, release->staged, MANIFEST_NAME), manifest_text(ctx, release)) ? release
+                                                                                                          : NULL;
 }

@@ -30,6 +30,7 @@ const char *release_label(Context *ctx, const Release *release);
 const char *release_library_folder(Context *ctx, const Release *release);
 
 // The stored release that already has the package's files, or a new one staged under `scratch`.
-Release *store_stage(Context *ctx, const char *store, const Package *package, const Source *source, const Origin *origin, const char *scratch);
+Release *store_stage(Context *ctx, const char *store, const Package *package, const Source *source,
+                     const Origin *origin, const char *scratch);
 
 #endif

@@ -29,5 +29,4 @@ const char *header_beside(Machine *machine, const char *folder, Version *version
 // PyTorch's own cuDNN of that major, or NULL.
 const Copy *copy_bundled_by_torch(Machine *machine, const Python *python, int major);
 
-
 #endif

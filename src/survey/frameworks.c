@@ -19,14 +19,19 @@ List survey_frameworks(Machine *machine, const Target *target) {
     Context *ctx = machine->ctx;
     List frameworks = {0};
     bool any_for_gpu = false;
-    bool holds_frameworks = target->kind == TARGET_PYTHON || target->kind == TARGET_PROGRAM || target->kind == TARGET_FOLDER;
+    bool holds_frameworks =
+        target->kind == TARGET_PYTHON || target->kind == TARGET_PROGRAM || target->kind == TARGET_FOLDER;
     for (size_t i = 0; holds_frameworks && i < COUNT_OF(detectors); i++) {
         // Reading every package's modules is worth it only when no known framework explains the environment.
-        if (!detectors[i].name && any_for_gpu) break;
+        if (!detectors[i].name && any_for_gpu) {
+            break;
+        }
         Framework *framework = NEW(ctx, Framework);
         *framework = (Framework){.name = detectors[i].name, .label = detectors[i].label};
         Detection found = {ctx, machine, target, target->python, target->platform.system, framework};
-        if (!detectors[i].detect(&found)) continue;
+        if (!detectors[i].detect(&found)) {
+            continue;
+        }
         list_add(ctx, &frameworks, framework);
         any_for_gpu |= framework->build == BUILD_GPU;
     }
@@ -34,5 +39,6 @@ List survey_frameworks(Machine *machine, const Target *target) {
 }
 
 const char *framework_label(Context *ctx, const Framework *framework) {
-    return framework->version.count ? str_format(ctx, "%s %s", framework->label, version_text(ctx, framework->version)) : framework->label;
+    return framework->version.count ? str_format(ctx, "%s %s", framework->label, version_text(ctx, framework->version))
+                                    : framework->label;
 }

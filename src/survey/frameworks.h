@@ -13,15 +13,15 @@ typedef enum {
 } Build;
 
 typedef struct {
-    const char *name;    // in data/frameworks.tsv
-    const char *label;   // "ONNX Runtime"
+    const char *name;  // in data/frameworks.tsv
+    const char *label; // "ONNX Runtime"
     const char *folder;
     Version version;
     Build build;
     Version cuda, cudnn; // what it was built for
     bool checks_minor;   // it refuses a cuDNN whose minor is below that of its build
     bool uses_xla;
-    const char *own_cudnn; // the folder of the copy that came with it
+    const char *own_cudnn;  // the folder of the copy that came with it
     List on_import, on_use; // actions
 } Framework;
 

@@ -14,9 +14,11 @@ static void add_named_actions(Machine *machine, List *actions, const char *path,
     Context *ctx = machine->ctx;
     const Binary *binary = machine_binary(machine, path);
     List names = {0};
-    EACH(const char, name, machine_named_libraries(machine, path)) {
+    EACH (const char, name, machine_named_libraries(machine, path)) {
         bool wanted = cuda_component(name) || str_equal(loaded_part(ctx, name).part, FRONT_PART);
-        if (wanted && !str_after(name, "%") && !imports_name(binary, name) && !str_equal_fold(name, binary->own_name)) list_add(ctx, &names, name);
+        if (wanted && !str_after(name, "%") && !imports_name(binary, name) && !str_equal_fold(name, binary->own_name)) {
+            list_add(ctx, &names, name);
+        }
     }
     str_sort(names);
     const char *previous = NULL;
@@ -33,9 +35,11 @@ static void add_named_actions(Machine *machine, List *actions, const char *path,
 bool imports_nvidia(Context *ctx, const Binary *binary) {
     List names = binary->imports;
     list_add_all(ctx, &names, binary->delay_imports);
-    EACH(const char, name, names) {
+    EACH (const char, name, names) {
         Family family = library_family(ctx, name);
-        if (family == FAMILY_CUDNN || family == FAMILY_CUDA) return true;
+        if (family == FAMILY_CUDNN || family == FAMILY_CUDA) {
+            return true;
+        }
     }
     return false;
 }
@@ -48,8 +52,9 @@ static void add_plugins(Machine *machine, const Target *target, Action like, Lis
         const char *name = path_name(like.subject);
         // ONNX Runtime's providers are its own to load.
         if (library_family(ctx, name) == FAMILY_OTHER && !str_match(name, "*onnxruntime_providers_*") &&
-            imports_nvidia(ctx, machine_binary(machine, like.subject)))
+            imports_nvidia(ctx, machine_binary(machine, like.subject))) {
             add_action(ctx, actions, like);
+        }
     }
 }
 
@@ -59,11 +64,17 @@ List native_actions(Machine *machine, const Target *target, const char *program)
     Action by_path = {.flags = target->platform.system == SYSTEM_WINDOWS ? SEARCH_ALTERED : 0, .by = "a program"};
     const char *file = target->kind == TARGET_LIBRARY ? target->path : program;
     if (target->kind == TARGET_LIBRARY) {
-                by_path.subject = target->path;
-        if (target->python && !str_match(target->path, "*.dll")) by_path.flags = python_import_flags(target->python);
+        by_path.subject = target->path;
+        if (target->python && !str_match(target->path, "*.dll")) {
+            by_path.flags = python_import_flags(target->python);
+        }
         add_action(ctx, &actions, by_path);
     }
-    if (file && library_family(ctx, path_name(file)) == FAMILY_OTHER) add_named_actions(machine, &actions, file, (Action){.by = path_name(file)});
-    if (target->kind == TARGET_FOLDER && !program) add_plugins(machine, target, by_path, &actions);
+    if (file && library_family(ctx, path_name(file)) == FAMILY_OTHER) {
+        add_named_actions(machine, &actions, file, (Action){.by = path_name(file)});
+    }
+    if (target->kind == TARGET_FOLDER && !program) {
+        add_plugins(machine, target, by_path, &actions);
+    }
     return actions;
 }

@@ -3,8 +3,12 @@
 Survey *survey_take(Machine *machine, const Target *target, bool ask_driver) {
     Survey *survey = NEW(machine->ctx, Survey);
     *survey = (Survey){.machine = machine, .target = target, .toolkits = survey_toolkits(machine)};
-    if (target->toolkit && !toolkit_holding(machine, survey->toolkits, target->toolkit->root)) list_add(machine->ctx, &survey->toolkits, target->toolkit);
-    if (ask_driver) survey->driver = survey_driver(machine);
+    if (target->toolkit && !toolkit_holding(machine, survey->toolkits, target->toolkit->root)) {
+        list_add(machine->ctx, &survey->toolkits, target->toolkit);
+    }
+    if (ask_driver) {
+        survey->driver = survey_driver(machine);
+    }
     survey->library_folders = survey_library_folders(machine, target, survey->toolkits);
     survey->copies = survey_copies(machine, survey->library_folders, survey->toolkits);
     survey->frameworks = survey_frameworks(machine, target);

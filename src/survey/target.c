@@ -16,26 +16,38 @@ static Target *new_target(Context *ctx, Target value) {
 
 static const Target *python_target(Machine *machine, const char *path, const char *reason) {
     const Python *python = path ? python_at(machine, path_resolve(machine->ctx, machine->current_folder, path)) : NULL;
-    if (!python) return NULL;
-    return new_target(machine->ctx, (Target){.kind = TARGET_PYTHON, .path = python->prefix, .folder = python->prefix,
-                                             .reason = reason, .platform = python->platform, .python = python});
+    if (!python) {
+        return NULL;
+    }
+    return new_target(machine->ctx, (Target){.kind = TARGET_PYTHON,
+                                             .path = python->prefix,
+                                             .folder = python->prefix,
+                                             .reason = reason,
+                                             .platform = python->platform,
+                                             .python = python});
 }
 
 static const Target *project_environment(Machine *machine, const char *folder, const char *reason) {
-    EACH(const char, path, machine_find(machine, folder, PROJECT_ENVIRONMENTS)) {
+    EACH (const char, path, machine_find(machine, folder, PROJECT_ENVIRONMENTS)) {
         const Target *target = machine_is_folder(machine, path) ? python_target(machine, path, reason) : NULL;
-        if (target) return target;
+        if (target) {
+            return target;
+        }
     }
     return NULL;
 }
 
 // pyenv's shims are scripts, and without Store Python its alias only opens the Store.
 static const Target *python_on_path(Machine *machine) {
-    EACH(const char, folder, machine_search_path(machine, "PATH")) {
-        EACH(const char, name, str_split(machine->ctx, machine->windows_folder ? "python.exe" : "python python3", " ")) {
+    EACH (const char, folder, machine_search_path(machine, "PATH")) {
+        EACH (const char, name,
+              str_split(machine->ctx, machine->windows_folder ? "python.exe" : "python python3", " ")) {
             const char *path = path_join(machine->ctx, folder, name);
-            const Target *target = machine_is_file(machine, path) ? python_target(machine, path, "the Python on PATH") : NULL;
-            if (target && target->python->version.count) return target;
+            const Target *target =
+                machine_is_file(machine, path) ? python_target(machine, path, "the Python on PATH") : NULL;
+            if (target && target->python->version.count) {
+                return target;
+            }
         }
     }
     return NULL;
@@ -43,24 +55,38 @@ static const Target *python_on_path(Machine *machine) {
 
 static const Target *default_target(Machine *machine) {
     Context *ctx = machine->ctx;
-    const Target *target = python_target(machine, machine_variable(machine, "VIRTUAL_ENV"), "the active environment (VIRTUAL_ENV)");
-    if (!target) target = python_target(machine, machine_variable(machine, "CONDA_PREFIX"), "the active environment (CONDA_PREFIX)");
-    for (const char *folder = machine->current_folder, *below = NULL; !target && !path_equal(folder, below); folder = path_parent(ctx, folder)) {
+    const Target *target =
+        python_target(machine, machine_variable(machine, "VIRTUAL_ENV"), "the active environment (VIRTUAL_ENV)");
+    if (!target) {
+        target =
+            python_target(machine, machine_variable(machine, "CONDA_PREFIX"), "the active environment (CONDA_PREFIX)");
+    }
+    for (const char *folder = machine->current_folder, *below = NULL; !target && !path_equal(folder, below);
+         folder = path_parent(ctx, folder)) {
         target = project_environment(machine, folder, "this project's environment");
         below = folder;
     }
-    if (!target) target = python_on_path(machine);
-    return target ? target : new_target(ctx, (Target){.reason = "no Python environment was found", .platform = machine->platform});
+    if (!target) {
+        target = python_on_path(machine);
+    }
+    return target
+               ? target
+               : new_target(ctx, (Target){.reason = "no Python environment was found", .platform = machine->platform});
 }
 
 static List programs_in(Machine *machine, const char *folder) {
     List programs = {0};
-    EACH(const char, path, machine_find(machine, folder, machine->windows_folder ? "*.exe" : "*")) {
+    EACH (const char, path, machine_find(machine, folder, machine->windows_folder ? "*.exe" : "*")) {
         const char *name = path_name(path);
-        if (programs.count == MOST_PROGRAMS || str_match(name, "*.so|*.so.*|*.dll|unins*|cudnnctl*") || !machine_is_file(machine, path)) continue;
+        if (programs.count == MOST_PROGRAMS || str_match(name, "*.so|*.so.*|*.dll|unins*|cudnnctl*") ||
+            !machine_is_file(machine, path)) {
+            continue;
+        }
         const Binary *binary = machine_binary(machine, path);
-        if (binary->state == BINARY_WHOLE && !binary->is_library && (binary->imports.count || binary->platform.system == SYSTEM_WINDOWS))
+        if (binary->state == BINARY_WHOLE && !binary->is_library &&
+            (binary->imports.count || binary->platform.system == SYSTEM_WINDOWS)) {
             list_add(machine->ctx, &programs, path);
+        }
     }
     return programs;
 }
@@ -68,14 +94,25 @@ static List programs_in(Machine *machine, const char *folder) {
 static const Target *folder_target(Machine *machine, const char *path) {
     List programs = programs_in(machine, path);
     bool uses_own_libraries = machine_find(machine, path, "*.dll|*.so|*.so.*").count;
-    const Target *environment = programs.count && uses_own_libraries ? NULL : project_environment(machine, path, "the environment in the folder that you named");
-    if (environment) return environment;
-    Target *target = new_target(machine->ctx, (Target){.kind = TARGET_FOLDER, .path = path, .folder = path, .reason = "you named it",
-                                                       .platform = machine->platform, .programs = programs});
+    const Target *environment =
+        programs.count && uses_own_libraries
+            ? NULL
+            : project_environment(machine, path, "the environment in the folder that you named");
+    if (environment) {
+        return environment;
+    }
+    Target *target = new_target(machine->ctx, (Target){.kind = TARGET_FOLDER,
+                                                       .path = path,
+                                                       .folder = path,
+                                                       .reason = "you named it",
+                                                       .platform = machine->platform,
+                                                       .programs = programs});
     // A 32-bit updater beside a 64-bit program does not make the folder 32-bit.
     for (size_t i = programs.count; i-- > 0;) {
         Platform platform = machine_binary(machine, list_at(programs, i))->platform;
-        if (i + 1 == programs.count || !platform_equal(target->platform, machine->platform)) target->platform = platform;
+        if (i + 1 == programs.count || !platform_equal(target->platform, machine->platform)) {
+            target->platform = platform;
+        }
     }
     return target;
 }
@@ -84,29 +121,40 @@ static const Target *file_target(Machine *machine, const char *path) {
     Context *ctx = machine->ctx;
     const Binary *binary = machine_binary(machine, path);
     if (binary->state == BINARY_FOREIGN && !str_match(path, "*.dll|*.exe|*.pyd|*.so|*.so.*")) {
-        fail(ctx, "bad-target", "name a program, a library, or a Python environment; for a script, the environment that runs it",
+        fail(ctx, "bad-target",
+             "name a program, a library, or a Python environment; for a script, the environment that runs it",
              "\"%s\" is not a program or a library", path);
         return NULL;
     }
     bool is_library = binary->state == BINARY_WHOLE ? binary->is_library : str_match(path, "*.dll|*.pyd|*.so|*.so.*");
-    return new_target(ctx, (Target){.kind = is_library ? TARGET_LIBRARY : TARGET_PROGRAM, .path = path,
-                                    .folder = path_parent(ctx, is_library || machine->windows_folder ? path : machine_real_path(machine, path)),
-                                    .reason = "you named it", .platform = binary->platform.arch ? binary->platform : machine->platform,
+    return new_target(ctx, (Target){.kind = is_library ? TARGET_LIBRARY : TARGET_PROGRAM,
+                                    .path = path,
+                                    .folder = path_parent(ctx, is_library || machine->windows_folder
+                                                                   ? path
+                                                                   : machine_real_path(machine, path)),
+                                    .reason = "you named it",
+                                    .platform = binary->platform.arch ? binary->platform : machine->platform,
                                     .programs = list_of(ctx, is_library ? NULL : path)});
 }
 
 static const Python *environment_holding(Machine *machine, const char *path) {
     Context *ctx = machine->ctx;
     const char *folder = path;
-    while (str_match(folder, "*site-packages*") && !path_equal(folder, path_parent(ctx, folder))) folder = path_parent(ctx, folder);
-    if (folder == path) return NULL;
+    while (str_match(folder, "*site-packages*") && !path_equal(folder, path_parent(ctx, folder))) {
+        folder = path_parent(ctx, folder);
+    }
+    if (folder == path) {
+        return NULL;
+    }
     // Lib\site-packages, or lib/python3.11/site-packages.
     return python_at(machine, path_parent(ctx, path_is_windows(path) ? folder : path_parent(ctx, folder)));
 }
 
 const Target *target_find(Machine *machine, const char *typed, const char *path) {
     Context *ctx = machine->ctx;
-    if (!path) return default_target(machine);
+    if (!path) {
+        return default_target(machine);
+    }
     bool on_path = machine_stat(machine, path).kind == FILE_ABSENT && !strpbrk(typed, "/\\");
     const char *full = str_or(on_path ? program_on_path(machine, typed) : NULL, path);
     FileKind kind = machine_stat(machine, full).kind;
@@ -115,13 +163,21 @@ const Target *target_find(Machine *machine, const char *typed, const char *path)
                      kind == FILE_ABSENT ? "there is no such file or folder" : "it cannot be reached");
         return NULL;
     }
-        const Target *target = python_target(machine, full, "you named it");
-    if (!target) target = kind == FILE_FOLDER ? folder_target(machine, full) : file_target(machine, full);
-    if (!target) return NULL;
+    const Target *target = python_target(machine, full, "you named it");
+    if (!target) {
+        target = kind == FILE_FOLDER ? folder_target(machine, full) : file_target(machine, full);
+    }
+    if (!target) {
+        return NULL;
+    }
     Target *named = new_target(ctx, *target);
     named->named_as = full;
-    if (named->kind == TARGET_LIBRARY) named->python = environment_holding(machine, full);
-    if (named->python) named->folder = named->python->prefix;
+    if (named->kind == TARGET_LIBRARY) {
+        named->python = environment_holding(machine, full);
+    }
+    if (named->python) {
+        named->folder = named->python->prefix;
+    }
     return named;
 }
 
@@ -131,14 +187,20 @@ List toolkits_meant(Machine *machine, const char *wanted, const char *path) {
     bool is_version = str_equal(version_text(ctx, version_parse(number)), number);
     bool any = str_match(wanted, "auto");
     List meant = list_of(ctx, any ? NULL : toolkit_at(machine, path));
-    if (!meant.count && str_match(path_name(path), "bin|lib|lib64|include")) meant = list_of(ctx, toolkit_at(machine, path_parent(ctx, path)));
-    EACH(const Toolkit, toolkit, !meant.count && (any || is_version) ? survey_toolkits(machine) : (List){0}) {
-        list_add(ctx, &meant, any || version_agrees(toolkit->version, version_cut(version_parse(number), 2)) ? toolkit : NULL);
+    if (!meant.count && str_match(path_name(path), "bin|lib|lib64|include")) {
+        meant = list_of(ctx, toolkit_at(machine, path_parent(ctx, path)));
     }
-    if (meant.count) return meant;
+    EACH (const Toolkit, toolkit, !meant.count && (any || is_version) ? survey_toolkits(machine) : (List){0}) {
+        list_add(ctx, &meant,
+                 any || version_agrees(toolkit->version, version_cut(version_parse(number), 2)) ? toolkit : NULL);
+    }
+    if (meant.count) {
+        return meant;
+    }
     const char *hint = "`cudnnctl doctor` lists the toolkits; --for TARGET needs none";
     if (any || is_version) {
-        fail(ctx, "no-toolkit", hint, "no CUDA %s%stoolkit was found on this computer", any ? "" : number, any ? "" : " ");
+        fail(ctx, "no-toolkit", hint, "no CUDA %s%stoolkit was found on this computer", any ? "" : number,
+             any ? "" : " ");
     } else {
         fail(ctx, "no-toolkit", hint, "\"%s\" is not a CUDA toolkit: it has no version file, nvcc or cudart", path);
     }
@@ -146,18 +208,28 @@ List toolkits_meant(Machine *machine, const char *wanted, const char *path) {
 }
 
 const Target *target_of_toolkit(Context *ctx, const Toolkit *toolkit) {
-    return new_target(ctx, (Target){.kind = TARGET_TOOLKIT, .path = toolkit->root, .folder = toolkit->root, .reason = "you named it",
-                                    .platform = toolkit->platform, .toolkit = toolkit, .first_folder = toolkit->library_folder});
+    return new_target(ctx, (Target){.kind = TARGET_TOOLKIT,
+                                    .path = toolkit->root,
+                                    .folder = toolkit->root,
+                                    .reason = "you named it",
+                                    .platform = toolkit->platform,
+                                    .toolkit = toolkit,
+                                    .first_folder = toolkit->library_folder});
 }
 
 const Target *target_of_stored(Context *ctx, const char *library_folder, Platform platform) {
     const char *folder = path_parent(ctx, library_folder);
-    return new_target(ctx, (Target){.kind = TARGET_STORED, .path = folder, .folder = folder, .reason = "you named it",
-                                    .platform = platform, .first_folder = library_folder});
+    return new_target(ctx, (Target){.kind = TARGET_STORED,
+                                    .path = folder,
+                                    .folder = folder,
+                                    .reason = "you named it",
+                                    .platform = platform,
+                                    .first_folder = library_folder});
 }
 
 const char *target_kind_name(const Target *target) {
-    static const char *const names[] = {"machine", "python", "program", "library", "folder", "toolkit", "stored", "process"};
+    static const char *const names[] = {"machine", "python",  "program", "library",
+                                        "folder",  "toolkit", "stored",  "process"};
     return names[target->kind];
 }
 
@@ -166,9 +238,11 @@ const char *target_label(Context *ctx, const Target *target) {
     case TARGET_MACHINE:
         return "this computer";
     case TARGET_PYTHON:
-        return str_format(ctx, "Python %s %s", str_or(version_text(ctx, target->python->version), "?"), target->python->kind);
+        return str_format(ctx, "Python %s %s", str_or(version_text(ctx, target->python->version), "?"),
+                          target->python->kind);
     case TARGET_TOOLKIT:
-        return str_format(ctx, "CUDA %s toolkit", str_or(version_text(ctx, version_cut(target->toolkit->version, 2)), "?"));
+        return str_format(ctx, "CUDA %s toolkit",
+                          str_or(version_text(ctx, version_cut(target->toolkit->version, 2)), "?"));
     case TARGET_STORED:
         return "stored copy";
     default:

@@ -5,14 +5,23 @@
 #include "survey/python.h"
 #include "survey/toolkits.h"
 
-typedef enum { TARGET_MACHINE, TARGET_PYTHON, TARGET_PROGRAM, TARGET_LIBRARY, TARGET_FOLDER, TARGET_TOOLKIT, TARGET_STORED, TARGET_PROCESS } TargetKind;
+typedef enum {
+    TARGET_MACHINE,
+    TARGET_PYTHON,
+    TARGET_PROGRAM,
+    TARGET_LIBRARY,
+    TARGET_FOLDER,
+    TARGET_TOOLKIT,
+    TARGET_STORED,
+    TARGET_PROCESS
+} TargetKind;
 
 typedef struct {
     TargetKind kind;
-    const char *path;   // NULL for the machine
-    const char *folder; // the environment, or where the program is
-    const char *reason; // why this one was chosen
-        const char *named_as; // the full path that led to it
+    const char *path;     // NULL for the machine
+    const char *folder;   // the environment, or where the program is
+    const char *reason;   // why this one was chosen
+    const char *named_as; // the full path that led to it
     Platform platform;
     const Python *python; // also for a module inside an environment
     const Toolkit *toolkit;

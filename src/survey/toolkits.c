@@ -8,21 +8,29 @@ const char *program_files(Machine *machine) {
 }
 
 const char *program_on_path(Machine *machine, const char *name) {
-    if (machine->windows_folder) name = str_format(machine->ctx, "%s.exe", name);
-    EACH(const char, folder, machine_search_path(machine, "PATH")) {
+    if (machine->windows_folder) {
+        name = str_format(machine->ctx, "%s.exe", name);
+    }
+    EACH (const char, folder, machine_search_path(machine, "PATH")) {
         const char *path = path_join(machine->ctx, folder, name);
-        if (machine_is_file(machine, path)) return path;
+        if (machine_is_file(machine, path)) {
+            return path;
+        }
     }
     return NULL;
 }
 
 static Version stated_version(Machine *machine, const char *root) {
     Context *ctx = machine->ctx;
-    List lines = machine_lines(machine, path_join(ctx, root, "version.json"), "*\"cuda\"*|*\"cuda_cudart\"*|*\"version\"*");
+    List lines =
+        machine_lines(machine, path_join(ctx, root, "version.json"), "*\"cuda\"*|*\"cuda_cudart\"*|*\"version\"*");
     const char *text = str_join(ctx, lines, "");
     const char *entry = str_or(str_after(text, "\"cuda\""), str_after(text, "\"cuda_cudart\""));
     Version version = version_find(str_after(entry, "\"version\""));
-    if (!version.count) version = version_find(list_at(machine_lines(machine, path_join(ctx, root, "version.txt"), "CUDA*Version*"), 0));
+    if (!version.count) {
+        version =
+            version_find(list_at(machine_lines(machine, path_join(ctx, root, "version.txt"), "CUDA*Version*"), 0));
+    }
     // The third number is sometimes a date.
     return version_cut(version, version.part[2] < 1000 ? 3 : 2);
 }
@@ -31,15 +39,20 @@ static Version stated_version(Machine *machine, const char *root) {
 static Version runtime_version(const char *path) {
     Version version = version_find(str_or(str_after(path_name(path), "64_"), path_name(path)));
     int number = version.part[0];
-    if (number >= 80) version = (Version){2, {number / 10, number % 10}};
+    if (number >= 80) {
+        version = (Version){2, {number / 10, number % 10}};
+    }
     return version_cut(version, version.part[0] < 11 || version.count > 2 ? 2 : 1);
 }
 
 static Version derived_version(Machine *machine, const char *root, const char *runtime) {
     const char *header = path_join(machine->ctx, root, "include/cuda_runtime_api.h");
-    const char *line = list_at(machine_lines(machine, header, "?define*CUDART_VERSION *#|?define*CUDART_VERSION\t*#"), 0);
+    const char *line =
+        list_at(machine_lines(machine, header, "?define*CUDART_VERSION *#|?define*CUDART_VERSION\t*#"), 0);
     Version version = version_from_cuda_number((uint64_t)version_find(line).part[0]);
-    if (version.count) return version;
+    if (version.count) {
+        return version;
+    }
     version = runtime ? runtime_version(machine_real_path(machine, runtime)) : (Version){0};
     const char *name = path_name(machine_real_path(machine, root));
     Version named = str_match(name, "v#*.#|cuda-#*.#|cuda#*.#") ? version_find(name) : (Version){0};
@@ -52,17 +65,21 @@ static void find_folders(Machine *machine, Toolkit *toolkit) {
     toolkit->include_folder = path_join(ctx, root, "include");
     if (toolkit->platform.system == SYSTEM_WINDOWS) {
         const char *arch = toolkit->platform.arch == ARCH_ARM64 ? "arm64" : "x64";
-        toolkit->library_folder = path_join(ctx, root, toolkit->version.part[0] >= 13 ? str_format(ctx, "bin/%s", arch) : "bin");
+        toolkit->library_folder =
+            path_join(ctx, root, toolkit->version.part[0] >= 13 ? str_format(ctx, "bin/%s", arch) : "bin");
         toolkit->linker_folder = path_join(ctx, root, str_format(ctx, "lib/%s", arch));
         return;
     }
-    bool only_lib = !machine_is_folder(machine, path_join(ctx, root, "lib64")) && machine_is_folder(machine, path_join(ctx, root, "lib"));
+    bool only_lib = !machine_is_folder(machine, path_join(ctx, root, "lib64")) &&
+                    machine_is_folder(machine, path_join(ctx, root, "lib"));
     toolkit->library_folder = toolkit->linker_folder = path_join(ctx, root, only_lib ? "lib" : "lib64");
 }
 
 const Toolkit *toolkit_at(Machine *machine, const char *root) {
     Context *ctx = machine->ctx;
-    if (!machine_is_folder(machine, root)) return NULL;
+    if (!machine_is_folder(machine, root)) {
+        return NULL;
+    }
     List files = machine_find(machine, root, "bin/cudart64_*.dll");
     list_add_all(ctx, &files, machine_find(machine, root, "bin/x64|arm64/cudart64_*.dll"));
     list_add_all(ctx, &files, machine_find(machine, root, "lib64|lib/libcudart.so.*"));
@@ -70,10 +87,16 @@ const Toolkit *toolkit_at(Machine *machine, const char *root) {
     list_add_all(ctx, &files, machine_find(machine, root, "bin/nvcc|nvcc.exe"));
     Toolkit *toolkit = NEW(ctx, Toolkit);
     *toolkit = (Toolkit){.root = root, .version = stated_version(machine, root), .platform = machine->platform};
-    if (!toolkit->version.count && !files.count) return NULL;
-    if (!toolkit->version.count) toolkit->version = derived_version(machine, root, runtime);
+    if (!toolkit->version.count && !files.count) {
+        return NULL;
+    }
+    if (!toolkit->version.count) {
+        toolkit->version = derived_version(machine, root, runtime);
+    }
     const Binary *sample = machine_binary(machine, list_at(files, 0));
-    if (sample->state == BINARY_WHOLE && sample->platform.arch) toolkit->platform = sample->platform;
+    if (sample->state == BINARY_WHOLE && sample->platform.arch) {
+        toolkit->platform = sample->platform;
+    }
     find_folders(machine, toolkit);
     return toolkit;
 }
@@ -89,12 +112,14 @@ static List candidate_roots(Machine *machine) {
         list_add_all(ctx, &roots, machine_find(machine, "/usr/local", "cuda|cuda-##"));
         list_add_all(ctx, &roots, machine_find(machine, "/opt", "cuda|cuda-#*"));
     }
-    EACH(const char, variable, machine_variables(machine, "CUDA_PATH|CUDA_PATH_V#*|CUDA_HOME|CUDA_ROOT")) {
+    EACH (const char, variable, machine_variables(machine, "CUDA_PATH|CUDA_PATH_V#*|CUDA_HOME|CUDA_ROOT")) {
         list_add_all(ctx, &roots, machine_split_path(machine, str_or(str_after(variable, "="), NULL)));
     }
-    EACH(const char, folder, machine_search_path(machine, "PATH")) {
-                const char *nvcc = path_join(ctx, folder, machine->windows_folder ? "nvcc.exe" : "nvcc");
-        if (machine_is_file(machine, nvcc)) list_add(ctx, &roots, path_parent(ctx, path_parent(ctx, machine_real_path(machine, nvcc))));
+    EACH (const char, folder, machine_search_path(machine, "PATH")) {
+        const char *nvcc = path_join(ctx, folder, machine->windows_folder ? "nvcc.exe" : "nvcc");
+        if (machine_is_file(machine, nvcc)) {
+            list_add(ctx, &roots, path_parent(ctx, path_parent(ctx, machine_real_path(machine, nvcc))));
+        }
     }
     return roots;
 }
@@ -109,10 +134,13 @@ static int by_version(const void *a, const void *b) {
 List survey_toolkits(Machine *machine) {
     List toolkits = {0};
     List seen = {0};
-    EACH(const char, root, candidate_roots(machine)) {
-                // Links lead to one toolkit by several names.
+    EACH (const char, root, candidate_roots(machine)) {
+        // Links lead to one toolkit by several names.
         const Toolkit *toolkit = toolkit_at(machine, root);
-        const char *identity = toolkit ? machine_real_path(machine, machine_is_folder(machine, toolkit->library_folder) ? toolkit->library_folder : root) : NULL;
+        const char *identity = toolkit ? machine_real_path(machine, machine_is_folder(machine, toolkit->library_folder)
+                                                                        ? toolkit->library_folder
+                                                                        : root)
+                                       : NULL;
         list_add(machine->ctx, &toolkits, path_in(seen, identity) ? NULL : toolkit);
         list_add(machine->ctx, &seen, identity);
     }
@@ -122,9 +150,11 @@ List survey_toolkits(Machine *machine) {
 
 const Toolkit *toolkit_holding(Machine *machine, List toolkits, const char *path) {
     const char *real = machine_real_path(machine, path);
-    EACH(const Toolkit, toolkit, toolkits) {
+    EACH (const Toolkit, toolkit, toolkits) {
         // A distribution's toolkit has /usr for its root, which does not make everything there the toolkit's.
-        if (!str_equal(toolkit->root, "/usr") && path_is_inside(real, machine_real_path(machine, toolkit->root))) return toolkit;
+        if (!str_equal(toolkit->root, "/usr") && path_is_inside(real, machine_real_path(machine, toolkit->root))) {
+            return toolkit;
+        }
     }
     return NULL;
 }

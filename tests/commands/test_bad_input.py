@@ -46,11 +46,17 @@ def test_things_that_are_no_cudnn_archive(host):
 
 @pytest.mark.parametrize("options", [["-tzip"], ["-tzip", "-mem=AES256"], ["-t7z"], ["-t7z", "-mhe=on"]])
 def test_a_password(host, files, options):
-    host.refused("archive-encrypted", "install", archives.seven_zip(host.root / "a.bin", files, "-psecret", *options), "--yes")
+    host.refused(
+        "archive-encrypted", "install", archives.seven_zip(host.root / "a.bin", files, "-psecret", *options), "--yes"
+    )
 
 
 def test_hashes(host, files):
-    official = "cudnn-windows-x86_64-9.5.0.50_cuda12-archive.zip" if host.windows else "cudnn-linux-x86_64-9.5.0.50_cuda12-archive.tar.xz"
+    official = (
+        "cudnn-windows-x86_64-9.5.0.50_cuda12-archive.zip"
+        if host.windows
+        else "cudnn-linux-x86_64-9.5.0.50_cuda12-archive.tar.xz"
+    )
     path = pack(host.root / official, files)
     digest = hashlib.sha256(path.read_bytes()).hexdigest()
     assert digest in host.refused("hash-differs", "install", path, "--yes")["hint"]
@@ -60,14 +66,18 @@ def test_hashes(host, files):
     assert host.run("install", path, "--sha256", digest.upper()).json["changed"]
 
 
-@pytest.mark.parametrize("name", ["../evil.txt", "cuda/../../cudnn.h", "/etc/evil", "C:\\evil.dll", "..\\evil.txt", "\\\\host\\share\\x"])
+@pytest.mark.parametrize(
+    "name", ["../evil.txt", "cuda/../../cudnn.h", "/etc/evil", "C:\\evil.dll", "..\\evil.txt", "\\\\host\\share\\x"]
+)
 @pytest.mark.parametrize("kind", ["zip", "tar.gz"])
 def test_entries_that_escape(host, files, name, kind):
     host.refused("archive-unsafe", "install", pack(host.root / "a.bin", files | {name: b"x"}, kind), "--yes")
 
 
 def test_a_link_that_leads_out(host, files):
-    host.refused("archive-unsafe", "install", pack(host.root / "a.tgz", files | {"lib/x": "../../etc"}, "tar.gz"), "--yes")
+    host.refused(
+        "archive-unsafe", "install", pack(host.root / "a.tgz", files | {"lib/x": "../../etc"}, "tar.gz"), "--yes"
+    )
 
 
 def test_control_characters_never_reach_the_terminal(host, files):
@@ -76,7 +86,11 @@ def test_control_characters_never_reach_the_terminal(host, files):
 
 
 def test_sets_that_are_not_whole(host, files):
-    ops = next(name for name, content in files.items() if "cudnn_ops" in name and isinstance(content, bytes) and not name.endswith((".h", ".lib")))
+    ops = next(
+        name
+        for name, content in files.items()
+        if "cudnn_ops" in name and isinstance(content, bytes) and not name.endswith((".h", ".lib"))
+    )
     older = standins.cudnn(host.system, "9.1.0")[standins.cudnn_name(host.system, 9, "ops")]
     cases = [
         ("incomplete-cudnn", {name: content for name, content in files.items() if "heuristic" not in name}),
@@ -97,14 +111,23 @@ def test_an_archive_for_the_other_system(host):
 
 
 def test_an_arm64_archive(windows):
-    files = {name: pe_writer.pe_file(name, machine=pe_writer.ARM64, version="9.5.0.50") for name in standins.cudnn("windows")}
+    files = {
+        name: pe_writer.pe_file(name, machine=pe_writer.ARM64, version="9.5.0.50") for name in standins.cudnn("windows")
+    }
     app = standins.program(windows, windows.root / "app")
-    assert "ARM64" in windows.refused("wrong-platform", "install", pack(windows.root / "a.zip", files), "--yes", "--for", app)["message"]
+    assert (
+        "ARM64"
+        in windows.refused("wrong-platform", "install", pack(windows.root / "a.zip", files), "--yes", "--for", app)[
+            "message"
+        ]
+    )
 
 
 @pytest.mark.parametrize(("machine", "word"), [(pe_writer.X86, "32-bit"), (pe_writer.ARM64, "ARM64")])
 def test_a_python_of_another_architecture(windows, machine, word):
-    python = write(windows.root / "python/python.exe", pe_writer.pe_file("python.exe", machine=machine, version="3.11.9150.1013"))
+    python = write(
+        windows.root / "python/python.exe", pe_writer.pe_file("python.exe", machine=machine, version="3.11.9150.1013")
+    )
     path = pack(windows.root / "a.zip", standins.release("windows"))
     assert word in windows.refused("wrong-platform", "install", path, "--yes", "--for", python)["message"]
 
@@ -112,7 +135,9 @@ def test_a_python_of_another_architecture(windows, machine, word):
 def test_no_write_permission(host, files):
     root, libraries = standins.toolkit(host, root=host.root / "my cuda")
     libraries.chmod(0o555)
-    hint = host.refused("no-permission", "install", pack(host.root / "a.zip", files), "--yes", "--toolkit", root)["hint"]
+    hint = host.refused("no-permission", "install", pack(host.root / "a.zip", files), "--yes", "--toolkit", root)[
+        "hint"
+    ]
     assert "use cudnn-9.5.0-cuda12" in hint and "my cuda" in hint and "--for" in hint
     assert ("administrator" if host.windows else "sudo ") in hint
 
@@ -124,24 +149,38 @@ def test_a_full_disk_is_seen_before_starting(isolated, full):
     for name in ("home", "app"):
         (isolated.root / name).mkdir()
     isolated.setup.append(f"mount -t tmpfs -o size=2m none {isolated.root / full}")
-    error = isolated.refused("disk-full", "install", pack(isolated.root / "a.zip", files), "--yes", "--for", isolated.root / "app")
+    error = isolated.refused(
+        "disk-full", "install", pack(isolated.root / "a.zip", files), "--yes", "--for", isolated.root / "app"
+    )
     assert "is needed" in error["message"]
 
 
 def test_a_dll_in_use(windows):
     root, libraries = standins.toolkit(windows, root=windows.root / "cuda")
     standins.put(libraries, standins.cudnn("windows", "9.1.0"))
-    code = f"import ctypes; ctypes.CDLL({windows.native(libraries / 'cudnn_graph64_9.dll')!r}); print('PID 0', flush=True); input()"
+    held = windows.native(libraries / "cudnn_graph64_9.dll")
+    code = f"import ctypes; ctypes.CDLL({held!r}); print('PID 0', flush=True); input()"
     with windows.hold(pythons.base_python(windows) / "python.exe", "-c", code) as pid:
         assert pid
         path = pack(windows.root / "a.zip", standins.release("windows"))
-        assert "cudnn_graph64_9.dll" in windows.refused("file-in-use", "install", path, "--yes", "--toolkit", root)["message"]
+        assert (
+            "cudnn_graph64_9.dll"
+            in windows.refused("file-in-use", "install", path, "--yes", "--toolkit", root)["message"]
+        )
     windows.run("install", path, "--yes", "--toolkit", root)
 
 
 @pytest.mark.parametrize(
     "words",
-    [["frobnicate"], ["install"], ["list", "extra"], ["list", "--for", "x"], ["verify", "--up-to", "moon"], ["use", "9", "--cuda"], ["use", "9"]],
+    [
+        ["frobnicate"],
+        ["install"],
+        ["list", "extra"],
+        ["list", "--for", "x"],
+        ["verify", "--up-to", "moon"],
+        ["use", "9", "--cuda"],
+        ["use", "9"],
+    ],
 )
 def test_wrong_usage(host, words):
     host.refused("usage", *words)

@@ -25,7 +25,9 @@ def test_the_files_that_users_hold(host, name, kind, version, cuda, top, counts,
     assert (tuple(report["counts"].values()), report["verdict"], report["disagreements"]) == (counts, verdict, [])
     assert any(version in field["meaning"] for field in report["name_fields"])
     assert report["this_computer"]["platform_fits"] == host.windows
-    expected = {"11.3": "CUDA 11.0 to 11.3, and should work on later 11.x", "10.1": "CUDA 10.1 only"}.get(cuda, "CUDA 12")
+    expected = {"11.3": "CUDA 11.0 to 11.3, and should work on later 11.x", "10.1": "CUDA 10.1 only"}.get(
+        cuda, "CUDA 12"
+    )
     text = host.text("inspect", path).out
     assert expected in text and "which is normal" in text
 
@@ -36,7 +38,12 @@ def test_formats_are_told_by_content(host, kind, system):
     path = pack(host.root / "下载 (1).dat", standins.release(system, top="显卡 驱动/cuda/"), kind)
     before = tree(host.root)
     report = host.run("inspect", path).json
-    assert (report["format"], report["cudnn"], report["cuda"], report["platform"]) == (kind, "9.5.0", "12", f"{system}-x86_64")
+    assert (report["format"], report["cudnn"], report["cuda"], report["platform"]) == (
+        kind,
+        "9.5.0",
+        "12",
+        f"{system}-x86_64",
+    )
     assert report["folder"].startswith("显卡 驱动/cuda/")
     assert tree(host.root) == before
 
@@ -56,7 +63,10 @@ def test_parts_are_found_at_any_depth(host, top, folders):
     assert tuple(host.run("inspect", pack(host.root / "a.zip", files)).json["counts"].values()) == (8, 7, 16)
 
 
-@pytest.mark.parametrize("packer", [archives.zip_bytes, archives.rar4_bytes, lambda files, encoding: archives.tar_bytes(files, "gz", encoding)])
+@pytest.mark.parametrize(
+    "packer",
+    [archives.zip_bytes, archives.rar4_bytes, lambda files, encoding: archives.tar_bytes(files, "gz", encoding)],
+)
 def test_gbk_entry_names(host, packer):
     # The second byte of 運 in GBK is a backslash.
     path = write(host.root / "a.bin", packer(standins.release("windows", top="深度学习/運行库/"), encoding="gbk"))
@@ -77,9 +87,14 @@ def test_an_archive_inside_an_archive(host):
 def test_the_installers_two_builds_are_both_listed(host):
     files = {}
     for cuda in ("11.8", "12.4"):
-        files |= standins.release("windows", "9.1.0", cuda, folders=(f"bin/{cuda}/", f"include/{cuda}/", f"lib/{cuda}/x64/"))
+        files |= standins.release(
+            "windows", "9.1.0", cuda, folders=(f"bin/{cuda}/", f"include/{cuda}/", f"lib/{cuda}/x64/")
+        )
     report = host.run("inspect", pack(host.root / "v9.1", files, "folder")).json
-    assert [(item["cuda"], item["counts"]["import_libraries"]) for item in report["variants"]] == [("11", 16), ("12", 16)]
+    assert [(item["cuda"], item["counts"]["import_libraries"]) for item in report["variants"]] == [
+        ("11", 16),
+        ("12", 16),
+    ]
 
 
 def test_a_name_that_lies_is_contradicted(host):
@@ -90,7 +105,9 @@ def test_a_name_that_lies_is_contradicted(host):
 
 def test_whole_sets_of_volumes_are_read_and_a_missing_one_is_named(host):
     files = standins.release("windows")
-    volumes = [write(host.root / f"c.part{i + 1}.rar", content) for i, content in enumerate(archives.rar5_volumes(files, 3))]
+    volumes = [
+        write(host.root / f"c.part{i + 1}.rar", content) for i, content in enumerate(archives.rar5_volumes(files, 3))
+    ]
     archives.seven_zip(host.root / "c.7z", files, "-v4k")
     for path in (volumes[0], volumes[1], host.root / "c.7z.001"):
         assert host.run("inspect", path).json["counts"]["libraries"] == 8
@@ -109,8 +126,14 @@ def rar_sample(host, name):
 @pytest.mark.parametrize(
     ("name", "code"),
     [
-        *[(name, "no-cudnn-inside") for name in ("rar_compress_best", "rar_compress_normal", "rar_unicode", "rar_windows")],
-        *[(name, "no-cudnn-inside") for name in ("rar5_compressed", "rar5_multiple_files_solid", "rar5_blake2", "rar5_win32")],
+        *[
+            (name, "no-cudnn-inside")
+            for name in ("rar_compress_best", "rar_compress_normal", "rar_unicode", "rar_windows")
+        ],
+        *[
+            (name, "no-cudnn-inside")
+            for name in ("rar5_compressed", "rar5_multiple_files_solid", "rar5_blake2", "rar5_win32")
+        ],
         ("rar_encryption_data", "archive-encrypted"),
         ("rar_encryption_header", "archive-encrypted"),
         ("rar5_multiarchive.part01", "archive-missing-volume"),

@@ -17,7 +17,9 @@ def app(host):
 
 
 def store(host, version="9.5.0", cuda="12", *words):
-    return host.run("install", pack(host.root / f"{version}.zip", standins.release(host.system, version, cuda)), "--yes", *words).json
+    return host.run(
+        "install", pack(host.root / f"{version}.zip", standins.release(host.system, version, cuda)), "--yes", *words
+    ).json
 
 
 def uses(host):
@@ -152,6 +154,11 @@ def test_a_store_on_another_volume(linux):
 
 def test_commands_at_once_take_turns(host):
     paths = [pack(host.root / f"{minor}.zip", standins.release(host.system, f"9.{minor}.0")) for minor in (1, 5, 1, 5)]
-    children = [subprocess.Popen(host.command(host.program, "install", path, "--yes"), env=host.variables(), stdout=subprocess.DEVNULL) for path in paths]
+    children = [
+        subprocess.Popen(
+            host.command(host.program, "install", path, "--yes"), env=host.variables(), stdout=subprocess.DEVNULL
+        )
+        for path in paths
+    ]
     assert [child.wait() for child in children] == [0] * 4
     assert len(host.run("history").json["changes"]) == 2

@@ -30,7 +30,9 @@ def test_beside_a_program(host):
 
 def test_a_linux_program_is_told_how_to_start(linux):
     app = standins.program(linux, linux.root / "it's $here", [front(linux)])
-    command = next(note for note in install(linux, app).json["notes"] if "LD_LIBRARY_PATH" in note).partition("with: ")[2]
+    command = next(note for note in install(linux, app).json["notes"] if "LD_LIBRARY_PATH" in note).partition("with: ")[
+        2
+    ]
     assert linux.start(app).status != 0 and linux.start("sh", "-c", command).status == 0
     assert linux.run("verify", app, status=1).codes("error") == ["library-not-on-path"]
 
@@ -41,7 +43,10 @@ def add_extension(env):
     if host.windows:
         inputs["python3.dll"] = (pythons.base_python(host) / "python3.dll").read_bytes()
     name = "uses_cudnn.pyd" if host.windows else "uses_cudnn.so"
-    write(env.site / name, standins.shared(host.system, name, (standins.SOURCES / "extension.c").read_text(), inputs=inputs))
+    write(
+        env.site / name,
+        standins.shared(host.system, name, (standins.SOURCES / "extension.c").read_text(), inputs=inputs),
+    )
 
 
 def test_a_venv_needs_no_activation(host):
@@ -71,7 +76,9 @@ def test_a_rival_earlier_in_the_search_does_not_get_mixed_in(host):
     for name, content in standins.cudnn(host.system, "9.1.0").items():
         write(host.borrow(host.system32 / name) if host.windows else host.root / "old" / name, content)
     host.search_path.append(host.root / "old")
-    assert all(item["as_predicted"] and "_cudnnctl" in item["path"] for item in install(host, env.folder).json["loaded"])
+    assert all(
+        item["as_predicted"] and "_cudnnctl" in item["path"] for item in install(host, env.folder).json["loaded"]
+    )
     assert env.cudnn_version(front(host)) == 90500
 
 
@@ -91,7 +98,9 @@ def test_the_environment_can_move_and_survives_damage(host):
     env = pythons.venv(host)
     install(host, env.folder)
     moved = env.folder.rename(host.root / "搬家")
-    env = pythons.Environment(host, moved, moved / env.python.relative_to(env.folder), moved / env.site.relative_to(env.folder))
+    env = pythons.Environment(
+        host, moved, moved / env.python.relative_to(env.folder), moved / env.site.relative_to(env.folder)
+    )
     shutil.rmtree(host.home)
     assert env.cudnn_version(front(host)) == 90500
     write(env.site / "_cudnnctl/cudnn9/order.txt", b"")

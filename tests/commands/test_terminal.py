@@ -12,7 +12,9 @@ from support.hosts import tree, write
 def converse(host, typed, *words):
     ours, theirs = pty.openpty()
     environment = host.variables() | {"TERM": "xterm"}
-    child = subprocess.Popen(host.command(host.program, *words), env=environment, cwd=host.cwd, stdin=theirs, stdout=theirs, stderr=theirs)
+    child = subprocess.Popen(
+        host.command(host.program, *words), env=environment, cwd=host.cwd, stdin=theirs, stdout=theirs, stderr=theirs
+    )
     os.close(theirs)
     os.write(ours, typed.encode())
     screen = b""
@@ -37,7 +39,12 @@ def test_install_recommends_a_place_and_shows_progress(linux):
 
 def test_several_toolkits_are_offered(linux):
     roots = [standins.toolkit(linux, version)[0] for version in ("12.1", "12.4")]
-    assert converse(linux, "7\n2\ny\n", "install", pack(linux.root / "a.zip", standins.release("linux")), "--toolkit", "auto")[0] == 0
+    assert (
+        converse(
+            linux, "7\n2\ny\n", "install", pack(linux.root / "a.zip", standins.release("linux")), "--toolkit", "auto"
+        )[0]
+        == 0
+    )
     assert [(root / "include/cudnn.h").exists() for root in roots] == [False, True]
 
 
@@ -46,10 +53,13 @@ def test_only_the_placing_step_is_elevated_and_so_is_its_undo(linux):
     libraries.chmod(0o555)
     before = tree(root)
     # This sudo grants its rights by opening the folder for as long as the command runs.
-    script = f'#!/bin/sh\necho "$2" >>{linux.root}/elevated\nchmod u+w {libraries}\n"$@"\nstatus=$?\nchmod u-w {libraries}\nexit $status\n'
+    script = f'#!/bin/sh\necho "$2" >>{linux.root}/elevated\n'
+    script += f'chmod u+w {libraries}\n"$@"\nstatus=$?\nchmod u-w {libraries}\nexit $status\n'
     write(linux.root / "tools/sudo", script).chmod(0o755)
     linux.env["PATH"] = f"{linux.root}/tools:{linux.env['PATH']}"
-    status, screen = converse(linux, "y\ny\n", "install", pack(linux.root / "a.zip", standins.release("linux")), "--toolkit", root)
+    status, screen = converse(
+        linux, "y\ny\n", "install", pack(linux.root / "a.zip", standins.release("linux")), "--toolkit", root
+    )
     assert status == 0 and "sudo " in screen and "--for" in screen and "load  passed" in screen
     assert [change["id"] for change in linux.run("history").json["changes"]] == ["1", "m1"]
     assert "undo m1" in linux.refused("no-permission", "undo", "--yes")["hint"]

@@ -7,11 +7,19 @@ from support.hosts import tree, write
 
 
 def install(host, *words, version="9.5.0", cuda="12", status=0):
-    return host.run("install", pack(host.root / "a.zip", standins.release(host.system, version, cuda)), "--yes", *words, status=status)
+    return host.run(
+        "install",
+        pack(host.root / "a.zip", standins.release(host.system, version, cuda)),
+        "--yes",
+        *words,
+        status=status,
+    )
 
 
 def copy_by_hand(host, root, version, cuda="12"):
-    standins.put(root, standins.release(host.system, version, cuda, folders=None if host.windows else ("lib64/", "include/", "")))
+    standins.put(
+        root, standins.release(host.system, version, cuda, folders=None if host.windows else ("lib64/", "include/", ""))
+    )
 
 
 def names(folder, pattern="*cudnn*"):
@@ -28,7 +36,10 @@ def test_an_older_release_is_replaced_whole_and_comes_back(host):
     assert (report["cudnn"]["version"], report["cudnn"]["number"]) == ("9.5.0", 90500)
     assert not names(libraries, "*cudnn_ext*") and not names(libraries, "*9.22*")
     if not host.windows:
-        assert [os.readlink(libraries / name) for name in ("libcudnn.so", "libcudnn.so.9")] == ["libcudnn.so.9", "libcudnn.so.9.5.0"]
+        assert [os.readlink(libraries / name) for name in ("libcudnn.so", "libcudnn.so.9")] == [
+            "libcudnn.so.9",
+            "libcudnn.so.9.5.0",
+        ]
     host.run("undo", "--yes")
     assert tree(root) == before
     assert host.run("list").json["versions"] == []
@@ -54,7 +65,9 @@ def test_cuda_13_keeps_its_dlls_in_x64(windows):
     assert len(names(libraries)) == 8 and not names(root / "bin")
 
 
-@pytest.mark.parametrize(("version", "built_for", "toolkit"), [("9.5.0", "12", "11.8"), ("8.0.3", "10.1", "10.2"), ("8.2.1", "11.3", "12.4")])
+@pytest.mark.parametrize(
+    ("version", "built_for", "toolkit"), [("9.5.0", "12", "11.8"), ("8.0.3", "10.1", "10.2"), ("8.2.1", "11.3", "12.4")]
+)
 def test_a_build_for_another_cuda_is_refused(host, version, built_for, toolkit):
     root, _ = standins.toolkit(host, toolkit, host.root / "cuda")
     path = pack(host.root / "a.zip", standins.release(host.system, version, built_for))
@@ -63,7 +76,10 @@ def test_a_build_for_another_cuda_is_refused(host, version, built_for, toolkit):
 
 def test_a_later_minor_is_allowed_with_a_note(host):
     standins.toolkit(host, "11.6")
-    assert any("did not test" in note for note in install(host, "--toolkit", "auto", version="8.2.1", cuda="11.3").json["notes"])
+    assert any(
+        "did not test" in note
+        for note in install(host, "--toolkit", "auto", version="8.2.1", cuda="11.3").json["notes"]
+    )
 
 
 def test_several_toolkits_need_a_choice(host):
@@ -78,7 +94,9 @@ def test_several_toolkits_need_a_choice(host):
 def test_the_toolkit_picks_among_the_installers_builds(host):
     files = {}
     for cuda in ("11.8", "12.4"):
-        files |= standins.release(host.system, "9.1.0", cuda, folders=(f"bin/{cuda}/", f"include/{cuda}/", f"lib/{cuda}/x64/"))
+        files |= standins.release(
+            host.system, "9.1.0", cuda, folders=(f"bin/{cuda}/", f"include/{cuda}/", f"lib/{cuda}/x64/")
+        )
     source = pack(host.root / "v9.1", files, "folder")
     standins.toolkit(host, "11.8")
     host.refused("several-variants", "install", source, "--yes")

@@ -15,7 +15,9 @@ def toolkit(host):
     return root, libraries
 
 
-@pytest.mark.parametrize(("version", "cuda", "number"), [("7.6.5", "10.1", 7605), ("8.9.4", "12", 8904), ("9.5.0", "12", 90500)])
+@pytest.mark.parametrize(
+    ("version", "cuda", "number"), [("7.6.5", "10.1", 7605), ("8.9.4", "12", 8904), ("9.5.0", "12", 90500)]
+)
 def test_each_major_reports_its_number(host, version, cuda, number):
     host.run("install", pack(host.root / "a.zip", standins.release(host.system, version, cuda)), "--yes")
     report = host.run("verify", "--with", version, "--up-to", "load").json
@@ -32,17 +34,29 @@ def test_the_files_layer(host, toolkit, fault):
         for path in libraries.glob("*engines_precompiled*"):
             path.unlink()
     elif fault == "header":
-        write(root / "include/cudnn_version.h", standins.headers("9.1.0")["cudnn_version.h"].decode().replace("\n", "\r\n").encode("utf-16"))
+        write(
+            root / "include/cudnn_version.h",
+            standins.headers("9.1.0")["cudnn_version.h"].decode().replace("\n", "\r\n").encode("utf-16"),
+        )
     else:
-        foreign = pe_writer.pe_file(name, machine=pe_writer.X86) if host.windows else content[:18] + b"\xb7" + content[19:]
-        write(libraries / name, {"empty": b"", "architecture": foreign, "mixed": standins.cudnn(host.system, "9.1.0")[name]}[fault])
+        foreign = (
+            pe_writer.pe_file(name, machine=pe_writer.X86) if host.windows else content[:18] + b"\xb7" + content[19:]
+        )
+        write(
+            libraries / name,
+            {"empty": b"", "architecture": foreign, "mixed": standins.cudnn(host.system, "9.1.0")[name]}[fault],
+        )
     outcome = host.run("verify", "--toolkit", root, status=1)
-    code = {"missing": "incomplete-cudnn", "mixed": "mixed-cudnn-sublibraries", "header": "header-mismatch"}.get(fault, "bad-library-file")
+    code = {"missing": "incomplete-cudnn", "mixed": "mixed-cudnn-sublibraries", "header": "header-mismatch"}.get(
+        fault, "bad-library-file"
+    )
     assert (statuses(outcome), outcome.codes("error")) == (["failed", "skipped"], [code])
 
 
 @pytest.mark.parametrize("python", [False, True])
-@pytest.mark.parametrize(("fault", "code"), [("abort", "load-aborted"), ("hang", "load-hung"), ("mismatch", "mixed-cudnn-sublibraries")])
+@pytest.mark.parametrize(
+    ("fault", "code"), [("abort", "load-aborted"), ("hang", "load-hung"), ("mismatch", "mixed-cudnn-sublibraries")]
+)
 def test_a_fault_in_the_child_is_a_finding(host, toolkit, fault, code, python):
     target = ["--toolkit", toolkit[0]]
     if python:
@@ -65,7 +79,11 @@ def test_a_missing_cublas_is_named_and_the_install_is_kept(host):
 
 
 def test_what_cannot_run_is_skipped_not_passed(host, toolkit):
-    assert statuses(host.run("verify", "--toolkit", "auto", "--up-to", "compute", status=3)) == ["passed", "passed", "skipped"]
+    assert statuses(host.run("verify", "--toolkit", "auto", "--up-to", "compute", status=3)) == [
+        "passed",
+        "passed",
+        "skipped",
+    ]
     assert statuses(host.run("verify", "--toolkit", "auto", "--up-to", "files")) == ["passed"]
     env = pythons.venv(host)
     host.run("use", "9.5", "--for", env.folder)

@@ -35,9 +35,19 @@ def test_a_healthy_program_with_every_library_and_what_it_hides(host, app):
     assert outcome.codes("error", "warning") == [] and tree(host.root) == before
     ops = outcome.library(st.cudnn_name(host.system, 9, "ops"))
     assert host.same(ops["path"], libraries / ops["name"]) and ops["needed_by"] == st.cudnn_name(host.system, 9)
-    assert (ops["version"], ops["rule"], [item["version"] for item in ops["hidden"]]) == ("9.5.0", "PATH" if host.windows else "LD_LIBRARY_PATH", ["9.1.0"])
-    assert {item["name"] for item in outcome.json["libraries"]} >= {*st.cudnn(host.system), st.cuda_names(host.system, "12")["cublasLt"]}
-    assert [(item["version"], item["owner"]) for item in outcome.json["copies"]] == [("9.5.0", "CUDA 12.4 toolkit"), ("9.1.0", "unknown")]
+    assert (ops["version"], ops["rule"], [item["version"] for item in ops["hidden"]]) == (
+        "9.5.0",
+        "PATH" if host.windows else "LD_LIBRARY_PATH",
+        ["9.1.0"],
+    )
+    assert {item["name"] for item in outcome.json["libraries"]} >= {
+        *st.cudnn(host.system),
+        st.cuda_names(host.system, "12")["cublasLt"],
+    }
+    assert [(item["version"], item["owner"]) for item in outcome.json["copies"]] == [
+        ("9.5.0", "CUDA 12.4 toolkit"),
+        ("9.1.0", "unknown"),
+    ]
     text = host.text("doctor", app).out
     assert "ceiling, not an installation" in text and len(text.splitlines()) <= 24
 
@@ -53,7 +63,12 @@ def test_the_driver_is_asked(host, route):
 
 def test_the_drivers_files_are_the_last_resort(windows):
     write(windows.borrow(windows.system32 / "nvcuda.dll"), pe_writer.pe_file("nvcuda.dll", version="31.0.15.3623"))
-    assert windows.run("doctor").json["driver"] == {"state": "files-only", "version": "536.23", "cuda_ceiling": "12.2", "basis": "files"}
+    assert windows.run("doctor").json["driver"] == {
+        "state": "files-only",
+        "version": "536.23",
+        "cuda_ceiling": "12.2",
+        "basis": "files",
+    }
 
 
 def test_a_driver_that_hangs_or_is_absent(host):
@@ -102,7 +117,9 @@ def test_a_damaged_file(host, app, damage):
 def test_a_library_renamed_to_another_major(host, app):
     write(healthy(host) / st.cudnn_name(host.system, 9), st.cudnn(host.system, "8.9.4")[st.cudnn_name(host.system, 8)])
     outcome = host.run("doctor", app, status=1)
-    assert outcome.codes("error") == ["cudnn-major-mismatch"] and "another name" in outcome.json["findings"][0]["message"]
+    assert (
+        outcome.codes("error") == ["cudnn-major-mismatch"] and "another name" in outcome.json["findings"][0]["message"]
+    )
 
 
 def test_cudnn_in_system32(windows):
@@ -111,7 +128,9 @@ def test_cudnn_in_system32(windows):
     for name, content in st.cudnn("windows", "9.1.0").items():
         write(windows.borrow(windows.system32 / name), content)
     outcome = windows.run("doctor", app)
-    assert {"cudnn-in-system32", "other-cudnn-shadows"} <= set(outcome.codes()) and outcome.library("cudnn64_9.dll")["rule"] == "System32"
+    assert {"cudnn-in-system32", "other-cudnn-shadows"} <= set(outcome.codes()) and outcome.library("cudnn64_9.dll")[
+        "rule"
+    ] == "System32"
 
 
 def test_cuda_path_against_the_first_nvcc(host):
@@ -128,7 +147,9 @@ def test_a_terminal_older_than_the_stored_path(windows):
     windows.store_value(USER_KEY, "MY_CUDA", windows.native(healthy(windows).parent), "REG_SZ")
     windows.store_value(USER_KEY, "Path", r"%MY_CUDA%\bin")
     script = f'@set "PATH=C:\\windows"\r\n@{windows.native(windows.program)} doctor {windows.native(app)} --json\r\n'
-    assert windows.start("cmd", "/c", write(windows.root / "old.bat", script)).codes("error") == ["stale-process-environment"]
+    assert windows.start("cmd", "/c", write(windows.root / "old.bat", script)).codes("error") == [
+        "stale-process-environment"
+    ]
 
 
 @pytest.mark.parametrize("length", [1023, 1024])
@@ -157,7 +178,10 @@ def test_store_python_searches_no_path(windows):
 def test_a_delay_import_and_a_missing_export(windows):
     healthy(windows)
     for symbol, found in (("cudnnGetVersion", []), ("cudnnTooNew", ["cudnn-minor-too-old"])):
-        app = write(windows.root / "app.exe", pe_writer.pe_file("app.exe", delayed={"cudnn64_9.dll": [symbol], "optional.dll": ["x"]}))
+        app = write(
+            windows.root / "app.exe",
+            pe_writer.pe_file("app.exe", delayed={"cudnn64_9.dll": [symbol], "optional.dll": ["x"]}),
+        )
         assert errors(windows, app) == found
 
 
@@ -206,7 +230,10 @@ def test_paddle_2_wants_unversioned_names(linux):
     assert errors(linux, env.folder) == []
 
 
-@pytest.mark.parametrize(("folder", "stem", "module", "label"), [("cv2", "cv2", True, "OpenCV"), ("tensorrt_libs", "nvinfer_plugin", False, "TensorRT")])
+@pytest.mark.parametrize(
+    ("folder", "stem", "module", "label"),
+    [("cv2", "cv2", True, "OpenCV"), ("tensorrt_libs", "nvinfer_plugin", False, "TensorRT")],
+)
 def test_frameworks_that_link_cudnn(host, folder, stem, module, label):
     env = pythons.venv(host)
     fw.library(env, folder, stem, fw.needs_of(host.system, "12", 8), module=module)

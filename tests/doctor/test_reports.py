@@ -49,7 +49,10 @@ def csharp_onnxruntime_for_cuda_11(host, broken):
     with_cuda(host, "12.1" if broken else "11.8", "8.9.4")
     app = st.program(host, host.root / "bin/Debug/net6.0")
     provider = "onnxruntime_providers_cuda.dll"
-    st.put(app.parent / "runtimes/win-x64/native", {provider: st.binary("windows", provider, fw.needs_of("windows", "11", 8))})
+    st.put(
+        app.parent / "runtimes/win-x64/native",
+        {provider: st.binary("windows", provider, fw.needs_of("windows", "11", 8))},
+    )
     return app
 
 
@@ -141,7 +144,10 @@ def cudnn_8_without_zlib(host, broken):
 
 @scenario("r28", "windows", "bad-library-file")
 def a_32_bit_zlib(host, broken):
-    write(with_cuda(host, "11.8", "8.9.3") / "zlibwapi.dll", pe_writer.pe_file("zlibwapi.dll", machine=pe_writer.X86 if broken else pe_writer.X64))
+    write(
+        with_cuda(host, "11.8", "8.9.3") / "zlibwapi.dll",
+        pe_writer.pe_file("zlibwapi.dll", machine=pe_writer.X86 if broken else pe_writer.X64),
+    )
     return st.program(host, host.root / "katago", ["cublas64_11.dll", "cudnn64_8.dll"])
 
 
@@ -149,7 +155,10 @@ def a_32_bit_zlib(host, broken):
 def one_dll_copied(host, broken):
     env = pythons.venv(host)
     fw.ctranslate2(env, "4.2.0", front="8.8.0")
-    st.put(with_cuda(host, "12.1"), {name: data for name, data in st.cudnn("windows", "8.9.7").items() if "ops_infer" in name or not broken})
+    st.put(
+        with_cuda(host, "12.1"),
+        {name: data for name, data in st.cudnn("windows", "8.9.7").items() if "ops_infer" in name or not broken},
+    )
     return env.folder
 
 
@@ -183,7 +192,10 @@ def a_part_that_is_named_but_not_shipped(host, broken):
     env = pythons.venv(host)
     fw.pytorch(env, "2.12.1", "13.0", "9.20.0", names_too=["engines_tensor_ir"])
     newer = st.put(host.toolkits / "lib", st.cudnn("linux", "9.23.0", "13") if broken else {})
-    host.setup = [f"/sbin/ldconfig -X -i -C {host.root}/cache {newer}", f"mount --bind {host.root}/cache /etc/ld.so.cache"]
+    host.setup = [
+        f"/sbin/ldconfig -X -i -C {host.root}/cache {newer}",
+        f"mount --bind {host.root}/cache /etc/ld.so.cache",
+    ]
     return env.folder
 
 
@@ -195,7 +207,10 @@ def an_older_nvjitlink_wins(host, broken):
     fw.pip_cudnn(env)
     link, symbol = "libnvJitLink.so.12", "__nvJitLinkGetErrorLogSize_12_9"
     sparse = st.binary("linux", "libcusparse.so.12", [link], uses=[symbol], runpath="$ORIGIN/../../nvjitlink/lib")
-    st.put(env.site / "nvidia", {"cusparse/lib/libcusparse.so.12": sparse, f"nvjitlink/lib/{link}": st.binary("linux", link, defines=[symbol])})
+    st.put(
+        env.site / "nvidia",
+        {"cusparse/lib/libcusparse.so.12": sparse, f"nvjitlink/lib/{link}": st.binary("linux", link, defines=[symbol])},
+    )
     host.search_path += [st.put(host.root / "hpc_sdk", {link: st.binary("linux", link)})][not broken :]
     return env.folder
 
@@ -245,7 +260,9 @@ def tensorflow_with_xla_files(host, *names):
 
 @scenario("r54", "linux", "xla-compiler-pieces")
 def no_libdevice(host, broken):
-    return tensorflow_with_xla_files(host, "bin/ptxas", "libdevice.10.bc" if broken else "nvvm/libdevice/libdevice.10.bc")
+    return tensorflow_with_xla_files(
+        host, "bin/ptxas", "libdevice.10.bc" if broken else "nvvm/libdevice/libdevice.10.bc"
+    )
 
 
 @scenario("r55", "linux", "xla-compiler-pieces")
@@ -302,7 +319,10 @@ def the_installers_layout(host, broken):
     if broken:
         root = host.drive / "Program Files/NVIDIA/CUDNN/v9.2"
         host.search_path.append(root / "bin/12.5")
-    st.put(root, st.release("windows", "9.2.0", folders=("bin/12.5/", "include/12.5/", "lib/12.5/x64/") if broken else None))
+    st.put(
+        root,
+        st.release("windows", "9.2.0", folders=("bin/12.5/", "include/12.5/", "lib/12.5/x64/") if broken else None),
+    )
 
 
 @scenario("r65", "linux", "build-cannot-find-cudnn")
@@ -321,10 +341,14 @@ def test_scenario(request, report, broken):
     outcome = host.run("doctor", *target, status=None)
     assert (code in outcome.codes()) == broken, outcome.json["findings"]
     assert outcome.codes("error") in ([], [code]) if broken else outcome.status == 0, outcome.json["findings"]
-    assert all("?" not in item["message"] + item["fix"] and item["fix"] for item in outcome.json["findings"]), outcome.json["findings"]
+    assert all("?" not in item["message"] + item["fix"] and item["fix"] for item in outcome.json["findings"]), (
+        outcome.json["findings"]
+    )
     # Every scenario is also a snapshot that the native program replays.
     host.run("snapshot", *target, "-o", host.root / "snapshot.json")
-    replayed = request.getfixturevalue("linux").run("doctor", "--from", host.root / "snapshot.json", status=outcome.status)
+    replayed = request.getfixturevalue("linux").run(
+        "doctor", "--from", host.root / "snapshot.json", status=outcome.status
+    )
     assert replayed.codes() == outcome.codes()
 
 
@@ -333,4 +357,6 @@ def test_every_detectable_report_has_its_scenario():
     if not path.exists():
         pytest.skip("needs ../shared")
     reports = [json.loads(line) for line in path.read_text().splitlines()]
-    assert {item["id"]: item["cause_class"] for item in reports if item["detectable_statically"] == "yes"} == {name: entry[1] for name, entry in SCENARIOS.items()}
+    assert {item["id"]: item["cause_class"] for item in reports if item["detectable_statically"] == "yes"} == {
+        name: entry[1] for name, entry in SCENARIOS.items()
+    }

@@ -10,13 +10,24 @@ from support.hosts import write
 
 @pytest.fixture
 def app(host):
-    host.search_path += [host.root / "empty", st.put(host.root / "new", st.cudnn(host.system)), st.put(host.root / "old", st.cudnn(host.system, "9.1.0"))]
+    host.search_path += [
+        host.root / "empty",
+        st.put(host.root / "new", st.cudnn(host.system)),
+        st.put(host.root / "old", st.cudnn(host.system, "9.1.0")),
+    ]
     return st.program(host, host.root / "app", [st.cudnn_name(host.system, 9)])
 
 
 def test_why_shows_every_place_in_order(host, app):
     report = host.run("why", st.cudnn_name(host.system, 9, "ops"), app).json
-    ours = [place for place in report["places"] if place["folder"] and host.local(place["folder"]).startswith(str(host.root)) and "PATH" in place["rule"] and "RUN" not in place["rule"]]
+    ours = [
+        place
+        for place in report["places"]
+        if place["folder"]
+        and host.local(place["folder"]).startswith(str(host.root))
+        and "PATH" in place["rule"]
+        and "RUN" not in place["rule"]
+    ]
     assert [(place["found"], place["version"], place["tried"], place["chosen"]) for place in ours] == [
         ("not there", None, True, False),
         ("is there", "9.5.0", True, True),
@@ -37,8 +48,12 @@ def test_why_gives_the_real_name_and_the_tree(host, app):
 
 def test_pid_lists_what_is_really_loaded(host, app):
     env = pythons.venv(host)
-    paths = [host.root / "new" / st.cudnn_name(host.system, 9, "graph"), host.root / "old" / st.cudnn_name(host.system, 9, "ops")]
-    code = f"import ctypes, os; [ctypes.CDLL(p) for p in {list(map(host.native, paths))!r}]; print('PID', os.getpid(), flush=True); input()"
+    paths = [
+        host.root / "new" / st.cudnn_name(host.system, 9, "graph"),
+        host.root / "old" / st.cudnn_name(host.system, 9, "ops"),
+    ]
+    code = f"import ctypes, os; [ctypes.CDLL(p) for p in {list(map(host.native, paths))!r}]; "
+    code += "print('PID', os.getpid(), flush=True); input()"
     with host.hold(env.python, "-c", code) as pid:
         outcome = host.run("doctor", "--pid", pid, status=1)
     assert sorted(item["version"] for item in outcome.json["libraries"]) == ["9.1.0", "9.5.0"]
@@ -49,7 +64,9 @@ def test_pid_lists_what_is_really_loaded(host, app):
 def test_a_snapshot_names_nobody(host):
     env = pythons.venv(host, host.root / "Users/张三 wei/zhangwei-project/.venv")
     fw.onnxruntime(env)
-    host.set(USER="zhangwei", LOGNAME="zhangwei", API_TOKEN="hunter2", CUDA_PATH=host.root / f"{socket.gethostname()}/cuda")
+    host.set(
+        USER="zhangwei", LOGNAME="zhangwei", API_TOKEN="hunter2", CUDA_PATH=host.root / f"{socket.gethostname()}/cuda"
+    )
     host.run("snapshot", env.folder, "-o", host.root / "s.json")
     text = (host.root / "s.json").read_text()
     assert "onnxruntime" in text
@@ -70,7 +87,9 @@ def test_a_linux_snapshot_replays_on_windows_however_it_was_saved(linux, windows
     app = st.program(linux, linux.root / "程序", ["libcudnn.so.9"])
     linux.run("snapshot", app, "-o", "s.json")
     saved = write(windows.root / "s.json", (linux.root / "s.json").read_text().replace("\n", "\r\n").encode(encoding))
-    assert windows.run("doctor", "--from", saved, status=1).json == linux.run("doctor", "--from", "s.json", status=1).json
+    assert (
+        windows.run("doctor", "--from", saved, status=1).json == linux.run("doctor", "--from", "s.json", status=1).json
+    )
 
 
 def test_what_a_snapshot_lacks_is_unknown_not_absent(host, app):
@@ -80,8 +99,16 @@ def test_what_a_snapshot_lacks_is_unknown_not_absent(host, app):
     stats = snapshot["computer"]["answers"]["stat"]
     snapshot["computer"]["answers"]["stat"] = {key: value for key, value in stats.items() if "cudnn_cnn" not in key}
     outcome = host.run("doctor", "--from", write(path, json.dumps(snapshot)))
-    assert "snapshot-incomplete" in outcome.codes() and outcome.library(st.cudnn_name(host.system, 9, "cnn"))["status"] == "unknown"
-    assert "newer" in host.refused("bad-snapshot", "doctor", "--from", write(path, json.dumps(snapshot | {"format": 2})))["message"]
+    assert (
+        "snapshot-incomplete" in outcome.codes()
+        and outcome.library(st.cudnn_name(host.system, 9, "cnn"))["status"] == "unknown"
+    )
+    assert (
+        "newer"
+        in host.refused("bad-snapshot", "doctor", "--from", write(path, json.dumps(snapshot | {"format": 2})))[
+            "message"
+        ]
+    )
     host.refused("bad-snapshot", "doctor", "--from", write(path, "[1"))
     host.refused("needs-confirmation", "snapshot", "-o", path)
 
@@ -100,4 +127,6 @@ def test_diff_finds_the_odd_one_among_fifty(host, app):
 
 def test_markdown_is_one_fenced_report(host, app):
     text = host.text("doctor", app, "--markdown").out
-    assert text.startswith("### cudnnctl") and text.count("~~~~~~") == 2 and st.cudnn_name(host.system, 9, "adv") in text
+    assert (
+        text.startswith("### cudnnctl") and text.count("~~~~~~") == 2 and st.cudnn_name(host.system, 9, "adv") in text
+    )

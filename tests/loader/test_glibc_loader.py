@@ -12,7 +12,9 @@ from support.standins import compiled, shared
 NAMES = [f"libt{i}.so.1" for i in range(6)]
 FOLDERS = ["app", "cwd", "env1", "env2", "run1", "run2", "cached", "other"]
 RUN_PATHS = ["$ORIGIN", "$ORIGIN/../run1", "${ORIGIN}/../run2:$ORIGIN", "$ORIGIN/../none:$ORIGIN/../other", "../run2"]
-OPENER = "#include <dlfcn.h>\nvoid open_from_here(const char *name, void **library) { *library = dlopen(name, RTLD_NOW); }\n"
+OPENER = (
+    "#include <dlfcn.h>\nvoid open_from_here(const char *name, void **library) { *library = dlopen(name, RTLD_NOW); }\n"
+)
 RULES = {"RPATH", "RUNPATH", "LD_LIBRARY_PATH", "ld.so.cache", "default", "full"}
 CAUSES = {
     "not-found": ["cannot open shared object"],
@@ -44,7 +46,12 @@ def random_library(rng, name):
     needs = tuple(rng.sample(later, min(len(later), rng.choice([0, 1, 1, 2]))))
     options = link_options(rng) + (["-Wl,-z,nodefaultlib"] if rng.random() < 0.1 else [])
     content = library(name, "T_1" if rng.random() < 0.9 else "T_0", rng.random() < 0.9, needs, tuple(options))
-    damaged = {"32-bit": content[:4] + b"\x01" + content[5:], "arm": content[:18] + b"\xb7" + content[19:], "empty": b"", "text": b"<html>" * 100}
+    damaged = {
+        "32-bit": content[:4] + b"\x01" + content[5:],
+        "arm": content[:18] + b"\xb7" + content[19:],
+        "empty": b"",
+        "text": b"<html>" * 100,
+    }
     return damaged.get(kind, content)
 
 
@@ -54,18 +61,26 @@ def make_layout(host, rng, root):
         (root / folder).mkdir(parents=True)
         for name in (name for name in NAMES if rng.random() < 0.35):
             if files and rng.random() < 0.08:
-                (root / folder / name).symlink_to(rng.choice([path for path in files if path.name == name] or [root / "nowhere"]))
+                (root / folder / name).symlink_to(
+                    rng.choice([path for path in files if path.name == name] or [root / "nowhere"])
+                )
             else:
                 files.append(write(root / folder / name, random_library(rng, name)))
     build = random.Random(rng.randrange(VARIETIES))
     needs = {name: library(name) for name in build.sample(NAMES[3:], build.choice([0, 0, 1]))}
     source = (ROOT / "tests/programs/real_loads_posix.c").read_text()
-    write(root / "app/real", compiled("linux", source, "-D_GNU_SOURCE", *link_options(build), inputs=needs)).chmod(0o755)
+    write(root / "app/real", compiled("linux", source, "-D_GNU_SOURCE", *link_options(build), inputs=needs)).chmod(
+        0o755
+    )
     (root / "other/linked").symlink_to(root / "app/real")
     script = []
     for _ in range(rng.randint(2, 6)):
         subject = rng.choice(NAMES) if rng.random() < 0.7 else rng.choice(files)
-        script.append(f"from:{rng.choice(NAMES)}={subject}" if rng.random() < 0.4 else f"load:{rng.choice([0, 0x10000]):x}={subject}")
+        script.append(
+            f"from:{rng.choice(NAMES)}={subject}"
+            if rng.random() < 0.4
+            else f"load:{rng.choice([0, 0x10000]):x}={subject}"
+        )
     host.cwd = root / "cwd"
     host.search_path = rng.sample([root / "env1", root / "env2", "../other", ""], rng.choice([0, 2, 2, 3]))
     # The cache and the default folders are the real ones' stand-ins only inside the namespace.
@@ -80,9 +95,9 @@ def make_layout(host, rng, root):
 def steps(host, output):
     found = []
     for words in (line.split("\t") for line in output.splitlines()):
-        if words[0] != "module":
+        if words[0] not in ("module", "unloaded"):
             found.append((words, {}))
-        elif os.path.basename(words[1]) in NAMES:
+        elif words[0] == "module" and os.path.basename(words[1]) in NAMES:
             found[-1][1][os.path.normpath(host.cwd / words[1])] = words[-1].split()[0]
     return found
 
@@ -95,7 +110,9 @@ def compare(real, predicted, start_error, seen):
         seen.update([cause, *expected.values()])
         assert (result == "loaded", list(modules)) == (outcome == "loaded", list(expected))
         # glibc names only the first of several faults, and the model's first may be another.
-        assert result == "loaded" or any(text in words for text in (CAUSES[cause] if outcome == cause else sum(CAUSES.values(), [])))
+        assert result == "loaded" or any(
+            text in words for text in (CAUSES[cause] if outcome == cause else sum(CAUSES.values(), []))
+        )
 
 
 def test_the_prediction_equals_glibcs_choice(isolated, request):
@@ -108,6 +125,6 @@ def test_the_prediction_equals_glibcs_choice(isolated, request):
         try:
             compare(steps(isolated, real.out), steps(isolated, predicted.out), real.err, seen)
         except AssertionError as error:
-            raise AssertionError(f"seed {seed}: {script}\n{steps(isolated, real.out)} {real.err}\n{steps(isolated, predicted.out)} {predicted.err}") from error
+            raise AssertionError(f"seed {seed}: {script}\n{real}\n{predicted}") from error
         shutil.rmtree(root)
     assert RULES | set(CAUSES) <= set(seen)

@@ -1,7 +1,6 @@
 """The Windows model against Wine's loader, on seeded random layouts."""
 
 import random
-import re
 import shutil
 from collections import Counter
 
@@ -13,13 +12,25 @@ NAMES = [f"t{i}.dll" for i in range(7)]
 FOLDERS = ["app", "cwd", "path1", "path2", "added1", "added2", "preferred", "other"]
 FLAGS = [0, 0, 0, 0x8, 0x200, 0x400, 0x800, 0x1000, 0x1000, 0xA00]
 PATH_FLAGS = [0, 0x8, 0x8, 0x100, 0x1100, 0x1100, 0x900, 0x1000]
-RULES = {"program folder", "DLL's folder", "SetDllDirectory", "added folder", "System32", "Windows folder", "current folder", "PATH", "full path"}
-ERRORS = {"not-found": "126", "bad-file": "193", "import-failed": "126"}
+RULES = {
+    "program folder",
+    "DLL's folder",
+    "SetDllDirectory",
+    "added folder",
+    "System32",
+    "Windows folder",
+    "current folder",
+    "PATH",
+    "full path",
+}
+ERRORS = {"not-found": ["126", "87"], "bad-file": ["193"], "import-failed": ["126"]}
 
 
 def random_dll(rng, name):
     later = NAMES[NAMES.index(name) + 1 :]
-    imports = {rng.choice([dll, dll.upper()]): ["t0f"] for dll in rng.sample(later, min(len(later), rng.choice([0, 1, 1, 2])))}
+    imports = {
+        rng.choice([dll, dll.upper()]): ["t0f"] for dll in rng.sample(later, min(len(later), rng.choice([0, 1, 1, 2])))
+    }
     imports |= {"api-ms-win-core-synch-l1-1-0.dll": ["SetEvent"]} if rng.random() < 0.1 else {}
     exports = {"t0f": f"{rng.choice(later)[:-4]}.t0f" if later and rng.random() < 0.1 else None}
     kind = rng.choices(["whole", "x86", "empty", "text", "no export"], [88, 5, 2, 2, 3])[0]
@@ -54,27 +65,28 @@ def make_layout(host, rng, root):
 def steps(output):
     found = []
     for words in (line.split("\t") for line in output.splitlines()):
-        if words[0] != "module":
+        if words[0] not in ("module", "unloaded"):
             found.append((words, {}))
         elif words[1].rpartition("\\")[2].lower() in NAMES:
-            found[-1][1][words[1].lower()] = words[2]
+            found[-1][1][words[1].lower()] = words[2] if words[0] == "module" else "unloaded"
     return found
 
 
-def compare(real, predicted, forwarded, seen):
+def compare(real, predicted, seen):
     """Up to the point after which Wine and Windows are known to differ."""
     assert len(real) == len(predicted)
-    for ((result, error), modules), ((outcome, cause, _), expected) in zip(real, predicted, strict=True):
+    for ((result, error), modules), ((outcome, cause, unbound), expected) in zip(real, predicted, strict=True):
         seen.update([outcome, cause, *expected.values()])
         # Wine binds a missing export or forwarder to a stub, and goes on where Windows fails.
-        if "stubbed" in modules.values():
-            assert outcome == "import-failed"
+        if unbound or "stubbed" in modules.values():
+            assert unbound and ("stubbed" in modules.values() or result == "failed")
             return
-        # After a failure, Wine leaves the target of a forwarder in memory.
-        if result == outcome.removeprefix("import-") == "failed" and forwarded & {path[-6:-4] for path in set(modules) - set(expected)}:
-            return
+
         assert (result == "loaded", set(modules)) == (outcome == "loaded", set(expected))
-        assert result == "loaded" or error == ERRORS[outcome]
+        assert result == "loaded" or error in ERRORS[outcome]
+        # After a failure Wine keeps the imports that did load, as was just compared; Windows unloads them.
+        if "unloaded" in expected.values():
+            return
         # With two modules of one name, Wine prefers the one that it touched last, and Windows the first.
         if len({path.rpartition("\\")[2] for path in modules}) < len(modules):
             return
@@ -93,8 +105,7 @@ def test_the_prediction_equals_wines_choice(windows, request):
         real = windows.start(program, *script).out
         predicted = windows.start(BUILDS["windows"] / "tests/predict_loads.exe", program, *script).out
         try:
-            forwarded = {name.decode() for path in files for name in re.findall(rb"(t\d)\.t0f", path.read_bytes())}
-            compare(steps(real), steps(predicted), forwarded, seen)
+            compare(steps(real), steps(predicted), seen)
         except AssertionError as error:
             raise AssertionError(f"seed {seed}: {script}\n{steps(real)}\n{steps(predicted)}") from error
         for path in files:

@@ -39,10 +39,13 @@ int main(int argc, char **argv) {
         *subject++ = '\0';
         if (strncmp(argv[i], "from:", 5) == 0) {
             Opener open_there = opener_of(argv[i] + 5);
-            if (!open_there) continue;
+            if (!open_there) {
+                continue;
+            }
             open_there(subject, &library);
         } else {
-            library = dlopen(subject, RTLD_NOW | (strtoul(strchr(argv[i], ':') + 1, NULL, 16) & OPEN_GLOBAL ? RTLD_GLOBAL : 0));
+            library = dlopen(subject,
+                             RTLD_NOW | (strtoul(strchr(argv[i], ':') + 1, NULL, 16) & OPEN_GLOBAL ? RTLD_GLOBAL : 0));
         }
         print_outcome(library ? NULL : dlerror());
     }

@@ -15,7 +15,11 @@ static int has_stubbed_import(HMODULE module) {
     for (const IMAGE_IMPORT_DESCRIPTOR *import = (const void *)(base + table); table && import->Name; import++) {
         for (const wchar_t *const *slot = (const void *)(base + import->FirstThunk); *slot; slot++) {
             HMODULE owner;
-            if (!GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT, *slot, &owner)) return 1;
+            if (!GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS |
+                                        GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
+                                    *slot, &owner)) {
+                return 1;
+            }
         }
     }
     return 0;

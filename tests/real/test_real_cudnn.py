@@ -16,7 +16,9 @@ def place_and_undo(host, source, version, number, cuda, *flags):
     for words in (["install", source, *flags, "--toolkit", root], ["use", version, "--for", env.folder]):
         report = host.run(*words, "--yes").json
         assert (report["release"]["cudnn"], report["cudnn"]["number"]) == (version, number)
-        assert len(report["loaded"]) == len(standins.PARTS[major]) + 1 and all(item["as_predicted"] for item in report["loaded"])
+        assert len(report["loaded"]) == len(standins.PARTS[major]) + 1 and all(
+            item["as_predicted"] for item in report["loaded"]
+        )
     front = standins.cudnn_name(host.system, major)
     assert env.cudnn_version(front) == number
     # The last part first: it is the one that needs the others to be found.
@@ -45,7 +47,9 @@ def test_the_windows_8_9_wheel(windows):
     place_and_undo(windows, downloads.wheel("windows", "nvidia-cudnn-cu12", "8.9.4.25"), "8.9.4.25", 8904, "12.4")
 
 
-@pytest.mark.parametrize(("version", "number", "counts"), [("8.9.4.25", 8904, (7, 9, 14)), ("9.5.0.50", 90500, (8, 7, 0))])
+@pytest.mark.parametrize(
+    ("version", "number", "counts"), [("8.9.4.25", 8904, (7, 9, 14)), ("9.5.0.50", 90500, (8, 7, 0))]
+)
 def test_windows_dlls_in_nvidias_zip_layout(windows, version, number, counts):
     source = downloads.unpacked("windows", "nvidia-cudnn-cu12", version) / "nvidia/cudnn"
     name = f"cudnn-windows-x86-64-{version}-cuda12-archive"
@@ -60,10 +64,17 @@ def test_windows_dlls_in_repacks(windows, layout):
     source = downloads.unpacked("windows", "nvidia-cudnn-cu12", "9.5.0.50") / "nvidia/cudnn"
     paths = [path for path in source.rglob("cudnn*") if path.is_file()]
     if layout == "rar":
-        archive = write(windows.root / "a.rar", archives.rar4_bytes({f"cuda/{path.relative_to(source)}": path.read_bytes() for path in paths}))
+        archive = write(
+            windows.root / "a.rar",
+            archives.rar4_bytes({f"cuda/{path.relative_to(source)}": path.read_bytes() for path in paths}),
+        )
     else:
         archive = windows.root / "a.zip"
-        subprocess.run(["bsdtar", "--format=zip", "--options=zip:compression=store", "-cf", archive, "-s", ",.*/,,", *paths], check=True, capture_output=True)
+        subprocess.run(
+            ["bsdtar", "--format=zip", "--options=zip:compression=store", "-cf", archive, "-s", ",.*/,,", *paths],
+            check=True,
+            capture_output=True,
+        )
     env = pythons.venv(windows)
     release = windows.run("install", archive, "--yes", "--for", env.folder).json["release"]
     assert (release["cudnn"], release["cuda"], env.cudnn_version("cudnn64_9.dll")) == ("9.5.0.50", "12", 90500)
@@ -84,4 +95,6 @@ def test_the_linux_8_9_wheel(linux):
 def test_linux_7_6_5(linux):
     source = downloads.conda("cudnn-7.6.5.32", "--no-deps", "cudnn=7.6.5.32")
     report = linux.run("install", source, "--yes").json
-    assert (report["release"]["cudnn"], report["cudnn"]["number"]) == ("7.6.5", 7605) and report["release"]["cuda"].startswith("10.")
+    assert (report["release"]["cudnn"], report["cudnn"]["number"]) == ("7.6.5", 7605) and report["release"][
+        "cuda"
+    ].startswith("10.")

@@ -13,7 +13,10 @@ CUDA = {
     "12": "cublas==12.4.5.8 cuda-runtime==12.4.127 cufft==11.2.1.3 curand==10.3.5.147 cuda-nvrtc==12.4.127",
     "11": "cublas==11.11.3.6 cuda-runtime==11.8.89 cufft==10.9.0.58 curand==10.3.0.86",
 }
-MORE = {"12": "cusolver==11.6.1.9 cusparse==12.3.1.170 nvjitlink==12.4.127", "11": "cusolver==11.4.1.48 cusparse==11.7.5.86"}
+MORE = {
+    "12": "cusolver==11.6.1.9 cusparse==12.3.1.170 nvjitlink==12.4.127",
+    "11": "cusolver==11.4.1.48 cusparse==11.7.5.86",
+}
 CUDNN = {8: "8.9.4.25", 9: "9.5.0.50"}
 OTHER_CUDNN = {8: "8.9.7.29", 9: "9.1.0.70"}
 
@@ -95,7 +98,7 @@ def in_memory():
 
 # wheel, version, CUDA, cuDNN, script
 CASES = {
-    "onnxruntime-1.18": ("onnxruntime-gpu", "1.18.0", "11", 8, ONNXRUNTIME),
+    "onnxruntime-1.18": ("onnxruntime-gpu", "1.18.1", "11", 8, ONNXRUNTIME),
     "onnxruntime-1.22": ("onnxruntime-gpu", "1.22.0", "12", 9, ONNXRUNTIME),
     "ctranslate2-4.4": ("ctranslate2", "4.4.0", "12", 8, CTRANSLATE2),
     "ctranslate2-4.5": ("ctranslate2", "4.5.0", "12", 9, CTRANSLATE2),
@@ -111,30 +114,44 @@ class Setup:
         old_tensorflow = host.windows and case == "tensorflow"
         name, version, cuda, self.major, use = WINDOWS_TENSORFLOW if old_tensorflow else CASES[case]
         self.env = pythons.venv(host, version="3.10.14" if old_tensorflow else "3.11.9")
-        packages = [(name, version), ("numpy", "1.26.4"), (f"nvidia-cudnn-cu{cuda}", "9.1.0.70" if name == "torch" else CUDNN[self.major])]
+        packages = [
+            (name, version),
+            ("numpy", "1.26.4"),
+            (f"nvidia-cudnn-cu{cuda}", "9.1.0.70" if name == "torch" else CUDNN[self.major]),
+        ]
         wheels = CUDA[cuda] + (f" {MORE[cuda]}" if name in ("torch", "tensorflow") else "")
         wheels += " cuda-cupti==12.4.127 nccl==2.21.5 nvtx==12.4.127" if name == "torch" else ""
         packages += [(f"nvidia-{item.split('==')[0]}-cu{cuda}", item.split("==")[1]) for item in wheels.split()]
         packages += [("typing-extensions", "4.12.2")] * (name == "torch")
         for package, number in packages:
             if not (old_tensorflow and package == "numpy"):
-                downloads.linked_copy(downloads.unpacked(host.system, package, number, "3.10" if old_tensorflow else "3.11"), self.env.site)
+                downloads.linked_copy(
+                    downloads.unpacked(host.system, package, number, "3.10" if old_tensorflow else "3.11"),
+                    self.env.site,
+                )
         kind = "bin" if host.windows else "lib"
         self.cudnn = self.env.site / "nvidia/cudnn" / kind
         # PyTorch and TensorFlow for Linux find pip's folders by themselves.
         self.finds_its_own = name in ("torch", "tensorflow") and not host.windows
         host.search_path = [] if self.finds_its_own else sorted(self.env.site.glob(f"nvidia/*/{kind}"))
         checks = [standins.check_of(part) for part in standins.PARTS[self.major] if standins.check_of(part)]
-        prelude = PRELUDE.format(front=standins.cudnn_name(host.system, self.major), cublas=standins.cuda_names(host.system, cuda)["cublas"])
+        prelude = PRELUDE.format(
+            front=standins.cudnn_name(host.system, self.major), cublas=standins.cuda_names(host.system, cuda)["cublas"]
+        )
         self.script = write(host.root / "use.py", SCRIPT.format(use=prelude + use, checks=checks))
 
     def part(self, folder=None):
-        return (folder or self.cudnn) / standins.cudnn_name(self.host.system, self.major, "cnn_infer" if self.major == 8 else "cnn")
+        return (folder or self.cudnn) / standins.cudnn_name(
+            self.host.system, self.major, "cnn_infer" if self.major == 8 else "cnn"
+        )
 
     def really_loaded(self):
         """The NVIDIA libraries in memory, or None when the script fails."""
-        with self.host.hold(self.env.python, self.script) as pid:
-            return pid and {os.path.realpath(self.host.local(item["path"])).lower() for item in self.host.run("doctor", "--pid", pid, status=None).json["libraries"]}
+        with self.host.hold(self.env.python, "-X", "faulthandler", self.script) as pid:
+            return pid and {
+                os.path.realpath(self.host.local(item["path"])).lower()
+                for item in self.host.run("doctor", "--pid", pid, status=None).json["libraries"]
+            }
 
     def agrees(self, code):
         outcome = self.host.run("doctor", self.env.folder, status=None)
@@ -147,7 +164,10 @@ class Setup:
             predicted = {os.path.realpath(self.host.local(item["path"])).lower() for item in listed}
             assert loaded <= predicted
             # Only a GPU makes cuDNN open these.
-            assert all(any(word in os.path.basename(path) for word in ("engines", "heuristic", "nvrtc", "cublas")) for path in predicted - loaded)
+            assert all(
+                any(word in os.path.basename(path) for word in ("engines", "heuristic", "nvrtc", "cublas"))
+                for path in predicted - loaded
+            )
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -161,7 +181,9 @@ def test_healthy_and_broken_in_four_ways(host, case):
     setup.agrees("incomplete-cudnn")
     write(part, b"")
     setup.agrees("bad-library-file")
-    other = downloads.unpacked(host.system, "nvidia-cudnn-cu12", "9.5.0.50" if case == "pytorch" else OTHER_CUDNN[setup.major])
+    other = downloads.unpacked(
+        host.system, "nvidia-cudnn-cu12", "9.5.0.50" if case == "pytorch" else OTHER_CUDNN[setup.major]
+    )
     marked = standins.cudnn_name(host.system, setup.major, "ops_train" if setup.major == 8 else "ops")
     kept.replace(part)
     kept = (setup.cudnn / marked).rename(host.root / "kept")

@@ -28,7 +28,9 @@
 
 typedef unsigned (*Call)(void);
 
-EXPORT const char *named(void) { return NAMED; }
+EXPORT const char *named(void) {
+    return NAMED;
+}
 
 #ifdef FORWARDS
 static unsigned forward(const char *library, const char *function) {
@@ -41,23 +43,33 @@ static unsigned forward(const char *library, const char *function) {
     }
     return call();
 }
-#define FORWARD(function, library) \
-    EXPORT unsigned function(void) { return forward(library, #function); }
+#define FORWARD(function, library)                                                                                     \
+    EXPORT unsigned function(void) {                                                                                   \
+        return forward(library, #function);                                                                            \
+    }
 FORWARDS
 #else
 EXPORT const unsigned cudnn_ops_infer_version = MARK;
 
-EXPORT unsigned cudnnGetVersion(void) { return NUMBER; }
+EXPORT unsigned cudnnGetVersion(void) {
+    return NUMBER;
+}
 
 #ifdef CUDART
-EXPORT unsigned cudnnGetCudartVersion(void) { return CUDART; }
+EXPORT unsigned cudnnGetCudartVersion(void) {
+    return CUDART;
+}
 #endif
 
 #ifdef CHECK
 EXPORT unsigned CHECK(void) {
     const char *fault = getenv("STANDIN_FAULT");
-    if (fault && strcmp(fault, "abort") == 0) abort();
-    while (fault && strcmp(fault, "hang") == 0) PAUSE();
+    if (fault && strcmp(fault, "abort") == 0) {
+        abort();
+    }
+    while (fault && strcmp(fault, "hang") == 0) {
+        PAUSE();
+    }
     return fault ? 1002 : 0;
 }
 #endif

@@ -52,7 +52,9 @@ def rar4_bytes(files, encoding="utf-8"):
     out = [b"Rar!\x1a\x07\x00", block(0x73, 0, bytes(6))]
     for name, content in without_links(files).items():
         stored = name.replace("/", "\\").encode(encoding)
-        fields = struct.pack("<IIBIIBBHI", len(content), len(content), 2, zlib.crc32(content), 0x50210000, 20, 0x30, len(stored), 0x20)
+        fields = struct.pack(
+            "<IIBIIBBHI", len(content), len(content), 2, zlib.crc32(content), 0x50210000, 20, 0x30, len(stored), 0x20
+        )
         out += [block(0x74, 0x8000, fields + stored), content]
     return b"".join([*out, block(0x7B, 0x4000, b"")])
 
@@ -72,7 +74,13 @@ def rar5_volumes(files, count=1):
     for index in range(count):
         out = [b"Rar!\x1a\x07\x01\x00", block(1, 0, 3, index) if index else block(1, 0, int(count > 1))]
         for name, content in items[index::count]:
-            tail = struct.pack("<I", zlib.crc32(content)) + number(0) + number(0) + number(len(name.encode())) + name.encode()
+            tail = (
+                struct.pack("<I", zlib.crc32(content))
+                + number(0)
+                + number(0)
+                + number(len(name.encode()))
+                + name.encode()
+            )
             out += [block(2, 2, len(content), 4, len(content), 0x20, tail=tail), content]
         volumes.append(b"".join([*out, block(5, 4, int(index + 1 < count))]))
     return volumes
@@ -81,7 +89,13 @@ def rar5_volumes(files, count=1):
 def seven_zip(path, files, *options):
     with tempfile.TemporaryDirectory() as folder:
         put(Path(folder), without_links(files))
-        subprocess.run(["7z", "a", "-mx1", *options, path, "."], cwd=folder, check=True, capture_output=True, env={"LANG": "C.UTF-8", "PATH": "/usr/bin"})
+        subprocess.run(
+            ["7z", "a", "-mx1", *options, path, "."],
+            cwd=folder,
+            check=True,
+            capture_output=True,
+            env={"LANG": "C.UTF-8", "PATH": "/usr/bin"},
+        )
     return path
 
 

@@ -6,22 +6,40 @@ import sys
 import zipfile
 
 import pytest
-
 from support.places import CACHE
 
 TAGS = {
     "windows": ["win_amd64"],
-    "linux": ["manylinux1_x86_64", "manylinux2014_x86_64", "manylinux_2_17_x86_64", "manylinux_2_27_x86_64", "manylinux_2_28_x86_64"],
+    "linux": [
+        "manylinux1_x86_64",
+        "manylinux2014_x86_64",
+        "manylinux_2_17_x86_64",
+        "manylinux_2_27_x86_64",
+        "manylinux_2_28_x86_64",
+    ],
 }
 
 
 def wheel(system, name, version, python="3.11"):
     pattern = f"{name.replace('-', '_')}-{version}-*{'win_amd64' if system == 'windows' else 'linux*x86_64'}.whl"
     folder = CACHE / "wheels"
-    pattern = pattern.replace("*win_amd64", "*any").replace("*linux*x86_64", "*any") if name == "typing-extensions" else pattern
+    pattern = (
+        pattern.replace("*win_amd64", "*any").replace("*linux*x86_64", "*any")
+        if name == "typing-extensions"
+        else pattern
+    )
     if not any(folder.glob(pattern)):
         platforms = [f"--platform={tag}" for tag in TAGS[system]]
-        words = ["download", "-q", "--no-deps", "--only-binary=:all:", f"--python-version={python}", *platforms, "-d", folder]
+        words = [
+            "download",
+            "-q",
+            "--no-deps",
+            "--only-binary=:all:",
+            f"--python-version={python}",
+            *platforms,
+            "-d",
+            folder,
+        ]
         subprocess.run([sys.executable, "-m", "pip", *words, f"{name}=={version}"], check=True)
     return next(folder.glob(pattern))
 
@@ -39,7 +57,9 @@ def unpacked(system, name, version, python="3.11"):
 
     def extract():
         with zipfile.ZipFile(path) as archive:
-            archive.extractall(folder, [item for item in archive.namelist() if "/include/" not in item or "/cudnn/" in item])
+            archive.extractall(
+                folder, [item for item in archive.namelist() if "/include/" not in item or "/cudnn/" in item]
+            )
 
     folder = CACHE / "unpacked" / path.stem
     return made_once(folder, extract)
@@ -49,7 +69,11 @@ def conda(name, *words):
     def create():
         if not shutil.which("micromamba"):
             pytest.skip("needs micromamba, for a package from conda-forge")
-        subprocess.run(["micromamba", "create", "-q", "-y", "-p", folder, "-c", "conda-forge", *words], check=True, capture_output=True)
+        subprocess.run(
+            ["micromamba", "create", "-q", "-y", "-p", folder, "-c", "conda-forge", *words],
+            check=True,
+            capture_output=True,
+        )
 
     folder = CACHE / "conda" / name
     return made_once(folder, create)

@@ -7,12 +7,18 @@ PIP_FOLDERS = {"cudart": "cuda_runtime", "cublasLt": "cublas"}
 
 
 def record(env, name, version, metadata=""):
-    return write(env.site / f"{name}-{version}.dist-info/METADATA", f"Name: {name}\nVersion: {version}\n{metadata}").parent
+    return write(
+        env.site / f"{name}-{version}.dist-info/METADATA", f"Name: {name}\nVersion: {version}\n{metadata}"
+    ).parent
 
 
 def library(env, folder, stem, needs=(), module=False, **more):
     system = env.host.system
-    name = (f"{stem}.pyd" if module else f"{stem}.dll") if system == "windows" else (f"{stem}.so" if module else f"lib{stem}.so")
+    name = (
+        (f"{stem}.pyd" if module else f"{stem}.dll")
+        if system == "windows"
+        else (f"{stem}.so" if module else f"lib{stem}.so")
+    )
     put(env.site / folder, {name: binary(system, name, needs, **more)})
     return name
 
@@ -22,17 +28,26 @@ def needs_of(system, cuda, major, parts=("cublasLt", "cublas", "cufft", "cudart"
 
 
 def pip_cudnn(env, version="9.5.0", cuda="12", **more):
-    return put(env.site / "nvidia/cudnn" / ("bin" if env.host.windows else "lib"), cudnn(env.host.system, version, cuda, **more))
+    return put(
+        env.site / "nvidia/cudnn" / ("bin" if env.host.windows else "lib"),
+        cudnn(env.host.system, version, cuda, **more),
+    )
 
 
 def pip_cuda(env, cuda="12"):
     system = env.host.system
     for part, name in cuda_names(system, cuda).items():
-        put(env.site / "nvidia" / PIP_FOLDERS.get(part, part) / ("bin" if env.host.windows else "lib"), {name: binary(system, name)})
+        put(
+            env.site / "nvidia" / PIP_FOLDERS.get(part, part) / ("bin" if env.host.windows else "lib"),
+            {name: binary(system, name)},
+        )
 
 
 def pip_run_path(up):
-    return ":".join(f"$ORIGIN/{up}nvidia/{part}/lib" for part in ("cudnn", "cublas", "cuda_runtime", "cufft", "curand", "cusolver", "cusparse"))
+    return ":".join(
+        f"$ORIGIN/{up}nvidia/{part}/lib"
+        for part in ("cudnn", "cublas", "cuda_runtime", "cufft", "curand", "cusolver", "cusparse")
+    )
 
 
 def onnxruntime(env, version="1.20.0", cuda="12", major=9):
@@ -76,7 +91,13 @@ def ctranslate2(env, version="4.5.0", cuda="12", front="9.1.0"):
     write(env.site / "ctranslate2/version.py", f'__version__ = "{version}"\n')
     if system == "windows":
         put(env.site / "ctranslate2", {name: cudnn(system, front, cuda)[name]})
-        library(env, "ctranslate2", "_ext", [library(env, "ctranslate2", "ctranslate2", [name], strings=cublas)], module=True)
+        library(
+            env,
+            "ctranslate2",
+            "_ext",
+            [library(env, "ctranslate2", "ctranslate2", [name], strings=cublas)],
+            module=True,
+        )
         return
     renamed = f"libcudnn-74a4c495.so.{front}"
     put(env.site / "ctranslate2.libs", {renamed: binary(system, renamed)})
@@ -85,7 +106,12 @@ def ctranslate2(env, version="4.5.0", cuda="12", front="9.1.0"):
 
 
 def jax(env, version="0.6.2", cuda="12", floor="9.5"):
-    record(env, f"jax_cuda{cuda}_plugin", version, f'Requires-Dist: nvidia-cudnn-cu{cuda}<10.0,>={floor}; extra == "with-cuda"\n')
+    record(
+        env,
+        f"jax_cuda{cuda}_plugin",
+        version,
+        f'Requires-Dist: nvidia-cudnn-cu{cuda}<10.0,>={floor}; extra == "with-cuda"\n',
+    )
     write(env.site / f"jax_cuda{cuda}_plugin/version.py")
     write(env.site / "jaxlib/version.py")
     library(env, f"jax_plugins/xla_cuda{cuda}", "xla_cuda_plugin", module=True, rpath=pip_run_path("../../"))

@@ -12,7 +12,14 @@ from pathlib import Path
 
 from support.places import BUILDS
 
-WINE = next((path for path in ("/usr/lib/wine/wine64", shutil.which("wine64"), shutil.which("wine")) if path and os.path.exists(path)), "wine")
+WINE = next(
+    (
+        path
+        for path in ("/usr/lib/wine/wine64", shutil.which("wine64"), shutil.which("wine"))
+        if path and os.path.exists(path)
+    ),
+    "wine",
+)
 WINESERVER = "/usr/lib/wine/wineserver" if os.path.exists("/usr/lib/wine/wineserver") else "wineserver"
 # Root would otherwise write where the permissions say no.
 OBEY_PERMISSIONS = ["setpriv", "--bounding-set", "-dac_override,-dac_read_search", "--inh-caps", "-all"]
@@ -76,14 +83,22 @@ class Host:
         self.env.update({name: self.native(value) for name, value in variables.items()})
 
     def start(self, *words, timeout=600):
-        done = subprocess.run(self.command(*words), env=self.variables(), cwd=self.cwd, input=b"", capture_output=True, timeout=timeout)
-        return Outcome(done.returncode, done.stdout.decode(errors="replace").replace("\r\n", "\n"), done.stderr.decode(errors="replace"))
+        done = subprocess.run(
+            self.command(*words), env=self.variables(), cwd=self.cwd, input=b"", capture_output=True, timeout=timeout
+        )
+        return Outcome(
+            done.returncode,
+            done.stdout.decode(errors="replace").replace("\r\n", "\n"),
+            done.stderr.decode(errors="replace"),
+        )
 
     @contextlib.contextmanager
     def hold(self, *words):
-        """Starts a program that prints "PID number" and waits for input. Yields the number, or None if it ends first."""
+        """Starts a program that prints "PID number" and waits for input. Yields the number, or None if it ends."""
         pipe = subprocess.PIPE
-        with subprocess.Popen(self.command(*words), env=self.variables(), cwd=self.cwd, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT) as child:
+        with subprocess.Popen(
+            self.command(*words), env=self.variables(), cwd=self.cwd, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT
+        ) as child:
             line = child.stdout.readline()
             while line and not line.startswith(b"PID "):
                 print(line.decode(errors="replace").rstrip())

@@ -36,7 +36,9 @@ def export_table(section, name, exports):
 def import_table(section, imports, delayed):
     entries = b""
     for dll, symbols in imports.items():
-        thunks = struct.pack(f"<{len(symbols) + 1}Q", *[section.add(b"\0\0" + item.encode() + b"\0") for item in symbols], 0)
+        thunks = struct.pack(
+            f"<{len(symbols) + 1}Q", *[section.add(b"\0\0" + item.encode() + b"\0") for item in symbols], 0
+        )
         names, slots, name = section.add(thunks), section.add(thunks), section.text(dll)
         if delayed:
             entries += struct.pack("<8I", 1, name, section.add(bytes(8)), slots, names, 0, 0, 0)
@@ -48,7 +50,13 @@ def import_table(section, imports, delayed):
 def version_resource(section, version):
     a, b, c, d = map(int, version.split("."))
     key = "VS_VERSION_INFO\0".encode("utf-16-le")
-    block = section.add(struct.pack("<3H", 92, 52, 0) + key + bytes(2) + struct.pack("<2I4H", 0xFEEF04BD, 0x10000, b, a, d, c) + bytes(36))
+    block = section.add(
+        struct.pack("<3H", 92, 52, 0)
+        + key
+        + bytes(2)
+        + struct.pack("<2I4H", 0xFEEF04BD, 0x10000, b, a, d, c)
+        + bytes(36)
+    )
     levels = ((16, 0x80000018), (1, 0x80000030), (0x409, 0x48))
     table = b"".join(struct.pack("<12x2H2I", 0, 1, *level) for level in levels) + struct.pack("<4I", block, 92, 0, 0)
     return section.add(table), len(table)
@@ -70,7 +78,9 @@ def pe_file(name, imports=None, exports=None, delayed=None, strings=(), version=
     wide = machine != X86
     optional = struct.pack("<H2x12x2I", 0x20B if wide else 0x10B, BASE if is_program else 0, BASE)
     optional += struct.pack("<Q", 0x180000000) if wide else struct.pack("<2I", BASE, 0x10000000)
-    optional += struct.pack("<2I6H4I2H", 0x1000, 0x200, 6, 0, 0, 0, 6, 0, 0, BASE + len(raw) + -len(raw) % 0x1000, 0x200, 0, 3, 0x140)
+    optional += struct.pack(
+        "<2I6H4I2H", 0x1000, 0x200, 6, 0, 0, 0, 6, 0, 0, BASE + len(raw) + -len(raw) % 0x1000, 0x200, 0, 3, 0x140
+    )
     optional += struct.pack("<4Q2I" if wide else "<6I", 0x100000, 0x1000, 0x100000, 0x1000, 0, 16)
     optional += b"".join(struct.pack("<2I", *folder) for folder in folders)
     header = b"MZ" + bytes(58) + struct.pack("<I", 64) + b"PE\0\0"

@@ -31,7 +31,9 @@ class Environment:
 
 def windows_python(host, folder, version="3.11.9"):
     """conda-forge's build, as a conda environment."""
-    downloads.linked_copy(downloads.conda(f"windows-python-{version}", "--platform", "win-64", f"python={version}"), folder)
+    downloads.linked_copy(
+        downloads.conda(f"windows-python-{version}", "--platform", "win-64", f"python={version}"), folder
+    )
     # Made on Linux, it has a `lib` beside `Lib`, which Windows could not.
     shutil.rmtree(folder / "lib", ignore_errors=True)
     return Environment(host, folder, folder / "python.exe", folder / "Lib/site-packages")

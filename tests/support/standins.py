@@ -43,11 +43,15 @@ def compiled(system, source, *options, inputs=None):
 
 def shared(system, name, source, *options, inputs=None):
     if system == "windows":
-        return compiled(system, source, "-shared", *options, inputs={"name.def": f'LIBRARY "{name}"\n', **(inputs or {})})
+        return compiled(
+            system, source, "-shared", *options, inputs={"name.def": f'LIBRARY "{name}"\n', **(inputs or {})}
+        )
     return compiled(system, source, "-shared", f"-Wl,-soname,{name}", *options, inputs=inputs)
 
 
-def binary(system, name, needs=(), strings=(), runpath=None, rpath=None, version=None, defines=(), uses=(), program=False):
+def binary(
+    system, name, needs=(), strings=(), runpath=None, rpath=None, version=None, defines=(), uses=(), program=False
+):
     """A library or program that imports `needs` and does nothing. `uses` are symbols of the first of them."""
     if system == "windows":
         imports = {dll: ["cudnnGetVersion" if dll.startswith("cudnn") else "marker"] for dll in needs}
@@ -75,7 +79,11 @@ def cuda_names(system, cuda):
 
 
 def check_of(part):
-    return None if part.startswith(("heuristic", "engines", "ext")) else f"cudnn{part.title().replace('_', '')}VersionCheck"
+    return (
+        None
+        if part.startswith(("heuristic", "engines", "ext"))
+        else f"cudnn{part.title().replace('_', '')}VersionCheck"
+    )
 
 
 def cudnn(system, version="9.5.0", cuda="12", first_part_needs=(), names_too=()):
@@ -83,7 +91,10 @@ def cudnn(system, version="9.5.0", cuda="12", first_part_needs=(), names_too=())
     major, minor, patch = map(int, version.split(".")[:3])
     source = (SOURCES / "cudnn.c").read_text()
     parts = PARTS[major] + (["engines_tensor_ir", "ext"] if (major, minor) >= (9, 22) else [])
-    common = [f"-DNUMBER={major * (10000 if major > 8 else 1000) + minor * 100 + patch}", f"-DMARK={major << 16 | minor << 8 | patch}"]
+    common = [
+        f"-DNUMBER={major * (10000 if major > 8 else 1000) + minor * 100 + patch}",
+        f"-DMARK={major << 16 | minor << 8 | patch}",
+    ]
     common += ["-Wl,--enable-new-dtags,-rpath,$ORIGIN"] if system == "linux" else []
     # Up to 8.2 the CUDA build is a constant in the code; later only a cuBLAS name tells it.
     old = (major, minor) <= (8, 2)
@@ -95,12 +106,23 @@ def cudnn(system, version="9.5.0", cuda="12", first_part_needs=(), names_too=())
         named = cudnn_name(system, major, names_too[0]) if names_too and part == "graph" else named
         options = [*common, *cudart, f'-DNAMED="{named}"', *([f"-DCHECK={check_of(part)}"] if check_of(part) else [])]
         needs = first_part_needs if part == parts[0] else ()
-        inputs = {need: shared(system, need, "void marker(void) {}", *(["-Wl,--export-all-symbols"] if system == "windows" else [])) for need in needs}
-        libraries[name] = shared(system, name, source + ("void marker(void); void *use = marker;" if needs else ""), *options, inputs=inputs)
-    calls = [("cudnnGetVersion", part) for part in parts[:1]] + [(check_of(part), part) for part in parts if check_of(part)]
+        inputs = {
+            need: shared(
+                system, need, "void marker(void) {}", *(["-Wl,--export-all-symbols"] if system == "windows" else [])
+            )
+            for need in needs
+        }
+        libraries[name] = shared(
+            system, name, source + ("void marker(void); void *use = marker;" if needs else ""), *options, inputs=inputs
+        )
+    calls = [("cudnnGetVersion", part) for part in parts[:1]] + [
+        (check_of(part), part) for part in parts if check_of(part)
+    ]
     forwards = " ".join(f'FORWARD({call}, "{cudnn_name(system, major, part)}")' for call, part in calls)
     front = cudnn_name(system, major)
-    return {front: shared(system, front, source, *common, '-DNAMED=""', *([f"-DFORWARDS={forwards}"] if parts else cudart))} | libraries
+    return {
+        front: shared(system, front, source, *common, '-DNAMED=""', *([f"-DFORWARDS={forwards}"] if parts else cudart))
+    } | libraries
 
 
 def headers(version):
@@ -115,7 +137,11 @@ def headers(version):
 def release(system, version="9.5.0", cuda="12", top="", folders=None, **more):
     """The files of an archive, by path. A string is the target of a link."""
     libraries = cudnn(system, version, cuda, **more)
-    library_folder, header_folder, linker_folder = folders or ("bin/" if system == "windows" else "lib/", "include/", "lib/x64/")
+    library_folder, header_folder, linker_folder = folders or (
+        "bin/" if system == "windows" else "lib/",
+        "include/",
+        "lib/x64/",
+    )
     files = {top + header_folder + name: text for name, text in headers(version).items()}
     for name, content in libraries.items():
         if system == "windows":
@@ -125,7 +151,11 @@ def release(system, version="9.5.0", cuda="12", top="", folders=None, **more):
         else:
             linked = name.rsplit(".", 1)[0]
             real = f"{linked}.{'.'.join(version.split('.')[:3])}"
-            files |= {top + library_folder + real: content, top + library_folder + name: real, top + library_folder + linked: name}
+            files |= {
+                top + library_folder + real: content,
+                top + library_folder + name: real,
+                top + library_folder + linked: name,
+            }
     return files
 
 
@@ -154,7 +184,9 @@ def toolkit(host, version="12.4", root=None):
     if version.startswith(("8.", "10.")):
         write(root / "version.txt", f"CUDA Version {version}.243\n")
     else:
-        write(root / "version.json", f'{{\n "cuda" : {{\n  "name" : "CUDA SDK",\n  "version" : "{version}.1"\n }}\n}}\n')
+        write(
+            root / "version.json", f'{{\n "cuda" : {{\n  "name" : "CUDA SDK",\n  "version" : "{version}.1"\n }}\n}}\n'
+        )
     return root, libraries
 
 

@@ -43,8 +43,13 @@ static void ranges_include_their_ends(void **state) {
 static void text_decodes_however_it_was_saved(void **state) {
     Context *ctx = *state;
     const char *expected = "a\xE7\x94\xA8";
-    assert_string_equal(decode_text(ctx, bytes_of("\xEF\xBB\xBF" "a\xE7\x94\xA8")), expected);
-    assert_string_equal(decode_text(ctx, (Bytes){(const unsigned char *)"\xFF\xFE" "a\0\x28\x75", 6}), expected);
+    assert_string_equal(decode_text(ctx, bytes_of("\xEF\xBB\xBF"
+                                                  "a\xE7\x94\xA8")),
+                        expected);
+    assert_string_equal(decode_text(ctx, (Bytes){(const unsigned char *)"\xFF\xFE"
+                                                                        "a\0\x28\x75",
+                                                 6}),
+                        expected);
     assert_string_equal(decode_text(ctx, (Bytes){(const unsigned char *)"\xFE\xFF\0a\x75\x28", 6}), expected);
     assert_string_equal(decode_text(ctx, bytes_of("a\xD3\xC3")), expected);
     assert_string_equal(utf8_repair(ctx, "a\xC0\x80"), "a\xEF\xBF\xBD\xEF\xBF\xBD");
@@ -69,12 +74,15 @@ static void copies_of_a_list_grow_apart(void **state) {
     list_add(ctx, &first, "d");
     assert_string_equal(str_join(ctx, shorter, ""), "ab");
     size_t visited = 0;
-    EACH(const char, item, shorter) { visited++; }
+    EACH (const char, item, shorter) {
+        visited++;
+    }
     assert_int_equal(visited, 2);
 }
 
 int run_base_tests(void) {
-    const struct CMUnitTest tests[] = {UNIT(paths_follow_their_own_system), UNIT(version_numbers_decode_by_major), UNIT(ranges_include_their_ends),
-                                       UNIT(text_decodes_however_it_was_saved), UNIT(words_stay_text_in_a_shell), UNIT(copies_of_a_list_grow_apart)};
+    const struct CMUnitTest tests[] = {UNIT(paths_follow_their_own_system), UNIT(version_numbers_decode_by_major),
+                                       UNIT(ranges_include_their_ends),     UNIT(text_decodes_however_it_was_saved),
+                                       UNIT(words_stay_text_in_a_shell),    UNIT(copies_of_a_list_grow_apart)};
     return cmocka_run_group_tests_name("base", tests, NULL, NULL);
 }

@@ -34,11 +34,13 @@ static void every_short_prefix_is_damaged(void **state) {
 static void the_real_cache_has_libc(void **state) {
     Bytes cache;
     assert_true(read_head(*state, "/etc/ld.so.cache", LARGEST, &cache));
-    assert_string_equal(path_name(list_at(ld_cache_find(*state, cache, "libc.so.6", os_platform().arch), 0)), "libc.so.6");
+    assert_string_equal(path_name(list_at(ld_cache_find(*state, cache, "libc.so.6", os_platform().arch), 0)),
+                        "libc.so.6");
     assert_int_equal(ld_cache_find(*state, bytes_part(cache, 0, 100), "libc.so.6", os_platform().arch).count, 0);
 }
 
 int run_binary_tests(void) {
-    const struct CMUnitTest tests[] = {UNIT(a_real_program_is_read), UNIT(every_short_prefix_is_damaged), UNIT(the_real_cache_has_libc)};
+    const struct CMUnitTest tests[] = {UNIT(a_real_program_is_read), UNIT(every_short_prefix_is_damaged),
+                                       UNIT(the_real_cache_has_libc)};
     return cmocka_run_group_tests_name("binary", tests, NULL, NULL);
 }

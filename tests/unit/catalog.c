@@ -33,7 +33,7 @@ static void every_official_name_reads_as_its_row(void **state) {
     Context *ctx = *state;
     List rows = table_rows(ctx, "archives.tsv");
     assert_true(rows.count > 700);
-    EACH(const Row, row, rows) {
+    EACH (const Row, row, rows) {
         NameClaims claims = name_claims(ctx, cell(row, "file"));
         assert_string_equal(version_text(ctx, claims.cudnn), cell(row, "cudnn"));
         assert_true(version_agrees(claims.cuda, version_parse(cell(row, "cuda"))));
@@ -45,8 +45,11 @@ static void parts_depend_on_the_release(void **state) {
     Context *ctx = *state;
     List eight = str_split(ctx, "cudnn graph ops cnn adv heuristic engines_precompiled engines_runtime_compiled", " ");
     assert_int_equal(missing_parts(ctx, version_parse("9.20.0"), eight).count, 0);
-    assert_string_equal(str_join(ctx, missing_parts(ctx, version_parse("9.24.0"), eight), " "), "engines_tensor_ir ext");
-    assert_int_equal(missing_parts(ctx, version_parse("9.10.2"), str_split(ctx, "cudnn graph engines_runtime_compiled", " ")).count, 0);
+    assert_string_equal(str_join(ctx, missing_parts(ctx, version_parse("9.24.0"), eight), " "),
+                        "engines_tensor_ir ext");
+    assert_int_equal(
+        missing_parts(ctx, version_parse("9.10.2"), str_split(ctx, "cudnn graph engines_runtime_compiled", " ")).count,
+        0);
     assert_int_equal(missing_parts(ctx, version_parse("7.6.5"), list_of(ctx, "cudnn")).count, 0);
     assert_int_equal(part_name_parse(ctx, "cudnn64_9.dll:stream").role, ROLE_NONE);
     assert_string_equal(part_name_parse(ctx, "CUDNN_OPS_INFER64_8.DLL").part, "ops_infer");
@@ -77,13 +80,19 @@ static void drivers_have_ceilings_and_floors(void **state) {
     assert_string_equal(version_text(ctx, driver_cuda_ceiling(ctx, version_parse("551.86"))), "12.4");
     assert_string_equal(cuda_minimum_driver(ctx, version_parse("12.6"), SYSTEM_WINDOWS), "527.41");
     assert_string_equal(cuda_minimum_driver(ctx, version_parse("12"), SYSTEM_LINUX), "525.60.13");
-    assert_string_equal(version_text(ctx, release_oldest_gpu(ctx, version_parse("9.10.2"), version_parse("12"))), "5.0");
-    assert_string_equal(version_text(ctx, release_oldest_gpu(ctx, version_parse("9.99.0"), version_parse("12"))), "7.5");
+    assert_string_equal(version_text(ctx, release_oldest_gpu(ctx, version_parse("9.10.2"), version_parse("12"))),
+                        "5.0");
+    assert_string_equal(version_text(ctx, release_oldest_gpu(ctx, version_parse("9.99.0"), version_parse("12"))),
+                        "7.5");
 }
 
 int run_catalog_tests(void) {
-    const struct CMUnitTest tests[] = {UNIT(builds_fit_the_right_cuda), UNIT(official_files_are_known_by_hash_and_by_name), UNIT(every_official_name_reads_as_its_row),
-                                       UNIT(parts_depend_on_the_release), UNIT(zlibwapi_is_needed_from_8_3_to_8_9_3), UNIT(invented_names_get_the_real_one),
+    const struct CMUnitTest tests[] = {UNIT(builds_fit_the_right_cuda),
+                                       UNIT(official_files_are_known_by_hash_and_by_name),
+                                       UNIT(every_official_name_reads_as_its_row),
+                                       UNIT(parts_depend_on_the_release),
+                                       UNIT(zlibwapi_is_needed_from_8_3_to_8_9_3),
+                                       UNIT(invented_names_get_the_real_one),
                                        UNIT(drivers_have_ceilings_and_floors)};
     return cmocka_run_group_tests_name("catalog", tests, NULL, NULL);
 }

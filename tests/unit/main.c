@@ -13,4 +13,6 @@ int close_context(void **state) {
     return 0;
 }
 
-int main(void) { return run_base_tests() + run_catalog_tests() + run_binary_tests() != 0; }
+int main(void) {
+    return run_base_tests() + run_catalog_tests() + run_binary_tests() != 0;
+}

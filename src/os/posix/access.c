@@ -35,7 +35,9 @@ const char *os_file_holder(Context *ctx, const char *path) {
     return NULL;
 }
 
-static void unlock(void *descriptor) { close(*(int *)descriptor); }
+static void unlock(void *descriptor) {
+    close(*(int *)descriptor);
+}
 
 LockOutcome os_try_lock(Context *ctx, const char *folder) {
     int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -53,7 +55,9 @@ LockOutcome os_try_lock(Context *ctx, const char *folder) {
         return LOCK_TAKEN;
     }
     bool busy = errno == EWOULDBLOCK || fail_system(ctx, "lock", folder);
-    if (descriptor >= 0) close(descriptor);
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
     return busy ? LOCK_BUSY : LOCK_FAILED;
 }
 
@@ -61,8 +65,12 @@ bool os_make_admin_folder(Context *ctx, const char *path) {
     // sudo hands on the user's umask, and what is installed for everyone must be readable by everyone.
     umask(022);
     struct stat status;
-    if (!make_folders(ctx, path)) return false;
-    if (lstat(path, &status) != 0) return fail_system(ctx, "examine", path);
+    if (!make_folders(ctx, path)) {
+        return false;
+    }
+    if (lstat(path, &status) != 0) {
+        return fail_system(ctx, "examine", path);
+    }
     return (S_ISDIR(status.st_mode) && status.st_uid == geteuid() && !(status.st_mode & 022)) ||
            fail(ctx, "unsafe-journal", "remove that folder, or give it to root alone",
                 "\"%s\" can be changed by other users, so its journal cannot be trusted", path);

@@ -6,13 +6,19 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-void os_child_prepare(void) { setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); }
-
-void os_child_write(const char *text) {
-    if (write(STDOUT_FILENO, text, strlen(text)) < 0) os_child_exit(1);
+void os_child_prepare(void) {
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 }
 
-_Noreturn void os_child_exit(int status) { _exit(status); }
+void os_child_write(const char *text) {
+    if (write(STDOUT_FILENO, text, strlen(text)) < 0) {
+        os_child_exit(1);
+    }
+}
+
+_Noreturn void os_child_exit(int status) {
+    _exit(status);
+}
 
 void *os_library_open(Context *ctx, const char *name, const char **problem) {
     void *library = dlopen(name, RTLD_LAZY);

@@ -73,9 +73,13 @@ FileInfo os_lstat(Context *ctx, const char *path) {
 
 bool os_list(Context *ctx, const char *folder, List *names) {
     DIR *stream = opendir(folder);
-    if (!stream) return false;
+    if (!stream) {
+        return false;
+    }
     for (const struct dirent *entry; (entry = readdir(stream));) {
-        if (!str_match(entry->d_name, ".|..")) list_add(ctx, names, str_copy(ctx, entry->d_name));
+        if (!str_match(entry->d_name, ".|..")) {
+            list_add(ctx, names, str_copy(ctx, entry->d_name));
+        }
     }
     closedir(stream);
     str_sort(*names);
@@ -100,7 +104,9 @@ void os_close(File *file) {
     }
 }
 
-static void close_with_context(void *file) { os_close(file); }
+static void close_with_context(void *file) {
+    os_close(file);
+}
 
 static File *open_file(Context *ctx, const char *path, int flags, unsigned mode) {
     File *file = NEW(ctx, File);
@@ -113,7 +119,9 @@ static File *open_file(Context *ctx, const char *path, int flags, unsigned mode)
     return file;
 }
 
-File *os_open(Context *ctx, const char *path) { return open_file(ctx, path, O_RDONLY, 0); }
+File *os_open(Context *ctx, const char *path) {
+    return open_file(ctx, path, O_RDONLY, 0);
+}
 
 File *os_create(Context *ctx, const char *path, unsigned mode) {
     return open_file(ctx, path, O_WRONLY | O_CREAT | O_EXCL, mode);
@@ -131,38 +139,52 @@ bool os_read(File *file, uint64_t offset, void *buffer, size_t size, size_t *got
 bool os_write(File *file, Bytes bytes) {
     while (bytes.size) {
         ssize_t count = write(file->descriptor, bytes.data, bytes.size);
-        if (count < 0 && errno != EINTR) return fail_system(file->ctx, "write", file->path);
+        if (count < 0 && errno != EINTR) {
+            return fail_system(file->ctx, "write", file->path);
+        }
         bytes = bytes_from(bytes, count < 0 ? 0 : (uint64_t)count);
     }
     return true;
 }
 
-bool os_flush(File *file) { return fsync(file->descriptor) == 0 || fail_system(file->ctx, "flush", file->path); }
+bool os_flush(File *file) {
+    return fsync(file->descriptor) == 0 || fail_system(file->ctx, "flush", file->path);
+}
 
 bool os_map(Context *ctx, const char *path, Bytes *bytes) {
     (void)ctx;
     *bytes = (Bytes){0};
     // O_NONBLOCK: a pipe with a library's name must not hang us.
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) return false;
+    if (descriptor < 0) {
+        return false;
+    }
     struct stat status;
     bool ok = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
     if (ok && status.st_size) {
         void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
         ok = data != MAP_FAILED;
-        if (ok) *bytes = (Bytes){data, (size_t)status.st_size};
+        if (ok) {
+            *bytes = (Bytes){data, (size_t)status.st_size};
+        }
     }
     close(descriptor);
     return ok;
 }
 
 void os_unmap(Bytes bytes) {
-    if (bytes.data) munmap((void *)bytes.data, bytes.size);
+    if (bytes.data) {
+        munmap((void *)bytes.data, bytes.size);
+    }
 }
 
 RenameOutcome os_rename(Context *ctx, const char *from, const char *to) {
-    if (rename(from, to) == 0) return RENAME_DONE;
-    if (errno == EXDEV) return RENAME_OTHER_VOLUME;
+    if (rename(from, to) == 0) {
+        return RENAME_DONE;
+    }
+    if (errno == EXDEV) {
+        return RENAME_OTHER_VOLUME;
+    }
     fail_system(ctx, "move", from);
     return RENAME_FAILED;
 }

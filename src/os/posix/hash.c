@@ -14,7 +14,9 @@ Hash *hash_start(Context *ctx) {
     return hash;
 }
 
-void hash_add(Hash *hash, Bytes bytes) { SHA256_Update(&hash->state, bytes.data, bytes.size); }
+void hash_add(Hash *hash, Bytes bytes) {
+    SHA256_Update(&hash->state, bytes.data, bytes.size);
+}
 
 char *hash_finish(Context *ctx, Hash *hash) {
     unsigned char digest[SHA256_DIGEST_LENGTH];

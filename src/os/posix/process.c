@@ -18,9 +18,11 @@ enum { LARGEST_MAPS = 16 * 1024 * 1024 };
 static List child_environment(Context *ctx, List overrides) {
     List environment = {0};
     list_add_all(ctx, &environment, overrides);
-    EACH(const char, variable, os_variables(ctx)) {
+    EACH (const char, variable, os_variables(ctx)) {
         bool overridden = false;
-        EACH(const char, override, overrides) { overridden |= strncmp(override, variable, strcspn(override, "=") + 1) == 0; }
+        EACH (const char, override, overrides) {
+            overridden |= strncmp(override, variable, strcspn(override, "=") + 1) == 0;
+        }
         list_add(ctx, &environment, overridden ? NULL : variable);
     }
     return environment;
@@ -33,7 +35,8 @@ static int spawn(Context *ctx, const Command *command, int output, pid_t *child)
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    int error = posix_spawn(child, arguments[0], &actions, NULL, arguments, list_items(ctx, child_environment(ctx, command->variables)));
+    int error = posix_spawn(child, arguments[0], &actions, NULL, arguments,
+                            list_items(ctx, child_environment(ctx, command->variables)));
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }
@@ -41,13 +44,19 @@ static int spawn(Context *ctx, const Command *command, int output, pid_t *child)
 // Waits up to `wait_ms` for output, and returns whether any came.
 static bool collect(int source, int wait_ms, char *output, size_t *used) {
     struct pollfd readable = {.fd = source, .events = POLLIN};
-    if (poll(&readable, 1, wait_ms) <= 0) return false;
+    if (poll(&readable, 1, wait_ms) <= 0) {
+        return false;
+    }
     char chunk[4096];
     ssize_t count = read(source, chunk, sizeof chunk);
     for (ssize_t i = 0; i < count && *used < CHILD_OUTPUT_LIMIT; i++) {
-        if (chunk[i]) output[(*used)++] = chunk[i];
+        if (chunk[i]) {
+            output[(*used)++] = chunk[i];
+        }
     }
-    if (count <= 0 && wait_ms) os_sleep(1);
+    if (count <= 0 && wait_ms) {
+        os_sleep(1);
+    }
     return count > 0;
 }
 
@@ -55,7 +64,9 @@ bool os_run(Context *ctx, const Command *command, ChildResult *result) {
     const char *program = list_at(command->arguments, 0);
     char *output = ctx_alloc(ctx, CHILD_OUTPUT_LIMIT + 1);
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0) return fail_system(ctx, "start", program);
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        return fail_system(ctx, "start", program);
+    }
     pid_t child;
     int error = spawn(ctx, command, ends[1], &child);
     close(ends[1]);
@@ -78,7 +89,9 @@ bool os_run(Context *ctx, const Command *command, ChildResult *result) {
     while (used < CHILD_OUTPUT_LIMIT && collect(ends[0], 0, output, &used)) {
     }
     close(ends[0]);
-    if (result->ending != CHILD_TIMED_OUT && WIFSIGNALED(status)) result->ending = CHILD_CRASHED;
+    if (result->ending != CHILD_TIMED_OUT && WIFSIGNALED(status)) {
+        result->ending = CHILD_CRASHED;
+    }
     result->status = (uint32_t)(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
     return true;
 }
@@ -86,13 +99,19 @@ bool os_run(Context *ctx, const Command *command, ChildResult *result) {
 bool os_process_files(Context *ctx, unsigned long id, List *paths) {
     const char *folder = str_format(ctx, "/proc/%lu", id);
     Bytes maps;
-    if (os_stat(ctx, folder).kind == FILE_ABSENT) return fail(ctx, "not-found", "check the process id", "there is no process %lu", id);
-    if (!read_head(ctx, path_join(ctx, folder, "maps"), LARGEST_MAPS, &maps))
-        return fail(ctx, "no-permission", "run cudnnctl as the user who owns that process", "cannot look into process %lu", id);
+    if (os_stat(ctx, folder).kind == FILE_ABSENT) {
+        return fail(ctx, "not-found", "check the process id", "there is no process %lu", id);
+    }
+    if (!read_head(ctx, path_join(ctx, folder, "maps"), LARGEST_MAPS, &maps)) {
+        return fail(ctx, "no-permission", "run cudnnctl as the user who owns that process",
+                    "cannot look into process %lu", id);
+    }
     list_add(ctx, paths, os_read_link(ctx, path_join(ctx, folder, "exe")));
-    EACH(const char, line, str_split(ctx, (const char *)maps.data, "\n")) {
+    EACH (const char, line, str_split(ctx, (const char *)maps.data, "\n")) {
         const char *path = strchr(line, '/');
-        if (path && str_after(line, " r-xp ")) str_add_once(ctx, paths, str_replace(ctx, path, " (deleted)", ""));
+        if (path && str_after(line, " r-xp ")) {
+            str_add_once(ctx, paths, str_replace(ctx, path, " (deleted)", ""));
+        }
     }
     return true;
 }
@@ -109,7 +128,9 @@ bool os_run_elevated(Context *ctx, List arguments, uint32_t *status) {
     posix_spawn_file_actions_destroy(&actions);
     errno = error;
     int ending = 0;
-    if (error || waitpid(child, &ending, 0) < 0) return fail_system(ctx, "start", "sudo");
+    if (error || waitpid(child, &ending, 0) < 0) {
+        return fail_system(ctx, "start", "sudo");
+    }
     *status = WIFEXITED(ending) ? (uint32_t)WEXITSTATUS(ending) : 1;
     return true;
 }

@@ -22,11 +22,15 @@ Platform os_platform(void) {
 #endif
 }
 
-const char *os_variable(Context *ctx, const char *name) { return str_copy(ctx, str_or(getenv(name), NULL)); }
+const char *os_variable(Context *ctx, const char *name) {
+    return str_copy(ctx, str_or(getenv(name), NULL));
+}
 
 List os_variables(Context *ctx) {
     List variables = {0};
-    for (char **variable = environ; *variable; variable++) list_add(ctx, &variables, *variable);
+    for (char **variable = environ; *variable; variable++) {
+        list_add(ctx, &variables, *variable);
+    }
     return variables;
 }
 
@@ -35,7 +39,9 @@ const char *os_current_folder(Context *ctx) {
     return getcwd(folder, sizeof folder) ? str_copy(ctx, folder) : "/";
 }
 
-const char *os_own_program(Context *ctx) { return os_real_path(ctx, "/proc/self/exe"); }
+const char *os_own_program(Context *ctx) {
+    return os_real_path(ctx, "/proc/self/exe");
+}
 
 static const char *folder_variable(Context *ctx, const char *name) {
     const char *folder = os_variable(ctx, name);
@@ -72,7 +78,9 @@ const char *os_host_name(Context *ctx) {
     return gethostname(name, HOST_NAME_MAX) == 0 ? str_slice(ctx, name, strcspn(name, ".")) : NULL;
 }
 
-unsigned long os_process_id(void) { return (unsigned long)getpid(); }
+unsigned long os_process_id(void) {
+    return (unsigned long)getpid();
+}
 
 uint64_t os_now(void) {
     struct timespec now;
@@ -84,7 +92,8 @@ const char *os_time_text(Context *ctx, uint64_t milliseconds) {
     time_t seconds = (time_t)(milliseconds / 1000);
     struct tm local;
     char text[32];
-    return localtime_r(&seconds, &local) && strftime(text, sizeof text, "%Y-%m-%d %H:%M", &local) ? str_copy(ctx, text) : "";
+    return localtime_r(&seconds, &local) && strftime(text, sizeof text, "%Y-%m-%d %H:%M", &local) ? str_copy(ctx, text)
+                                                                                                  : "";
 }
 
 void os_sleep(unsigned milliseconds) {
@@ -96,7 +105,9 @@ char *os_decode_legacy(Context *ctx, const char *text) {
     size_t room = left * 3;
     char *decoded = ctx_alloc(ctx, room + 1);
     iconv_t converter = iconv_open("UTF-8", "GB18030");
-    if ((intptr_t)converter == -1) return NULL;
+    if ((intptr_t)converter == -1) {
+        return NULL;
+    }
     char *in = (char *)text;
     char *out = decoded;
     bool ok = iconv(converter, &in, &left, &out, &room) != (size_t)-1;
@@ -104,9 +115,13 @@ char *os_decode_legacy(Context *ctx, const char *text) {
     return ok ? decoded : NULL;
 }
 
-static void restore_locale(void *earlier) { freelocale(uselocale(earlier)); }
+static void restore_locale(void *earlier) {
+    freelocale(uselocale(earlier));
+}
 
 void os_use_utf8_locale(Context *ctx) {
     locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    if (locale) ctx_defer(ctx, restore_locale, uselocale(locale));
+    if (locale) {
+        ctx_defer(ctx, restore_locale, uselocale(locale));
+    }
 }

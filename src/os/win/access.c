@@ -17,7 +17,9 @@ static HANDLE create_passing_file(Context *ctx, const char *folder, const char *
 // Only trying accounts for ACLs, read-only volumes and controlled folders alike.
 bool os_can_write(Context *ctx, const char *folder) {
     HANDLE trial = create_passing_file(ctx, folder, str_format(ctx, ".cudnnctl-%lu", GetCurrentProcessId()));
-    if (trial == INVALID_HANDLE_VALUE) return GetLastError() == ERROR_DISK_FULL;
+    if (trial == INVALID_HANDLE_VALUE) {
+        return GetLastError() == ERROR_DISK_FULL;
+    }
     CloseHandle(trial);
     return true;
 }
@@ -47,7 +49,9 @@ static List ask_restart_manager(Context *ctx, const char *path) {
     List holders = {0};
     DWORD session;
     WCHAR key[CCH_RM_SESSION_KEY + 1] = L"";
-    if (!start || !enlist || !get_list || !end || start(&session, 0, key) != ERROR_SUCCESS) return holders;
+    if (!start || !enlist || !get_list || !end || start(&session, 0, key) != ERROR_SUCCESS) {
+        return holders;
+    }
     UINT count = 64;
     RM_PROCESS_INFO *processes = ctx_alloc(ctx, count * sizeof *processes);
     const wchar_t *file = widen(ctx, path);
@@ -55,8 +59,11 @@ static List ask_restart_manager(Context *ctx, const char *path) {
     DWORD reasons;
     if (enlist(session, 1, &file, 0, NULL, 0, NULL) == ERROR_SUCCESS &&
         get_list(session, &needed, &count, processes, &reasons) == ERROR_SUCCESS) {
-        for (UINT i = 0; i < count && i < needed; i++)
-            list_add(ctx, &holders, str_format(ctx, "%s (process %lu)", narrow(ctx, processes[i].strAppName), processes[i].Process.dwProcessId));
+        for (UINT i = 0; i < count && i < needed; i++) {
+            list_add(ctx, &holders,
+                     str_format(ctx, "%s (process %lu)", narrow(ctx, processes[i].strAppName),
+                                processes[i].Process.dwProcessId));
+        }
     }
     end(session);
     return holders;
@@ -70,11 +77,15 @@ const char *os_file_holder(Context *ctx, const char *path) {
         CloseHandle(handle);
         return NULL;
     }
-    if (GetLastError() != ERROR_SHARING_VIOLATION) return NULL;
+    if (GetLastError() != ERROR_SHARING_VIOLATION) {
+        return NULL;
+    }
     return str_or(str_join(ctx, ask_restart_manager(ctx, path), ", "), "another program");
 }
 
-static void unlock(void *handle) { CloseHandle(handle); }
+static void unlock(void *handle) {
+    CloseHandle(handle);
+}
 
 LockOutcome os_try_lock(Context *ctx, const char *folder) {
     HANDLE handle = create_passing_file(ctx, folder, ".cudnnctl-lock");
@@ -84,7 +95,9 @@ LockOutcome os_try_lock(Context *ctx, const char *folder) {
     }
     DWORD error = GetLastError();
     // While the last holder's file is being deleted, Windows denies access to its name.
-    if (error == ERROR_SHARING_VIOLATION || (error == ERROR_ACCESS_DENIED && os_can_write(ctx, folder))) return LOCK_BUSY;
+    if (error == ERROR_SHARING_VIOLATION || (error == ERROR_ACCESS_DENIED && os_can_write(ctx, folder))) {
+        return LOCK_BUSY;
+    }
     SetLastError(error);
     fail_system(ctx, "lock", folder);
     return LOCK_FAILED;
@@ -93,7 +106,10 @@ LockOutcome os_try_lock(Context *ctx, const char *folder) {
 static bool owned_by_administrators(wchar_t *path) {
     PSID owner = NULL;
     PSECURITY_DESCRIPTOR descriptor = NULL;
-    if (GetNamedSecurityInfoW(path, SE_FILE_OBJECT, OWNER_SECURITY_INFORMATION, &owner, NULL, NULL, NULL, &descriptor)) return false;
+    if (GetNamedSecurityInfoW(path, SE_FILE_OBJECT, OWNER_SECURITY_INFORMATION, &owner, NULL, NULL, NULL,
+                              &descriptor)) {
+        return false;
+    }
     bool trusted = IsWellKnownSid(owner, WinBuiltinAdministratorsSid) || IsWellKnownSid(owner, WinLocalSystemSid);
     LocalFree(descriptor);
     return trusted;
@@ -104,12 +120,16 @@ bool os_make_admin_folder(Context *ctx, const char *path) {
     static const wchar_t rights[] = L"O:BAD:P(A;OICI;FA;;;BA)(A;OICI;FA;;;SY)(A;OICI;FRFX;;;BU)";
     wchar_t *wide = widen_path(ctx, path);
     SECURITY_ATTRIBUTES attributes = {sizeof attributes, NULL, FALSE};
-    if (!ConvertStringSecurityDescriptorToSecurityDescriptorW(rights, SDDL_REVISION_1, &attributes.lpSecurityDescriptor, NULL))
+    if (!ConvertStringSecurityDescriptorToSecurityDescriptorW(rights, SDDL_REVISION_1, &attributes.lpSecurityDescriptor,
+                                                              NULL)) {
         return fail_system(ctx, "protect", path);
+    }
     bool created = CreateDirectoryW(wide, &attributes);
     bool usable = created || GetLastError() == ERROR_ALREADY_EXISTS || fail_system(ctx, "create the folder", path);
     LocalFree(attributes.lpSecurityDescriptor);
-    if (created || !usable) return created;
+    if (created || !usable) {
+        return created;
+    }
     // Any user may create folders in ProgramData, so one that exists may be a plant.
     return (os_lstat(ctx, path).kind == FILE_FOLDER && owned_by_administrators(wide)) ||
            fail(ctx, "unsafe-journal", "remove that folder from an administrator's terminal",

@@ -2,7 +2,9 @@
 
 #include "os/win/wide.h"
 
-void os_child_prepare(void) { SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX); }
+void os_child_prepare(void) {
+    SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
+}
 
 void os_child_write(const char *text) {
     DWORD written;
@@ -20,7 +22,9 @@ void *os_library_open(Context *ctx, const char *name, const char **problem) {
     return library;
 }
 
-Function os_library_function(void *library, const char *name) { return (Function)GetProcAddress(library, name); }
+Function os_library_function(void *library, const char *name) {
+    return (Function)GetProcAddress(library, name);
+}
 
 const char *os_library_path(Context *ctx, const char *name) {
     HMODULE library = GetModuleHandleW(widen(ctx, name));
@@ -28,4 +32,6 @@ const char *os_library_path(Context *ctx, const char *name) {
     return library && GetModuleFileNameW(library, path, LONGEST_PATH) ? narrow_path(ctx, path) : NULL;
 }
 
-void os_library_prefer(Context *ctx, const char *folder) { SetDllDirectoryW(widen(ctx, folder)); }
+void os_library_prefer(Context *ctx, const char *folder) {
+    SetDllDirectoryW(widen(ctx, folder));
+}

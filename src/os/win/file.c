@@ -20,20 +20,24 @@ static HANDLE open_existing(Context *ctx, const char *path, DWORD access) {
 
 static FileInfo describe(DWORD attributes, DWORD size_high, DWORD size_low, FILETIME written) {
     int64_t ticks = (int64_t)((uint64_t)written.dwHighDateTime << 32 | written.dwLowDateTime);
-    return (FileInfo){attributes & FILE_ATTRIBUTE_DIRECTORY ? FILE_FOLDER : FILE_REGULAR, (uint64_t)size_high << 32 | size_low,
-                      attributes & FILE_ATTRIBUTE_READONLY ? 0444 : MODE_DATA, ticks / ticks_per_second - seconds_before_1970};
+    return (FileInfo){attributes & FILE_ATTRIBUTE_DIRECTORY ? FILE_FOLDER : FILE_REGULAR,
+                      (uint64_t)size_high << 32 | size_low, attributes & FILE_ATTRIBUTE_READONLY ? 0444 : MODE_DATA,
+                      ticks / ticks_per_second - seconds_before_1970};
 }
 
 static FileInfo describe_failure(void) {
     DWORD error = GetLastError();
-    return (FileInfo){.kind = error == ERROR_ACCESS_DENIED || error == ERROR_SHARING_VIOLATION ? FILE_UNKNOWN : FILE_ABSENT};
+    return (FileInfo){.kind = error == ERROR_ACCESS_DENIED || error == ERROR_SHARING_VIOLATION ? FILE_UNKNOWN
+                                                                                               : FILE_ABSENT};
 }
 
 // OneDrive's and other filters' reparse points are ordinary files and folders to us.
 static bool is_link(const wchar_t *path) {
     WIN32_FIND_DATAW found;
     HANDLE search = FindFirstFileW(path, &found);
-    if (search == INVALID_HANDLE_VALUE) return false;
+    if (search == INVALID_HANDLE_VALUE) {
+        return false;
+    }
     FindClose(search);
     return IsReparseTagNameSurrogate(found.dwReserved0);
 }
@@ -41,17 +45,25 @@ static bool is_link(const wchar_t *path) {
 FileInfo os_lstat(Context *ctx, const char *path) {
     const wchar_t *wide = widen_path(ctx, path);
     WIN32_FILE_ATTRIBUTE_DATA data;
-    if (!GetFileAttributesExW(wide, GetFileExInfoStandard, &data)) return describe_failure();
+    if (!GetFileAttributesExW(wide, GetFileExInfoStandard, &data)) {
+        return describe_failure();
+    }
     FileInfo info = describe(data.dwFileAttributes, data.nFileSizeHigh, data.nFileSizeLow, data.ftLastWriteTime);
-    if (data.dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT && is_link(wide)) info.kind = FILE_LINK;
+    if (data.dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT && is_link(wide)) {
+        info.kind = FILE_LINK;
+    }
     return info;
 }
 
 FileInfo os_stat(Context *ctx, const char *path) {
     FileInfo info = os_lstat(ctx, path);
-    if (info.kind != FILE_LINK) return info;
+    if (info.kind != FILE_LINK) {
+        return info;
+    }
     HANDLE handle = open_existing(ctx, path, 0);
-    if (handle == INVALID_HANDLE_VALUE) return describe_failure();
+    if (handle == INVALID_HANDLE_VALUE) {
+        return describe_failure();
+    }
     BY_HANDLE_FILE_INFORMATION data;
     info = GetFileInformationByHandle(handle, &data)
                ? describe(data.dwFileAttributes, data.nFileSizeHigh, data.nFileSizeLow, data.ftLastWriteTime)
@@ -64,7 +76,9 @@ bool os_list(Context *ctx, const char *folder, List *names) {
     WIN32_FIND_DATAW found;
     HANDLE search = FindFirstFileExW(widen_path(ctx, path_join(ctx, folder, "*")), FindExInfoBasic, &found,
                                      FindExSearchNameMatch, NULL, FIND_FIRST_EX_LARGE_FETCH);
-    if (search == INVALID_HANDLE_VALUE) return false;
+    if (search == INVALID_HANDLE_VALUE) {
+        return false;
+    }
     do {
         const char *name = narrow(ctx, found.cFileName);
         list_add(ctx, names, str_match(name, ".|..") ? NULL : name);
@@ -81,7 +95,9 @@ char *os_read_link(Context *ctx, const char *path) {
 
 const char *os_real_path(Context *ctx, const char *path) {
     HANDLE handle = open_existing(ctx, path, 0);
-    if (handle == INVALID_HANDLE_VALUE) return path;
+    if (handle == INVALID_HANDLE_VALUE) {
+        return path;
+    }
     wchar_t real[LONGEST_PATH];
     DWORD length = GetFinalPathNameByHandleW(handle, real, LONGEST_PATH, FILE_NAME_NORMALIZED);
     CloseHandle(handle);
@@ -95,7 +111,9 @@ void os_close(File *file) {
     }
 }
 
-static void close_with_context(void *file) { os_close(file); }
+static void close_with_context(void *file) {
+    os_close(file);
+}
 
 static File *adopt(Context *ctx, const char *action, const char *path, HANDLE handle) {
     if (handle == INVALID_HANDLE_VALUE) {
@@ -108,14 +126,19 @@ static File *adopt(Context *ctx, const char *action, const char *path, HANDLE ha
     return file;
 }
 
-File *os_open(Context *ctx, const char *path) { return adopt(ctx, "open", path, open_existing(ctx, path, GENERIC_READ)); }
+File *os_open(Context *ctx, const char *path) {
+    return adopt(ctx, "open", path, open_existing(ctx, path, GENERIC_READ));
+}
 
 File *os_create(Context *ctx, const char *path, unsigned mode) {
     (void)mode;
-    return adopt(ctx, "create", path, CreateFileW(widen_path(ctx, path), GENERIC_WRITE, 0, NULL, CREATE_NEW, FILE_ATTRIBUTE_NORMAL, NULL));
+    return adopt(ctx, "create", path,
+                 CreateFileW(widen_path(ctx, path), GENERIC_WRITE, 0, NULL, CREATE_NEW, FILE_ATTRIBUTE_NORMAL, NULL));
 }
 
-static DWORD call_size(size_t size) { return size > 1U << 30 ? 1U << 30 : (DWORD)size; }
+static DWORD call_size(size_t size) {
+    return size > 1U << 30 ? 1U << 30 : (DWORD)size;
+}
 
 bool os_read(File *file, uint64_t offset, void *buffer, size_t size, size_t *got) {
     OVERLAPPED position = {0};
@@ -129,40 +152,53 @@ bool os_read(File *file, uint64_t offset, void *buffer, size_t size, size_t *got
 
 bool os_write(File *file, Bytes bytes) {
     for (DWORD count; bytes.size; bytes = bytes_from(bytes, count)) {
-        if (!WriteFile(file->handle, bytes.data, call_size(bytes.size), &count, NULL))
+        if (!WriteFile(file->handle, bytes.data, call_size(bytes.size), &count, NULL)) {
             return fail_system(file->ctx, "write", file->path);
+        }
     }
     return true;
 }
 
-bool os_flush(File *file) { return FlushFileBuffers(file->handle) || fail_system(file->ctx, "flush", file->path); }
+bool os_flush(File *file) {
+    return FlushFileBuffers(file->handle) || fail_system(file->ctx, "flush", file->path);
+}
 
 bool os_map(Context *ctx, const char *path, Bytes *bytes) {
     *bytes = (Bytes){0};
     HANDLE handle = CreateFileW(widen_path(ctx, path), GENERIC_READ, SHARE_ALL, NULL, OPEN_EXISTING, 0, NULL);
-    if (handle == INVALID_HANDLE_VALUE) return false;
+    if (handle == INVALID_HANDLE_VALUE) {
+        return false;
+    }
     LARGE_INTEGER size;
     bool ok = GetFileSizeEx(handle, &size);
     if (ok && size.QuadPart) {
         HANDLE mapping = CreateFileMappingW(handle, NULL, PAGE_READONLY, 0, 0, NULL);
         const void *data = mapping ? MapViewOfFile(mapping, FILE_MAP_READ, 0, 0, 0) : NULL;
         ok = data != NULL;
-        if (ok) *bytes = (Bytes){data, (size_t)size.QuadPart};
-        if (mapping) CloseHandle(mapping);
+        if (ok) {
+            *bytes = (Bytes){data, (size_t)size.QuadPart};
+        }
+        if (mapping) {
+            CloseHandle(mapping);
+        }
     }
     CloseHandle(handle);
     return ok;
 }
 
 void os_unmap(Bytes bytes) {
-    if (bytes.data) UnmapViewOfFile(bytes.data);
+    if (bytes.data) {
+        UnmapViewOfFile(bytes.data);
+    }
 }
 
 // Scanners hold new files for a moment. Waits twice as long each time, for 2.5 s in all.
 static bool worth_retrying(DWORD *wait_ms) {
     DWORD error = GetLastError();
     *wait_ms = *wait_ms ? *wait_ms * 2 : 10;
-    if ((error != ERROR_ACCESS_DENIED && error != ERROR_SHARING_VIOLATION) || *wait_ms > LONGEST_RETRY_MS) return false;
+    if ((error != ERROR_ACCESS_DENIED && error != ERROR_SHARING_VIOLATION) || *wait_ms > LONGEST_RETRY_MS) {
+        return false;
+    }
     Sleep(*wait_ms);
     return true;
 }
@@ -172,21 +208,31 @@ RenameOutcome os_rename(Context *ctx, const char *from, const char *to) {
     const wchar_t *wide_to = widen_path(ctx, to);
     DWORD wait_ms = 0;
     do {
-        if (MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH)) return RENAME_DONE;
+        if (MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH)) {
+            return RENAME_DONE;
+        }
     } while (worth_retrying(&wait_ms));
-    if (GetLastError() == ERROR_NOT_SAME_DEVICE) return RENAME_OTHER_VOLUME;
+    if (GetLastError() == ERROR_NOT_SAME_DEVICE) {
+        return RENAME_OTHER_VOLUME;
+    }
     fail_system(ctx, "move", from);
     return RENAME_FAILED;
 }
 
 bool os_remove(Context *ctx, const char *path) {
-    if (os_lstat(ctx, path).kind == FILE_ABSENT) return true;
+    if (os_lstat(ctx, path).kind == FILE_ABSENT) {
+        return true;
+    }
     const wchar_t *wide = widen_path(ctx, path);
     DWORD attributes = GetFileAttributesW(wide);
-    if (attributes & FILE_ATTRIBUTE_READONLY) SetFileAttributesW(wide, attributes & ~(DWORD)FILE_ATTRIBUTE_READONLY);
+    if (attributes & FILE_ATTRIBUTE_READONLY) {
+        SetFileAttributesW(wide, attributes & ~(DWORD)FILE_ATTRIBUTE_READONLY);
+    }
     DWORD wait_ms = 0;
     do {
-        if (attributes & FILE_ATTRIBUTE_DIRECTORY ? RemoveDirectoryW(wide) : DeleteFileW(wide)) return true;
+        if (attributes & FILE_ATTRIBUTE_DIRECTORY ? RemoveDirectoryW(wide) : DeleteFileW(wide)) {
+            return true;
+        }
     } while (worth_retrying(&wait_ms));
     return fail_system(ctx, "remove", path);
 }
@@ -214,7 +260,9 @@ void os_restore_attributes(Context *ctx, const char *path, FileInfo original) {
         SetFileTime(handle, NULL, NULL, &(FILETIME){(DWORD)ticks, (DWORD)(ticks >> 32)});
         CloseHandle(handle);
     }
-    if (!(original.mode & 0200)) SetFileAttributesW(widen_path(ctx, path), FILE_ATTRIBUTE_READONLY);
+    if (!(original.mode & 0200)) {
+        SetFileAttributesW(widen_path(ctx, path), FILE_ATTRIBUTE_READONLY);
+    }
 }
 
 // Renames are written through, and Windows has no documented flush for a folder.

@@ -16,7 +16,9 @@ struct Hash {
     HashCall add;
 };
 
-static SystemFunction bcrypt(const char *name) { return system_function(L"bcrypt.dll", name); }
+static SystemFunction bcrypt(const char *name) {
+    return system_function(L"bcrypt.dll", name);
+}
 
 static void release(void *resource) {
     Hash *hash = resource;
@@ -30,15 +32,17 @@ Hash *hash_start(Context *ctx) {
     // SHA-256 is part of every Windows, so only a lack of memory makes these fail.
     if (!hash->add ||
         ((OpenProvider)bcrypt("BCryptOpenAlgorithmProvider"))(&hash->provider, BCRYPT_SHA256_ALGORITHM, NULL, 0) < 0 ||
-        ((CreateHash)bcrypt("BCryptCreateHash"))(hash->provider, &hash->state, NULL, 0, NULL, 0, 0) < 0)
+        ((CreateHash)bcrypt("BCryptCreateHash"))(hash->provider, &hash->state, NULL, 0, NULL, 0, 0) < 0) {
         longjmp(*ctx->out_of_memory, 1);
+    }
     ctx_defer(ctx, release, hash);
     return hash;
 }
 
 void hash_add(Hash *hash, Bytes bytes) {
-    for (Bytes piece; (piece = bytes_part(bytes, 0, 1U << 30)).size; bytes = bytes_from(bytes, piece.size))
+    for (Bytes piece; (piece = bytes_part(bytes, 0, 1U << 30)).size; bytes = bytes_from(bytes, piece.size)) {
         hash->add(hash->state, (PUCHAR)piece.data, (ULONG)piece.size, 0);
+    }
 }
 
 char *hash_finish(Context *ctx, Hash *hash) {

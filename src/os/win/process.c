@@ -16,7 +16,9 @@ static const char *quote_argument(Context *ctx, const char *argument) {
     *out++ = '"';
     for (const char *at = argument; *at; at++) {
         char after_backslashes = at[strspn(at, "\\")];
-        if (after_backslashes == '"' || after_backslashes == '\0') *out++ = '\\';
+        if (after_backslashes == '"' || after_backslashes == '\0') {
+            *out++ = '\\';
+        }
         *out++ = *at;
     }
     *out = '"';
@@ -25,23 +27,31 @@ static const char *quote_argument(Context *ctx, const char *argument) {
 
 static wchar_t *command_line(Context *ctx, List arguments, size_t first) {
     List quoted = {0};
-    for (size_t i = first; i < arguments.count; i++) list_add(ctx, &quoted, quote_argument(ctx, list_at(arguments, i)));
+    for (size_t i = first; i < arguments.count; i++) {
+        list_add(ctx, &quoted, quote_argument(ctx, list_at(arguments, i)));
+    }
     return widen(ctx, str_join(ctx, quoted, " "));
 }
 
 static wchar_t *environment_block(Context *ctx, List overrides) {
     List variables = {0};
     list_add_all(ctx, &variables, overrides);
-    EACH(const char, variable, os_variables(ctx)) {
+    EACH (const char, variable, os_variables(ctx)) {
         bool overridden = false;
-        EACH(const char, override, overrides) { overridden |= _strnicmp(override, variable, strcspn(override, "=") + 1) == 0; }
+        EACH (const char, override, overrides) {
+            overridden |= _strnicmp(override, variable, strcspn(override, "=") + 1) == 0;
+        }
         list_add(ctx, &variables, overridden ? NULL : variable);
     }
     size_t units = 2;
-    EACH(const char, variable, variables) { units += strlen(variable) + 1; }
+    EACH (const char, variable, variables) {
+        units += strlen(variable) + 1;
+    }
     wchar_t *block = ctx_alloc(ctx, units * sizeof *block);
     int used = 0;
-    EACH(const char, variable, variables) { used += MultiByteToWideChar(CP_UTF8, 0, variable, -1, block + used, (int)units - used); }
+    EACH (const char, variable, variables) {
+        used += MultiByteToWideChar(CP_UTF8, 0, variable, -1, block + used, (int)units - used);
+    }
     return block;
 }
 
@@ -49,7 +59,8 @@ static wchar_t *environment_block(Context *ctx, List overrides) {
 static HANDLE start_in_job(const PROCESS_INFORMATION *child) {
     HANDLE job = CreateJobObjectW(NULL, NULL);
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {0};
-    limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
+    limits.BasicLimitInformation.LimitFlags =
+        JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
     SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits);
     AssignProcessToJobObject(job, child->hProcess);
     ResumeThread(child->hThread);
@@ -60,15 +71,20 @@ static HANDLE start_in_job(const PROCESS_INFORMATION *child) {
 static bool collect(HANDLE source, char *output, size_t *used) {
     char chunk[4096];
     DWORD count = 0;
-    if (!PeekNamedPipe(source, NULL, 0, NULL, &count, NULL) || !count || !ReadFile(source, chunk, sizeof chunk, &count, NULL))
+    if (!PeekNamedPipe(source, NULL, 0, NULL, &count, NULL) || !count ||
+        !ReadFile(source, chunk, sizeof chunk, &count, NULL)) {
         return false;
+    }
     for (DWORD i = 0; i < count && *used < CHILD_OUTPUT_LIMIT; i++) {
-        if (chunk[i]) output[(*used)++] = chunk[i];
+        if (chunk[i]) {
+            output[(*used)++] = chunk[i];
+        }
     }
     return true;
 }
 
-static void supervise(Context *ctx, const PROCESS_INFORMATION *child, HANDLE source, int time_limit, ChildResult *result) {
+static void supervise(Context *ctx, const PROCESS_INFORMATION *child, HANDLE source, int time_limit,
+                      ChildResult *result) {
     char *output = ctx_alloc(ctx, CHILD_OUTPUT_LIMIT + 1);
     HANDLE job = start_in_job(child);
     ULONGLONG deadline = GetTickCount64() + (ULONGLONG)time_limit * 1000;
@@ -88,7 +104,9 @@ static void supervise(Context *ctx, const PROCESS_INFORMATION *child, HANDLE sou
     CloseHandle(child->hProcess);
     CloseHandle(job);
     *result = (ChildResult){status >= 0x80000000 ? CHILD_CRASHED : CHILD_EXITED, status, output};
-    if (timed_out) result->ending = CHILD_TIMED_OUT;
+    if (timed_out) {
+        result->ending = CHILD_TIMED_OUT;
+    }
 }
 
 bool os_run(Context *ctx, const Command *command, ChildResult *result) {
@@ -96,10 +114,17 @@ bool os_run(Context *ctx, const Command *command, ChildResult *result) {
     SECURITY_ATTRIBUTES inherited = {sizeof inherited, NULL, TRUE};
     HANDLE source;
     HANDLE sink;
-    if (!CreatePipe(&source, &sink, &inherited, 0)) return fail_system(ctx, "start", program);
+    if (!CreatePipe(&source, &sink, &inherited, 0)) {
+        return fail_system(ctx, "start", program);
+    }
     SetHandleInformation(source, HANDLE_FLAG_INHERIT, 0);
-    HANDLE nothing = CreateFileW(L"NUL", GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE, &inherited, OPEN_EXISTING, 0, NULL);
-    STARTUPINFOW startup = {.cb = sizeof startup, .dwFlags = STARTF_USESTDHANDLES, .hStdInput = nothing, .hStdOutput = sink, .hStdError = sink};
+    HANDLE nothing =
+        CreateFileW(L"NUL", GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE, &inherited, OPEN_EXISTING, 0, NULL);
+    STARTUPINFOW startup = {.cb = sizeof startup,
+                            .dwFlags = STARTF_USESTDHANDLES,
+                            .hStdInput = nothing,
+                            .hStdOutput = sink,
+                            .hStdError = sink};
     PROCESS_INFORMATION child;
     // The child inherits this mode: a missing DLL must be an error, not a dialog that waits.
     UINT mode = SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
@@ -107,27 +132,38 @@ bool os_run(Context *ctx, const Command *command, ChildResult *result) {
                                   command_line(ctx, command->arguments, 0), NULL, NULL, TRUE,
                                   CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT,
                                   environment_block(ctx, command->variables), NULL, &startup, &child);
-    if (!started) fail_system(ctx, "start", program);
+    if (!started) {
+        fail_system(ctx, "start", program);
+    }
     SetErrorMode(mode);
     CloseHandle(sink);
     CloseHandle(nothing);
-    if (started) supervise(ctx, &child, source, command->time_limit, result);
+    if (started) {
+        supervise(ctx, &child, source, command->time_limit, result);
+    }
     CloseHandle(source);
     return started;
 }
 
 bool os_process_files(Context *ctx, unsigned long id, List *paths) {
     HANDLE process = OpenProcess(PROCESS_QUERY_INFORMATION | PROCESS_VM_READ, FALSE, id);
-    if (!process && GetLastError() != ERROR_ACCESS_DENIED) return fail(ctx, "not-found", "check the process id", "there is no process %lu", id);
+    if (!process && GetLastError() != ERROR_ACCESS_DENIED) {
+        return fail(ctx, "not-found", "check the process id", "there is no process %lu", id);
+    }
     HMODULE *modules = ctx_alloc(ctx, MOST_MODULES * sizeof(HMODULE));
     DWORD size = 0;
     bool listed = process && K32EnumProcessModules(process, modules, MOST_MODULES * sizeof(HMODULE), &size);
     wchar_t path[LONGEST_PATH];
     for (size_t i = 0; listed && i < size / sizeof(HMODULE) && i < MOST_MODULES; i++) {
-        if (K32GetModuleFileNameExW(process, modules[i], path, LONGEST_PATH)) list_add(ctx, paths, narrow_path(ctx, path));
+        if (K32GetModuleFileNameExW(process, modules[i], path, LONGEST_PATH)) {
+            list_add(ctx, paths, narrow_path(ctx, path));
+        }
     }
-    if (process) CloseHandle(process);
-    return listed || fail(ctx, "no-permission", "run cudnnctl with the same rights as that process", "cannot look into process %lu", id);
+    if (process) {
+        CloseHandle(process);
+    }
+    return listed || fail(ctx, "no-permission", "run cudnnctl with the same rights as that process",
+                          "cannot look into process %lu", id);
 }
 
 typedef BOOL(WINAPI *ShellExecuteCall)(SHELLEXECUTEINFOW *);
@@ -135,10 +171,15 @@ typedef BOOL(WINAPI *ShellExecuteCall)(SHELLEXECUTEINFOW *);
 bool os_run_elevated(Context *ctx, List arguments, uint32_t *status) {
     const char *program = list_at(arguments, 0);
     ShellExecuteCall execute = (ShellExecuteCall)system_function(L"shell32.dll", "ShellExecuteExW");
-    SHELLEXECUTEINFOW request = {.cbSize = sizeof request, .fMask = SEE_MASK_NOCLOSEPROCESS | SEE_MASK_NOASYNC,
-                                 .lpVerb = L"runas", .lpFile = widen(ctx, program),
-                                 .lpParameters = command_line(ctx, arguments, 1), .nShow = SW_HIDE};
-    if (!execute || !execute(&request) || !request.hProcess) return fail_system(ctx, "start as administrator", program);
+    SHELLEXECUTEINFOW request = {.cbSize = sizeof request,
+                                 .fMask = SEE_MASK_NOCLOSEPROCESS | SEE_MASK_NOASYNC,
+                                 .lpVerb = L"runas",
+                                 .lpFile = widen(ctx, program),
+                                 .lpParameters = command_line(ctx, arguments, 1),
+                                 .nShow = SW_HIDE};
+    if (!execute || !execute(&request) || !request.hProcess) {
+        return fail_system(ctx, "start as administrator", program);
+    }
     DWORD code = 1;
     WaitForSingleObject(request.hProcess, INFINITE);
     GetExitCodeProcess(request.hProcess, &code);

@@ -28,8 +28,9 @@ const char *os_variable(Context *ctx, const char *name) {
 List os_variables(Context *ctx) {
     List variables = {0};
     wchar_t *block = GetEnvironmentStringsW();
-    for (const wchar_t *variable = block; variable && *variable; variable += wcslen(variable) + 1)
+    for (const wchar_t *variable = block; variable && *variable; variable += wcslen(variable) + 1) {
         list_add(ctx, &variables, narrow(ctx, variable));
+    }
     FreeEnvironmentStringsW(block);
     return variables;
 }
@@ -71,7 +72,9 @@ List os_registry_values(Context *ctx, const char *key) {
     List values = {0};
     HKEY root = str_starts(key, "HKCU\\") ? HKEY_CURRENT_USER : HKEY_LOCAL_MACHINE;
     HKEY opened;
-    if (RegOpenKeyExW(root, widen(ctx, str_after(key, "\\")), 0, KEY_QUERY_VALUE, &opened) != ERROR_SUCCESS) return values;
+    if (RegOpenKeyExW(root, widen(ctx, str_after(key, "\\")), 0, KEY_QUERY_VALUE, &opened) != ERROR_SUCCESS) {
+        return values;
+    }
     DWORD count = 0;
     DWORD longest_name = 0;
     DWORD longest_data = 0;
@@ -82,7 +85,9 @@ List os_registry_values(Context *ctx, const char *key) {
         DWORD name_size = longest_name + 1;
         DWORD size = longest_data;
         DWORD type;
-        if (RegEnumValueW(opened, i, name, &name_size, NULL, &type, (BYTE *)data, &size) != ERROR_SUCCESS) continue;
+        if (RegEnumValueW(opened, i, name, &name_size, NULL, &type, (BYTE *)data, &size) != ERROR_SUCCESS) {
+            continue;
+        }
         if (type == REG_DWORD) {
             list_add(ctx, &values, str_format(ctx, "%s=%lu", narrow(ctx, name), *(DWORD *)(void *)data));
         } else if (type == REG_SZ || type == REG_EXPAND_SZ || type == REG_MULTI_SZ) {
@@ -100,7 +105,9 @@ const char *os_host_name(Context *ctx) {
     return GetComputerNameExW(ComputerNameDnsHostname, name, &size) ? narrow(ctx, name) : NULL;
 }
 
-unsigned long os_process_id(void) { return GetCurrentProcessId(); }
+unsigned long os_process_id(void) {
+    return GetCurrentProcessId();
+}
 
 uint64_t os_now(void) {
     FILETIME now;
@@ -113,12 +120,15 @@ const char *os_time_text(Context *ctx, uint64_t milliseconds) {
     SYSTEMTIME universal;
     SYSTEMTIME local;
     if (!FileTimeToSystemTime(&(FILETIME){(DWORD)ticks, (DWORD)(ticks >> 32)}, &universal) ||
-        !SystemTimeToTzSpecificLocalTime(NULL, &universal, &local))
+        !SystemTimeToTzSpecificLocalTime(NULL, &universal, &local)) {
         return "";
+    }
     return str_format(ctx, "%d-%02d-%02d %02d:%02d", local.wYear, local.wMonth, local.wDay, local.wHour, local.wMinute);
 }
 
-void os_sleep(unsigned milliseconds) { Sleep(milliseconds); }
+void os_sleep(unsigned milliseconds) {
+    Sleep(milliseconds);
+}
 
 char *os_decode_legacy(Context *ctx, const char *text) {
     // A single-byte code page accepts any bytes, so GBK has to be tried before one.
@@ -128,10 +138,14 @@ char *os_decode_legacy(Context *ctx, const char *text) {
     wchar_t *wide = ctx_alloc(ctx, units * sizeof *wide);
     const UINT pages[] = {multibyte ? CP_ACP : CODE_PAGE_GBK, multibyte ? CODE_PAGE_GBK : CP_ACP};
     for (size_t i = 0; i < COUNT_OF(pages); i++) {
-        if (MultiByteToWideChar(pages[i], MB_ERR_INVALID_CHARS, text, -1, wide, (int)units)) return narrow(ctx, wide);
+        if (MultiByteToWideChar(pages[i], MB_ERR_INVALID_CHARS, text, -1, wide, (int)units)) {
+            return narrow(ctx, wide);
+        }
     }
     return NULL;
 }
 
 // libarchive gives wide names here, whatever the locale.
-void os_use_utf8_locale(Context *ctx) { (void)ctx; }
+void os_use_utf8_locale(Context *ctx) {
+    (void)ctx;
+}

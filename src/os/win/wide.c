@@ -12,7 +12,9 @@ wchar_t *widen(Context *ctx, const char *text) {
 }
 
 wchar_t *widen_path(Context *ctx, const char *path) {
-    if (!path_is_windows(path) || str_starts(path, "\\\\?\\")) return widen(ctx, path);
+    if (!path_is_windows(path) || str_starts(path, "\\\\?\\")) {
+        return widen(ctx, path);
+    }
     // This form is taken literally, so `..` and `/` have to go first.
     path = path_clean(ctx, path);
     return widen(ctx, path[0] == '\\' ? str_format(ctx, "\\\\?\\UNC%s", path + 1) : str_format(ctx, "\\\\?\\%s", path));
@@ -24,13 +26,16 @@ char *narrow(Context *ctx, const wchar_t *text) {
 
 char *narrow_path(Context *ctx, const wchar_t *path) {
     char *text = narrow(ctx, path);
-    if (str_starts(text, "\\\\?\\UNC\\")) return str_format(ctx, "\\%s", text + 7);
+    if (str_starts(text, "\\\\?\\UNC\\")) {
+        return str_format(ctx, "\\%s", text + 7);
+    }
     return str_starts(text, "\\\\?\\") ? text + 4 : text;
 }
 
 const char *error_text(Context *ctx, DWORD error) {
     wchar_t words[512] = L"";
-    FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, NULL, error, 0, words, COUNT_OF(words), NULL);
+    FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, NULL, error, 0, words, COUNT_OF(words),
+                   NULL);
     return str_format(ctx, "%s (Windows error %lu)", str_trim(ctx, narrow(ctx, words)), error);
 }
 

@@ -5,12 +5,19 @@
 
 static bool find_folder(Detection *found) {
     Framework *framework = found->framework;
-    if (found->python) return detect_package(found, "onnxruntime/capi") != NULL;
+    if (found->python) {
+        return detect_package(found, "onnxruntime/capi") != NULL;
+    }
     List folders = list_of(found->ctx, found->target->folder);
-    list_add_all(found->ctx, &folders, machine_find(found->machine, found->target->folder, found->system == SYSTEM_WINDOWS ? "runtimes/win-x64/native" : "runtimes/linux-x64/native"));
-    EACH(const char, folder, folders) {
+    list_add_all(
+        found->ctx, &folders,
+        machine_find(found->machine, found->target->folder,
+                     found->system == SYSTEM_WINDOWS ? "runtimes/win-x64/native" : "runtimes/linux-x64/native"));
+    EACH (const char, folder, folders) {
         framework->folder = folder;
-        if (framework_file(found, PROVIDER)) return true;
+        if (framework_file(found, PROVIDER)) {
+            return true;
+        }
     }
     return false;
 }
@@ -25,17 +32,22 @@ static bool cpu_wheel_won(const Detection *found, const char *module) {
 
 static Build find_build(Detection *found, const char *module, const char *provider) {
     bool has_gpu_wheel = dist_info(found, "onnxruntime_gpu") != NULL;
-    if (has_gpu_wheel && dist_info(found, "onnxruntime|onnxruntime_directml") && cpu_wheel_won(found, module)) return BUILD_CPU_OVER_GPU;
-    if (provider || found->framework->cuda.count) return BUILD_GPU;
+    if (has_gpu_wheel && dist_info(found, "onnxruntime|onnxruntime_directml") && cpu_wheel_won(found, module)) {
+        return BUILD_CPU_OVER_GPU;
+    }
+    if (provider || found->framework->cuda.count) {
+        return BUILD_GPU;
+    }
     return has_gpu_wheel ? BUILD_CPU_OVER_GPU : BUILD_CPU;
 }
 
 // From 1.28 cuDNN and cuFFT are opened on demand: among added folders first, then along PATH.
 static void add_lazy_loads(Detection *found, const char *provider) {
     bool windows = found->system == SYSTEM_WINDOWS;
-    Action first = {.flags = windows ? SEARCH_DEFAULT_FOLDERS : 0, .caller = path_name(provider), .need = NEED_SOMETIMES};
+    Action first = {
+        .flags = windows ? SEARCH_DEFAULT_FOLDERS : 0, .caller = path_name(provider), .need = NEED_SOMETIMES};
     Action second = {.caller = first.caller, .need = NEED_SOMETIMES, .fallback = true};
-    EACH(const char, component, str_split(found->ctx, FRONT_PART " cufft", " ")) {
+    EACH (const char, component, str_split(found->ctx, FRONT_PART " cufft", " ")) {
         use_components(found, component, first);
         use_components(found, windows ? component : "", second);
     }
@@ -43,28 +55,43 @@ static void add_lazy_loads(Detection *found, const char *provider) {
 
 bool detect_onnxruntime(Detection *found) {
     Framework *framework = found->framework;
-    if (!find_folder(found)) return false;
+    if (!find_folder(found)) {
+        return false;
+    }
     const char *provider = framework_file(found, PROVIDER);
-    const char *module = framework_file(found, found->python ? "onnxruntime_pybind11_state*.pyd|onnxruntime_pybind11_state*.so" : "onnxruntime.dll|libonnxruntime.so*");
-    framework->version = found->python ? dist_version(found, "onnxruntime_gpu|onnxruntime|onnxruntime_directml") : version_cut(machine_binary(found->machine, module)->file_version, 2);
+    const char *module =
+        framework_file(found, found->python ? "onnxruntime_pybind11_state*.pyd|onnxruntime_pybind11_state*.so"
+                                            : "onnxruntime.dll|libonnxruntime.so*");
+    framework->version = found->python ? dist_version(found, "onnxruntime_gpu|onnxruntime|onnxruntime_directml")
+                                       : version_cut(machine_binary(found->machine, module)->file_version, 2);
     learn_from_imports(found, provider);
     learn_from_imports(found, module);
     framework->build = find_build(found, module, provider);
-    if (framework->build != BUILD_GPU) return !dist_info(found, "onnxruntime_directml") || framework->build != BUILD_CPU;
+    if (framework->build != BUILD_GPU) {
+        return !dist_info(found, "onnxruntime_directml") || framework->build != BUILD_CPU;
+    }
     bool lazy = provider && !framework->cudnn.count && version_in_range(framework->version, ">=1.28");
-    learn_cuda(found, version_parse(python_constant(found, framework_file(found, "version_info.py|build_and_package_info.py"), "cuda_version")));
+    learn_cuda(found, version_parse(python_constant(
+                          found, framework_file(found, "version_info.py|build_and_package_info.py"), "cuda_version")));
     learn_from_table(found);
     unsigned by_path = found->system == SYSTEM_WINDOWS ? SEARCH_ALTERED : 0;
     if (!found->python) {
         on_import(found, (Action){.subject = module, .flags = by_path});
     } else {
         // Early Windows wheels add the toolkit's folder themselves.
-        if (by_path && machine_lines(found->machine, framework_file(found, "_pybind_state.py"), "*CUDA_PATH*").count)
-            import_adds_folder(found, str_or(versioned_toolkit_bin(found), path_join(found->ctx, machine_variable(found->machine, "CUDA_PATH"), "bin")));
+        if (by_path && machine_lines(found->machine, framework_file(found, "_pybind_state.py"), "*CUDA_PATH*").count) {
+            import_adds_folder(found,
+                               str_or(versioned_toolkit_bin(found),
+                                      path_join(found->ctx, machine_variable(found->machine, "CUDA_PATH"), "bin")));
+        }
         import_extension(found, module);
     }
-    on_use(found, (Action){.subject = framework_file(found, "onnxruntime_providers_shared.dll|libonnxruntime_providers_shared.so"), .flags = by_path | OPEN_GLOBAL});
+    on_use(found, (Action){.subject = framework_file(
+                               found, "onnxruntime_providers_shared.dll|libonnxruntime_providers_shared.so"),
+                           .flags = by_path | OPEN_GLOBAL});
     on_use(found, (Action){.subject = provider, .flags = by_path});
-    if (lazy) add_lazy_loads(found, provider);
+    if (lazy) {
+        add_lazy_loads(found, provider);
+    }
     return true;
 }

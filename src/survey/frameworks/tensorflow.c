@@ -8,7 +8,9 @@ static const char *build_value(const Detection *found, const char *key) {
     const char *path = framework_file(found, "python/platform/build_info.py");
     const char *line = list_at(machine_lines(found->machine, path, str_format(found->ctx, "*%s*", key)), 0);
     const char *value = str_after(line, key);
-    if (str_starts(value, "_number")) value += strlen("_number");
+    if (str_starts(value, "_number")) {
+        value += strlen("_number");
+    }
     return list_at(str_split(found->ctx, value, " \t'\":,=(){}[]"), 0);
 }
 
@@ -21,11 +23,15 @@ static Version build_version(const Detection *found, const char *key) {
 
 bool detect_tensorflow(Detection *found) {
     Framework *framework = found->framework;
-    if (!detect_package(found, "tensorflow_core") && !detect_package(found, "tensorflow")) return false;
+    if (!detect_package(found, "tensorflow_core") && !detect_package(found, "tensorflow")) {
+        return false;
+    }
     framework->version = dist_version(found, "tensorflow|tensorflow_gpu|tensorflow_intel|tensorflow_cpu|tf_nightly");
     framework->checks_minor = true;
     const char *for_cuda = build_value(found, "is_cuda_build");
-    if (!framework->version.count && !for_cuda) return false;
+    if (!framework->version.count && !for_cuda) {
+        return false;
+    }
     if (found->system == SYSTEM_WINDOWS && version_in_range(framework->version, ">=2.11")) {
         framework->build = BUILD_NO_WINDOWS_GPU;
         return true;
@@ -41,7 +47,8 @@ bool detect_tensorflow(Detection *found) {
     framework->uses_xla = found->system == SYSTEM_LINUX && version_in_range(framework->version, ">=2.11");
     const char *core = framework_file(found, "libtensorflow_framework.so.#");
     import_extension(found, str_or(framework_file(found, "python/_pywrap_tensorflow_internal.*"), core));
-    Action like = {.flags = found->system == SYSTEM_WINDOWS ? SEARCH_ALTERED : 0, .caller = core ? path_name(core) : NULL};
+    Action like = {.flags = found->system == SYSTEM_WINDOWS ? SEARCH_ALTERED : 0,
+                   .caller = core ? path_name(core) : NULL};
     use_components(found, "cudart cublas", like);
     use_components(found, framework->cuda.part[0] >= 11 ? "cublasLt cufft" : "cufft", like);
     use_components(found, version_in_range(framework->version, ">=2.13") ? "" : "curand", like);
