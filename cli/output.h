@@ -16,10 +16,11 @@
 typedef const cudnnctl_value *Value;
 typedef enum { PLAIN, GOOD, BAD, CAUTION, FAINT } Tone;
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `item` is a name that is being declared
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name that is being declared
 #define EACH_ITEM(item, object, key)                                                                                   \
     for (Value item##_array = cudnnctl_member(object, key), item = cudnnctl_item(item##_array, 0); item;               \
          item = item_after(item##_array, item))
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Control characters from files never reach the terminal.
 void print_to(Stream stream, Tone tone, const char *format, ...) FORMATS(3);

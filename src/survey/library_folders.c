@@ -22,7 +22,7 @@ static void add_target_folders(Machine *machine, const Target *target, List *fol
     }
     list_add(ctx, folders, target->python->base_prefix);
     list_add_all(ctx, folders, library_folders_below(machine, path_join(ctx, target->python->prefix, "Library")));
-    static const char *const packages[] = {HOOK_PACKAGE "/cudnn#*", "nvidia/*/bin|lib", "nvidia/cu#*/bin/x86_64",
+    static const char *const packages[] = {(HOOK_PACKAGE "/cudnn#*"), "nvidia/*/bin|lib", "nvidia/cu#*/bin/x86_64",
                                            "torch|paddle|onnxruntime/lib|libs|capi", "ctranslate2|tensorrt_libs|cv2"};
     for (size_t i = 0; i < COUNT_OF(packages); i++) {
         list_add_all(ctx, folders, python_find_all(machine, target->python, packages[i]));

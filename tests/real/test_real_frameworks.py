@@ -2,6 +2,9 @@
 
 import json
 import os
+import re
+import struct
+import subprocess
 
 import pytest
 from support import downloads, pythons, standins
@@ -17,6 +20,7 @@ MORE = {
     "12": "cusolver==11.6.1.9 cusparse==12.3.1.170 nvjitlink==12.4.127",
     "11": "cusolver==11.4.1.48 cusparse==11.7.5.86",
 }
+INIT_ARRAY_SIZE, FINI_ARRAY_SIZE = 27, 28
 CUDNN = {8: "8.9.4.25", 9: "9.5.0.50"}
 OTHER_CUDNN = {8: "8.9.7.29", 9: "9.1.0.70"}
 
@@ -45,15 +49,9 @@ input()
 """
 ONNXRUNTIME = """
 import onnxruntime
-# One Identity node.
-model = bytes.fromhex(
-    "08073a370a100a017812017922084964656e746974791201675a0f0a0178120a0a08080112040a020801"
-    "620f0a0179120a0a08080112040a0208014202100d"
-)
-try:
-    onnxruntime.InferenceSession(model, providers=["CUDAExecutionProvider"])
-except Exception:
-    pass
+shared = find("onnxruntime/capi/*providers_shared.*")
+native(shared, 8) if WINDOWS else ctypes.CDLL(shared, os.RTLD_GLOBAL)
+native(find("onnxruntime/capi/*providers_cuda.*"), 8)
 front = in_memory()
 """
 CTRANSLATE2 = """
@@ -99,13 +97,30 @@ def in_memory():
 # wheel, version, CUDA, cuDNN, script
 CASES = {
     "onnxruntime-1.18": ("onnxruntime-gpu", "1.18.1", "11", 8, ONNXRUNTIME),
-    "onnxruntime-1.22": ("onnxruntime-gpu", "1.22.0", "12", 9, ONNXRUNTIME),
+    "onnxruntime-1.20": ("onnxruntime-gpu", "1.20.0", "12", 9, ONNXRUNTIME),
     "ctranslate2-4.4": ("ctranslate2", "4.4.0", "12", 8, CTRANSLATE2),
     "ctranslate2-4.5": ("ctranslate2", "4.5.0", "12", 9, CTRANSLATE2),
     "pytorch": ("torch", "2.5.1", "12", 9, PYTORCH),
     "tensorflow": ("tensorflow", "2.18.0", "12", 9, TENSORFLOW),
 }
 WINDOWS_TENSORFLOW = ("tensorflow", "2.10.1", "11", 8, TENSORFLOW)
+
+
+def remove_initialisers(path):
+    """ONNX Runtime's CUDA provider crashes in them when there is no driver. Its imports stay as they are."""
+    content = bytearray(path.read_bytes())
+    if path.suffix == ".dll":
+        optional_header = struct.unpack_from("<I", content, 0x3C)[0] + 24
+        struct.pack_into("<I", content, optional_header + 16, 0)
+        struct.pack_into("<Q", content, optional_header + 112 + 9 * 8, 0)
+    else:
+        table = subprocess.run(["readelf", "-d", path], capture_output=True, text=True, check=True).stdout
+        at = int(re.search(r"offset (0x\w+)", table)[1], 16)
+        while tag := struct.unpack_from("<Q", content, at)[0]:
+            if tag in (INIT_ARRAY_SIZE, FINI_ARRAY_SIZE):
+                struct.pack_into("<Q", content, at + 8, 0)
+            at += 16
+    write(path, content)
 
 
 class Setup:
@@ -129,6 +144,8 @@ class Setup:
                     downloads.unpacked(host.system, package, number, "3.10" if old_tensorflow else "3.11"),
                     self.env.site,
                 )
+        for provider in self.env.site.glob("onnxruntime/capi/*providers_cuda.*"):
+            remove_initialisers(provider)
         kind = "bin" if host.windows else "lib"
         self.cudnn = self.env.site / "nvidia/cudnn" / kind
         # PyTorch and TensorFlow for Linux find pip's folders by themselves.
@@ -198,7 +215,7 @@ def test_healthy_and_broken_in_four_ways(host, case):
         setup.agrees("pip-libs-not-on-loader-path")
 
 
-@pytest.mark.parametrize("case", ["onnxruntime-1.22", "ctranslate2-4.5"])
+@pytest.mark.parametrize("case", ["onnxruntime-1.20", "ctranslate2-4.5"])
 def test_a_placement_serves_the_real_framework(host, case):
     setup = Setup(host, case)
     host.search_path.remove(setup.cudnn)

@@ -43,7 +43,7 @@ bool detect_paddle(Detection *found) {
     if (!facts) {
         return false;
     }
-    const char *module = framework_file(found, "base|fluid/libpaddle.pyd|libpaddle.so|core_avx.*");
+    const char *module = framework_file(found, "base|fluid/libpaddle.pyd|libpaddle.so|core_avx.pyd|core_avx.so");
     framework->version = version_parse(python_constant(found, facts, "full_version"));
     if (!framework->version.count) {
         framework->version = dist_version(found, "paddlepaddle_gpu|paddlepaddle");
