@@ -34,7 +34,7 @@ const Flag flags[] = {
     {"with", "VERSION", "a stored version", 0},
     {"cuda", "N", "the build for that CUDA, where there are several", 0},
     {"sha256", "HEX", "the hash that the archive must have; outranks the built-in one", 0},
-    {"replace-bundled", NULL, "replace the cuDNN that PyTorch brings, undoably", 0},
+    {"replace-bundled", NULL, "replace the cuDNN that a framework brings, undoably", 0},
     {"up-to", "LAYER", "files, or load (the default)", 0},
     {"from", "SNAPSHOT", "examine a recorded computer instead of this one", 0},
     {"pid", "ID", "list what a running process has really loaded", 0},

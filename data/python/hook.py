@@ -17,11 +17,13 @@ _handles: "list[object]" = []
 
 
 def _bundled_by_torch(front: str) -> bool:
-    libraries = os.path.join(_SITE, "torch", "lib")
-    return os.path.exists(os.path.join(libraries, front)) or (
-        os.path.exists(os.path.join(libraries, "libtorch_cuda.so"))
-        and os.path.exists(os.path.join(_SITE, "nvidia", "cudnn", "lib", front))
-    )
+    torch = os.path.join(_SITE, "torch")
+    if os.path.exists(os.path.join(torch, "lib", front)):
+        return True
+    if not (os.path.exists(torch) and os.path.exists(os.path.join(_SITE, "nvidia", "cudnn", "lib", front))):
+        return False
+    with open(os.path.join(torch, "version.py"), "rb") as file:
+        return any(line.startswith(b"cuda") and b"." in line for line in file)
 
 
 def _find_sets() -> "dict[str, list[str]]":

@@ -77,7 +77,8 @@ Layout layout_gather(Context *ctx, const Member *library, List members) {
         }
         size_t at = 0;
         const Member *rival;
-                while ((rival = at < layout.libraries.count ? layout.libraries.items[at] : NULL) && !str_equal(rival->part.part, member->part.part)) {
+        while ((rival = at < layout.libraries.count ? layout.libraries.items[at] : NULL) &&
+               !str_equal(rival->part.part, member->part.part)) {
             at++;
         }
         if (!rival || version_conflicts(rival->part.version, member->part.version)) {

@@ -18,9 +18,9 @@ void *list_advance(ListCursor *cursor);
 
 // Evaluates `list` once. Items added inside the loop are not visited.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments make a declaration
-#define EACH(type, item, list) \
-    for (ListCursor item##_cursor = list_cursor(list); item##_cursor.next; item##_cursor.next = NULL) \
-        for (type *item; (item = list_advance(&item##_cursor)) != NULL;)
+#define EACH(type, item, list)                                                                                         \
+    for (ListCursor item##_cursor = list_cursor(list); item##_cursor.next; item##_cursor.next = NULL)                  \
+        for (type * item; (item = list_advance(&item##_cursor)) != NULL;)
 // NOLINTEND(bugprone-macro-parentheses)
 
 // Adding NULL does nothing.

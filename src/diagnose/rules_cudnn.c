@@ -202,6 +202,12 @@ void judge_set(Judge *judge, const CudnnSet *set, const char *expected_front) {
     }
     const char *folder = path_parent(judge->ctx, leader->path);
     const Copy *copy = copy_in(judge->machine, folder, set->major);
+    if (set->user && set->user->cudnn.count && set->user->cudnn.part[0] != set->major) {
+        report(judge->findings, "link-to-other-major", "path", set->front->path, "version",
+               version_text(judge->ctx, set->release), "needer", framework_label(judge->ctx, set->user), "major",
+               version_text(judge->ctx, version_cut(set->user->cudnn, 1)), NULL);
+        return;
+    }
     judge_one_release(judge, set);
     if (findings_have(judge->findings, "mixed-cudnn-sublibraries|two-frameworks-dll-clash")) {
         return;

@@ -215,7 +215,7 @@ Load *glibc_load(Process *process, const Action *action) {
     Context *ctx = process->machine->ctx;
     size_t first_new = process->modules.count;
     Load *load = map_object(process, action->subject, action, NULL, find_caller(process, action->caller));
-        if (load->outcome == LOAD_DONE && load == program_of(process)) {
+    if (load->outcome == LOAD_DONE && load == program_of(process)) {
         map_preloads(process, load);
     }
     // Breadth first. glibc stops at the first failure; going on finds everything that is missing.

@@ -93,6 +93,10 @@ List snapshot_private_names(Machine *machine) {
     return names;
 }
 
+json_t *snapshot_disguise(Context *ctx, const json_t *value, List private_names) {
+    return json_rewrite(ctx, value, disguised, &private_names);
+}
+
 json_t *snapshot_record(Machine *machine, const char *target, List private_names) {
     Context *ctx = machine->ctx;
     json_t *computer = json_keep(ctx, json_object());
@@ -104,7 +108,7 @@ json_t *snapshot_record(Machine *machine, const char *target, List private_names
     put_number(snapshot, "format", SNAPSHOT_FORMAT);
     put_text(snapshot, "kind", "cudnnctl snapshot");
     put_text(snapshot, "platform", platform_name(machine->platform));
-    put(snapshot, "computer", json_rewrite(ctx, computer, disguised, &private_names));
+    put(snapshot, "computer", snapshot_disguise(ctx, computer, private_names));
     return snapshot;
 }
 

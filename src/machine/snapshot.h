@@ -16,6 +16,8 @@ typedef struct {
 
 // The names of users and of the computer, each set to be hidden everywhere.
 List snapshot_private_names(Machine *machine);
+// A new copy of `value` without those names.
+json_t *snapshot_disguise(Context *ctx, const json_t *value, List private_names);
 // What has been asked of a live machine so far. `target` is the full path that was named, or NULL.
 json_t *snapshot_record(Machine *machine, const char *target, List private_names);
 // Fails when it is no snapshot, or a newer one.

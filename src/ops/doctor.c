@@ -1,4 +1,5 @@
 #include "catalog/libraries.h"
+#include "machine/snapshot.h"
 #include "ops/describe.h"
 #include "ops/examining.h"
 #include "os/process.h"
@@ -46,6 +47,17 @@ static bool examine_process(Operation *op, const char *typed) {
     return true;
 }
 
+// A report for a bug tracker.
+static void hide_home_folders(Operation *op, Machine *machine) {
+    List names = option(op, "markdown") && !machine->replayed ? snapshot_private_names(machine) : (List){0};
+    EACH (PrivateName, name, names) {
+        name->hiding = HIDE_HOME_FOLDERS;
+    }
+    if (names.count) {
+        json_object_update_new(op->result, snapshot_disguise(op->ctx, op->result, names));
+    }
+}
+
 static bool doctor(Operation *op) {
     if (option(op, "pid")) {
         return examine_process(op, option(op, "pid"));
@@ -53,6 +65,9 @@ static bool doctor(Operation *op) {
     const Survey *survey = open_survey(op, list_at(option_values(op, "argument"), 0), true);
     if (survey && put_diagnosis(op->result, survey)) {
         raise_status(op, CUDNNCTL_PROBLEM);
+    }
+    if (survey) {
+        hide_home_folders(op, survey->machine);
     }
     return survey != NULL;
 }

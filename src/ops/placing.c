@@ -50,7 +50,7 @@ static void verify_outcome(Operation *op, const Release *release, const Target *
     Context *ctx = op->ctx;
     Target *checked = NEW(ctx, Target);
     *checked = target ? *target : *target_of_stored(ctx, release_library_folder(ctx, release), release->platform);
-        if (target && placing->needs_search_path) {
+    if (target && placing->needs_search_path) {
         checked->first_folder = target->folder;
     }
     // A venv may have gained its site-packages, and a portable Python its "import site".
@@ -75,7 +75,7 @@ bool store_and_place(Operation *op, const Home *home, const Release *release, co
     if (survey && !plan_placement(&placing, survey, release, option(op, "replace-bundled") != NULL)) {
         return false;
     }
-        if (target && !home->machine_wide && change_forbidden_folder(ctx, &placing.change)) {
+    if (target && !home->machine_wide && change_forbidden_folder(ctx, &placing.change)) {
         if (!place_elevated(op, home, release, target, &placing, storing_command)) {
             return false;
         }

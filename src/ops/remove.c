@@ -15,7 +15,7 @@ static bool remove_release(Operation *op) {
     Context *ctx = op->ctx;
     const char *wanted = required_argument(op, "the version", "remove 9.5");
     const Home *home = wanted ? operation_home(op) : NULL;
-        List releases = home && open_home(op, home) ? find_releases(op, home->store, wanted) : (List){0};
+    List releases = home && open_home(op, home) ? find_releases(op, home->store, wanted) : (List){0};
     if (!releases.count) {
         return false;
     }

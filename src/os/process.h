@@ -18,6 +18,8 @@ typedef struct {
 
 enum { CHILD_OUTPUT_LIMIT = 256 * 1024 };
 
+// "NAME=value"
+List os_child_environment(Context *ctx, const Command *command);
 MUST_CHECK bool os_run(Context *ctx, const Command *command, ChildResult *result);
 // Runs through UAC or sudo, which may ask the user, and waits.
 MUST_CHECK bool os_run_elevated(Context *ctx, List arguments, uint32_t *status);

@@ -7,7 +7,7 @@
 MUST_CHECK bool plan_toolkit(Plan *plan, const Survey *survey, const Release *release);
 MUST_CHECK bool plan_program(Plan *plan, const Survey *survey, const Release *release);
 MUST_CHECK bool plan_python(Plan *plan, const Survey *survey, const Release *release);
-// Fails when PyTorch has its own copy of that major.
+// Fails when a framework has its own copy of that major.
 MUST_CHECK bool check_not_bundled(const Survey *survey, const Release *release);
 
 // Makes the release's files of one role the only ones in `folder`. Libraries of another major stay.

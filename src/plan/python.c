@@ -46,20 +46,21 @@ static bool plan_import_site(Plan *plan, const Python *python) {
 
 bool check_not_bundled(const Survey *survey, const Release *release) {
     Context *ctx = survey->machine->ctx;
-    const Copy *bundled = copy_bundled_by_torch(survey->machine, survey->target->python, release->cudnn.part[0]);
+    const Framework *owner = framework_bundling(survey->machine, survey->frameworks, release->cudnn.part[0]);
+    const Copy *bundled = owner ? copy_in(survey->machine, owner->own_cudnn, release->cudnn.part[0]) : NULL;
     if (!bundled) {
         return true;
     }
     const char *version = version_text(ctx, bundled->version);
     if (bundled->missing.count) {
-        return fail(
-            ctx, "bundled-cudnn", "reinstall PyTorch, or replace its copy, undoably, with --replace-bundled",
-            "PyTorch in this environment loads its own cuDNN %s first, from \"%s\", and that copy is incomplete",
-            version, bundled->folder);
+        return fail(ctx, "bundled-cudnn",
+                    "reinstall that framework, or replace its copy, undoably, with --replace-bundled",
+                    "%s loads its own cuDNN %s first, from \"%s\", and that copy is incomplete", owner->label, version,
+                    bundled->folder);
     }
-    return fail(ctx, "bundled-cudnn", "to replace PyTorch's copy all the same, undoably, add --replace-bundled",
-                "no cuDNN is needed here: PyTorch in this environment has its own cuDNN %s, in \"%s\"", version,
-                bundled->folder);
+    return fail(ctx, "bundled-cudnn", "to replace that copy all the same, undoably, add --replace-bundled",
+                "no cuDNN is needed here: %s in this environment has its own cuDNN %s, in \"%s\"", owner->label,
+                version, bundled->folder);
 }
 
 bool plan_python(Plan *plan, const Survey *survey, const Release *release) {
@@ -68,18 +69,18 @@ bool plan_python(Plan *plan, const Survey *survey, const Release *release) {
     int major = release->cudnn.part[0];
     const char *package = path_join(ctx, python->site, HOOK_PACKAGE);
     const char *folder = path_join(ctx, package, str_format(ctx, "cudnn%d", major));
-    const Copy *bundled = copy_bundled_by_torch(survey->machine, python, major);
+    const Framework *bundled = framework_bundling(survey->machine, survey->frameworks, major);
     if (!python->version.count && python->platform.system != SYSTEM_WINDOWS) {
         return fail(ctx, "bad-target", "create the environment again", "\"%s\" has no working Python", python->prefix);
     }
 
-    if (bundled && !(plan_exclusive(plan, release, ROLE_LIBRARY, bundled->folder, false) &&
+    if (bundled && !(plan_exclusive(plan, release, ROLE_LIBRARY, bundled->own_cudnn, false) &&
                      plan_content(plan, path_join(ctx, folder, HOOK_OVERRIDE),
-                                  bytes_of("PyTorch's copy was replaced on request.\n")))) {
+                                  bytes_of("The bundled copy was replaced on request.\n")))) {
         return false;
     }
     EACH (const Framework, framework, bundled ? (List){0} : survey->frameworks) {
-        if (framework->own_cudnn && str_equal(framework->name, "pytorch")) {
+        if (framework->own_cudnn) {
             list_add(ctx, &plan->notes,
                      str_format(ctx, "%s keeps its own cuDNN, and needs no other", framework_label(ctx, framework)));
         }

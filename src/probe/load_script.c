@@ -73,7 +73,7 @@ List load_script(const Survey *survey, const Prediction *prediction, const Cudnn
     List script = {0};
     prepare_search(ctx, &script, survey, prediction);
     const Load *front = set->front;
-        // On Windows the hook preloads only for some imports, which the child does not make.
+    // On Windows the hook preloads only for some imports, which the child does not make.
     bool preloaded = str_equal(load_origin(front)->action->by, BY_HOOK);
     bool bare = found_unaided(survey, front) || (str_after(front->path, HOOK_PACKAGE) && !preloaded);
     if (!bare) {

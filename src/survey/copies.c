@@ -124,7 +124,9 @@ const Copy *copy_in(Machine *machine, const char *folder, int major) {
 const Copy *copy_bundled_by_torch(Machine *machine, const Python *python, int major) {
     const char *libraries = python_find(machine, python, "torch/lib");
     const Copy *copy = copy_in(machine, libraries, major);
-    if (copy || !machine_find(machine, libraries, "libtorch_cuda*.so").count) {
+    // On Linux, a CUDA build's own copy is the one that it has pip install.
+    if (copy || python->platform.system == SYSTEM_WINDOWS ||
+        !machine_lines(machine, python_find(machine, python, "torch/version.py"), "cuda*=*#.#*").count) {
         return copy;
     }
     return copy_in(machine, python_find(machine, python, "nvidia/cudnn/lib"), major);

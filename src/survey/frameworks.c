@@ -38,6 +38,15 @@ List survey_frameworks(Machine *machine, const Target *target) {
     return frameworks;
 }
 
+const Framework *framework_bundling(Machine *machine, List frameworks, int major) {
+    EACH (const Framework, framework, frameworks) {
+        if (copy_in(machine, framework->own_cudnn, major)) {
+            return framework;
+        }
+    }
+    return NULL;
+}
+
 const char *framework_label(Context *ctx, const Framework *framework) {
     return framework->version.count ? str_format(ctx, "%s %s", framework->label, version_text(ctx, framework->version))
                                     : framework->label;

@@ -27,6 +27,8 @@ typedef struct {
 
 // In the order in which programs usually import them.
 List survey_frameworks(Machine *machine, const Target *target);
+// The first of them that came with a cuDNN of that major, or NULL.
+const Framework *framework_bundling(Machine *machine, List frameworks, int major);
 // "PyTorch 2.5.1"
 const char *framework_label(Context *ctx, const Framework *framework);
 

@@ -46,10 +46,12 @@ static Version runtime_version(const char *path) {
 }
 
 static Version derived_version(Machine *machine, const char *root, const char *runtime) {
-    const char *header = path_join(machine->ctx, root, "include/cuda_runtime_api.h");
-    const char *line =
-        list_at(machine_lines(machine, header, "?define*CUDART_VERSION *#|?define*CUDART_VERSION\t*#"), 0);
-    Version version = version_from_cuda_number((uint64_t)version_find(line).part[0]);
+    List lines = {0};
+    EACH (const char, header, machine_find(machine, root, "include/cuda.h|cuda_runtime_api.h")) {
+        list_add_all(machine->ctx, &lines,
+                     machine_lines(machine, header, "?define CUDA_VERSION *#|?define CUDART_VERSION *#"));
+    }
+    Version version = version_from_cuda_number((uint64_t)version_find(list_at(lines, 0)).part[0]);
     if (version.count) {
         return version;
     }

@@ -122,6 +122,13 @@ def test_pytorchs_copy_is_replaced_only_on_request(host):
     assert tree(env.folder) == before
 
 
+def test_pips_copy_is_jaxs_own(linux):
+    env = pythons.venv(linux)
+    frameworks.jax(env)
+    frameworks.pip_cudnn(env, "9.8.0")
+    assert "JAX" in install(linux, env.folder, status=1).error["message"]
+
+
 def test_a_pytorch_that_comes_later_keeps_its_own(host):
     env = pythons.venv(host)
     install(host, env.folder)

@@ -75,6 +75,9 @@ def test_the_printed_command_works_under_wine(windows):
     libraries.chmod(0o755)
     assert windows.start("cmd", "/c", write(windows.root / "elevated.bat", command + "\r\n")).status == 0
     assert windows.run("list").json["versions"][0]["used_by"][0]["change"] == "m1"
+    # Wine grants "runas" without asking, which still runs the whole call.
+    assert converse(windows, "", "undo", "--yes")[0] == 0
+    assert not list(libraries.glob("cudnn*"))
 
 
 def test_colour_only_where_it_is_wanted(linux):

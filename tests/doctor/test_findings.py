@@ -228,6 +228,8 @@ def test_paddle_2_wants_unversioned_names(linux):
     assert errors(linux, env.folder) == ["unversioned-so-missing"]
     st.put(libraries, {"libcudnn.so": "libcudnn.so.9", "libcublas.so": "libcublas.so.12"})
     assert errors(linux, env.folder) == []
+    st.put(libraries, st.cudnn("linux", "8.9.4") | {"libcudnn.so": "libcudnn.so.8"})
+    assert errors(linux, env.folder) == ["cudnn-major-mismatch"]
 
 
 @pytest.mark.parametrize(

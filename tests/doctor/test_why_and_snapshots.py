@@ -126,7 +126,9 @@ def test_diff_finds_the_odd_one_among_fifty(host, app):
 
 
 def test_markdown_is_one_fenced_report(host, app):
+    host.search_path.append(st.put(host.root / "Users/张三/cudnn", st.cudnn(host.system, "9.1.0")))
     text = host.text("doctor", app, "--markdown").out
+    assert "张三" not in text and "USER" in text
     assert (
         text.startswith("### cudnnctl") and text.count("~~~~~~") == 2 and st.cudnn_name(host.system, 9, "adv") in text
     )

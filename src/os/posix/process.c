@@ -15,19 +15,6 @@
 
 enum { LARGEST_MAPS = 16 * 1024 * 1024 };
 
-static List child_environment(Context *ctx, List overrides) {
-    List environment = {0};
-    list_add_all(ctx, &environment, overrides);
-    EACH (const char, variable, os_variables(ctx)) {
-        bool overridden = false;
-        EACH (const char, override, overrides) {
-            overridden |= strncmp(override, variable, strcspn(override, "=") + 1) == 0;
-        }
-        list_add(ctx, &environment, overridden ? NULL : variable);
-    }
-    return environment;
-}
-
 static int spawn(Context *ctx, const Command *command, int output, pid_t *child) {
     char **arguments = list_items(ctx, command->arguments);
     posix_spawn_file_actions_t actions;
@@ -36,7 +23,7 @@ static int spawn(Context *ctx, const Command *command, int output, pid_t *child)
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
     int error = posix_spawn(child, arguments[0], &actions, NULL, arguments,
-                            list_items(ctx, child_environment(ctx, command->variables)));
+                            list_items(ctx, os_child_environment(ctx, command)));
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }

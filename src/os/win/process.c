@@ -33,16 +33,7 @@ static wchar_t *command_line(Context *ctx, List arguments, size_t first) {
     return widen(ctx, str_join(ctx, quoted, " "));
 }
 
-static wchar_t *environment_block(Context *ctx, List overrides) {
-    List variables = {0};
-    list_add_all(ctx, &variables, overrides);
-    EACH (const char, variable, os_variables(ctx)) {
-        bool overridden = false;
-        EACH (const char, override, overrides) {
-            overridden |= _strnicmp(override, variable, strcspn(override, "=") + 1) == 0;
-        }
-        list_add(ctx, &variables, overridden ? NULL : variable);
-    }
+static wchar_t *environment_block(Context *ctx, List variables) {
     size_t units = 2;
     EACH (const char, variable, variables) {
         units += strlen(variable) + 1;
@@ -131,7 +122,7 @@ bool os_run(Context *ctx, const Command *command, ChildResult *result) {
     bool started = CreateProcessW(strlen(program) < MAX_PATH ? widen(ctx, program) : widen_path(ctx, program),
                                   command_line(ctx, command->arguments, 0), NULL, NULL, TRUE,
                                   CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT,
-                                  environment_block(ctx, command->variables), NULL, &startup, &child);
+                                  environment_block(ctx, os_child_environment(ctx, command)), NULL, &startup, &child);
     if (!started) {
         fail_system(ctx, "start", program);
     }

@@ -88,6 +88,15 @@ void learn_from_table(Detection *found) {
     learn_cudnn(found, version_find(cell(row, "cudnn")));
 }
 
+void learn_own_cudnn(Detection *found, const char *path) {
+    const Binary *binary = machine_binary(found->machine, path);
+    const char *folder = python_find(found->machine, found->python, "nvidia/cudnn/lib");
+    if (str_after(str_or(binary->runpath, binary->rpath), "nvidia/cudnn/lib") &&
+        copy_in(found->machine, folder, found->framework->cudnn.part[0])) {
+        found->framework->own_cudnn = folder;
+    }
+}
+
 void on_import(Detection *found, Action action) {
     action.by = found->framework->label;
     add_action(found->ctx, &found->framework->on_import, action);

@@ -46,6 +46,9 @@ void learn_cudnn(Detection *found, Version cudnn);
 void learn_from_requirements(Detection *found, const char *distributions);
 void learn_from_table(Detection *found);
 
+// pip's cuDNN is the framework's own when the library at `path` has that folder on its search path.
+void learn_own_cudnn(Detection *found, const char *path);
+
 // Each does nothing for a NULL subject.
 void on_import(Detection *found, Action action);
 void on_use(Detection *found, Action action);

@@ -40,6 +40,7 @@ bool detect_jax(Detection *found) {
     }
     const char *core = str_or(python_find(found->machine, found->python, "jax_plugins/xla_cuda*/xla_cuda_plugin.so"),
                               framework_file(found, "xla_extension.so"));
+    learn_own_cudnn(found, core);
     import_extension(found, core);
     use_components(found, COMPONENTS, (Action){.caller = core ? path_name(core) : NULL});
     return true;

@@ -48,6 +48,12 @@ static void add_linux_loads(Detection *found) {
     on_import(found, (Action){.subject = global_deps, .flags = OPEN_GLOBAL, .fallback = true});
 }
 
+// 2.5.1+cu124
+static Version cuda_from_build_tag(const char *version) {
+    int number = version_parse(str_after(version, "+cu")).part[0];
+    return number ? (Version){2, {number / 10, number % 10}} : (Version){0};
+}
+
 bool detect_pytorch(Detection *found) {
     Framework *framework = found->framework;
     const char *version_file = detect_package(found, "torch") ? framework_file(found, "version.py") : NULL;
@@ -63,11 +69,16 @@ bool detect_pytorch(Detection *found) {
         learn_from_imports(found, path);
     }
     learn_cuda(found, version_parse(python_constant(found, version_file, "cuda")));
+    learn_cuda(found, cuda_from_build_tag(python_constant(found, version_file, "__version__")));
     framework->build = framework->cuda.count ? BUILD_GPU : BUILD_CPU;
     if (framework->build == BUILD_GPU) {
-        const Copy *bundled = framework->cudnn.count
-                                  ? copy_bundled_by_torch(found->machine, found->python, framework->cudnn.part[0])
-                                  : list_last(copies_in(found->machine, libraries));
+        const Copy *bundled = NULL;
+        for (int major = 7; major <= 12; major++) {
+            const Copy *copy = version_conflicts(version_cut(framework->cudnn, 1), (Version){1, {major}})
+                                   ? NULL
+                                   : copy_bundled_by_torch(found->machine, found->python, major);
+            bundled = copy ? copy : bundled;
+        }
         framework->own_cudnn = bundled ? bundled->folder : NULL;
         // The bundled file may have been replaced, so it only tells the major.
         learn_cudnn(found, bundled ? version_cut(bundled->version, 1) : (Version){0});

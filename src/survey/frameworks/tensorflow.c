@@ -46,7 +46,10 @@ bool detect_tensorflow(Detection *found) {
     learn_from_table(found);
     framework->uses_xla = found->system == SYSTEM_LINUX && version_in_range(framework->version, ">=2.11");
     const char *core = framework_file(found, "libtensorflow_framework.so.#");
-    import_extension(found, str_or(framework_file(found, "python/_pywrap_tensorflow_internal.pyd|_pywrap_tensorflow_internal.so"), core));
+    learn_own_cudnn(found, core);
+    import_extension(
+        found,
+        str_or(framework_file(found, "python/_pywrap_tensorflow_internal.pyd|_pywrap_tensorflow_internal.so"), core));
     Action like = {.flags = found->system == SYSTEM_WINDOWS ? SEARCH_ALTERED : 0,
                    .caller = core ? path_name(core) : NULL};
     use_components(found, "cudart cublas", like);

@@ -1,0 +1,19 @@
+// Why a library was not found.
+#ifndef DIAGNOSE_CAUSES_H
+#define DIAGNOSE_CAUSES_H
+
+#include "diagnose/rules.h"
+
+typedef struct {
+    const char *id;
+    const char *folder; // where the file is instead
+    const char *detail; // a PATH entry, or the version that is there
+    const Load *load;
+    List names, paths;
+    bool required;
+} Cause;
+
+// Its id is that of a finding, or NULL when another rule speaks for it.
+Cause find_cause(const Judge *judge, const Load *load);
+
+#endif
