@@ -76,8 +76,10 @@ def measure_hook(environment: Path, scratch: Path) -> None:
     source = next(environment.glob("lib/python3*/site-packages/nvidia/cudnn"))
     install: Words = [PROGRAM, "install", source, "--yes", "--for", scratch / "venv"]
     subprocess.run(install, env={**os.environ, "CUDNNCTL_HOME": str(scratch / "home")}, check=True, capture_output=True)
-    added = milliseconds(start, 100) - before
-    print(f"Python's start: {before:.1f} ms; a placement adds {added:.1f} ms (target: under 5)")
+    uncached = milliseconds(start, 100, {"PYTHONDONTWRITEBYTECODE": "1"}) - before
+    cached = milliseconds(start, 100, {"PYTHONDONTWRITEBYTECODE": ""}) - before
+    print(f"Python's start: {before:.1f} ms; a placement adds {cached:.1f} ms (target: under 5)")
+    print(f"where Python may not cache byte code: {uncached:.1f} ms")
 
 
 def main() -> None:

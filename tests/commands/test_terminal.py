@@ -76,7 +76,8 @@ def test_the_printed_command_works_under_wine(windows):
     assert windows.start("cmd", "/c", write(windows.root / "elevated.bat", command + "\r\n")).status == 0
     assert windows.run("list").json["versions"][0]["used_by"][0]["change"] == "m1"
     # Wine grants "runas" without asking, which still runs the whole call.
-    assert converse(windows, "", "undo", "--yes")[0] == 0
+    status, screen = converse(windows, "", "undo", "--yes")
+    assert status == 0, screen
     assert not list(libraries.glob("cudnn*"))
 
 

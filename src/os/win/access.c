@@ -2,6 +2,7 @@
 
 #include "os/failure.h"
 #include "os/file.h"
+#include "os/system.h"
 #include "os/win/wide.h"
 
 #include <aclapi.h>
@@ -103,15 +104,23 @@ LockOutcome os_try_lock(Context *ctx, const char *folder) {
     return LOCK_FAILED;
 }
 
-static bool owned_by_administrators(wchar_t *path) {
+static PSID owner_of(wchar_t *path, PSECURITY_DESCRIPTOR *descriptor) {
     PSID owner = NULL;
-    PSECURITY_DESCRIPTOR descriptor = NULL;
-    if (GetNamedSecurityInfoW(path, SE_FILE_OBJECT, OWNER_SECURITY_INFORMATION, &owner, NULL, NULL, NULL,
-                              &descriptor)) {
-        return false;
-    }
-    bool trusted = IsWellKnownSid(owner, WinBuiltinAdministratorsSid) || IsWellKnownSid(owner, WinLocalSystemSid);
-    LocalFree(descriptor);
+    return GetNamedSecurityInfoW(path, SE_FILE_OBJECT, OWNER_SECURITY_INFORMATION, &owner, NULL, NULL, NULL, descriptor)
+               ? NULL
+               : owner;
+}
+
+// Whoever owns the Windows folder is trusted too, which is all that a file system without owners can offer.
+static bool owned_by_administrators(Context *ctx, wchar_t *path) {
+    PSECURITY_DESCRIPTOR descriptors[2] = {NULL, NULL};
+    PSID owner = owner_of(path, &descriptors[0]);
+    PSID system_owner = owner_of(widen(ctx, os_windows_folder(ctx)), &descriptors[1]);
+    bool trusted =
+        owner && (IsWellKnownSid(owner, WinBuiltinAdministratorsSid) || IsWellKnownSid(owner, WinLocalSystemSid) ||
+                  (system_owner && EqualSid(owner, system_owner)));
+    LocalFree(descriptors[0]);
+    LocalFree(descriptors[1]);
     return trusted;
 }
 
@@ -131,7 +140,7 @@ bool os_make_admin_folder(Context *ctx, const char *path) {
         return created;
     }
     // Any user may create folders in ProgramData, so one that exists may be a plant.
-    return (os_lstat(ctx, path).kind == FILE_FOLDER && owned_by_administrators(wide)) ||
+    return (os_lstat(ctx, path).kind == FILE_FOLDER && owned_by_administrators(ctx, wide)) ||
            fail(ctx, "unsafe-journal", "remove that folder from an administrator's terminal",
                 "\"%s\" does not belong to the administrators, so its journal cannot be trusted", path);
 }
