@@ -43,6 +43,7 @@ static int read_flag(Invocation *call, const char *word, const char *next, cudnn
         call->style.json |= strcmp(flag->name, "json") == 0;
         call->style.verbose |= strcmp(flag->name, "verbose") == 0;
         call->style.markdown |= strcmp(flag->name, "markdown") == 0;
+        call->style.csv |= strcmp(flag->name, "csv") == 0;
         call->wants_help |= strcmp(flag->name, "help") == 0;
         const char *value = attached ? attached + 1 : next;
         if (!cudnnctl_set(request, flag->name, flag->value ? value : "")) {

@@ -9,11 +9,12 @@ typedef struct {
     const char *value; // what it takes; NULL for a switch
     const char *help;  // NULL for one that only cudnnctl itself passes
     char letter;
+    const char *only; // the one command that it has this meaning for; NULL for all others
 } Flag;
 
 // The flags that only change how a result is shown.
 typedef struct {
-    bool json, verbose, markdown;
+    bool json, verbose, markdown, csv;
 } Style;
 
 typedef struct {
@@ -43,5 +44,6 @@ void show_remove(Value result, Style style);
 void show_history(Value result, Style style);
 void show_undo(Value result, Style style);
 void show_verify(Value result, Style style);
+void show_bench(Value result, Style style);
 
 #endif

@@ -53,6 +53,7 @@ cudnnctl_result *cudnnctl_remove(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_history(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_undo(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_verify(const cudnnctl_request *request);
+cudnnctl_result *cudnnctl_bench(const cudnnctl_request *request);
 // A usage failure in the same form, for a front end's own argument errors.
 cudnnctl_result *cudnnctl_usage_error(const char *message, const char *hint);
 
@@ -67,6 +68,7 @@ const cudnnctl_value *cudnnctl_item(const cudnnctl_value *array, size_t index);
 size_t cudnnctl_count(const cudnnctl_value *array);
 const char *cudnnctl_text(const cudnnctl_value *value);
 int64_t cudnnctl_number(const cudnnctl_value *value);
+double cudnnctl_decimal(const cudnnctl_value *value); // whole numbers too
 int cudnnctl_is_true(const cudnnctl_value *value);
 
 // Call this first in a helper program's main. It returns at once, unless the library started this process as

@@ -42,10 +42,17 @@ static const char *findings_fill(const Findings *findings, const char *wording, 
     return str_join(ctx, pieces, "");
 }
 
+List finding_rows(Context *ctx) {
+    List rows = {0};
+    list_add_all(ctx, &rows, table_rows(ctx, "findings.tsv"));
+    list_add_all(ctx, &rows, table_rows(ctx, "gpu_findings.tsv"));
+    return rows;
+}
+
 static Finding *word_finding(const Findings *findings, const char *id, List values) {
     Context *ctx = findings->ctx;
     Finding *finding = NEW(ctx, Finding);
-    List rows = table_rows(ctx, "findings.tsv");
+    List rows = finding_rows(ctx);
     while (finding->rank < rows.count && !str_equal(cell(list_at(rows, finding->rank), "id"), id)) {
         finding->rank++;
     }

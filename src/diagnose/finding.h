@@ -27,6 +27,8 @@ typedef struct {
 // Adds the finding `id`, unless an equal one is there. The rest are names and values for its placeholders.
 // A value named "path" or "other" is also evidence; `{name:q}` in the wording quotes a value for the shell.
 Finding *report(Findings *findings, const char *id, ...) ENDS_WITH_NULL NEVER_NULL;
+// The rows of data/findings.tsv, then those of data/gpu_findings.tsv.
+List finding_rows(Context *ctx);
 // A row of data/advice.tsv, filled in the same way.
 const char *advice(const Findings *findings, const char *id, ...) ENDS_WITH_NULL;
 void findings_define(Findings *findings, const char *name, const char *value);

@@ -131,6 +131,10 @@ int64_t cudnnctl_number(const cudnnctl_value *value) {
     return json_integer_value((const json_t *)value);
 }
 
+double cudnnctl_decimal(const cudnnctl_value *value) {
+    return json_number_value((const json_t *)value);
+}
+
 int cudnnctl_is_true(const cudnnctl_value *value) {
     return json_is_true((const json_t *)value);
 }
