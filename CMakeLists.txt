@@ -35,8 +35,8 @@ target_compile_definitions(library PRIVATE CUDNNCTL_VERSION="${PROJECT_VERSION}"
 target_link_libraries(library PRIVATE dependencies)
 
 file(GLOB cli CONFIGURE_DEPENDS cli/*.c)
-list(FILTER cli EXCLUDE REGEX "/console_[a-z]+\\.c$")
-add_executable(cudnnctl ${cli} cli/console_${system}.c)
+list(FILTER cli EXCLUDE REGEX "_(posix|win)\\.c$")
+add_executable(cudnnctl ${cli} cli/console_${system}.c cli/launch_${system}.c)
 target_link_libraries(cudnnctl PRIVATE library)
 if(WIN32)
   enable_language(RC)

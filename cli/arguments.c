@@ -31,11 +31,12 @@ static bool is_flag(const char *word) {
 static int read_flag(Invocation *call, const char *word, const char *next, cudnnctl_request *request) {
     const Flag *flag = find_flag(word);
     const char *attached = strchr(word, '=');
+    bool takes_value = flag && flag->value && (flag->value[0] != '[' || attached || (next && !is_flag(next)));
     if (strcmp(word, "--version") == 0) {
         call->wants_version = true;
     } else if (!flag || !command_takes(call->command, flag)) {
         refuse(call, "this command has no flag", word);
-    } else if (flag->value && !attached && (!next || is_flag(next))) {
+    } else if (takes_value && !attached && (!next || is_flag(next))) {
         refuse(call, "a value is missing after", word);
     } else if (!flag->value && attached) {
         refuse(call, "no value belongs in", word);
@@ -46,10 +47,11 @@ static int read_flag(Invocation *call, const char *word, const char *next, cudnn
         call->style.csv |= strcmp(flag->name, "csv") == 0;
         call->wants_help |= strcmp(flag->name, "help") == 0;
         const char *value = attached ? attached + 1 : next;
-        if (!cudnnctl_set(request, flag->name, flag->value ? value : "")) {
+        if (!cudnnctl_set(request, flag->name, takes_value ? value : "")) {
             refuse(call, "out of memory at", word);
         }
-        return flag->value && !attached;
+        call->has_input |= strcmp(flag->name, "clipboard") == 0;
+        return takes_value && !attached;
     }
     return 0;
 }
@@ -94,6 +96,9 @@ Invocation parse_arguments(int argc, char **argv, cudnnctl_request *request) {
                    (++arguments > call.command->most_arguments || !cudnnctl_set(request, "argument", argv[i]))) {
             refuse(&call, "one argument too many (put a path with spaces in quotes):", argv[i]);
         }
+        // Everything after the program that `run` starts is that program's.
+        only_arguments |= arguments && !call.command->show;
     }
+    call.has_input |= arguments > 0;
     return call;
 }

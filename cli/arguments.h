@@ -8,6 +8,7 @@ typedef struct {
     const Command *command;
     Style style;
     bool wants_help, wants_version, named_command;
+    bool has_input;               // an argument, or the clipboard
     char problem[512], hint[256]; // empty when the line is right
 } Invocation;
 

@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *name;
-    const char *value; // what it takes; NULL for a switch
+    const char *value; // what it takes, in brackets if that may be left out; NULL for a switch
     const char *help;  // NULL for one that only cudnnctl itself passes
     char letter;
     const char *only; // the one command that it has this meaning for; NULL for all others
@@ -22,7 +22,7 @@ typedef struct {
     size_t most_arguments;
     const char *flags; // names, each with a space on both sides
     cudnnctl_result *(*run)(const cudnnctl_request *);
-    void (*show)(Value result, Style style);
+    void (*show)(Value result, Style style); // NULL for the one that starts a program instead
 } Command;
 
 // Both end with a zeroed entry.
@@ -34,6 +34,15 @@ bool command_takes(const Command *command, const Flag *flag);
 void show_help(const Command *command);
 
 void show_doctor(Value result, Style style);
+void show_fix(Value result, Style style);
+void show_explain(Value result, Style style);
+// Takes a paste from the terminal, as the request's log.
+void ask_for_log(cudnnctl_request *request);
+void show_match(Value result, Style style);
+void show_env(Value result, Style style);
+void show_build_flags(Value result, Style style);
+void show_lock(Value result, Style style);
+void show_sync(Value result, Style style);
 void show_why(Value result, Style style);
 void show_snapshot(Value result, Style style);
 void show_diff(Value result, Style style);

@@ -2,6 +2,7 @@
 
 #include "sections.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,6 +18,13 @@ void dialogue_clear(Dialogue *dialogue) {
     dialogue->shown_percent = -1;
 }
 
+static void describe_pace(Dialogue *state, uint64_t done, uint64_t total, char *words, size_t size) {
+    double seconds = difftime(state->shown_at, state->started);
+    double rate = seconds > 0 ? (double)(done - state->first_byte) / seconds : 0;
+    double left = rate > 0 && total > done ? (double)(total - done) / rate : 0;
+    (void)snprintf(words, size, "%.1f MB/s, %d:%02d left: ", rate / 1e6, (int)(left / 60) % 1000, (int)left % 60);
+}
+
 void dialogue_progress(void *dialogue, const char *activity, uint64_t done, uint64_t total) {
     static const char filled[] = "########################";
     Dialogue *state = dialogue;
@@ -24,10 +32,25 @@ void dialogue_progress(void *dialogue, const char *activity, uint64_t done, uint
         return;
     }
     int percent = done < total ? (int)(done * 100 / total) : 100;
-    if (percent == state->shown_percent) {
+    static const char verb[] = "downloading ";
+    bool downloading = strncmp(activity, verb, sizeof verb - 1) == 0;
+    time_t now = downloading ? time(NULL) : state->shown_at;
+    if (!downloading || done < state->last_byte || !state->last_byte) {
+        state->started = now;
+        state->first_byte = done;
+    }
+    state->last_byte = downloading && done < total ? done : 0;
+    if (percent == state->shown_percent && now == state->shown_at) {
         return;
     }
     state->shown_percent = percent;
+    state->shown_at = now;
+    char words[2 * ACTIVITY_WIDTH];
+    if (downloading && now > state->started) {
+        describe_pace(state, done, total, words, ACTIVITY_WIDTH);
+        (void)snprintf(words + strlen(words), ACTIVITY_WIDTH, "%s", activity + sizeof verb - 1);
+        activity = words;
+    }
     // Never cut inside a character.
     int length = strlen(activity) > ACTIVITY_WIDTH ? ACTIVITY_WIDTH : (int)strlen(activity);
     while ((activity[length] & 0xC0) == 0x80) {

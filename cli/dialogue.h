@@ -6,9 +6,14 @@
 
 #include <stdbool.h>
 
+#include <time.h>
+
 typedef struct {
     int shown_percent; // -1 when no bar is on the screen
     bool verbose;
+    // Of the download that is going on:
+    time_t started, shown_at;
+    uint64_t first_byte, last_byte;
 } Dialogue;
 
 void dialogue_progress(void *dialogue, const char *activity, uint64_t done, uint64_t total);

@@ -1,20 +1,47 @@
 #include "commands.h"
 
+#include <string.h>
+
+static void show_available(Value result) {
+    const char *line = "";
+    EACH_ITEM (release, result, "available") {
+        bool is_cuda = text_is(release, "product", "cuda");
+        const char *heading = is_cuda ? "CUDA" : text_of(release, "cudnn");
+        if (strcmp(heading, line) != 0) {
+            print(is_cuda ? "%s%s, as cuda@VERSION:" : "%scuDNN %-10s for CUDA", *line ? "\n" : "", heading);
+        }
+        print(" %s%s", text_of(release, "cuda"), flag_of(release, "needs_login") ? "*" : "");
+        line = heading;
+    }
+    print("\n* NVIDIA asks for a login; `cudnnctl install VERSION` names the file and the page.\n");
+}
+
+static void show_stored(Value release, Style style) {
+    print("%s %-32s %7s  %s\n", text_or(release, "active", NULL) ? "*" : " ", text_of(release, "label"),
+          size_of(release, "size").text, text_of(release, style.verbose ? "path" : "id"));
+    if (text_or(release, "problem", NULL)) {
+        print_to(STREAM_OUT, BAD, "    damaged: %s; install it again\n", text_of(release, "problem"));
+    }
+    if (!count_of(release, "used_by") && !text_or(release, "active", NULL)) {
+        print_to(STREAM_OUT, FAINT, "    not in use\n");
+    }
+    EACH_ITEM (use, release, "used_by") {
+        print("    %-8s %s (change %s)\n", text_of(use, "kind"), text_of(use, "path"), text_of(use, "change"));
+    }
+}
+
 void show_list(Value result, Style style) {
+    if (cudnnctl_member(result, "available")) {
+        show_available(result);
+        return;
+    }
     if (!count_of(result, "versions")) {
-        print("No cuDNN is stored yet; add one with: cudnnctl install ARCHIVE\n");
+        print("No cuDNN is stored yet; add one with: cudnnctl install VERSION (or ARCHIVE)\n");
     }
     EACH_ITEM (release, result, "versions") {
-        print("%-10s CUDA %-7s %7s  %s\n", text_of(release, "cudnn"), text_of(release, "cuda"),
-              size_of(release, "size").text, text_of(release, style.verbose ? "path" : "id"));
-        if (text_or(release, "problem", NULL)) {
-            print_to(STREAM_OUT, BAD, "  damaged: %s; install its archive again\n", text_of(release, "problem"));
-        }
-        if (!count_of(release, "used_by")) {
-            print_to(STREAM_OUT, FAINT, "  not in use\n");
-        }
-        EACH_ITEM (use, release, "used_by") {
-            print("  %-8s %s (change %s)\n", text_of(use, "kind"), text_of(use, "path"), text_of(use, "change"));
-        }
+        show_stored(release, style);
+    }
+    EACH_ITEM (active, result, "active") {
+        print("Active here: %s, %s\n", text_of(active, "label"), text_of(active, "reason"));
     }
 }

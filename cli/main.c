@@ -1,5 +1,6 @@
 #include "arguments.h"
 #include "dialogue.h"
+#include "launch.h"
 
 #include <string.h>
 
@@ -11,11 +12,14 @@ static void show_result(const Invocation *call, const cudnnctl_result *result) {
         return;
     }
     // inspect has much to say even about an archive that cannot be installed.
-    if (!error || cudnnctl_member(value, "counts")) {
+    if (call->command->show && (!error || cudnnctl_member(value, "counts"))) {
         call->command->show(value, call->style);
     }
+    // Where the output is a script, a file or another program's, notes stay out of it.
+    bool output_is_data = !call->command->show || call->style.csv || cudnnctl_member(value, "variables") ||
+                          cudnnctl_member(value, "runtime_folders");
     EACH_ITEM (note, value, "notes") {
-        print("note: %s\n", cudnnctl_text(note));
+        print_to(output_is_data || error ? STREAM_ERROR : STREAM_OUT, PLAIN, "note: %s\n", cudnnctl_text(note));
     }
     if (error) {
         print_to(STREAM_ERROR, BAD, "error: ");
@@ -27,7 +31,10 @@ static cudnnctl_result *run(const Invocation *call, cudnnctl_request *request) {
     if (call->problem[0]) {
         return cudnnctl_usage_error(call->problem, call->hint);
     }
-    Dialogue dialogue = {-1, call->style.verbose};
+    if (call->command->run == cudnnctl_explain && !call->has_input && console_can_ask()) {
+        ask_for_log(request);
+    }
+    Dialogue dialogue = {.shown_percent = -1, .verbose = call->style.verbose};
     cudnnctl_set_callbacks(request, console_is_terminal(STREAM_ERROR) ? dialogue_progress : NULL,
                            console_can_ask() && !call->style.json ? dialogue_ask : NULL, &dialogue);
     cudnnctl_result *result = cudnnctl_set_own_helper(request) ? call->command->run(request) : NULL;
@@ -52,6 +59,9 @@ int cli_main(int argc, char **argv) {
         } else {
             print_to(STREAM_ERROR, PLAIN,
                      "error: out of memory\n hint: close other programs, then run the command again\n");
+        }
+        if (status == CUDNNCTL_FINE && !call.command->show && !call.style.json) {
+            status = launch_command(cudnnctl_result_value(result), argc, argv);
         }
         cudnnctl_result_free(result);
     }

@@ -11,7 +11,11 @@ function(depend_on name)
   target_link_libraries(dependencies INTERFACE "${${name}_LIBRARY}")
 endfunction()
 
-foreach(header archive.h jansson.h lzma.h zlib.h)
+set(headers archive.h jansson.h lzma.h zlib.h)
+if(NOT WIN32)
+  list(APPEND headers curl/curl.h) # the library is opened only to download
+endif()
+foreach(header IN LISTS headers)
   find_path(${header}_FOLDER ${header} REQUIRED)
   target_include_directories(dependencies SYSTEM INTERFACE "${${header}_FOLDER}")
 endforeach()

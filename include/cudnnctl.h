@@ -45,6 +45,14 @@ cudnnctl_result *cudnnctl_doctor(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_why(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_snapshot(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_diff(const cudnnctl_request *request);
+cudnnctl_result *cudnnctl_explain(const cudnnctl_request *request); // the option "text" is the log itself
+cudnnctl_result *cudnnctl_match(const cudnnctl_request *request);
+cudnnctl_result *cudnnctl_fix(const cudnnctl_request *request);
+cudnnctl_result *cudnnctl_run(const cudnnctl_request *request); // gives the program and its variables; starts nothing
+cudnnctl_result *cudnnctl_env(const cudnnctl_request *request);
+cudnnctl_result *cudnnctl_lock(const cudnnctl_request *request);
+cudnnctl_result *cudnnctl_sync(const cudnnctl_request *request);
+cudnnctl_result *cudnnctl_flags(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_inspect(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_install(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_use(const cudnnctl_request *request);

@@ -32,6 +32,7 @@ def wheel_rows(index: str, project: str) -> Iterator[list[str]]:
                 file["filename"],
                 str(file["size"]),
                 file["hashes"]["sha256"],
+                "index",
                 "package-index",
             ]
 

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from support import hosts
+from support.mirror import Mirror
 
 serial = itertools.count()
 
@@ -79,3 +80,10 @@ def windows(wine):
 @pytest.fixture(params=["linux", "windows"])
 def host(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def mirror():
+    server = Mirror()
+    yield server
+    server.close()

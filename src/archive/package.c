@@ -176,3 +176,7 @@ size_t package_count(const Package *package, Role role) {
     }
     return count;
 }
+
+unsigned package_file_mode(const PackageFile *file) {
+    return file->role == ROLE_LIBRARY || str_match(file->relative, "bin/*|nvvm/bin/*") ? MODE_PROGRAM : MODE_DATA;
+}

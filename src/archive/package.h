@@ -31,4 +31,6 @@ List package_disagreements(Context *ctx, const Package *package, const NameClaim
 // How many of its files have the role, links aside.
 size_t package_count(const Package *package, Role role);
 
+unsigned package_file_mode(const PackageFile *file);
+
 #endif

@@ -17,7 +17,7 @@ typedef enum {
 } Format;
 
 // Limits on untrusted input. The largest real archive is 1.9 GB, with under 100 entries.
-enum { MOST_ENTRIES = 200000, MOST_MEMBERS = 2000, DEEPEST_NESTING = 3, DEEPEST_FOLDER = 16 };
+enum { MOST_ENTRIES = 200000, MOST_MEMBERS = 2000, MOST_WANTED = 20000, DEEPEST_NESTING = 3, DEEPEST_FOLDER = 16 };
 #define LARGEST_UNPACKED ((uint64_t)32 * 1000 * 1000 * 1000)
 
 // A part of cuDNN, its licence, or a wheel's METADATA.
@@ -38,6 +38,9 @@ typedef struct {
     uint64_t unpacked_size; // as far as the directory tells before unpacking
     List members;
     List nested; // names of the archives inside that were opened
+                 // When set, this chooses the members by their paths, instead of cuDNN's names.
+    bool (*wants)(Context *ctx, const char *entry, const void *argument);
+    const void *wants_argument;
 } Source;
 
 const char *format_name(Format format);

@@ -18,6 +18,10 @@ static bool is_member(Context *ctx, const char *name) {
            str_match(name, "LICENSE|License.txt|NVIDIA_SLA*cuDNN*.txt|METADATA");
 }
 
+static bool is_wanted(Context *ctx, const Source *source, const char *entry) {
+    return source->wants ? source->wants(ctx, entry, source->wants_argument) : is_member(ctx, path_name(entry));
+}
+
 static bool is_archive_name(const char *name) {
     return str_match(name, "*.zip|*.rar|*.7z|*.tar|*.tgz|*.tar.gz|*.tar.xz|*.txz|*.whl") && !str_starts(name, "._");
 }
@@ -62,7 +66,7 @@ bool source_check(Context *ctx, Source *source) {
             reader_close(reader);
             return true;
         }
-        if (is_member(ctx, path_name(entry.path))) {
+        if (is_wanted(ctx, source, entry.path)) {
             source->unpacked_size += entry.size;
         }
     }
@@ -81,7 +85,10 @@ static bool read_entry(Unpacker *unpacker, Reader *reader, const Entry *entry, M
         // Files are numbered, so no name from the archive reaches the file system.
         member->path = path_join(ctx, unpacker->scratch, str_format(ctx, "%zu", unpacker->files_written++));
         file = require_space(ctx, unpacker->scratch, entry->size)
-                   ? os_create(ctx, member->path, member->part.role == ROLE_LIBRARY ? MODE_PROGRAM : MODE_DATA)
+                   ? os_create(ctx, member->path,
+                               member->part.role == ROLE_LIBRARY || str_match(entry->path, "*/bin/*|*.so.#*")
+                                   ? MODE_PROGRAM
+                                   : MODE_DATA)
                    : NULL;
         if (!file) {
             return false;
@@ -117,8 +124,9 @@ static bool read_entry(Unpacker *unpacker, Reader *reader, const Entry *entry, M
 
 static bool keep(Unpacker *unpacker, List *list, const Member *member) {
     list_add(unpacker->ctx, list, member);
-    return list->count <= MOST_MEMBERS || fail_too_large(unpacker->ctx, unpacker->outermost->path,
-                                                         str_format(unpacker->ctx, "%d cuDNN files", MOST_MEMBERS));
+    int limit = unpacker->outermost->wants ? MOST_WANTED : MOST_MEMBERS;
+    return list->count <= (size_t)limit || fail_too_large(unpacker->ctx, unpacker->outermost->path,
+                                                          str_format(unpacker->ctx, "%d cuDNN or CUDA files", limit));
 }
 
 static bool read_archive(Unpacker *unpacker, const Source *source, const char *prefix, List *inner) {
@@ -133,8 +141,8 @@ static bool read_archive(Unpacker *unpacker, const Source *source, const char *p
         }
         const char *name = path_name(entry.path);
         const char *folder = inside(ctx, prefix, path_parent(ctx, entry.path));
-        bool nested = entry.is_file && is_archive_name(name);
-        bool wanted = nested || ((entry.is_file || entry.link) && is_member(ctx, name));
+        bool nested = entry.is_file && !source->wants && is_archive_name(name);
+        bool wanted = nested || ((entry.is_file || entry.link) && is_wanted(ctx, source, entry.path));
         Member *member = wanted ? new_member(ctx, folder, name, NULL) : NULL;
         if (member && entry.link) {
             member->link = path_name(entry.link);

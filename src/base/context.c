@@ -64,6 +64,7 @@ void ctx_release(Context *ctx) {
         free(block);
     }
     ctx->tables = NULL;
+    ctx->known_hashes = NULL;
 }
 
 static void release_child(void *child) {

@@ -40,6 +40,7 @@ typedef struct Context {
     void (*progress)(void *user, const char *activity, uint64_t done, uint64_t total);
     void *user;
     struct Table *tables; // the catalog's tables, parsed on first use
+    void *known_hashes;   // see os/files.h
 } Context;
 
 // Zeroed memory that lives until ctx_release.

@@ -70,3 +70,21 @@ void list_sort(List list, int (*order)(const void *, const void *)) {
         qsort(list.items, list.count, sizeof *list.items, order);
     }
 }
+
+List list_with(Context *ctx, List list, size_t index, const void *item) {
+    List longer = {0};
+    for (size_t i = 0; i < list.count; i++) {
+        list_add(ctx, &longer, i == index ? item : NULL);
+        list_add(ctx, &longer, list.items[i]);
+    }
+    list_add(ctx, &longer, index >= list.count ? item : NULL);
+    return longer;
+}
+
+List list_without(Context *ctx, List list, size_t index) {
+    List shorter = {0};
+    for (size_t i = 0; i < list.count; i++) {
+        list_add(ctx, &shorter, i == index ? NULL : list.items[i]);
+    }
+    return shorter;
+}

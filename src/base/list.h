@@ -36,4 +36,8 @@ bool list_has(List list, const void *item);
 // `order` is given pointers to the items, as by qsort.
 void list_sort(List list, int (*order)(const void *, const void *));
 
+// New lists, with one item more or fewer. An index past the end adds there, or removes nothing.
+List list_with(Context *ctx, List list, size_t index, const void *item);
+List list_without(Context *ctx, List list, size_t index);
+
 #endif

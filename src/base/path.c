@@ -113,3 +113,20 @@ void path_add_once(Context *ctx, List *paths, const char *path) {
         list_add(ctx, paths, path);
     }
 }
+
+bool path_is_plain(Context *ctx, const char *relative) {
+    bool plain = relative != NULL;
+    EACH (const char, name, str_fields(ctx, str_lower(ctx, relative), '/')) {
+        plain &= *name && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_+-.")] && !str_match(name, "*.") &&
+                 !str_match(str_slice(ctx, name, strcspn(name, ".")), "con|prn|aux|nul|com#|lpt#");
+    }
+    return plain;
+}
+
+bool path_stays_inside(Context *ctx, const char *relative) {
+    bool inside = !strpbrk(relative, "\\:");
+    EACH (const char, name, str_fields(ctx, relative, '/')) {
+        inside &= name[strspn(name, ". ")] != '\0';
+    }
+    return inside;
+}

@@ -21,4 +21,10 @@ bool path_is_inside(const char *path, const char *folder);
 bool path_in(List paths, const char *path);
 void path_add_once(Context *ctx, List *paths, const char *path);
 
+// Whether it is a relative path with `/` that means the same on every system, and cannot leave its folder.
+bool path_is_plain(Context *ctx, const char *relative);
+
+// Whether it is a relative path with `/` that names nothing above where it starts, on any system.
+bool path_stays_inside(Context *ctx, const char *relative);
+
 #endif

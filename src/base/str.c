@@ -188,12 +188,7 @@ const char *str_after(const char *text, const char *marker) {
 }
 
 bool str_in(List strings, const char *text) {
-    EACH (const char, candidate, strings) {
-        if (str_equal(candidate, text)) {
-            return true;
-        }
-    }
-    return false;
+    return str_index(strings, text) < strings.count;
 }
 
 void str_add_once(Context *ctx, List *strings, const char *text) {
@@ -208,4 +203,12 @@ static int by_bytes(const void *a, const void *b) {
 
 void str_sort(List strings) {
     list_sort(strings, by_bytes);
+}
+
+size_t str_index(List strings, const char *text) {
+    size_t at = 0;
+    while (at < strings.count && !str_equal(strings.items[at], text)) {
+        at++;
+    }
+    return at;
 }

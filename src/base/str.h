@@ -33,6 +33,8 @@ bool str_match(const char *text, const char *pattern);
 // What follows the first `marker`, or NULL.
 const char *str_after(const char *text, const char *marker);
 bool str_in(List strings, const char *text);
+// The list's count when it is not there.
+size_t str_index(List strings, const char *text);
 void str_add_once(Context *ctx, List *strings, const char *text);
 void str_sort(List strings);
 

@@ -96,6 +96,11 @@ Version version_from_cudnn_number(uint64_t number) {
     return (Version){3, {value / major_unit, value % major_unit / 100, value % 100}};
 }
 
+Version version_from_build_tag(const char *version) {
+    int number = version_parse(str_after(version, "+cu")).part[0];
+    return number ? (Version){2, {number / 10, number % 10}} : (Version){0};
+}
+
 Version version_from_cuda_number(uint64_t number) {
     if (number < 1000 || number > 99999) {
         return (Version){0};

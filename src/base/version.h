@@ -30,6 +30,8 @@ bool version_in_range(Version version, const char *range);
 Version cuda_series(Version cuda);
 // cudnnGetVersion's number: 8904 is 8.9.4 and 90500 is 9.5.0.
 Version version_from_cudnn_number(uint64_t number);
+// The CUDA in a wheel's version: 2.5.1+cu124 is 12.4.
+Version version_from_build_tag(const char *version);
 // CUDA's number: 12040 is 12.4.
 Version version_from_cuda_number(uint64_t number);
 

@@ -118,3 +118,11 @@ const char *library_real_name(Context *ctx, const char *name, System system) {
 const char *driver_library_name(System system) {
     return system == SYSTEM_WINDOWS ? "nvcuda.dll" : "libcuda.so.1";
 }
+
+const char *wheel_project(Context *ctx, const char *wheel, Version cuda) {
+    return cuda.part[0] >= 13 ? wheel : str_format(ctx, "%s-cu%d", wheel, cuda.part[0]);
+}
+
+const Row *component_row(Context *ctx, const char *name) {
+    return table_find(ctx, "cuda_components.tsv", "component", cuda_component(name));
+}

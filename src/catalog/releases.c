@@ -17,10 +17,14 @@ static const char *plain_name(Context *ctx, const char *file_name) {
     return str_format(ctx, "%s%s", str_trim(ctx, str_slice(ctx, name, strcspn(name, "("))), str_after(name, ")"));
 }
 
+bool archive_names_agree(Context *ctx, const char *a, const char *b) {
+    return str_equal(plain_name(ctx, a), plain_name(ctx, b));
+}
+
 const Row *official_by_name(Context *ctx, const char *file_name) {
     const char *name = plain_name(ctx, file_name);
     EACH (const Row, row, table_rows(ctx, "archives.tsv")) {
-        if (str_equal(plain_name(ctx, cell(row, "file")), name)) {
+        if (cell(row, "sha256") && str_equal(plain_name(ctx, cell(row, "file")), name)) {
             return row;
         }
     }
@@ -69,6 +73,16 @@ Version release_oldest_gpu(Context *ctx, Version cudnn, Version cuda) {
         }
     }
     return floor;
+}
+
+bool release_runs_on_gpu(Context *ctx, Version cudnn, Version cuda, Version capability) {
+    Version first = {0};
+    EACH (const Row, row, capability.count ? table_rows(ctx, "gpus.tsv") : (List){0}) {
+        if (version_compare(capability, version_parse(cell(row, "capability"))) >= 0) {
+            first = version_parse(cell(row, "cudnn"));
+        }
+    }
+    return version_compare(cudnn, first) >= 0 && version_compare(capability, release_oldest_gpu(ctx, cudnn, cuda)) >= 0;
 }
 
 bool release_needs_zlibwapi(Context *ctx, Version cudnn) {

@@ -11,6 +11,8 @@ const Row *official_by_hash(Context *ctx, const char *sha256);
 // Letter case, `-` for `_` and a browser's " (1)" make no difference.
 const Row *official_by_name(Context *ctx, const char *file_name);
 
+bool archive_names_agree(Context *ctx, const char *a, const char *b);
+
 // The row of data/cudnn_releases.tsv for that release and CUDA build, or NULL.
 const Row *release_row(Context *ctx, Version cudnn, Version cuda);
 // The variant as NVIDIA names it, from the CUDA that built it: 12.2 is "12" for 8.9, and 11.3 stays "11.3" for 8.2.
@@ -18,6 +20,8 @@ Version release_variant(Context *ctx, Version cudnn, Version cuda);
 
 // The lowest compute capability that the release runs on; a newer release than the tables know inherits the last.
 Version release_oldest_gpu(Context *ctx, Version cudnn, Version cuda);
+// True as well when either is unknown.
+bool release_runs_on_gpu(Context *ctx, Version cudnn, Version cuda, Version capability);
 // On Windows. False when the release is not known exactly.
 bool release_needs_zlibwapi(Context *ctx, Version cudnn);
 

@@ -1,19 +1,27 @@
 // Checking and making a change.
 #include "change/change.h"
+#include "change/settings.h"
 #include "change/steps.h"
 #include "change/undo.h"
+#include "journal/setting.h"
 #include "os/access.h"
 #include "os/failure.h"
 
 static List folders_written(Context *ctx, const Change *change) {
     List folders = {0};
     EACH (const Step, step, change->steps) {
-        path_add_once(ctx, &folders, existing_ancestor(ctx, path_parent(ctx, step->path)));
+        path_add_once(ctx, &folders,
+                      is_registry_path(step->path) ? NULL : existing_ancestor(ctx, path_parent(ctx, step->path)));
     }
     return folders;
 }
 
 const char *change_forbidden_folder(Context *ctx, const Change *change) {
+    EACH (const Step, step, change->steps) {
+        if (is_registry_path(step->path) && !os_registry_can_write(ctx, step->path)) {
+            return step->path;
+        }
+    }
     EACH (const char, folder, folders_written(ctx, change)) {
         if (!os_can_write(ctx, folder)) {
             return folder;
@@ -27,7 +35,7 @@ static uint64_t bytes_needed(Context *ctx, const Change *change, const char *hom
     uint64_t needed = 0;
     bool home_is_here = os_same_volume(ctx, home, folder);
     EACH (const Step, step, change->steps) {
-        bool here = os_same_volume(ctx, existing_ancestor(ctx, step->path), folder);
+        bool here = !step_is_setting(step) && os_same_volume(ctx, existing_ancestor(ctx, step->path), folder);
         if (here && step->after.kind == NODE_FILE && !(step->may_hard_link && home_is_here)) {
             needed += step->after.size;
         }
@@ -86,11 +94,14 @@ bool change_apply(Context *ctx, const Home *home, Change *change) {
     if (!change_lock_target(ctx, change) || !journal_begin(ctx, &home->journal, change)) {
         return false;
     }
-    // A release enters the store before anything is placed from it.
-    size_t stored = step_is_tree(list_at(change->steps, 0)) ? 1 : 0;
+    // Releases enter the store before anything is placed from them.
+    size_t stored = 0;
+    while (stored < change->steps.count && step_is_tree(list_at(change->steps, stored))) {
+        stored++;
+    }
     if (run_steps(ctx, change, 0, stored) && run_steps(ctx, change, stored, change->steps.count)) {
         steps_flush_folders(ctx, change);
-        if (journal_set_state(ctx, change, CHANGE_APPLIED)) {
+        if (refresh_library_cache(ctx, change) && journal_set_state(ctx, change, CHANGE_APPLIED)) {
             return true;
         }
     }

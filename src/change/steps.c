@@ -1,5 +1,7 @@
 #include "change/steps.h"
 
+#include "change/settings.h"
+#include "journal/setting.h"
 #include "os/access.h"
 #include "os/failure.h"
 
@@ -16,7 +18,7 @@ static bool prepare_file(Context *ctx, const Step *step, const char *spare) {
         return write_new_file(ctx, spare, step->content, step->mode);
     }
     bool linked = step->may_hard_link && os_make_hard_link(ctx, spare, step->source);
-    const char *hash = linked ? hash_file(ctx, spare) : copy_file(ctx, step->source, spare, step->mode);
+    const char *hash = linked ? known_hash(ctx, spare) : copy_file(ctx, step->source, spare, step->mode);
     return str_equal(hash, step->after.identity) ||
            fail(ctx, "store-damaged", "install its archive again, which replaces the stored copy",
                 "the stored file \"%s\" has changed since it was installed", step->source);
@@ -48,6 +50,9 @@ bool step_commit(Context *ctx, const Step *step, const char *backup) {
     if (step->after.kind == NODE_FOLDER) {
         return true;
     }
+    if (step_is_setting(step)) {
+        return setting_commit(ctx, step);
+    }
     // The plan may have waited at a question while the user changed the file.
     Node current;
     if (!node_read(ctx, step->path, step_is_tree(step), &current)) {
@@ -64,6 +69,11 @@ bool step_commit(Context *ctx, const Step *step, const char *backup) {
 }
 
 bool step_examine(Context *ctx, const Step *step, Node *current, bool *foreign) {
+    if (step_is_setting(step)) {
+        bool readable = setting_read(ctx, step->path, current);
+        *foreign = setting_is_foreign(step, *current);
+        return readable;
+    }
     if (!node_read(ctx, step->path, step_is_tree(step), current)) {
         return false;
     }
@@ -85,7 +95,9 @@ bool step_check_backup(Context *ctx, const Step *step, const char *backup) {
 }
 
 bool step_check_not_in_use(Context *ctx, const Step *step) {
-    const char *holder = os_lstat(ctx, step->path).kind == FILE_REGULAR ? os_file_holder(ctx, step->path) : NULL;
+    const char *holder = !step_is_setting(step) && os_lstat(ctx, step->path).kind == FILE_REGULAR
+                             ? os_file_holder(ctx, step->path)
+                             : NULL;
     return !holder ||
            fail_because(ctx, CAUSE_IN_USE, "change", step->path, str_format(ctx, "it is in use by %s", holder));
 }
@@ -108,11 +120,14 @@ bool step_revert(Context *ctx, const Step *step, const char *backup) {
     const char *spare = spare_of(ctx, step->path);
     Node current;
     bool foreign;
-    if (!remove_tree(ctx, spare) || !step_examine(ctx, step, &current, &foreign)) {
+    if ((!is_registry_path(step->path) && !remove_tree(ctx, spare)) || !step_examine(ctx, step, &current, &foreign)) {
         return false;
     }
     if (foreign) {
         return fail_changed(ctx, step);
+    }
+    if (step_is_setting(step)) {
+        return setting_revert(ctx, step);
     }
     if (node_equal(current, step->before)) {
         return remove_tree(ctx, backup) && remove_tree(ctx, spare_of(ctx, backup));
@@ -131,7 +146,7 @@ bool step_revert(Context *ctx, const Step *step, const char *backup) {
 void steps_flush_folders(Context *ctx, const Change *change) {
     List folders = list_of(ctx, journal_backup_folder(ctx, change));
     EACH (const Step, step, change->steps) {
-        path_add_once(ctx, &folders, path_parent(ctx, step->path));
+        path_add_once(ctx, &folders, step_is_setting(step) ? NULL : path_parent(ctx, step->path));
     }
     EACH (const char, folder, folders) {
         os_flush_folder(ctx, folder);

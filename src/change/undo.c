@@ -1,12 +1,15 @@
 #include "change/undo.h"
 
 #include "change/change.h"
+#include "change/settings.h"
 #include "change/steps.h"
+#include "journal/setting.h"
 #include "os/access.h"
 
-bool change_lock_target(Context *ctx, const Change *change) {
-    const char *folder = change->placement.folder;
-    return !folder || !os_can_write(ctx, folder) || lock_folder(ctx, folder);
+bool change_lock_target(Context *ctx, Change *change) {
+    const char *folder = change->target;
+    change->holds_target = change->holds_target || !folder || !os_can_write(ctx, folder) || lock_folder(ctx, folder);
+    return change->holds_target;
 }
 
 // `spared` gains each path that is left alone because it was changed.
@@ -23,7 +26,7 @@ static bool revert_steps(Context *ctx, const Change *change, bool keep_changed, 
         list_add(ctx, spared, step->path);
     }
     steps_flush_folders(ctx, change);
-    return true;
+    return refresh_library_cache(ctx, change);
 }
 
 // Any backup that is left is the only copy of what a spared path held, so it stays.
@@ -64,7 +67,7 @@ bool change_check_undo(Context *ctx, const Change *change, List *changed_since) 
         }
         if (foreign) {
             list_add(ctx, changed_since, step->path);
-        } else if (!node_equal(current, step->before) &&
+        } else if (!step_is_setting(step) && !node_equal(current, step->before) &&
                    !(step_check_not_in_use(ctx, step) &&
                      step_check_backup(ctx, step, journal_backup_path(ctx, change, i)))) {
             return false;

@@ -5,7 +5,7 @@
 #include "journal/journal.h"
 
 // Keeps another user's cudnnctl out of the folder that the change places files in.
-MUST_CHECK bool change_lock_target(Context *ctx, const Change *change);
+MUST_CHECK bool change_lock_target(Context *ctx, Change *change);
 // Takes back a change that never completed, and drops its record.
 MUST_CHECK bool change_roll_back(Context *ctx, Change *change, bool keep_changed);
 // Completes an undo that was interrupted.

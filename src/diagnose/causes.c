@@ -1,5 +1,9 @@
 #include "diagnose/causes.h"
 
+#include "survey/stored_path.h"
+
+#include <string.h>
+
 static bool is_usable(const Judge *judge, const char *path) {
     if (!machine_is_file(judge->machine, path)) {
         return false;
@@ -112,10 +116,11 @@ static bool found_elsewhere(const Judge *judge, Cause *cause) {
         cause->id = toolkit_holding(judge->machine, judge->survey->toolkits, folder) ? "toolkit-not-on-path"
                                                                                      : "library-not-on-path";
         if (stored) {
-            *cause = (Cause){.id = "stored-not-placed",
-                             .folder = folder,
-                             .detail = path_name(path_parent(judge->ctx, folder)),
-                             .load = cause->load};
+            *cause = (Cause){
+                .id = "stored-not-placed",
+                .folder = folder,
+                .detail = list_at(str_split(judge->ctx, folder + strlen(machine_store(judge->machine)), "/\\"), 0),
+                .load = cause->load};
         }
         return true;
     }

@@ -9,6 +9,8 @@ Findings findings_for(const Survey *survey) {
     const char *quoted = target->path && target->kind != TARGET_STORED ? shell_quote(ctx, system, target->path) : NULL;
     findings_define(&findings, "variable", library_variable(system));
     findings_define(&findings, "python", target->python ? str_or(target->python->interpreter, "python") : "python");
+    findings_define(&findings, "fix",
+                    quoted && !target->toolkit ? str_format(ctx, "cudnnctl fix %s", quoted) : "cudnnctl fix");
     findings_define(&findings, "place",
                     quoted ? str_format(ctx, "%s %s", target->toolkit ? "--toolkit" : "--for", quoted)
                            : "--toolkit auto");

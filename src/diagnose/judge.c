@@ -51,3 +51,7 @@ const char *prepend_command(const Judge *judge, const char *folder) {
     return str_format(judge->ctx, "export LD_LIBRARY_PATH=%s\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"",
                       shell_quote(judge->ctx, SYSTEM_LINUX, folder));
 }
+
+Version prediction_cuda(const Survey *survey, const Prediction *prediction, const Framework *framework) {
+    return consumer_cuda(&(Judge){.ctx = survey->machine->ctx, .survey = survey, .run = prediction}, framework);
+}

@@ -35,4 +35,11 @@ bool is_vendored_front(const Load *load);
 // Whether the load counts: it was not one failed try among several, nor a miss that nobody minds.
 bool load_matters(const Load *load);
 
+// A load by bare name in a process of its own, before any framework has prepared the way.
+const Load *predict_lone_load(const Survey *survey, const char *name);
+// The CUDA that the program itself uses, which cuDNN has to match. Unknown when nothing says.
+Version prediction_cuda(const Survey *survey, const Prediction *prediction, const Framework *framework);
+// The path at which cuDNN 8 on Linux would find a libcuda.so through its own search path, or NULL.
+const char *cudnn_driver_link(Machine *machine, const Prediction *prediction);
+
 #endif

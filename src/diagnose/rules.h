@@ -35,8 +35,7 @@ const char *needer(const Judge *judge, const Load *load);
 bool is_below_cudnn(Context *ctx, const Load *load);
 // The CUDA that the program itself uses, which cuDNN has to match. Unknown when nothing says.
 Version consumer_cuda(const Judge *judge, const Framework *framework);
-// The folders of the PATH that a new terminal would get. Empty on Linux.
-List stored_path(Machine *machine);
+
 // A command that puts `folder` in front of the search path.
 const char *prepend_command(const Judge *judge, const char *folder);
 Finding *scoped(Finding *finding, Scope scope);

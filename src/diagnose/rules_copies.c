@@ -1,5 +1,6 @@
 // What is wrong with the copies of cuDNN on a computer, even those that the target does not load.
 #include "diagnose/rules.h"
+#include "survey/build_files.h"
 
 static void judge_links(Judge *judge, const Copy *copy) {
     EACH (const char, path, copy->paths) {
@@ -11,55 +12,21 @@ static void judge_links(Judge *judge, const Copy *copy) {
     }
 }
 
-static const char *linker_input_near(const Judge *judge, const Copy *copy) {
-    Context *ctx = judge->ctx;
-    if (judge->system == SYSTEM_LINUX) {
-        return list_at(machine_find(judge->machine, copy->folder, "libcudnn.so"), 0);
-    }
-    const char *root = copy->folder;
-    const char *variant = "lib";
-    for (int up = 0; up < 3 && !str_match(path_name(root), "bin"); up++, root = path_parent(ctx, root)) {
-        if (str_match(path_name(root), "##.#")) {
-            variant = str_format(ctx, "lib/%s", path_name(root));
-        }
-    }
-    List found = machine_find(judge->machine, path_parent(ctx, root), str_format(ctx, "%s/x64/cudnn.lib", variant));
-    list_add_all(ctx, &found,
-                 machine_find(judge->machine, path_parent(ctx, root), str_format(ctx, "%s/cudnn.lib", variant)));
-    return list_at(found, 0);
-}
-
-static const char *header_elsewhere(const Judge *judge) {
-    Machine *machine = judge->machine;
-    List folders = list_of(judge->ctx, judge->system == SYSTEM_LINUX ? "/usr/include" : NULL);
-    EACH (const char, variable, str_split(judge->ctx, "CUDNN_INCLUDE_DIR CPATH C_INCLUDE_PATH INCLUDE", " ")) {
-        list_add_all(judge->ctx, &folders, machine_search_path(machine, variable));
-    }
-    EACH (const char, folder, folders) {
-        if (machine_is_file(machine, path_join(judge->ctx, folder, "cudnn.h"))) {
-            return path_join(judge->ctx, folder, "cudnn.h");
-        }
-    }
-    return NULL;
-}
-
 // Build systems look in the toolkit, or in one plain prefix.
 static void judge_build_layout(Judge *judge, const Copy *copy) {
-    Context *ctx = judge->ctx;
     bool in_toolkit = toolkit_holding(judge->machine, judge->survey->toolkits, copy->folder) != NULL;
     if (copy->missing.count || !(in_toolkit || str_match(copy->folder, "*\\bin\\##.#|*\\bin\\##.#\\x64"))) {
         return;
     }
     Version declared = {0};
     const char *beside = header_beside(judge->machine, copy->folder, &declared);
-    const char *header = str_or(beside, header_elsewhere(judge));
-    const char *library = linker_input_near(judge, copy);
+    const char *header = str_or(beside, header_elsewhere(judge->machine));
+    const char *library = linker_input_near(judge->machine, copy);
     if (in_toolkit && beside && (library || declared.part[0] != copy->major)) {
         return;
     }
     if (header && library) {
-        report(judge->findings, "build-cannot-find-cudnn", "path", library, "other", header, "include",
-               path_parent(ctx, header), NULL);
+        report(judge->findings, "build-cannot-find-cudnn", "path", library, "other", header, NULL);
     } else if (in_toolkit) {
         report(judge->findings, "build-files-missing", "path", copy->folder, "missing",
                header ? "import library or link" : "cudnn.h", NULL);
@@ -69,12 +36,7 @@ static void judge_build_layout(Judge *judge, const Copy *copy) {
 // With nothing that asks for cuDNN, it is still worth saying that a plain load would get none.
 static void judge_unasked(Judge *judge) {
     Context *ctx = judge->ctx;
-    const Copy *newest = NULL;
-    EACH (const Copy, copy, judge->survey->copies) {
-        if ((!copy->missing.count || copy->parts.count > 1) && (!newest || copy->major > newest->major)) {
-            newest = copy;
-        }
-    }
+    const Copy *newest = newest_copy(judge->survey);
     if (!newest) {
         report(judge->findings, "no-cudnn-anywhere", NULL);
         return;

@@ -14,6 +14,19 @@ static const Framework *loader_of(const Judge *judge, const Load *load) {
     return framework;
 }
 
+// pip's copy can follow the other framework's.
+static const char *align_advice(const Judge *judge, const Load *first, const Load *second) {
+    Context *ctx = judge->ctx;
+    const char *pips = "*-packages?nvidia?cudnn?*";
+    const Load *other = str_match(first->path, pips) ? second : first;
+    const Framework *user = loader_of(judge, other);
+    return advice(judge->findings,
+                  user && str_match(first->path, pips) != str_match(second->path, pips) ? "align-by-wheel"
+                                                                                        : "align-by-hand",
+                  "cuda", user ? version_text(ctx, version_cut(user->cuda, 1)) : NULL, "version",
+                  version_text(ctx, version_cut(cudnn_release_at(judge->machine, other->path), 3)), NULL);
+}
+
 void judge_pair(Judge *judge, const Load *first, const Load *second) {
     Context *ctx = judge->ctx;
     if (!first->path || !second->path || first->outcome == LOAD_BAD_FILE || second->outcome == LOAD_BAD_FILE ||
@@ -32,7 +45,8 @@ void judge_pair(Judge *judge, const Load *first, const Load *second) {
                          : "mixed-cudnn-sublibraries";
     scoped(report(judge->findings, a && b && a != b ? "two-frameworks-dll-clash" : id, "path", first->path, "version",
                   version_text(ctx, one), "other", second->path, "other_version", version_text(ctx, other), "first",
-                  a ? a->label : NULL, "second", b ? b->label : NULL, NULL),
+                  a ? a->label : NULL, "second", b ? b->label : NULL, "align", align_advice(judge, first, second),
+                  NULL),
            SCOPE_CUDNN_FILES);
 }
 

@@ -47,7 +47,8 @@ static void judge_linux_libraries(Judge *judge) {
     if (stub) {
         report(judge->findings, "stub-libcuda", "path", stub, "folder", path_parent(ctx, stub), NULL);
     }
-    if (versioned && !unversioned && opens_unversioned_driver(judge)) {
+    if (versioned && !unversioned && opens_unversioned_driver(judge) &&
+        !machine_is_file(machine, cudnn_driver_link(machine, judge->run))) {
         report(judge->findings, "unversioned-driver-missing", "path", versioned, NULL);
     }
     const char *wsl = path_join(ctx, WSL_FOLDER, "libcuda.so.1");

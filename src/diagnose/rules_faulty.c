@@ -36,7 +36,11 @@ static void judge_bad_file(Judge *judge, const Load *load) {
                            platform_label(judge->survey->target->platform));
     }
     Family family = library_family(ctx, load_name(load));
-    const char *repair = advice(judge->findings, family == FAMILY_CUDNN ? "repair-cudnn" : "repair-other", NULL);
+    const char *repair =
+        advice(judge->findings,
+               family == FAMILY_CUDNN || (family == FAMILY_CUDA && !path_is_absolute(load->name)) ? "repair-cudnn"
+                                                                                                  : "repair-other",
+               NULL);
     if (family == FAMILY_ZLIB) {
         repair = advice(judge->findings, "repair-zlib", NULL);
     }
@@ -101,13 +105,18 @@ static void judge_symbol(Judge *judge, const Load *load) {
         id = library_family(ctx, load_name(user)) == FAMILY_CUDNN ? "mixed-by-symbol" : "cudnn-lacks-symbol";
     }
     const char *better = provider ? list_at(load_hidden(judge->run->process, load_origin(provider)), 0) : NULL;
+    const char *reach =
+        better ? prepend_command(judge, path_parent(ctx, better)) : advice(judge->findings, "one-release", NULL);
     if (better && str_equal(id, "cudnn-lacks-symbol")) {
         id = "shadow-lacks-symbol";
     }
-    Finding *finding = report(
-        judge->findings, id, "path", provider ? provider->path : user->path, "other", user->path, "symbol",
-        load->symbol, "first", first ? first->label : NULL, "second", second ? second->label : NULL, "reach",
-        better ? prepend_command(judge, path_parent(ctx, better)) : advice(judge->findings, "one-release", NULL), NULL);
+    Finding *finding =
+        report(judge->findings, id, "path", provider ? provider->path : user->path, "other", user->path, "symbol",
+               load->symbol, "first", first ? first->label : NULL, "second", second ? second->label : NULL, "reach",
+               better && judge->survey->target->python && family_is_nvidia(family)
+                   ? advice(judge->findings, "reach-by-fix", NULL)
+                   : reach,
+               NULL);
     finding->scope = str_equal(id, "mixed-by-symbol") ? SCOPE_CUDNN_FILES : SCOPE_ELSEWHERE;
 }
 

@@ -8,45 +8,29 @@ static const char *name_list(Context *ctx, List names) {
     return str_join(ctx, names, ", ");
 }
 
-// NVIDIA's wheels for CUDA 11 and 12 have a suffix; those for 13 have none, but for cuDNN's.
-static const char *wheel_list(Context *ctx, List names, Version cuda) {
-    List wheels = {0};
-    EACH (const char, name, names) {
-        const char *wheel = cell(table_find(ctx, "cuda_wheels.tsv", "component", cuda_component(name)), "wheel");
-        if (wheel) {
-            str_add_once(ctx, &wheels, cuda.part[0] >= 13 ? wheel : str_format(ctx, "%s-cu%d", wheel, cuda.part[0]));
-        }
-    }
-    return str_join(ctx, wheels, " ");
-}
-
 // What makes the files in `folder` reachable for this target.
 static const char *reach_advice(const Judge *judge, const Cause *cause, List folders) {
     Context *ctx = judge->ctx;
-    const char *id = "reach-by-variable";
-    const Load *load = cause->load;
-    if (judge->system == SYSTEM_WINDOWS && judge->survey->target->python &&
-        (load->action->flags & SEARCH_DEFAULT_FOLDERS || judge->survey->target->python->packaged)) {
-        id = "reach-by-added-folder";
+    const Target *target = judge->survey->target;
+    bool placeable = target->python || (judge->system == SYSTEM_WINDOWS && target->programs.count);
+    if (placeable && family_is_nvidia(library_family(ctx, load_name(cause->load)))) {
+        return advice(judge->findings, "reach-by-fix", NULL);
     }
-    if (library_family(ctx, load_name(load)) == FAMILY_CUDNN && judge->survey->target->python && folders.count == 1) {
-        id = "reach-by-placing";
-    }
+    bool ignores_path = judge->system == SYSTEM_WINDOWS && target->python &&
+                        (cause->load->action->flags & SEARCH_DEFAULT_FOLDERS || target->python->packaged);
     List added = {0};
     EACH (const char, folder, folders) {
         list_add(ctx, &added, str_format(ctx, "os.add_dll_directory(r\"%s\")", folder));
     }
-    return advice(judge->findings, id, "prepend",
+    return advice(judge->findings, ignores_path ? "reach-by-added-folder" : "reach-by-variable", "prepend",
                   prepend_command(judge, str_join(ctx, folders, entry_separator(judge->system))), "calls",
-                  str_join(ctx, added, "; "), "folder", cause->folder, NULL);
+                  str_join(ctx, added, "; "), NULL);
 }
 
-static const char *cuda_advice(const Judge *judge, const Cause *cause, Version cuda) {
-    Context *ctx = judge->ctx;
-    const char *wheels = judge->survey->target->python && cuda.part[0] >= 11 ? wheel_list(ctx, cause->names, cuda) : "";
-    const char *number = cuda.part[0] < 11 ? version_text(ctx, cuda) : str_format(ctx, "%d.x", cuda.part[0]);
-    return advice(judge->findings, *wheels ? "cuda-by-wheels" : "cuda-by-toolkit", "wheels", wheels, "cuda",
-                  cuda.count ? number : "as its makers name it", NULL);
+// NVIDIA's separate archives start with CUDA 11.
+static const char *cuda_advice(const Judge *judge, Version cuda) {
+    return advice(judge->findings, cuda.part[0] >= 11 ? "cuda-by-fix" : "cuda-by-toolkit", "cuda",
+                  str_or(version_text(judge->ctx, cuda), "as its makers name it"), NULL);
 }
 
 static void report_cause(Judge *judge, const Cause *cause) {
@@ -69,12 +53,12 @@ static void report_cause(Judge *judge, const Cause *cause) {
     EACH (const char, path, cause->paths) {
         path_add_once(ctx, &folders, path_parent(ctx, path));
     }
-    Finding *finding = report(
-        judge->findings, cause->id, "names", name_list(ctx, cause->names), "name", load_name(load), "needer",
-        user ? framework_label(ctx, user) : needer(judge, load), "folder", cause->folder, "detail", cause->detail,
-        "major", version_text(ctx, version_cut(major, 1)), "cuda",
-        cuda.count ? version_text(ctx, cuda_series(cuda)) : "the program's version", "reach",
-        cause->folder ? reach_advice(judge, cause, folders) : NULL, "get_cuda", cuda_advice(judge, cause, cuda), NULL);
+    Finding *finding =
+        report(judge->findings, cause->id, "names", name_list(ctx, cause->names), "name", load_name(load), "needer",
+               user ? framework_label(ctx, user) : needer(judge, load), "folder", cause->folder, "detail",
+               cause->detail, "major", version_text(ctx, version_cut(major, 1)), "cuda",
+               cuda.count ? version_text(ctx, cuda_series(cuda)) : "the program's version", "reach",
+               cause->folder ? reach_advice(judge, cause, folders) : NULL, "get_cuda", cuda_advice(judge, cuda), NULL);
     path_add_once(ctx, &finding->paths, cause->folder);
     EACH (const char, folder, folders) {
         path_add_once(ctx, &finding->paths, folder);

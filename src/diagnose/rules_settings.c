@@ -1,44 +1,14 @@
 // Variables, the stored PATH, and toolkits that they name.
+#include "diagnose/path_faults.h"
 #include "diagnose/rules.h"
+#include "os/registry.h"
+#include "survey/stored_path.h"
 
 #include <string.h>
 
-#define MACHINE_VARIABLES "HKLM\\System\\CurrentControlSet\\Control\\Session Manager\\Environment"
-#define USER_VARIABLES "HKCU\\Environment"
 #define NVIDIA_FILES "cudnn*.dll|cudart64*.dll|cublas*.dll"
 
 enum { SETX_LIMIT = 1024 };
-
-static const char *stored_value(Machine *machine, const char *key, const char *name) {
-    return str_after(list_at(machine_registry(machine, key, name), 0), "=");
-}
-
-static const char *expand_variables(Machine *machine, const char *text) {
-    Context *ctx = machine->ctx;
-    List pieces = str_fields(ctx, text, '%');
-    for (size_t i = 1; i < pieces.count; i += 2) {
-        const char *name = pieces.items[i];
-        const char *value =
-            str_or(stored_value(machine, USER_VARIABLES, name), stored_value(machine, MACHINE_VARIABLES, name));
-        if (!value || strchr(value, '%')) {
-            value = machine_variable(machine, name);
-        }
-        pieces.items[i] = (void *)str_or(value, "%");
-    }
-    return str_join(ctx, pieces, "");
-}
-
-List stored_path(Machine *machine) {
-    List folders = {0};
-    const char *const keys[] = {MACHINE_VARIABLES, USER_VARIABLES};
-    for (size_t i = 0; machine->windows_folder && i < COUNT_OF(keys); i++) {
-        EACH (const char, entry, str_split(machine->ctx, stored_value(machine, keys[i], "Path"), ";")) {
-            const char *expanded = expand_variables(machine, entry);
-            list_add(machine->ctx, &folders, path_is_windows(expanded) ? path_clean(machine->ctx, expanded) : NULL);
-        }
-    }
-    return folders;
-}
 
 static size_t character_count(const char *text) {
     size_t count = 0;
@@ -58,6 +28,15 @@ void judge_stored_path(Judge *judge) {
     }
     if (character_count(stored_value(machine, USER_VARIABLES, "Path")) == SETX_LIMIT) {
         report(judge->findings, "path-truncated", "whose", "user's", NULL);
+    }
+    static const char *const ids[] = {"path-entry-dead", "path-entry-repeated", "path-entries-misordered"};
+    EACH (const PathFault, fault, find_path_faults(judge->survey)) {
+        bool is_users = str_equal(fault->key, USER_VARIABLES);
+        // A missing entry shows in what is not found.
+        if (fault->fault != ENTRY_MISSING) {
+            report(judge->findings, ids[fault->fault], "path", fault->folder, "whose",
+                   is_users ? "user's" : "machine's", "scope", is_users ? "--user" : "--machine", NULL);
+        }
     }
     List current = machine_search_path(machine, "PATH");
     EACH (const char, folder, stored_path(machine)) {
@@ -113,7 +92,8 @@ static void judge_reach(Judge *judge) {
     List path = machine_search_path(judge->machine, "PATH");
     const Python *python = judge->survey->target->python;
     const char *conda_folder = python ? path_join(ctx, python->prefix, "Library/bin/x64") : NULL;
-    if (machine_find(judge->machine, conda_folder, "cu*.dll|nv*.dll").count && !path_in(path, conda_folder)) {
+    if (machine_find(judge->machine, conda_folder, "cu*.dll|nv*.dll").count &&
+        !path_in(judge->run->process->search_path, conda_folder)) {
         report(judge->findings, "cuda13-folder-unused", "path", conda_folder, "prepend",
                prepend_command(judge, conda_folder), NULL);
     }
@@ -139,7 +119,8 @@ static void judge_reach(Judge *judge) {
     const char *command = judge->system == SYSTEM_WINDOWS
                               ? prepend_command(judge, folder)
                               : str_format(ctx, "export PATH=%s:\"$PATH\"", shell_quote(ctx, SYSTEM_LINUX, folder));
-    report(judge->findings, "toolkit-unused", "path", folder, "prepend", command, NULL);
+    report(judge->findings, "toolkit-unused", "version", version_text(ctx, version_cut(unreached->version, 2)), "path",
+           folder, "prepend", command, NULL);
 }
 
 void judge_toolkits(Judge *judge) {

@@ -37,13 +37,22 @@ static void locate(Context *ctx, const Journal *journal, int number, Change *cha
     change->folder = path_join(ctx, journal->folder, str_format(ctx, "%06d", number));
 }
 
+static Placement *read_placement(Context *ctx, const json_t *record, const Change *change) {
+    Placement *placed = NEW(ctx, Placement);
+    *placed = (Placement){get_text(record, "kind"),  get_text(record, "folder"), get_text(record, "release"),
+                          get_text(record, "front"), get_text(record, "slot"),   change};
+    return placed->kind && placed->folder && placed->release && placed->front && placed->slot ? placed : NULL;
+}
+
 static void read_record(Context *ctx, Change *change) {
     const json_t *record = json_parse(ctx, read_text(ctx, record_path(ctx, change), LARGEST_RECORD));
-    const json_t *placement = json_object_get(record, "placement");
+    List placements = get_items(ctx, record, "placements");
     change->time = get_number(record, "time");
     change->summary = get_text(record, "summary");
-    change->placement = (Placement){get_text(placement, "kind"), get_text(placement, "folder"),
-                                    get_text(placement, "release"), get_text(placement, "front")};
+    change->target = get_text(record, "target");
+    EACH (const json_t, placement, placements) {
+        list_add(ctx, &change->placements, read_placement(ctx, placement, change));
+    }
     while (change->state < CHANGE_DAMAGED && !str_equal(state_names[change->state], get_text(record, "state"))) {
         change->state++;
     }
@@ -51,13 +60,12 @@ static void read_record(Context *ctx, Change *change) {
     EACH (const json_t, step, steps) {
         list_add(ctx, &change->steps, step_from_json(ctx, step));
     }
-    const Placement *placed = &change->placement;
     bool whole = change->summary && steps.count && change->steps.count == steps.count &&
-                 (!placement || (placed->kind && placed->folder && placed->release && placed->front));
+                 change->placements.count == placements.count;
     if (get_number(record, "format") != JOURNAL_FORMAT || !whole || change->state == CHANGE_DAMAGED) {
         change->state = CHANGE_DAMAGED;
-        change->placement = (Placement){0};
-        change->steps = (List){0};
+        change->target = NULL;
+        change->placements = change->steps = (List){0};
         change->summary = get_number(record, "format") > JOURNAL_FORMAT ? "a record from a newer cudnnctl"
                                                                         : "a record that cannot be read";
     }
@@ -94,12 +102,14 @@ bool journal_set_state(Context *ctx, Change *change, ChangeState state) {
     put_text(record, "state", state_names[state]);
     put_number(record, "time", change->time);
     put_text(record, "summary", change->summary);
-    if (change->placement.kind) {
-        json_t *placement = put(record, "placement", json_object());
-        put_text(placement, "kind", change->placement.kind);
-        put_text(placement, "folder", change->placement.folder);
-        put_text(placement, "release", change->placement.release);
-        put_text(placement, "front", change->placement.front);
+    put_text(record, "target", change->target);
+    EACH (const Placement, placed, change->placements) {
+        json_t *placement = append_object(put_array(record, "placements"));
+        put_text(placement, "kind", placed->kind);
+        put_text(placement, "folder", placed->folder);
+        put_text(placement, "release", placed->release);
+        put_text(placement, "front", placed->front);
+        put_text(placement, "slot", placed->slot);
     }
     EACH (const Step, step, change->steps) {
         json_array_append_new(put_array(record, "steps"), step_to_json(step));
@@ -131,15 +141,14 @@ bool journal_begin(Context *ctx, const Journal *journal, Change *change) {
 
 List standing_placements(Context *ctx, List changes) {
     List standing = {0};
-    List fronts = {0};
+    List slots = {0};
     for (size_t i = changes.count; i-- > 0;) {
         const Change *change = list_at(changes, i);
-        const char *front = change->placement.front;
-        if (!change_is_in_effect(change) || !front || path_in(fronts, front)) {
-            continue;
+        EACH (const Placement, placement, change_is_in_effect(change) ? change->placements : (List){0}) {
+            bool stands = !path_in(slots, placement->slot) && os_stat(ctx, placement->front).kind != FILE_ABSENT;
+            list_add(ctx, &slots, placement->slot);
+            list_add(ctx, &standing, stands ? placement : NULL);
         }
-        list_add(ctx, &fronts, front);
-        list_add(ctx, &standing, os_stat(ctx, front).kind == FILE_ABSENT ? NULL : change);
     }
     return standing;
 }

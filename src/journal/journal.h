@@ -22,19 +22,23 @@ typedef struct {
 
 // Where a change put a stored release.
 typedef struct {
-    const char *kind;    // "toolkit", "program" or "python"; NULL when it placed none
-    const char *folder;  // the toolkit, the program's folder or the environment
-    const char *release; // its id in the store
-    const char *front;   // the front library as placed
+    const char *kind;    // "toolkit", "program", "python", "user" or "machine"
+    const char *folder;  // the toolkit, the program's folder or the environment; else the folder on the search path
+    const char *release; // its id in the store, or "cuda@X.Y" for a toolkit
+    const char *front;   // one of its libraries, as placed
+    const char *slot;    // a later placement in the same slot replaces this one
+    const struct Change *change;
 } Placement;
 
-typedef struct {
+typedef struct Change {
     const Journal *journal;
     const char *id, *folder;
     uint64_t time; // milliseconds since 1970
     ChangeState state;
     const char *summary;
-    Placement placement;
+    const char *target; // the folder that it is about, or NULL
+    List placements;
+    bool holds_target; // this process has locked it
     List steps;
 } Change;
 
@@ -47,7 +51,7 @@ const char *journal_backup_folder(Context *ctx, const Change *change);
 const char *journal_backup_path(Context *ctx, const Change *change, size_t step);
 const char *change_state_name(ChangeState state);
 bool change_is_in_effect(const Change *change);
-// Of `changes`, oldest first, those whose placement still stands.
+// The placements of `changes` that still stand, newest first.
 List standing_placements(Context *ctx, List changes);
 
 #endif

@@ -1,6 +1,8 @@
 #include "journal/step.h"
 
-static const char *const kind_names[] = {"absent", "file", "link", "folder", "tree", "other"};
+#include "journal/setting.h"
+
+static const char *const kind_names[] = {"absent", "file", "link", "folder", "tree", "value", "block", "other"};
 
 bool node_read(Context *ctx, const char *path, bool as_tree, Node *node) {
     FileInfo info = os_lstat(ctx, path);
@@ -17,7 +19,7 @@ bool node_read(Context *ctx, const char *path, bool as_tree, Node *node) {
         *node = (Node){.kind = NODE_TREE, .identity = has_manifest ? hash_file(ctx, manifest) : ""};
         return node->identity != NULL;
     } else if (info.kind != FILE_SPECIAL) {
-        *node = (Node){NODE_FILE, hash_file(ctx, path), info.size};
+        *node = (Node){NODE_FILE, known_hash(ctx, path), info.size};
         return node->identity != NULL;
     }
     return true;
@@ -32,6 +34,9 @@ bool step_is_tree(const Step *step) {
 }
 
 const char *step_action(const Step *step, bool backwards) {
+    if (step_is_setting(step)) {
+        return "edit";
+    }
     if (step->before.kind != NODE_ABSENT && step->after.kind != NODE_ABSENT) {
         return "replace";
     }
@@ -71,7 +76,7 @@ Step *step_from_json(Context *ctx, const json_t *record) {
     step->path = get_text(record, "path");
     step->before = node_from_json(json_object_get(record, "before"));
     step->after = node_from_json(json_object_get(record, "after"));
-    bool whole =
-        step->path && path_is_absolute(step->path) && step->before.kind != NODE_OTHER && step->after.kind != NODE_OTHER;
+    bool whole = step->path && (path_is_absolute(step->path) || is_registry_path(step->path)) &&
+                 step->before.kind != NODE_OTHER && step->after.kind != NODE_OTHER;
     return whole ? step : NULL;
 }

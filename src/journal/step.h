@@ -8,11 +8,11 @@
 // A tree is a folder that moves whole and is known by the hash of this file in it.
 #define TREE_MANIFEST "manifest.json"
 
-typedef enum { NODE_ABSENT, NODE_FILE, NODE_LINK, NODE_FOLDER, NODE_TREE, NODE_OTHER } NodeKind;
+typedef enum { NODE_ABSENT, NODE_FILE, NODE_LINK, NODE_FOLDER, NODE_TREE, NODE_VALUE, NODE_BLOCK, NODE_OTHER } NodeKind;
 
 typedef struct {
     NodeKind kind;
-    const char *identity; // a file's or manifest's SHA-256, or a link's target
+    const char *identity; // a file's or manifest's SHA-256, a link's target, or a setting (setting.h)
     uint64_t size;
 } Node;
 

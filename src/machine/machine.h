@@ -59,4 +59,7 @@ List machine_driver_statements(Machine *machine);
 List machine_placed_fronts(Machine *machine);
 const char *machine_store(Machine *machine);
 
+// Answers as if the variable had that value, or none for NULL.
+void machine_assume_variable(Machine *machine, const char *name, const char *value);
+
 #endif

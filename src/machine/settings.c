@@ -87,8 +87,8 @@ static json_t *inquire_placed(Machine *machine, const Question *question) {
     (void)question;
     Context *ctx = machine->ctx;
     List fronts = {0};
-    EACH (const Change, change, standing_placements(ctx, all_changes(ctx))) {
-        list_add(ctx, &fronts, change->placement.front);
+    EACH (const Placement, placement, standing_placements(ctx, all_changes(ctx))) {
+        list_add(ctx, &fronts, placement->front);
     }
     return json_texts(fronts);
 }
@@ -105,4 +105,9 @@ static json_t *inquire_store(Machine *machine, const Question *question) {
 
 const char *machine_store(Machine *machine) {
     return json_string_value(machine_answer(machine, "store", inquire_store, &(Question){0}));
+}
+
+void machine_assume_variable(Machine *machine, const char *name, const char *value) {
+    machine_variable(machine, name);
+    put_text(json_object_get(machine->answers, "variable"), name, value);
 }

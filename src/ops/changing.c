@@ -2,11 +2,13 @@
 
 #include "change/change.h"
 #include "ops/describe.h"
+#include "os/access.h"
 #include "os/process.h"
 #include "os/system.h"
 
 const Home *operation_home(Operation *op) {
-    const Home *home = option(op, "machine-journal") ? machine_home(op->ctx) : user_home(op->ctx);
+    bool machine_wide = option(op, "machine-journal") || (option(op, "machine") && os_is_administrator());
+    const Home *home = machine_wide ? machine_home(op->ctx) : user_home(op->ctx);
     if (!home) {
         fail(op->ctx, "no-home", "set CUDNNCTL_HOME to a folder for the store", "this user has no home folder");
     }

@@ -25,8 +25,14 @@ const Target *choose_place(Operation *op, List targets, List releases);
 const Target *suggest_place(Operation *op, Machine *machine, const Release *release);
 // The stored release that VERSION means, newest first among equals; `survey` may narrow the CUDA variant.
 const Release *choose_release(Operation *op, List releases, const Survey *survey);
-// The stored releases that `wanted` and --cuda match; fails when there is none.
+// The stored releases and toolkits that `wanted` and --cuda match, the best last; fails when there is none.
 List find_releases(Operation *op, const char *store, const char *wanted);
+// Fails, with the way to mend it, when a stored release has lost a file.
+MUST_CHECK bool check_stored_copy(Context *ctx, const Release *release);
+
+MUST_CHECK bool install_version(Operation *op, const Home *home, const char *wanted, Version cuda, List places);
+MUST_CHECK bool place_on_search_path(Operation *op, const Home *home, const Release *release,
+                                     const char *storing_command);
 // Stores the release if it is staged, places it if there is a survey, and verifies the outcome.
 MUST_CHECK bool store_and_place(Operation *op, const Home *home, const Release *release, const Survey *survey,
                                 const char *storing_command);

@@ -1,13 +1,14 @@
 // Which place, and which stored release, a command means.
 #include "catalog/releases.h"
 #include "ops/changing.h"
+#include "project/pin.h"
 
 bool find_places(Operation *op, Machine *machine, List *targets) {
     Context *ctx = op->ctx;
     const char *toolkit = option(op, "toolkit");
     const char *path = option(op, "for");
-    if (path && toolkit) {
-        return fail(ctx, "usage", "give one of them", "--for and --toolkit are two different places");
+    if ((path != NULL) + (toolkit != NULL) + (option(op, "user") != NULL) + (option(op, "machine") != NULL) > 1) {
+        return fail(ctx, "usage", "give one of them", "--for, --toolkit, --user and --machine are different places");
     }
     if ((path && !*path) || (toolkit && !*toolkit)) {
         return fail(ctx, "usage", "check the variable that you put there", "the place is empty");
@@ -66,7 +67,7 @@ const Target *choose_place(Operation *op, List targets, List releases) {
 
 const Target *suggest_place(Operation *op, Machine *machine, const Release *release) {
     Context *ctx = op->ctx;
-    if (!can_ask(op) || option(op, "yes") || option(op, "dry-run")) {
+    if (!can_ask(op) || option(op, "yes") || option(op, "dry-run") || option(op, "user") || option(op, "machine")) {
         return NULL;
     }
     // The narrowest place first: one environment cannot break another.
@@ -98,29 +99,70 @@ static const char *ids_of(Context *ctx, List releases) {
     return str_join(ctx, ids, ", ");
 }
 
+static int by_completeness(const void *a, const void *b) {
+    const Release *first = *(Release *const *)a;
+    const Release *second = *(Release *const *)b;
+    size_t counts[] = {first->ingredients.count, second->ingredients.count};
+    return counts[0] != counts[1] ? (counts[0] > counts[1]) - (counts[0] < counts[1])
+                                  : version_compare(first->cuda, second->cuda);
+}
+
+// What fix has stored may be a library or two, so the fullest copy is the best, and a toolkit is fuller than any.
+static List with_toolkits(Operation *op, List stored, Version version) {
+    Context *ctx = op->ctx;
+    list_sort(stored, by_completeness);
+    EACH (const Toolkit, toolkit, survey_toolkits(operation_machine(op))) {
+        Release *release = NEW(ctx, Release);
+        *release = (Release){.id = pin_word(ctx, (Version){0}, toolkit->version),
+                             .folder = toolkit->root,
+                             .is_cuda = true,
+                             .cuda = toolkit->version,
+                             .platform = toolkit->platform,
+                             .toolkit_libraries = toolkit->library_folder};
+        bool is_stored = path_is_inside(toolkit->root, machine_store(operation_machine(op))) ||
+                         path_is_inside(toolkit->root, machine_home(ctx)->store);
+        list_add(ctx, &stored, version_agrees(toolkit->version, version) && !is_stored ? release : NULL);
+    }
+    return stored;
+}
+
 List find_releases(Operation *op, const char *store, const char *wanted) {
     Context *ctx = op->ctx;
     Version cuda;
     if (!wanted || !cuda_option(op, &cuda)) {
         return (List){0};
     }
-    List releases = store_matching(ctx, store, str_trim(ctx, wanted), cuda_series(cuda));
-    const char *stored = ids_of(ctx, store_releases(ctx, store));
+    bool is_cuda;
+    wanted = str_trim(ctx, wanted);
+    Version version = wanted_version(ctx, wanted, &is_cuda);
+    List releases = store_matching(ctx, store, wanted, cuda_series(cuda));
+    releases = releases.count ? releases : store_matching(ctx, machine_home(ctx)->store, wanted, cuda_series(cuda));
+    releases = is_cuda && version.count ? with_toolkits(op, releases, version) : releases;
     if (!releases.count) {
+        const char *stored = ids_of(ctx, store_releases(ctx, store));
         fail(ctx, "not-stored",
-             *stored ? str_format(ctx, "install its archive first; stored now: %s", stored)
-                     : "install its archive first: cudnnctl install ARCHIVE",
-             "cuDNN %s%s%s is not in the store", wanted, cuda.count ? " for CUDA " : "",
-             str_or(version_text(ctx, cuda), ""));
+             str_format(ctx, "get it with: cudnnctl install %s%s%s", version.count ? wanted : "VERSION",
+                        *stored ? "; stored now: " : "", stored),
+             "%s%s%s%s is not %s", is_cuda ? "" : "cuDNN ", wanted, cuda.count ? " for CUDA " : "",
+             str_or(version_text(ctx, cuda), ""), is_cuda ? "installed" : "in the store");
     }
     return releases;
+}
+
+bool check_stored_copy(Context *ctx, const Release *release) {
+    return release_is_whole(ctx, release, false) ||
+           fail(ctx, "store-damaged", "install it again, which replaces the stored copy",
+                "the stored copy \"%s\" cannot be used: %s", release->folder,
+                str_or(release->problem, "a file is missing or has changed"));
 }
 
 const Release *choose_release(Operation *op, List releases, const Survey *survey) {
     Context *ctx = op->ctx;
     List fitting = {0};
     EACH (const Release, release, survey ? releases : (List){0}) {
-        Fit fit = release_fit(ctx, release->cudnn, release->cuda, placement_cuda(survey, release->cudnn.part[0]));
+        Fit fit = release->is_cuda
+                      ? FIT_UNKNOWN
+                      : release_fit(ctx, release->cudnn, release->cuda, placement_cuda(survey, release->cudnn.part[0]));
         list_add(ctx, &fitting,
                  platform_equal(release->platform, survey->target->platform) && fit != FIT_NO ? release : NULL);
     }

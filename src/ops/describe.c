@@ -34,6 +34,8 @@ json_t *describe_findings(List findings) {
 json_t *describe_release(Context *ctx, const Release *release) {
     json_t *object = json_object();
     put_text(object, "id", release->id);
+    put_text(object, "product", release->is_cuda ? "cuda" : "cudnn");
+    put_text(object, "label", release_label(ctx, release));
     put_version(ctx, object, "cudnn", release->cudnn);
     put_version(ctx, object, "cuda", release->cuda);
     put_text(object, "platform", platform_name(release->platform));
@@ -67,7 +69,7 @@ json_t *describe_change(Context *ctx, const Change *change) {
     put_text(object, "time", change->time ? os_time_text(ctx, change->time) : NULL);
     put_text(object, "state", change_state_name(change->state));
     put_text(object, "summary", change->summary);
-    put_text(object, "target", change->placement.folder);
+    put_text(object, "target", change->target);
     put_number(object, "backup_size", saved);
     put(object, "steps", describe_steps(change->steps, false));
     return object;

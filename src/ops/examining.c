@@ -40,7 +40,7 @@ Version library_version(Machine *machine, const char *path) {
                                      : version_parse(str_after(real, ".so."));
     }
     // pip's copies carry only the major in their names; the wheel's record has the rest.
-    const char *wheel = cell(table_find(ctx, "cuda_wheels.tsv", "component", cuda_component(name)), "wheel");
+    const char *wheel = cell(table_find(ctx, "cuda_components.tsv", "component", cuda_component(name)), "wheel");
     const char *packages = path_parent(ctx, path_parent(ctx, path_parent(ctx, path)));
     if (wheel && str_equal(path_name(packages), "nvidia")) {
         const char *stem = str_replace(ctx, wheel, "-", "_");

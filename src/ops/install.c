@@ -2,6 +2,8 @@
 #include "ops/intake.h"
 #include "os/system.h"
 
+#include <string.h>
+
 // Packages are chosen by the same rules as stored releases.
 static const Release *as_release(Context *ctx, const Package *package) {
     Release *release = NEW(ctx, Release);
@@ -45,24 +47,6 @@ static bool check_runs_here(Context *ctx, const Intake *intake, const Package *p
                 platform_label(package->platform), platform_label(here));
 }
 
-static bool accept_origin(Operation *op, const Intake *intake, const Package *package) {
-    Context *ctx = op->ctx;
-    json_t *warnings = put(op->result, "warnings", json_texts(package_disagreements(ctx, package, &intake->claims)));
-    if (intake->origin.verdict == VERDICT_NVIDIA || intake->vouched_for) {
-        return true;
-    }
-    const char *warning = str_format(ctx, "\"%s\" has %s", path_name(intake->source.path),
-                                     origin_sentence(ctx, &intake->source, &intake->origin));
-    json_t *question = new_question(op, "Its code will run inside your programs. Install it?");
-    json_array_append_new(put_array(question, "notes"), json_text(warning));
-    if (!option(op, "dry-run") &&
-        !confirm(op, question, (Error){"hash-unknown", warning, "if you trust where it came from, add --yes"})) {
-        return false;
-    }
-    json_array_append_new(warnings, json_text(warning));
-    return true;
-}
-
 static const char *storing_command(Context *ctx, const Intake *intake, const Package *package) {
     const char *hash = intake->vouched_for ? str_format(ctx, " --sha256 %s", intake->origin.sha256) : "";
     const char *cuda = intake->packages.count > 1 && package->cuda.count
@@ -87,10 +71,11 @@ static bool install_unpacked(Operation *op, const Home *home, const Intake *inta
     }
     // A wrong place is a better thing to be told than an unknown hash.
     if ((survey && !placement_check(ctx, survey, as_release(ctx, package), option(op, "replace-bundled") != NULL)) ||
-        !accept_origin(op, intake, package)) {
+        !intake_accept_origin(op, intake, package)) {
         return false;
     }
-    const Release *release = store_stage(ctx, home->store, package, &intake->source, &intake->origin, scratch);
+    Release draft = intake_draft(intake, package);
+    const Release *release = store_stage(ctx, home->store, &draft, scratch);
     if (!release) {
         return false;
     }
@@ -109,9 +94,17 @@ static bool install(Operation *op) {
     Version cuda;
     List places = {0};
     const Home *home = operation_home(op);
-    if (!required_argument(op, "the archive", "install cudnn-windows-x86_64-9.5.0.50_cuda12-archive.zip --for .venv") ||
-        !cuda_option(op, &cuda) || !find_places(op, operation_machine(op), &places) || !intake_open(op, &intake) ||
-        !intake_check_origin(op, &intake) || !open_home(op, home)) {
+    const char *wanted = required_argument(op, "the version or archive", "install 9.5 --for .venv");
+    if (!wanted || !home || !cuda_option(op, &cuda) || !find_places(op, operation_machine(op), &places)) {
+        return false;
+    }
+    bool is_cuda;
+    if ((wanted_version(ctx, wanted, &is_cuda).count || str_match(wanted, "latest")) &&
+        os_stat(ctx, typed_path(op, wanted)).kind == FILE_ABSENT) {
+        return install_version(op, home, wanted, strchr(wanted, '+') ? version_find(strchr(wanted, '+')) : cuda,
+                               places);
+    }
+    if (!intake_open(op, &intake) || !intake_check_origin(op, &intake) || !open_home(op, home)) {
         return false;
     }
     const char *scratch = make_scratch_folder(ctx, option(op, "dry-run") ? os_temp_folder(ctx) : home->staging);

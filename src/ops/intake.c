@@ -1,9 +1,11 @@
 #include "ops/intake.h"
 
+#include "download/offer.h"
+
 #include <string.h>
 
 // As certutil, Get-FileHash, sha256sum and pip print it.
-static bool read_given_hash(Operation *op, const char **hash) {
+bool read_given_hash(Operation *op, const char **hash) {
     Context *ctx = op->ctx;
     const char *text = str_lower(ctx, option(op, "sha256"));
     *hash = NULL;
@@ -14,30 +16,21 @@ static bool read_given_hash(Operation *op, const char **hash) {
         text += strlen("sha256:");
     }
     *hash = str_join(ctx, str_split(ctx, text, " \t\r\n"), "");
-    return (strlen(*hash) == 64 && strspn(*hash, "0123456789abcdef") == 64) ||
-           fail(ctx, "usage", "give the 64 hexadecimal digits of the archive's SHA-256", "\"%s\" is not a SHA-256",
-                option(op, "sha256"));
+    return is_sha256(*hash) || fail(ctx, "usage", "give the 64 hexadecimal digits of the archive's SHA-256",
+                                    "\"%s\" is not a SHA-256", option(op, "sha256"));
 }
 
 bool intake_open(Operation *op, Intake *intake) {
-    Context *ctx = op->ctx;
-    *intake = (Intake){0};
     const char *given;
     const char *argument =
         required_argument(op, "the archive", "inspect cudnn-windows-x86_64-9.5.0.50_cuda12-archive.zip");
-    if (!argument || !read_given_hash(op, &given)) {
-        return false;
-    }
-    const char *path = typed_path(op, argument);
+    return argument && read_given_hash(op, &given) && intake_read(op, typed_path(op, argument), given, intake);
+}
+
+bool intake_read(Operation *op, const char *path, const char *given, Intake *intake) {
+    Context *ctx = op->ctx;
+    *intake = (Intake){0};
     put_text(op->result, "path", path);
-    if (os_stat(ctx, path).kind == FILE_ABSENT && str_equal(version_text(ctx, version_parse(argument)), argument)) {
-        return fail(
-            ctx, "not-found",
-            str_format(ctx,
-                       "give the archive that you downloaded from NVIDIA; to place a stored version: cudnnctl use %s",
-                       argument),
-            "there is no file called \"%s\", and cudnnctl does not download", argument);
-    }
     if (!source_open(ctx, path, &intake->source) || !source_check(ctx, &intake->source) ||
         !origin_find(ctx, &intake->source, &intake->origin)) {
         return false;
@@ -89,6 +82,35 @@ bool intake_unpack(Operation *op, Intake *intake, const char *scratch) {
     return intake->packages.count ||
            fail(ctx, "no-cudnn-inside", "check that this is the cuDNN download, not CUDA's, the samples or the source",
                 "\"%s\" holds no cuDNN libraries", intake->source.path);
+}
+
+bool intake_accept_origin(Operation *op, const Intake *intake, const Package *package) {
+    Context *ctx = op->ctx;
+    json_t *warnings = put(op->result, "warnings", json_texts(package_disagreements(ctx, package, &intake->claims)));
+    if (intake->origin.verdict == VERDICT_NVIDIA || intake->vouched_for) {
+        return true;
+    }
+    const char *warning = str_format(ctx, "\"%s\" has %s", path_name(intake->source.path),
+                                     origin_sentence(ctx, &intake->source, &intake->origin));
+    json_t *question = new_question(op, "Its code will run inside your programs. Install it?");
+    json_array_append_new(put_array(question, "notes"), json_text(warning));
+    if (!option(op, "dry-run") &&
+        !confirm(op, question, (Error){"hash-unknown", warning, "if you trust where it came from, add --yes"})) {
+        return false;
+    }
+    json_array_append_new(warnings, json_text(warning));
+    return true;
+}
+
+Release intake_draft(const Intake *intake, const Package *package) {
+    return (Release){.cudnn = package->cudnn,
+                     .cuda = package->cuda,
+                     .platform = package->platform,
+                     .source_name = path_name(intake->source.path),
+                     .source_path = intake->source.path,
+                     .source_sha256 = intake->origin.sha256,
+                     .verdict = verdict_name(intake->origin.verdict),
+                     .files = package->files};
 }
 
 bool intake_check_package(Operation *op, const Intake *intake, const Package *package) {

@@ -1,32 +1,109 @@
 #include "ops/changing.h"
 #include "ops/describe.h"
+#include "ops/downloading.h"
+#include "ops/selection.h"
+#include "os/system.h"
+#include "project/variables.h"
+
+static json_t *record_for(Context *ctx, json_t *records, const char *product, Version version, Version cuda) {
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        json_t *record = json_array_get(records, i);
+        if (str_equal(get_text(record, "cudnn"), version_text(ctx, version)) &&
+            str_equal(get_text(record, "cuda"), version_text(ctx, cuda))) {
+            return record;
+        }
+    }
+    json_t *record = append_object(records);
+    put_text(record, "product", product);
+    put_version(ctx, record, "cudnn", version);
+    put_version(ctx, record, "cuda", cuda);
+    return record;
+}
+
+static int by_version(const void *a, const void *b) {
+    const Offer *first = *(Offer *const *)a;
+    const Offer *second = *(Offer *const *)b;
+    int order = version_compare(first->version, second->version);
+    return order ? order : version_compare(first->cuda, second->cuda);
+}
+
+static bool list_available(Operation *op, const Home *home) {
+    Context *ctx = op->ctx;
+    Network *network = operation_network(op, home, NULL);
+    Suppliers suppliers;
+    Version cuda;
+    List offers = {0};
+    network->read_only = true;
+    if (!cuda_option(op, &cuda) || !read_suppliers(op, network, FROM_NVIDIA, &suppliers)) {
+        return false;
+    }
+    Supplier supplier = option(op, "source") ? suppliers.order[0] : FROM_NVIDIA;
+    if (!cudnn_offers(network, supplier, (Version){0}, cuda, os_platform(), &offers)) {
+        return false;
+    }
+    if (!network->pages.count) {
+        add_note(op, "the server's list was not read, so releases that are newer than this cudnnctl are missing; they "
+                     "can still be installed by number");
+    }
+    list_sort(offers, by_version);
+    json_t *records = put_array(op->result, "available");
+    EACH (const Offer, offer, offers) {
+        json_t *record = record_for(ctx, records, "cudnn", offer->version, offer->cuda);
+        if (offer->url || !get_text(record, "file")) {
+            put_text(record, "file", offer->name);
+            put(record, "size", offer->size ? json_integer((json_int_t)offer->size) : json_null());
+            put_flag(record, "needs_login", !offer->url);
+        }
+    }
+    EACH (const char, label, cuda_labels(ctx, supplier == FROM_NVIDIA && network->pages.count ? network : NULL)) {
+        if (!version_conflicts(version_parse(label), cuda)) {
+            record_for(ctx, records, "cuda", (Version){0}, version_parse(label));
+        }
+    }
+    return true;
+}
+
+static void put_stored(Operation *op, const Release *release, List placements, const Selection *selection) {
+    Context *ctx = op->ctx;
+    json_t *record = describe_release(ctx, release);
+    const Active *active = release->is_cuda ? &selection->cuda : &selection->cudnn;
+    json_array_append_new(put_array(op->result, "versions"), record);
+    put_text(record, "problem",
+             release_is_whole(ctx, release, false) ? NULL
+                                                   : str_or(release->problem, "a file is missing or has changed"));
+    put_text(record, "active",
+             active->release && path_equal(active->release->folder, release->folder) ? active->reason : NULL);
+    json_t *uses = put_array(record, "used_by");
+    EACH (const Placement, placement, placements) {
+        if (str_equal(placement->release, release->id)) {
+            json_t *use = append_object(uses);
+            put_text(use, "kind", placement->kind);
+            put_text(use, "path", placement->folder);
+            put_text(use, "change", placement->change->id);
+        }
+    }
+}
 
 static bool list_releases(Operation *op) {
     Context *ctx = op->ctx;
     const Home *home = operation_home(op);
-    if (!home) {
-        return false;
+    if (!home || option(op, "available")) {
+        return home && list_available(op, home);
+    }
+    Selection selection;
+    if (!select_versions(op, os_variable(ctx, WITH_VARIABLE), true, &selection)) {
+        Error error = ctx_take_error(ctx);
+        add_note(op, str_format(ctx, "%s; %s", error.message, error.hint));
     }
     List placements = standing_placements(ctx, all_changes(ctx));
+    List releases = store_releases(ctx, home->store);
+    list_add_all(ctx, &releases, store_releases(ctx, machine_home(ctx)->store));
     put_text(op->result, "store", home->store);
-    json_t *versions = put_array(op->result, "versions");
-    EACH (const Release, release, store_releases(ctx, home->store)) {
-        json_t *record = describe_release(ctx, release);
-        json_array_append_new(versions, record);
-        put_text(record, "problem",
-                 release_is_whole(ctx, release, false) ? NULL
-                                                       : str_or(release->problem, "a file is missing or has changed"));
-        json_t *uses = put_array(record, "used_by");
-        EACH (const Change, change, placements) {
-            if (!str_equal(change->placement.release, release->id)) {
-                continue;
-            }
-            json_t *use = append_object(uses);
-            put_text(use, "kind", change->placement.kind);
-            put_text(use, "path", change->placement.folder);
-            put_text(use, "change", change->id);
-        }
+    put_array(op->result, "versions");
+    EACH (const Release, release, releases) {
+        put_stored(op, release, placements, &selection);
     }
+    put_selection(op, &selection);
     return true;
 }
 

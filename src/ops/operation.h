@@ -15,6 +15,9 @@ typedef struct {
 // `body` returns false after a recorded failure.
 cudnnctl_result *operation_run(const cudnnctl_request *request, bool (*body)(Operation *));
 
+// The same operation with a result of its own, for work whose keys do not belong in this one's.
+Operation operation_aside(const Operation *op);
+
 // NULL when it is not set.
 const char *option(const Operation *op, const char *name);
 List option_values(const Operation *op, const char *name);

@@ -27,6 +27,6 @@ bool delegate_change(Operation *op, const char *words, const Change *change) {
     List arguments = str_split(op->ctx, words, " ");
     list_add(op->ctx, &arguments, change->id);
     list_add(op->ctx, &arguments, option(op, "keep-changed") ? "--keep-changed" : NULL);
-    return offer_elevation(op, str_or(change->placement.folder, change->journal->folder), arguments, NULL, NULL) &&
+    return offer_elevation(op, str_or(change->target, change->journal->folder), arguments, NULL, NULL) &&
            run_elevated(op, arguments);
 }

@@ -58,8 +58,10 @@ static void verify_outcome(Operation *op, const Release *release, const Target *
     if (checked->python) {
         checked->python = python_at(machine, str_or(checked->python->interpreter, checked->path));
     }
-    Verification verification = {
-        .major = release->cudnn.part[0], .expected_front = placing->change.placement.front, .last_layer = LAYER_LOAD};
+    const Placement *placement = list_at(placing->change.placements, 0);
+    Verification verification = {.major = release->cudnn.part[0],
+                                 .expected_front = placement ? placement->front : NULL,
+                                 .last_layer = LAYER_LOAD};
     cudnnctl_status status = verify_target(op, machine, checked, &verification);
     if (status == CUDNNCTL_PROBLEM) {
         raise_status(op, status);
@@ -67,43 +69,43 @@ static void verify_outcome(Operation *op, const Release *release, const Target *
     }
 }
 
+static bool place_for_target(Operation *op, const Home *home, const Release *release, const Survey *survey,
+                             const char *storing_command, Plan *placing) {
+    Context *ctx = op->ctx;
+    const Target *target = survey ? survey->target : NULL;
+    if (survey && !plan_placement(placing, survey, release, option(op, "replace-bundled") != NULL)) {
+        return false;
+    }
+    if (target && !home->machine_wide && change_forbidden_folder(ctx, &placing->change)) {
+        return place_elevated(op, home, release, target, placing, storing_command);
+    }
+    placing->change.summary = summarise(ctx, release, target);
+    return plan_storing(placing, release) && carry_out(op, home, placing, false);
+}
+
 bool store_and_place(Operation *op, const Home *home, const Release *release, const Survey *survey,
                      const char *storing_command) {
     Context *ctx = op->ctx;
     const Target *target = survey ? survey->target : NULL;
+    bool on_path = option(op, "user") || option(op, "machine");
     Plan placing = {.ctx = ctx, .may_hard_link = !home->machine_wide};
-    if (survey && !plan_placement(&placing, survey, release, option(op, "replace-bundled") != NULL)) {
+    if (!(on_path ? place_on_search_path(op, home, release, storing_command)
+                  : place_for_target(op, home, release, survey, storing_command, &placing))) {
         return false;
-    }
-    if (target && !home->machine_wide && change_forbidden_folder(ctx, &placing.change)) {
-        if (!place_elevated(op, home, release, target, &placing, storing_command)) {
-            return false;
-        }
-    } else {
-        Plan whole = {.ctx = ctx, .notes = placing.notes};
-        if (!plan_storing(&whole, release)) {
-            return false;
-        }
-        list_add_all(ctx, &whole.change.steps, placing.change.steps);
-        whole.change.placement = placing.change.placement;
-        whole.change.summary = summarise(ctx, release, target);
-        if (!carry_out(op, home, &whole, false)) {
-            return false;
-        }
     }
     put(op->result, "release", describe_release(ctx, release));
     put(op->result, "target", target ? describe_target(ctx, target) : json_null());
-    bool in_use = false;
-    EACH (const Change, change, standing_placements(ctx, all_changes(ctx))) {
-        in_use |= str_equal(change->placement.release, release->id);
+    bool in_use = on_path;
+    EACH (const Placement, placement, standing_placements(ctx, all_changes(ctx))) {
+        in_use |= str_equal(placement->release, release->id);
     }
     if (!target && !in_use) {
-        add_note(op,
-                 str_format(ctx, "nothing uses it yet; place it with: cudnnctl use %s --for TARGET (or --toolkit auto)",
-                            version_text(ctx, release->cudnn)));
+        add_note(op, str_format(ctx, "nothing uses it yet; place it with: cudnnctl use %s%s --for TARGET (or %s)",
+                                release->is_cuda ? "cuda@" : "", version_text(ctx, release_version(release)),
+                                release->is_cuda ? "--user" : "--toolkit auto"));
     }
     // Foreign code is not run with administrator rights: the command that asked for them verifies.
-    if (!option(op, "dry-run") && !home->machine_wide) {
+    if (!option(op, "dry-run") && !home->machine_wide && !release->is_cuda && !option(op, "no-verify")) {
         verify_outcome(op, release, target, &placing);
     }
     return true;

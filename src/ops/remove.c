@@ -1,18 +1,48 @@
 #include "ops/changing.h"
 #include "ops/describe.h"
+#include "ops/downloading.h"
 
 static bool check_unused(Context *ctx, const Release *release) {
-    EACH (const Change, change, standing_placements(ctx, all_changes(ctx))) {
-        if (str_equal(change->placement.release, release->id) && change->state == CHANGE_APPLIED) {
-            return fail(ctx, "in-use", str_format(ctx, "take it out of there first: cudnnctl undo %s", change->id),
-                        "%s is in use in \"%s\"", release_label(ctx, release), change->placement.folder);
+    EACH (const Placement, placement, standing_placements(ctx, all_changes(ctx))) {
+        if (str_equal(placement->release, release->id) && placement->change->state == CHANGE_APPLIED) {
+            return fail(ctx, "in-use",
+                        str_format(ctx, "take it out of there first: cudnnctl undo %s", placement->change->id),
+                        "%s is in use in \"%s\"", release_label(ctx, release), placement->folder);
         }
     }
     return true;
 }
 
+static uint64_t size_of_tree(Context *ctx, const char *path) {
+    List names = {0};
+    FileInfo info = os_lstat(ctx, path);
+    uint64_t size = info.kind == FILE_FOLDER && os_list(ctx, path, &names) ? 0 : info.size;
+    EACH (const char, name, names) {
+        size += size_of_tree(ctx, path_join(ctx, path, name));
+    }
+    return size;
+}
+
+// Not journaled: nothing depends on it, and it can be downloaded again.
+static bool remove_cache(Operation *op) {
+    Context *ctx = op->ctx;
+    const Home *home = operation_home(op);
+    if (!open_home(op, home)) {
+        return false;
+    }
+    const char *cache = operation_network(op, home, NULL)->cache;
+    uint64_t size = size_of_tree(ctx, cache);
+    put_number(op->result, "freed", size);
+    put_flag(op->result, "changed", size && !option(op, "dry-run"));
+    return option(op, "dry-run") || remove_tree(ctx, cache);
+}
+
 static bool remove_release(Operation *op) {
     Context *ctx = op->ctx;
+    if (option(op, "cache")) {
+        return option(op, "argument") ? fail(ctx, "usage", "give one of them", "--cache takes no version")
+                                      : remove_cache(op);
+    }
     const char *wanted = required_argument(op, "the version", "remove 9.5");
     const Home *home = wanted ? operation_home(op) : NULL;
     List releases = home && open_home(op, home) ? find_releases(op, home->store, wanted) : (List){0};
@@ -20,6 +50,13 @@ static bool remove_release(Operation *op) {
         return false;
     }
     const Release *release = list_at(releases, 0);
+    while (releases.count && ((const Release *)list_last(releases))->toolkit_libraries) {
+        releases.count--;
+    }
+    if (!releases.count) {
+        return fail(ctx, "not-stored", "uninstall it as you installed it",
+                    "\"%s\" is a toolkit that cudnnctl did not install", release->folder);
+    }
     if (releases.count > 1) {
         return fail(ctx, "several-releases",
                     str_format(ctx, "name one as `cudnnctl list` does, for example: cudnnctl remove %s", release->id),

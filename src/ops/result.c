@@ -16,6 +16,10 @@ const char *cudnnctl_version(void) {
     return CUDNNCTL_VERSION;
 }
 
+Operation operation_aside(const Operation *op) {
+    return (Operation){op->ctx, op->request, json_keep(op->ctx, json_object()), CUDNNCTL_FINE};
+}
+
 void add_note(Operation *op, const char *note) {
     if (!str_in(get_texts(op->ctx, op->result, "notes"), note)) {
         json_array_append_new(put_array(op->result, "notes"), json_text(note));

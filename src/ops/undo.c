@@ -5,7 +5,7 @@
 
 static bool check_state(Context *ctx, const Change *change) {
     const char *forget = str_format(ctx, "cudnnctl history --forget %s", change->id);
-    const char *folder = change->placement.folder;
+    const char *folder = change->target;
     if (change->state == CHANGE_DAMAGED) {
         return fail(ctx, "journal-damaged",
                     str_format(ctx, "any files that it saved are in \"%s\"; drop it with: %s", change->folder, forget),
@@ -21,36 +21,48 @@ static bool check_state(Context *ctx, const Change *change) {
                 "\"%s\", which change %s altered, is no longer there", folder, change->id);
 }
 
+static const char *shared_place(const Change *one, const Change *other) {
+    EACH (const Step, step, one->steps) {
+        EACH (const Step, later, step_is_tree(step) ? (List){0} : other->steps) {
+            if (path_equal(step->path, later->path)) {
+                return step->path;
+            }
+        }
+    }
+    return path_equal(one->target, other->target) ? one->target : NULL;
+}
+
 // A later change to the same place was planned on top of this one.
 static bool check_order(Context *ctx, List changes, const Change *change) {
     const Change *blocker = NULL;
     bool later = false;
     EACH (const Change, other, changes) {
-        if (later && other->state == CHANGE_APPLIED && path_equal(other->placement.folder, change->placement.folder)) {
+        if (later && other->state == CHANGE_APPLIED && shared_place(change, other)) {
             blocker = other;
         }
         later |= other == change;
     }
     return !blocker ||
            fail(ctx, "changed-since", str_format(ctx, "undo that first: cudnnctl undo %s", blocker->id),
-                "change %s altered \"%s\" after change %s did", blocker->id, change->placement.folder, change->id);
+                "change %s altered \"%s\" after change %s did", blocker->id, shared_place(change, blocker), change->id);
 }
 
 // A release that this change stored stays if another place has come to use it.
-static bool spare_used_release(Operation *op, List changes, const Change *change, List *spared) {
+static bool spare_used_releases(Operation *op, List changes, const Change *change, List *spared) {
     Context *ctx = op->ctx;
-    const Step *first = list_at(change->steps, 0);
-    EACH (const Change, other, first->after.kind == NODE_TREE ? standing_placements(ctx, changes) : (List){0}) {
-        if (other == change || !str_equal(other->placement.release, path_name(first->path))) {
-            continue;
+    EACH (const Step, step, change->steps) {
+        EACH (const Placement, other, step->after.kind == NODE_TREE ? standing_placements(ctx, changes) : (List){0}) {
+            if (other->change == change || !str_equal(other->release, path_name(step->path))) {
+                continue;
+            }
+            if (change->steps.count == 1) {
+                return fail(ctx, "in-use",
+                            str_format(ctx, "take it out of there first: cudnnctl undo %s", other->change->id),
+                            "the release that change %s stored is in use in \"%s\"", change->id, other->folder);
+            }
+            add_note(op, str_format(ctx, "the release stays in the store, because \"%s\" uses it", other->folder));
+            path_add_once(ctx, spared, step->path);
         }
-        if (change->steps.count == 1) {
-            return fail(ctx, "in-use", str_format(ctx, "take it out of there first: cudnnctl undo %s", other->id),
-                        "the release that change %s stored is in use in \"%s\"", change->id, other->placement.folder);
-        }
-        add_note(op,
-                 str_format(ctx, "the release stays in the store, because \"%s\" uses it", other->placement.folder));
-        path_add_once(ctx, spared, first->path);
     }
     return true;
 }
@@ -87,7 +99,7 @@ static bool take_back(Operation *op, const Home *home, Change *change, List spar
                                      change->id, change->summary);
     if (!option(op, "dry-run")) {
         const char *forbidden = change_forbidden_folder(ctx, change);
-        if (needs_elevation(home, change)) {
+        if (needs_elevation(home, change) && (forbidden || !os_is_administrator())) {
             if (!delegate_change(op, "undo", change)) {
                 return false;
             }
@@ -96,6 +108,7 @@ static bool take_back(Operation *op, const Home *home, Change *change, List spar
                         "no permission to write to \"%s\"", forbidden);
         } else if (!confirm(op, question,
                             (Error){"needs-confirmation", unasked, "add --yes; --dry-run shows the plan"}) ||
+                   (needs_elevation(home, change) && !open_home(op, machine_home(ctx))) ||
                    !change_undo(ctx, change, spared)) {
             return false;
         }
@@ -122,7 +135,7 @@ static bool undo(Operation *op) {
     Change *change = find_change(op, changes, id);
     List spared = {0};
     return change && check_state(ctx, change) && check_order(ctx, changes, change) &&
-           spare_used_release(op, changes, change, &spared) && spare_changed_files(op, change, &spared) &&
+           spare_used_releases(op, changes, change, &spared) && spare_changed_files(op, change, &spared) &&
            take_back(op, home, change, spared);
 }
 

@@ -18,4 +18,6 @@ LockOutcome os_try_lock(Context *ctx, const char *folder);
 // Makes a folder that everyone can read and only administrators can change; refuses an existing one that others own.
 MUST_CHECK bool os_make_admin_folder(Context *ctx, const char *path);
 
+bool os_is_administrator(void);
+
 #endif

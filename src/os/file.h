@@ -27,11 +27,16 @@ char *os_read_link(Context *ctx, const char *path);
 // With links resolved; `path` itself when that cannot be done.
 const char *os_real_path(Context *ctx, const char *path);
 
+// Which file this is, with its size and time: the same for its hard links, and until it is written to. Quietly NULL.
+const char *os_file_stamp(Context *ctx, const char *path);
+
 // An open file is closed with the context at the latest.
 typedef struct File File;
 File *os_open(Context *ctx, const char *path);
 // Fails if the file exists.
 File *os_create(Context *ctx, const char *path, unsigned mode);
+// Creates the file if it is absent.
+File *os_append(Context *ctx, const char *path);
 // `got` is 0 at the end of the file.
 MUST_CHECK bool os_read(File *file, uint64_t offset, void *buffer, size_t size, size_t *got);
 MUST_CHECK bool os_write(File *file, Bytes bytes);

@@ -1,5 +1,6 @@
 #include "os/files.h"
 
+#include "base/json.h"
 #include "base/unicode.h"
 #include "os/access.h"
 #include "os/failure.h"
@@ -61,7 +62,9 @@ bool write_new_file(Context *ctx, const char *path, Bytes bytes, unsigned mode) 
 
 bool replace_file(Context *ctx, const char *path, const char *text) {
     const char *spare = str_format(ctx, "%s.cudnnctl-new", path);
-    if (os_remove(ctx, spare) && write_new_file(ctx, spare, bytes_of(text), MODE_DATA) &&
+    FileInfo old = os_stat(ctx, path);
+    if (os_remove(ctx, spare) &&
+        write_new_file(ctx, spare, bytes_of(text), old.kind == FILE_REGULAR ? old.mode : MODE_DATA) &&
         os_rename(ctx, spare, path) == RENAME_DONE) {
         os_flush_folder(ctx, path_parent(ctx, path));
         return true;
@@ -163,8 +166,10 @@ static void discard_scratch(void *scratch) {
 }
 
 const char *make_scratch_folder(Context *ctx, const char *parent) {
-    const char *name = str_format(ctx, "cudnnctl-%lu-%llu", os_process_id(), (unsigned long long)os_now());
     Scratch *scratch = NEW(ctx, Scratch);
+    // The address tells apart the folders that one operation makes in one millisecond.
+    const char *name = str_format(ctx, "cudnnctl-%lu-%llu-%x", os_process_id(), (unsigned long long)os_now(),
+                                  (unsigned)((uintptr_t)scratch & 0xFFFFF));
     *scratch = (Scratch){ctx, path_join(ctx, parent, name)};
     if (os_lstat(ctx, scratch->path).kind != FILE_ABSENT) {
         fail_because(ctx, CAUSE_NO_PERMISSION, "create", scratch->path, "the name is taken or cannot be reached");
@@ -229,4 +234,23 @@ bool lock_folder(Context *ctx, const char *folder) {
     }
     return fail(ctx, "busy", "wait for it to finish, or answer its question, then run the command again",
                 "another cudnnctl has held \"%s\" for %d seconds", folder, LOCK_WAIT_SECONDS);
+}
+
+void remember_hash(Context *ctx, const char *stamp, const char *sha256) {
+    if (!ctx->known_hashes) {
+        ctx->known_hashes = json_keep(ctx, json_object());
+    }
+    if (stamp && sha256 && json_is_object((json_t *)ctx->known_hashes)) {
+        put_text(ctx->known_hashes, stamp, sha256);
+    }
+}
+
+void distrust_stamps(Context *ctx) {
+    ctx->known_hashes = json_null();
+}
+
+const char *known_hash(Context *ctx, const char *path) {
+    const char *stamp = os_file_stamp(ctx, path);
+    const char *known = stamp ? get_text(ctx->known_hashes, stamp) : NULL;
+    return known ? str_copy(ctx, known) : hash_file(ctx, path);
 }

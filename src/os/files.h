@@ -38,4 +38,10 @@ MUST_CHECK bool require_space(Context *ctx, const char *folder, uint64_t needed)
 // Waits a bounded time for another cudnnctl to let go of the folder.
 MUST_CHECK bool lock_folder(Context *ctx, const char *folder);
 
+// Files that are known by their stamp (os_file_stamp) need not be read again for their hash.
+void remember_hash(Context *ctx, const char *stamp, const char *sha256);
+// From now on, every hash is read from the file.
+void distrust_stamps(Context *ctx);
+const char *known_hash(Context *ctx, const char *path);
+
 #endif

@@ -78,6 +78,10 @@ bool placement_check(Context *ctx, const Survey *survey, const Release *release,
                     "\"%s\" is for %s, which this computer does not run", target->path,
                     platform_label(target->platform));
     }
+    if (release->is_cuda) {
+        return !target->toolkit || fail(ctx, "usage", "use --for, --user, or cudnnctl run --with",
+                                        "one CUDA cannot be merged into another's toolkit");
+    }
     // "PyTorch needs none" is the more useful refusal, so it comes before the one about CUDA.
     return (!target->python || replace_bundled || check_not_bundled(survey, release)) &&
            check_cuda(ctx, survey, release);
@@ -86,6 +90,9 @@ bool placement_check(Context *ctx, const Survey *survey, const Release *release,
 bool plan_placement(Plan *plan, const Survey *survey, const Release *release, bool replace_bundled) {
     if (!placement_check(plan->ctx, survey, release, replace_bundled)) {
         return false;
+    }
+    if (release->is_cuda) {
+        return plan_cuda(plan, survey, release);
     }
     note_fit(plan, survey, release);
     if (survey->target->python) {

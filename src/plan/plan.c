@@ -1,5 +1,6 @@
 #include "plan/plan.h"
 
+#include "journal/setting.h"
 #include "os/failure.h"
 
 static bool is_planned(const Plan *plan, const char *path) {
@@ -65,7 +66,7 @@ bool plan_stored_file(Plan *plan, const char *path, const PackageFile *file, boo
     return plan_step(plan, (Step){.path = path,
                                   .after = {NODE_FILE, file->sha256, file->size},
                                   .source = file->path,
-                                  .mode = file->role == ROLE_LIBRARY ? MODE_PROGRAM : MODE_DATA,
+                                  .mode = package_file_mode(file),
                                   .may_hard_link = in_own_folder && plan->may_hard_link});
 }
 
@@ -74,6 +75,18 @@ bool plan_content(Plan *plan, const char *path, Bytes content) {
                                   .after = {NODE_FILE, hash_bytes(plan->ctx, content), content.size},
                                   .content = content,
                                   .mode = MODE_DATA});
+}
+
+bool plan_setting(Plan *plan, const char *path, Node after) {
+    Step step = {.path = path, .after = after};
+    if (!(is_registry_path(path) || plan_folder(plan, path_parent(plan->ctx, path))) ||
+        !setting_read(plan->ctx, path, &step.before)) {
+        return false;
+    }
+    if (!node_equal(step.before, after) && !is_planned(plan, path)) {
+        append(plan, step);
+    }
+    return true;
 }
 
 bool plan_removal(Plan *plan, const char *path) {
@@ -92,11 +105,14 @@ static bool plan_tree(Plan *plan, const Release *release, const char *staged) {
     }
     (staged ? &step.after : &step.before)->size = release->size;
     append(plan, step);
+    // The store's steps come before all others.
+    List steps = plan->change.steps;
+    plan->change.steps = list_with(plan->ctx, list_without(plan->ctx, steps, steps.count - 1), 0, list_last(steps));
     return true;
 }
 
 bool plan_storing(Plan *plan, const Release *release) {
-    return !release->staged || plan_tree(plan, release, release->staged);
+    return !release->staged || is_planned(plan, release->folder) || plan_tree(plan, release, release->staged);
 }
 
 bool plan_unstoring(Plan *plan, const Release *release) {

@@ -18,6 +18,7 @@ typedef struct {
 MUST_CHECK bool plan_stored_file(Plan *plan, const char *path, const PackageFile *file, bool in_own_folder);
 MUST_CHECK bool plan_content(Plan *plan, const char *path, Bytes content);
 MUST_CHECK bool plan_removal(Plan *plan, const char *path);
+MUST_CHECK bool plan_setting(Plan *plan, const char *path, Node after);
 // Moves a staged release into the store, or a stored one out.
 MUST_CHECK bool plan_storing(Plan *plan, const Release *release);
 MUST_CHECK bool plan_unstoring(Plan *plan, const Release *release);

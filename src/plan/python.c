@@ -6,15 +6,9 @@
 enum { LARGEST_PATH_FILE = 64 * 1024 };
 
 // Dependency order, then any parts that are newer than the tables.
-static const char *load_order(Context *ctx, const Release *release) {
-    List present = {0};
-    EACH (const PackageFile, file, release->files) {
-        if (file->role == ROLE_LIBRARY) {
-            str_add_once(ctx, &present, part_name_parse(ctx, path_name(file->relative)).part);
-        }
-    }
+static List load_order(Context *ctx, Version cudnn, System system, List present) {
     List parts = {0};
-    EACH (const Row, row, release_parts(ctx, release->cudnn)) {
+    EACH (const Row, row, release_parts(ctx, cudnn)) {
         list_add(ctx, &parts, str_in(present, cell(row, "part")) ? cell(row, "part") : NULL);
     }
     EACH (const char, part, present) {
@@ -22,9 +16,9 @@ static const char *load_order(Context *ctx, const Release *release) {
     }
     List names = {0};
     EACH (const char, part, parts) {
-        list_add(ctx, &names, part_file_name(ctx, release->platform.system, part, release->cudnn.part[0]));
+        list_add(ctx, &names, part_file_name(ctx, system, part, cudnn.part[0]));
     }
-    return str_format(ctx, "%s\n", str_join(ctx, names, "\n"));
+    return names;
 }
 
 static bool plan_import_site(Plan *plan, const Python *python) {
@@ -36,9 +30,9 @@ static bool plan_import_site(Plan *plan, const Python *python) {
                     "Python cannot read \"%s\"", python->path_file);
     }
     bool ends_line = !old.size || old.data[old.size - 1] == '\n';
-    list_add(ctx, &plan->notes,
-             str_format(ctx, "%s gets the line \"import site\", without which Python skips .pth files",
-                        path_name(python->path_file)));
+    str_add_once(ctx, &plan->notes,
+                 str_format(ctx, "%s gets the line \"import site\", without which Python skips .pth files",
+                            path_name(python->path_file)));
     return plan_content(
         plan, python->path_file,
         bytes_of(str_format(ctx, "%s%simport site\r\n", (const char *)old.data, ends_line ? "" : "\r\n")));
@@ -63,20 +57,71 @@ bool check_not_bundled(const Survey *survey, const Release *release) {
                 version, bundled->folder);
 }
 
-bool plan_python(Plan *plan, const Survey *survey, const Release *release) {
+const char *hook_set_folder(Context *ctx, const Python *python, const char *name) {
+    return path_join(ctx, python->site, str_format(ctx, HOOK_PACKAGE "/%s", name));
+}
+
+static const char *cudnn_folder(Context *ctx, const Python *python, int major) {
+    return hook_set_folder(ctx, python, str_format(ctx, "cudnn%d", major));
+}
+
+const char *hook_line(Context *ctx, const Python *python, const char *path) {
+    return path_is_inside(path, python->site) ? str_format(ctx, "../../%s", path + strlen(python->site) + 1) : path;
+}
+
+bool plan_hook_set(Plan *plan, const Python *python, const char *folder, List lines) {
     Context *ctx = plan->ctx;
-    const Python *python = survey->target->python;
-    int major = release->cudnn.part[0];
-    const char *package = path_join(ctx, python->site, HOOK_PACKAGE);
-    const char *folder = path_join(ctx, package, str_format(ctx, "cudnn%d", major));
-    const Framework *bundled = framework_bundling(survey->machine, survey->frameworks, major);
     if (!python->version.count && python->platform.system != SYSTEM_WINDOWS) {
         return fail(ctx, "bad-target", "create the environment again", "\"%s\" has no working Python", python->prefix);
     }
+    // The .pth file comes last and is plain ASCII: a Chinese path in it would stop Python from starting.
+    return plan_content(plan, path_join(ctx, folder, HOOK_ORDER),
+                        bytes_of(str_format(ctx, "%s\n", str_join(ctx, lines, "\n")))) &&
+           plan_content(plan, path_join(ctx, python->site, HOOK_PACKAGE "/__init__.py"),
+                        bytes_of(data_text("python/hook.py"))) &&
+           (python->runs_site || plan_import_site(plan, python)) &&
+           plan_content(plan, path_join(ctx, python->site, HOOK_PTH), bytes_of("import " HOOK_PACKAGE "\n"));
+}
 
+bool plan_override(Plan *plan, const Python *python, int major) {
+    return plan_content(plan, path_join(plan->ctx, cudnn_folder(plan->ctx, python, major), HOOK_OVERRIDE),
+                        bytes_of("This set is meant to outrank a bundled copy.\n"));
+}
+
+bool plan_python_set(Plan *plan, const Survey *survey, const Release *release) {
+    Context *ctx = plan->ctx;
+    const char *folder = cudnn_folder(ctx, survey->target->python, release->cudnn.part[0]);
+    List parts = {0};
+    EACH (const PackageFile, file, release->files) {
+        if (file->role == ROLE_LIBRARY) {
+            str_add_once(ctx, &parts, part_name_parse(ctx, path_name(file->relative)).part);
+        }
+    }
+    plan_mark_placed(plan, "python", survey->target, release, folder);
+    return plan_exclusive(plan, release, ROLE_LIBRARY, folder, true) &&
+           plan_hook_set(plan, survey->target->python, folder,
+                         load_order(ctx, release->cudnn, release->platform.system, parts));
+}
+
+bool plan_python_reference(Plan *plan, const Survey *survey, const Copy *copy) {
+    Context *ctx = plan->ctx;
+    const Python *python = survey->target->python;
+    const char *folder = cudnn_folder(ctx, python, copy->major);
+    List lines = {0};
+    EACH (const char, name, load_order(ctx, copy->version, python->platform.system, copy->parts)) {
+        list_add(ctx, &lines, hook_line(ctx, python, path_join(ctx, copy->folder, name)));
+    }
+    plan->change.target = survey->target->folder;
+    return plan_clearing(plan, &(Release){.cudnn = copy->version}, ROLE_LIBRARY, folder) &&
+           plan_hook_set(plan, python, folder, lines);
+}
+
+bool plan_python(Plan *plan, const Survey *survey, const Release *release) {
+    Context *ctx = plan->ctx;
+    int major = release->cudnn.part[0];
+    const Framework *bundled = framework_bundling(survey->machine, survey->frameworks, major);
     if (bundled && !(plan_exclusive(plan, release, ROLE_LIBRARY, bundled->own_cudnn, false) &&
-                     plan_content(plan, path_join(ctx, folder, HOOK_OVERRIDE),
-                                  bytes_of("The bundled copy was replaced on request.\n")))) {
+                     plan_override(plan, survey->target->python, major))) {
         return false;
     }
     EACH (const Framework, framework, bundled ? (List){0} : survey->frameworks) {
@@ -85,11 +130,5 @@ bool plan_python(Plan *plan, const Survey *survey, const Release *release) {
                      str_format(ctx, "%s keeps its own cuDNN, and needs no other", framework_label(ctx, framework)));
         }
     }
-    plan_mark_placed(plan, "python", survey->target, release, folder);
-    // The .pth file comes last and is plain ASCII: a Chinese path in it would stop Python from starting.
-    return plan_exclusive(plan, release, ROLE_LIBRARY, folder, true) &&
-           plan_content(plan, path_join(ctx, folder, HOOK_ORDER), bytes_of(load_order(ctx, release))) &&
-           plan_content(plan, path_join(ctx, package, "__init__.py"), bytes_of(data_text("python/hook.py"))) &&
-           (python->runs_site || plan_import_site(plan, python)) &&
-           plan_content(plan, path_join(ctx, python->site, HOOK_PTH), bytes_of("import " HOOK_PACKAGE "\n"));
+    return plan_python_set(plan, survey, release);
 }

@@ -52,6 +52,9 @@ bool plan_exclusive(Plan *plan, const Release *release, Role role, const char *f
 void plan_mark_placed(Plan *plan, const char *kind, const Target *target, const Release *release,
                       const char *library_folder) {
     Context *ctx = plan->ctx;
-    const char *front = part_file_name(ctx, release->platform.system, FRONT_PART, release->cudnn.part[0]);
-    plan->change.placement = (Placement){kind, target->folder, release->id, path_join(ctx, library_folder, front)};
+    const char *front = release_front(ctx, release, library_folder);
+    Placement *placement = NEW(ctx, Placement);
+    *placement = (Placement){kind, target->folder, release->id, front, front, NULL};
+    plan->change.target = target->folder;
+    list_add(ctx, &plan->change.placements, release->id ? placement : NULL);
 }

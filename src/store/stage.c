@@ -4,7 +4,7 @@
 
 static bool has_files(const Release *stored, const Release *wanted) {
     EACH (const PackageFile, file, wanted->files) {
-        bool found = file->role == ROLE_NONE || file->link;
+        bool found = str_equal(file->relative, "LICENSE") || file->link;
         EACH (const PackageFile, other, stored->files) {
             found |= str_equal(other->relative, file->relative) && str_equal(other->sha256, file->sha256);
         }
@@ -12,7 +12,10 @@ static bool has_files(const Release *stored, const Release *wanted) {
             return false;
         }
     }
-    return !version_conflicts(stored->cuda, wanted->cuda) && stored->cuda.count >= wanted->cuda.count;
+    bool same_source = wanted->is_cuda ? release_has_ingredients(stored, wanted->ingredients)
+                                       : str_equal(stored->source_sha256, wanted->source_sha256);
+    return (same_source || !wanted->needs_same_source) && !version_conflicts(stored->cuda, wanted->cuda) &&
+           stored->cuda.count >= wanted->cuda.count;
 }
 
 // Unpacked files are moved; a user's folder, and a second name for the same bytes, are copied.
@@ -30,8 +33,11 @@ static bool stage_file(Context *ctx, PackageFile *file, const char *path, const 
     if (!shared && path_is_inside(file->path, scratch)) {
         return os_rename(ctx, file->path, path) == RENAME_DONE;
     }
-    file->sha256 = copy_file(ctx, file->path, path, file->role == ROLE_LIBRARY ? MODE_PROGRAM : MODE_DATA);
-    return file->sha256 != NULL;
+    const char *expected = file->sha256;
+    file->sha256 = copy_file(ctx, file->path, path, package_file_mode(file));
+    return file->sha256 && (!expected || str_equal(expected, file->sha256) ||
+                            fail(ctx, "store-damaged", "install its archive again",
+                                 "\"%s\" has changed since it was checked", file->path));
 }
 
 static bool stage_files(Context *ctx, Release *release, const char *scratch) {
@@ -58,23 +64,21 @@ static bool stage_files(Context *ctx, Release *release, const char *scratch) {
     return true;
 }
 
-Release *store_stage(Context *ctx, const char *store, const Package *package, const Source *source,
-                     const Origin *origin, const char *scratch) {
+Release *store_stage(Context *ctx, const char *store, const Release *draft, const char *scratch) {
     Release *release = NEW(ctx, Release);
-    *release = (Release){.staged = path_join(ctx, scratch, "release"),
-                         .cudnn = package->cudnn,
-                         .cuda = package->cuda,
-                         .platform = package->platform,
-                         .source_name = path_name(source->path),
-                         .source_sha256 = origin->sha256,
-                         .verdict = verdict_name(origin->verdict),
-                         .time = os_now(),
-                         .files = package->files};
+    *release = *draft;
+    release->id = NULL;
+    release->staged = path_join(ctx, scratch, "release");
+    release->time = os_now();
+    release->size = 0;
     if (!stage_files(ctx, release, scratch)) {
         return NULL;
     }
-    const char *base = str_format(ctx, "cudnn-%s-cuda%s-%s", version_text(ctx, release->cudnn),
+    const char *base = str_format(ctx, "cudnn-%s-cuda%s-%s", version_text(ctx, release_version(release)),
                                   str_or(version_text(ctx, release->cuda), "X"), platform_name(release->platform));
+    if (release->is_cuda) {
+        base = str_format(ctx, "cuda-%s-%s", version_text(ctx, release->cuda), platform_name(release->platform));
+    }
     List taken = {0};
     EACH (Release, stored, store_releases(ctx, store)) {
         bool same = !stored->problem && has_files(stored, release);

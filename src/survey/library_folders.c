@@ -22,8 +22,9 @@ static void add_target_folders(Machine *machine, const Target *target, List *fol
     }
     list_add(ctx, folders, target->python->base_prefix);
     list_add_all(ctx, folders, library_folders_below(machine, path_join(ctx, target->python->prefix, "Library")));
-    static const char *const packages[] = {(HOOK_PACKAGE "/cudnn#*"), "nvidia/*/bin|lib", "nvidia/cu#*/bin/x86_64",
-                                           "torch|paddle|onnxruntime/lib|libs|capi", "ctranslate2|tensorrt_libs|cv2"};
+    static const char *const packages[] = {(HOOK_PACKAGE "/cudnn#*|cuda#*"), "nvidia/*/bin|lib",
+                                           "nvidia/cu#*/bin/x86_64", "torch|paddle|onnxruntime/lib|libs|capi",
+                                           "ctranslate2|tensorrt_libs|cv2"};
     for (size_t i = 0; i < COUNT_OF(packages); i++) {
         list_add_all(ctx, folders, python_find_all(machine, target->python, packages[i]));
     }
@@ -56,6 +57,7 @@ List survey_library_folders(Machine *machine, const Target *target, List toolkit
     EACH (const char, file, files) {
         path_add_once(ctx, &folders, path_parent(ctx, file));
     }
-    list_add_all(ctx, &folders, machine_find(machine, machine_store(machine), "cudnn-#*/bin|lib"));
+    list_add_all(ctx, &folders, machine_find(machine, machine_store(machine), "cudnn-#*|cuda-#*/bin|lib|lib64"));
+    list_add_all(ctx, &folders, machine_find(machine, machine_store(machine), "cuda-#*/bin/x64|arm64"));
     return folders;
 }

@@ -7,10 +7,14 @@
 // The package that a Python placement puts in site-packages, and the file that has Python import it.
 #define HOOK_PACKAGE "_cudnnctl"
 #define HOOK_PTH "cudnnctl.pth"
-// In each of the package's cudnnN folders: the libraries in the order to load them.
+// In each of the package's cudaN and cudnnN folders: the libraries in the order to load them, as paths from there.
 #define HOOK_ORDER "order.txt"
 // Beside it: use this copy even if PyTorch bundles one.
 #define HOOK_OVERRIDE "override.txt"
+
+// What `run` and `env` set: the names of the hook's folders that they outrank, and the folders that they add.
+#define SETS_VARIABLE "CUDNNCTL_SETS"
+#define FOLDERS_VARIABLE "CUDNNCTL_FOLDERS"
 
 typedef struct {
     const char *kind; // "venv", "uv", "conda", "portable", "store" or "system"

@@ -44,22 +44,6 @@ const Launch *target_launch(Machine *machine, const Target *target, const char *
     return launch;
 }
 
-// The folders that the hook acts on. It stands aside for a copy that PyTorch bundles.
-static List hook_folders(Machine *machine, const Python *python) {
-    Context *ctx = machine->ctx;
-    List folders = {0};
-    const char *package =
-        python->runs_site && python_find(machine, python, HOOK_PTH) ? python_find(machine, python, HOOK_PACKAGE) : NULL;
-    EACH (const char, order, machine_find(machine, package, "cudnn#*/" HOOK_ORDER)) {
-        const char *folder = path_parent(ctx, order);
-        if (machine_is_file(machine, path_join(ctx, folder, HOOK_OVERRIDE)) ||
-            !copy_bundled_by_torch(machine, python, version_find(path_name(folder)).part[0])) {
-            list_add(ctx, &folders, folder);
-        }
-    }
-    return folders;
-}
-
 // conda's Python adds these at start, activated or not.
 static void add_conda_actions(Machine *machine, const Python *python, List *actions) {
     Context *ctx = machine->ctx;
@@ -103,20 +87,30 @@ List python_start_actions(Machine *machine, const Python *python) {
         }
         add_action(ctx, &actions, (Action){.kind = ACTION_PREPEND_PATH, .subject = folder, .by = BY_HOOK});
     }
+    // data/python/sitecustomize.py
+    EACH (const char, folder,
+          has_safe_search(python) && !python->path_file ? machine_search_path(machine, FOLDERS_VARIABLE) : (List){0}) {
+        add_action(ctx, &actions, (Action){.kind = ACTION_ADD_FOLDER, .subject = folder, .by = BY_HOOK});
+    }
     return actions;
 }
 
-static bool has_rival(Machine *machine, const Python *python, List names) {
+static bool has_rival(Machine *machine, const Python *python, List paths) {
     Context *ctx = machine->ctx;
-    const char *const folders[] = {python->base_prefix,
-                                   path_join(ctx, python->base_prefix, "Library/bin"),
-                                   path_join(ctx, machine->windows_folder, "System32"),
-                                   machine->windows_folder,
-                                   machine->current_folder,
-                                   path_join(ctx, python->site, "onnxruntime/capi")};
-    EACH (const char, name, names) {
-        for (size_t i = 0; i < COUNT_OF(folders); i++) {
-            if (machine_is_file(machine, path_join(ctx, folders[i], name))) {
+    const char *const usual[] = {python->base_prefix,
+                                 path_join(ctx, python->base_prefix, "Library/bin"),
+                                 path_join(ctx, machine->windows_folder, "System32"),
+                                 machine->windows_folder,
+                                 machine->current_folder,
+                                 path_join(ctx, python->site, "onnxruntime/capi")};
+    List folders = hook_folders(machine, python);
+    for (size_t i = 0; i < COUNT_OF(usual); i++) {
+        list_add(ctx, &folders, usual[i]);
+    }
+    EACH (const char, path, paths) {
+        EACH (const char, folder, folders) {
+            const char *other = path_join(ctx, folder, path_name(path));
+            if (!path_in(paths, other) && machine_is_file(machine, other)) {
                 return true;
             }
         }
@@ -125,16 +119,11 @@ static bool has_rival(Machine *machine, const Python *python, List names) {
 }
 
 List hook_preload_actions(Machine *machine, const Python *python, bool always) {
-    Context *ctx = machine->ctx;
     List actions = {0};
-    EACH (const char, folder, hook_folders(machine, python)) {
-        List names = machine_lines(machine, path_join(ctx, folder, HOOK_ORDER), "*cudnn*");
-        if (!always && python->platform.system == SYSTEM_WINDOWS && !has_rival(machine, python, names)) {
-            continue;
-        }
-        EACH (const char, name, names) {
-            add_action(ctx, &actions,
-                       (Action){.subject = path_join(ctx, folder, name), .by = BY_HOOK, .need = NEED_OPTIONAL});
+    EACH (const List, paths, hook_sets(machine, python)) {
+        bool preloads = always || python->platform.system != SYSTEM_WINDOWS || has_rival(machine, python, *paths);
+        EACH (const char, path, preloads ? *paths : (List){0}) {
+            add_action(machine->ctx, &actions, (Action){.subject = path, .by = BY_HOOK, .need = NEED_OPTIONAL});
         }
     }
     return actions;

@@ -7,6 +7,9 @@
 
 // `program` is one of the target's programs, or NULL.
 const Launch *target_launch(Machine *machine, const Target *target, const char *program);
+// The sets that the hook acts on, each a List of paths in load order, and their folders.
+List hook_sets(Machine *machine, const Python *python);
+List hook_folders(Machine *machine, const Python *python);
 // conda's added folders and cudnnctl's own.
 List python_start_actions(Machine *machine, const Python *python);
 // What data/python/hook.py does when native code is first imported, or with `always`, when CTranslate2 is.

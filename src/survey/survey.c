@@ -14,3 +14,13 @@ Survey *survey_take(Machine *machine, const Target *target, bool ask_driver) {
     survey->frameworks = survey_frameworks(machine, target);
     return survey;
 }
+
+const Copy *newest_copy(const Survey *survey) {
+    const Copy *newest = NULL;
+    EACH (const Copy, copy, survey->copies) {
+        if ((!copy->missing.count || copy->parts.count > 1) && (!newest || copy->major > newest->major)) {
+            newest = copy;
+        }
+    }
+    return newest;
+}

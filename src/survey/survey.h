@@ -17,4 +17,7 @@ typedef struct {
 // Asking the driver takes a child process, so it is left to those who need it.
 Survey *survey_take(Machine *machine, const Target *target, bool ask_driver);
 
+// Of the highest major, leaving out lone front libraries. NULL when there is none.
+const Copy *newest_copy(const Survey *survey);
+
 #endif

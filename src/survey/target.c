@@ -27,7 +27,7 @@ static const Target *python_target(Machine *machine, const char *path, const cha
                                              .python = python});
 }
 
-static const Target *project_environment(Machine *machine, const char *folder, const char *reason) {
+const Target *project_environment(Machine *machine, const char *folder, const char *reason) {
     EACH (const char, path, machine_find(machine, folder, PROJECT_ENVIRONMENTS)) {
         const Target *target = machine_is_folder(machine, path) ? python_target(machine, path, reason) : NULL;
         if (target) {

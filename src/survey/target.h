@@ -34,6 +34,8 @@ typedef struct {
 const Target *target_find(Machine *machine, const char *typed, const char *path);
 // `wanted` is a folder, whose absolute form is `path`, a version, or "auto". Fails when it means none.
 List toolkits_meant(Machine *machine, const char *wanted, const char *path);
+// The environment that a project keeps in that folder, or NULL.
+const Target *project_environment(Machine *machine, const char *folder, const char *reason);
 const Target *target_of_toolkit(Context *ctx, const Toolkit *toolkit);
 const Target *target_of_stored(Context *ctx, const char *library_folder, Platform platform);
 const char *target_kind_name(const Target *target);

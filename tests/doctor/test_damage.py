@@ -14,7 +14,9 @@ def mutated(rng, content, span):
     content = bytearray(content)
     for _ in range(rng.randint(1, 12)):
         at = rng.randrange(min(span, len(content)) - 4)
-        content[at : at + 4] = rng.choice([b"\xff" * 4, bytes(4), b"\xff\xff\xff\x7f", rng.randbytes(4), rng.randbytes(1) + bytes(3)])
+        content[at : at + 4] = rng.choice(
+            [b"\xff" * 4, bytes(4), b"\xff\xff\xff\x7f", rng.randbytes(4), rng.randbytes(1) + bytes(3)]
+        )
     return bytes(content)
 
 
@@ -23,8 +25,14 @@ def test_mutated_libraries(linux, kind):
     system = "linux" if kind == "elf" else "windows"
     name = st.cudnn_name(system, 9, "ops")
     folder = st.put(linux.root / "app", st.cudnn(system))
-    app = st.program(linux, folder, ["libcudnn.so.9"], runpath="$ORIGIN") if kind == "elf" else write(folder / "app.exe", pe_writer.pe_file("app.exe", {name: ["x"], "cudnn64_9.dll": ["y"]}))
-    rich = pe_writer.pe_file(name, {"cudnn_graph64_9.dll": ["a"]}, {"x": "cudnn_adv64_9.x"}, {"cublas64_12.dll": ["b"]}, version="9.5.0.50")
+    app = (
+        st.program(linux, folder, ["libcudnn.so.9"], runpath="$ORIGIN")
+        if kind == "elf"
+        else write(folder / "app.exe", pe_writer.pe_file("app.exe", {name: ["x"], "cudnn64_9.dll": ["y"]}))
+    )
+    rich = pe_writer.pe_file(
+        name, {"cudnn_graph64_9.dll": ["a"]}, {"x": "cudnn_adv64_9.x"}, {"cublas64_12.dll": ["b"]}, version="9.5.0.50"
+    )
     original = (folder / name).read_bytes() if kind == "elf" else rich
     rng = random.Random(kind)
     for _ in range(150):
@@ -45,7 +53,9 @@ def test_mutated_snapshots(linux):
         for answers in snapshot["computer"]["answers"].values():
             for key in rng.sample(sorted(answers), rng.choice([0, 1, len(answers) // 5])):
                 answers[key] = rng.choice([None, 7, "", "folder", [], [""], ["x"], {}, {"state": "whole"}])
-        assert linux.run("doctor", "--from", write(linux.root / "m.json", json.dumps(snapshot)), status=None).status in (0, 1)
+        assert linux.run(
+            "doctor", "--from", write(linux.root / "m.json", json.dumps(snapshot)), status=None
+        ).status in (0, 1)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])

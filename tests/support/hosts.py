@@ -23,6 +23,7 @@ WINE = next(
 WINESERVER = "/usr/lib/wine/wineserver" if os.path.exists("/usr/lib/wine/wineserver") else "wineserver"
 # Root would otherwise write where the permissions say no.
 OBEY_PERMISSIONS = ["setpriv", "--bounding-set", "-dac_override,-dac_read_search", "--inh-caps", "-all"]
+NOWHERE = "http://127.0.0.1:9"
 UNSHARE = ["unshare", "-m" if os.geteuid() == 0 else "-rm"]
 
 
@@ -78,6 +79,8 @@ class Host:
         (root / "temp").mkdir(parents=True)
         self.env = {"LANG": "C.UTF-8", "PATH": "/usr/bin:/bin:/usr/sbin:/sbin", **environment}
         self.set(CUDNNCTL_HOME=self.home, CUDNNCTL_MACHINE_HOME=root / "machine-home", PYTHONIOENCODING="utf-8")
+        # Unless a test starts a mirror, a download goes to a port where nothing listens.
+        self.set(CUDNNCTL_MIRROR=NOWHERE, PIP_INDEX_URL=NOWHERE)
 
     def set(self, **variables):
         self.env.update({name: self.native(value) for name, value in variables.items()})

@@ -75,3 +75,7 @@ bool os_make_admin_folder(Context *ctx, const char *path) {
            fail(ctx, "unsafe-journal", "remove that folder, or give it to root alone",
                 "\"%s\" can be changed by other users, so its journal cannot be trusted", path);
 }
+
+bool os_is_administrator(void) {
+    return geteuid() == 0;
+}

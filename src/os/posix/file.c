@@ -222,3 +222,17 @@ void os_flush_folder(Context *ctx, const char *folder) {
         close(descriptor);
     }
 }
+
+File *os_append(Context *ctx, const char *path) {
+    return open_file(ctx, path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, MODE_DATA);
+}
+
+const char *os_file_stamp(Context *ctx, const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        return NULL;
+    }
+    return str_format(ctx, "%llx-%llx-%llx-%llx.%lx", (unsigned long long)status.st_dev,
+                      (unsigned long long)status.st_ino, (unsigned long long)status.st_size,
+                      (unsigned long long)status.st_mtim.tv_sec, (unsigned long)status.st_mtim.tv_nsec);
+}

@@ -144,3 +144,11 @@ bool os_make_admin_folder(Context *ctx, const char *path) {
            fail(ctx, "unsafe-journal", "remove that folder from an administrator's terminal",
                 "\"%s\" does not belong to the administrators, so its journal cannot be trusted", path);
 }
+
+bool os_is_administrator(void) {
+    BYTE administrators[SECURITY_MAX_SID_SIZE];
+    DWORD size = sizeof administrators;
+    BOOL is_member = FALSE;
+    return CreateWellKnownSid(WinBuiltinAdministratorsSid, NULL, administrators, &size) &&
+           CheckTokenMembership(NULL, administrators, &is_member) && is_member;
+}

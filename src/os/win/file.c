@@ -270,3 +270,27 @@ void os_flush_folder(Context *ctx, const char *folder) {
     (void)ctx;
     (void)folder;
 }
+
+File *os_append(Context *ctx, const char *path) {
+    File *file =
+        adopt(ctx, "create", path,
+              CreateFileW(widen_path(ctx, path), GENERIC_WRITE, 0, NULL, OPEN_ALWAYS, FILE_ATTRIBUTE_NORMAL, NULL));
+    if (file) {
+        SetFilePointer(file->handle, 0, &(LONG){0}, FILE_END);
+    }
+    return file;
+}
+
+const char *os_file_stamp(Context *ctx, const char *path) {
+    HANDLE handle = open_existing(ctx, path, 0);
+    BY_HANDLE_FILE_INFORMATION data;
+    if (handle == INVALID_HANDLE_VALUE) {
+        return NULL;
+    }
+    bool known = GetFileInformationByHandle(handle, &data);
+    CloseHandle(handle);
+    return known ? str_format(ctx, "%lx-%lx%08lx-%lx%08lx-%lx%08lx", data.dwVolumeSerialNumber, data.nFileIndexHigh,
+                              data.nFileIndexLow, data.nFileSizeHigh, data.nFileSizeLow,
+                              data.ftLastWriteTime.dwHighDateTime, data.ftLastWriteTime.dwLowDateTime)
+                 : NULL;
+}

@@ -48,12 +48,6 @@ static void add_linux_loads(Detection *found) {
     on_import(found, (Action){.subject = global_deps, .flags = OPEN_GLOBAL, .fallback = true});
 }
 
-// 2.5.1+cu124
-static Version cuda_from_build_tag(const char *version) {
-    int number = version_parse(str_after(version, "+cu")).part[0];
-    return number ? (Version){2, {number / 10, number % 10}} : (Version){0};
-}
-
 bool detect_pytorch(Detection *found) {
     Framework *framework = found->framework;
     const char *version_file = detect_package(found, "torch") ? framework_file(found, "version.py") : NULL;
@@ -69,7 +63,7 @@ bool detect_pytorch(Detection *found) {
         learn_from_imports(found, path);
     }
     learn_cuda(found, version_parse(python_constant(found, version_file, "cuda")));
-    learn_cuda(found, cuda_from_build_tag(python_constant(found, version_file, "__version__")));
+    learn_cuda(found, version_from_build_tag(python_constant(found, version_file, "__version__")));
     framework->build = framework->cuda.count ? BUILD_GPU : BUILD_CPU;
     if (framework->build == BUILD_GPU) {
         const Copy *bundled = NULL;

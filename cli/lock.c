@@ -1,0 +1,26 @@
+// lock and sync.
+#include "changes.h"
+#include "sections.h"
+
+void show_lock(Value result, Style style) {
+    print("cuDNN %s with CUDA %s -> %s\n", text_of(result, "cudnn"), text_of(result, "cuda"), text_of(result, "path"));
+    show_downloads(result);
+    show_steps(STREAM_OUT, result, style.verbose);
+    show_ending(result);
+}
+
+void show_sync(Value result, Style style) {
+    print("%s locks cuDNN %s with CUDA %s\n", text_of(result, "path"), text_of(result, "cudnn"),
+          text_of(result, "cuda"));
+    EACH_ITEM (sentence, result, "drift") {
+        print_to(STREAM_OUT, CAUTION, "drift: %s\n", cudnnctl_text(sentence));
+    }
+    if (flag_of(result, "check")) {
+        print(count_of(result, "drift") ? "To bring this computer into line: cudnnctl sync\n"
+                                        : "This computer matches it.\n");
+        return;
+    }
+    show_downloads(result);
+    show_steps(STREAM_OUT, result, style.verbose);
+    show_ending(result);
+}

@@ -1,0 +1,90 @@
+#include "base/shell.h"
+
+#include "base/path.h"
+#include "base/unicode.h"
+
+#include <string.h>
+
+Shell shell_named(const char *name) {
+    static const char *const names[] = {"bash|zsh|sh|dash|ksh|bash.exe", "fish",
+                                        "powershell|pwsh|powershell.exe|pwsh.exe|ps1", "cmd|cmd.exe|bat"};
+    Shell shell = SHELL_POSIX;
+    while (shell < SHELL_UNKNOWN && !str_match(name ? path_name(name) : NULL, names[shell])) {
+        shell++;
+    }
+    return shell;
+}
+
+// Plain ASCII, because PowerShell reads a program's output in the console's code page.
+static const char *powershell_literal(Context *ctx, const char *text) {
+    List pieces = list_of(ctx, "\"");
+    for (const unsigned char *at = (const unsigned char *)utf8_repair(ctx, text); *at;) {
+        unsigned point = *at++;
+        int following = (point >= 0xC0) + (point >= 0xE0) + (point >= 0xF0);
+        point &= following ? 0x3FU >> following : 0x7FU;
+        for (; following > 0; following--) {
+            point = point << 6 | (*at++ & 0x3FU);
+        }
+        if (point < ' ' || point > '~') {
+            list_add(ctx, &pieces,
+                     str_format(ctx, point > 0xFFFF ? "$([char]::ConvertFromUtf32(0x%X))" : "$([char]0x%X)", point));
+        } else {
+            list_add(ctx, &pieces, str_format(ctx, "%s%c", strchr("`\"$", (int)point) ? "`" : "", (int)point));
+        }
+    }
+    list_add(ctx, &pieces, "\"");
+    return str_join(ctx, pieces, "");
+}
+
+const char *shell_literal(Context *ctx, Shell shell, const char *text) {
+    if (shell == SHELL_POWERSHELL) {
+        return powershell_literal(ctx, text);
+    }
+    if (shell == SHELL_FISH) {
+        return str_format(ctx, "'%s'", str_replace(ctx, str_replace(ctx, text, "\\", "\\\\"), "'", "\\'"));
+    }
+    return str_format(ctx, "'%s'", str_replace(ctx, text, "'", "'\\''"));
+}
+
+// A quote inside the value would end the quoting, so such a value is escaped instead.
+static const char *cmd_assignment(Context *ctx, const char *name, const char *value) {
+    value = str_replace(ctx, str_join(ctx, str_split(ctx, value, "\r\n"), " "), "%", "%%");
+    if (!strchr(value, '"')) {
+        return str_format(ctx, "@set \"%s=%s\"", name, value);
+    }
+    for (const char *special = "^\"&|<>()"; *special; special++) {
+        value = str_replace(ctx, value, str_slice(ctx, special, 1), str_format(ctx, "^%c", *special));
+    }
+    return str_format(ctx, "@set %s=%s", name, value);
+}
+
+const char *shell_assignment(Context *ctx, Shell shell, const char *name, const char *value) {
+    static const char *const setting[] = {"export %s=%s;", "set -gx %s %s;", "$env:%s = %s"};
+    static const char *const removing[] = {"unset %s;", "set -e %s; or true;", "$env:%s = $null"};
+    if (shell == SHELL_CMD) {
+        return cmd_assignment(ctx, name, str_or(value, ""));
+    }
+    return value ? str_format(ctx, setting[shell], name, shell_literal(ctx, shell, value))
+                 : str_format(ctx, removing[shell], name);
+}
+
+static bool is_ascii(const char *text) {
+    while (*text && !(*text & 0x80)) {
+        text++;
+    }
+    return !*text;
+}
+
+const char *shell_script(Context *ctx, Shell shell, List lines) {
+    const char *line_end = shell == SHELL_CMD ? "\r\n" : "\n";
+    const char *script = str_format(ctx, "%s%s", str_join(ctx, lines, line_end), line_end);
+    if (shell != SHELL_CMD || is_ascii(script)) {
+        return script;
+    }
+    // cmd reads each line of a batch file in the console's code page of that moment.
+    return str_format(
+        ctx,
+        "@for /f \"tokens=2 delims=:.\" %%%%p in ('chcp') do @set \"CUDNNCTL_PAGE=%%%%p\"\r\n@chcp 65001 >nul\r\n%s"
+        "@if defined CUDNNCTL_PAGE chcp %%CUDNNCTL_PAGE%% >nul\r\n@set \"CUDNNCTL_PAGE=\"\r\n",
+        script);
+}

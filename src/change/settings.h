@@ -1,0 +1,14 @@
+// Carrying out a step on a setting. Others edit these too, so going back takes out only our part.
+#ifndef CHANGE_SETTINGS_H
+#define CHANGE_SETTINGS_H
+
+#include "journal/journal.h"
+
+MUST_CHECK bool setting_commit(Context *ctx, const Step *step);
+MUST_CHECK bool setting_revert(Context *ctx, const Step *step);
+// Whether someone else has edited inside our block, or given a variable other than PATH a value of their own.
+bool setting_is_foreign(const Step *step, Node current);
+// Runs ldconfig if the change touched its configuration.
+MUST_CHECK bool refresh_library_cache(Context *ctx, const Change *change);
+
+#endif

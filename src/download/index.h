@@ -1,0 +1,14 @@
+// NVIDIA's wheels on package indexes (PEP 503).
+// The wheels of one page that are for the platform and not withdrawn.
+#ifndef DOWNLOAD_INDEX_H
+#define DOWNLOAD_INDEX_H
+
+#include "base/platform.h"
+#include "base/version.h"
+#include "download/network.h"
+
+List index_parse(Context *ctx, const char *text, const char *url, const char *project, Platform platform);
+// Fails when no index could be asked. A project that none has gives no offers.
+MUST_CHECK bool index_offers(Network *network, const char *project, Platform platform, List *offers);
+
+#endif

@@ -1,0 +1,125 @@
+#include "ops/building.h"
+#include "ops/changing.h"
+#include "ops/selection.h"
+#include "os/system.h"
+#include "project/variables.h"
+#include "survey/build_files.h"
+
+static bool settings_of_copy(Machine *machine, const Copy *copy, BuildSettings *settings) {
+    Context *ctx = machine->ctx;
+    Version declared = {0};
+    const char *header = header_beside(machine, copy->folder, &declared);
+    const char *library = linker_input_near(machine, copy);
+    header = header ? header : header_elsewhere(machine);
+    if (!header || !library || copy->missing.count || version_conflicts(version_cut(declared, 1), copy->version)) {
+        return false;
+    }
+    *settings = (BuildSettings){.system = machine->platform.system,
+                                .version = copy->version,
+                                .variant = copy->cuda,
+                                .include_folder = path_parent(ctx, header),
+                                .library = library,
+                                .runtime_folder = copy->folder};
+    return true;
+}
+
+static void add_cuda(Operation *op, const Survey *survey, const Release *active, BuildSettings *settings) {
+    Context *ctx = op->ctx;
+    List toolkits = survey->toolkits;
+    EACH (const char, root, machine_find(survey->machine, machine_store(survey->machine), "cuda-#*")) {
+        toolkits = list_with(ctx, toolkits, 0, toolkit_at(survey->machine, root));
+    }
+    list_add(ctx, &toolkits, survey->target->toolkit);
+    list_add(ctx, &toolkits, active ? toolkit_at(survey->machine, active->folder) : NULL);
+    EACH (const Toolkit, toolkit, toolkits) {
+        if (machine_find(survey->machine, toolkit->include_folder, "cuda_runtime*.h|cuda.h").count &&
+            !version_conflicts(cuda_series(toolkit->version), settings->variant)) {
+            settings->cuda_root = toolkit->root;
+            settings->cuda_runtime_folder = toolkit->library_folder;
+        }
+    }
+    if (!settings->cuda_root) {
+        add_note(
+            op,
+            str_format(
+                ctx,
+                "cudnn.h includes CUDA's headers, and none were found; get them with: cudnnctl install cuda@%s --dev",
+                str_or(version_text(ctx, settings->variant), "VERSION")));
+    }
+}
+
+bool find_build_settings(Operation *op, BuildSettings *settings) {
+    Context *ctx = op->ctx;
+    Machine *machine = operation_machine(op);
+    Selection selection = {0};
+    List places = {0};
+    if (!(option(op, "toolkit") ? find_places(op, machine, &places)
+                                : select_versions(op, os_variable(ctx, WITH_VARIABLE), true, &selection))) {
+        return false;
+    }
+    const Release *release = selection.cudnn.release;
+    const Target *target = places.count ? list_last(places) : NEW(ctx, Target);
+    const Survey *survey = survey_take(machine, target, false);
+    const char *only_in = release ? release->folder : target->folder;
+    *settings = (BuildSettings){0};
+    EACH (const Copy, copy, release ? copies_in(machine, release_library_folder(ctx, release)) : survey->copies) {
+        if (!settings->library && (!only_in || path_is_inside(copy->folder, only_in))) {
+            settings_of_copy(machine, copy, settings);
+        }
+    }
+    if (!settings->library) {
+        return fail(ctx, "build-cannot-find-cudnn",
+                    "install NVIDIA's whole archive, not a wheel: cudnnctl install VERSION; then add --with VERSION",
+                    "%s has no cuDNN with both headers and a library to link", str_or(only_in, "this computer"));
+    }
+    settings->version = release ? release->cudnn : settings->version;
+    add_cuda(op, survey, selection.cuda.release, settings);
+    return true;
+}
+
+static bool flags(Operation *op) {
+    static const struct {
+        const char *flag, *file;
+        const char *(*write)(Context *, const BuildSettings *);
+    } kinds[] = {{"cmake", "cudnn-config.cmake", cmake_settings},
+                 {"pkg-config", "cudnn.pc", pkg_config_settings},
+                 {"msbuild", "cudnn.props", msbuild_settings}};
+    Context *ctx = op->ctx;
+    size_t kind = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        kind = option(op, kinds[i].flag) ? i : kind;
+        count += option(op, kinds[i].flag) != NULL;
+    }
+    BuildSettings settings;
+    if (count != 1) {
+        return fail(ctx, "usage", "add one of --cmake, --msbuild and --pkg-config",
+                    "say which build system the settings are for");
+    }
+    if (!find_build_settings(op, &settings)) {
+        return false;
+    }
+    settings.onnxruntime = typed_path(op, option(op, "onnxruntime"));
+    if (settings.onnxruntime &&
+        os_stat(ctx, path_join(ctx, settings.onnxruntime, "include/onnxruntime_c_api.h")).kind != FILE_REGULAR) {
+        return fail(ctx, "not-found", "name the unpacked folder that has include and lib in it",
+                    "\"%s\" has no include/onnxruntime_c_api.h", settings.onnxruntime);
+    }
+    const char *text = kinds[kind].write(ctx, &settings);
+    const char *path = typed_path(op, option(op, "output"));
+    path = path && os_stat(ctx, path).kind == FILE_FOLDER ? path_join(ctx, path, kinds[kind].file) : path;
+    put_version(ctx, op->result, "cudnn", settings.version);
+    put(op->result, "include_folders", json_texts(build_include_folders(ctx, &settings)));
+    put_text(op->result, "library", settings.library);
+    put(op->result, "runtime_folders", json_texts(build_runtime_folders(ctx, &settings)));
+    put_text(op->result, "text", text);
+    put_text(op->result, "path", path);
+    Plan plan = {.ctx = ctx, .change.summary = str_format(ctx, "wrote %s", str_or(path, ""))};
+    const Home *home = operation_home(op);
+    return !path ||
+           (open_home(op, home) && plan_content(&plan, path, bytes_of(text)) && carry_out(op, home, &plan, false));
+}
+
+cudnnctl_result *cudnnctl_flags(const cudnnctl_request *request) {
+    return operation_run(request, flags);
+}

@@ -1,0 +1,18 @@
+// Only a journal that was brought over from Windows leads here.
+#include "os/registry.h"
+
+bool os_registry_read(Context *ctx, const char *path, StoredValue *value) {
+    *value = (StoredValue){0};
+    return fail(ctx, "wrong-platform", "run this on the computer where the change was made", "Linux has no \"%s\"",
+                path);
+}
+
+bool os_registry_write(Context *ctx, const char *path, StoredValue value) {
+    return os_registry_read(ctx, path, &value);
+}
+
+bool os_registry_can_write(Context *ctx, const char *path) {
+    (void)ctx;
+    (void)path;
+    return false;
+}

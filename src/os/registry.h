@@ -1,0 +1,21 @@
+// Changing Windows' stored variables. `path` is a key that starts with HKLM\ or HKCU\, and then the value's name.
+#ifndef OS_REGISTRY_H
+#define OS_REGISTRY_H
+
+#include "base/context.h"
+
+#define MACHINE_VARIABLES "HKLM\\System\\CurrentControlSet\\Control\\Session Manager\\Environment"
+#define USER_VARIABLES "HKCU\\Environment"
+
+typedef struct {
+    const char *text; // NULL when there is no such value
+    bool expands;     // REG_EXPAND_SZ
+} StoredValue;
+
+// Fails for a value that could not be written back as it is.
+MUST_CHECK bool os_registry_read(Context *ctx, const char *path, StoredValue *value);
+// Writes or deletes it, flushes, and tells running programs.
+MUST_CHECK bool os_registry_write(Context *ctx, const char *path, StoredValue value);
+bool os_registry_can_write(Context *ctx, const char *path);
+
+#endif

@@ -1,0 +1,15 @@
+// A lock, as other tools' files.
+#ifndef PROJECT_EXPORTS_H
+#define PROJECT_EXPORTS_H
+
+#include "download/network.h"
+#include "project/lock.h"
+
+typedef struct {
+    const char *name, *text;
+} Export;
+
+// `kind` is "conda", "pip" or "docker".
+MUST_CHECK bool lock_export(const Network *network, const Lock *lock, const char *kind, Export *export);
+
+#endif

@@ -1,0 +1,155 @@
+// What to take back, as JSON in hexadecimal, which every shell can hold.
+#include "project/variables.h"
+
+#include "os/system.h"
+#include "plan/search_path.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define UNDO_VARIABLE "CUDNNCTL_UNDO"
+
+const char *variables_get(const Variables *variables, const char *name) {
+    const json_t *changed = json_object_get(variables->changed, name);
+    return changed ? json_string_value(changed) : os_variable(variables->ctx, name);
+}
+
+static List entries_of(const Variables *variables, const char *name) {
+    return str_fields(variables->ctx, variables_get(variables, name), *entry_separator(variables->system));
+}
+
+static void set_entries(Variables *variables, const char *name, List entries) {
+    put_text(variables->changed, name,
+             str_or(str_join(variables->ctx, entries, entry_separator(variables->system)), NULL));
+}
+
+// Others may have edited the list since, as activating an environment does; their entries stay.
+static void restore_list(Variables *variables, const char *name, const json_t *edit) {
+    Context *ctx = variables->ctx;
+    List entries = entries_of(variables, name);
+    size_t start = 0;
+    EACH (const char, added, get_texts(ctx, edit, "added")) {
+        size_t at = str_index(entries, added);
+        start = at < entries.count ? at : start;
+        entries = list_without(ctx, entries, at);
+    }
+    EACH (const json_t, dropped, get_items(ctx, edit, "dropped")) {
+        entries = list_with(ctx, entries, start + (size_t)get_number(dropped, "at"), get_text(dropped, "entry"));
+    }
+    set_entries(variables, name, entries);
+}
+
+static json_t *read_undo(Context *ctx) {
+    const char *hex = str_or(os_variable(ctx, UNDO_VARIABLE), "");
+    char *text = ctx_alloc(ctx, strlen(hex) / 2 + 1);
+    for (size_t i = 0; hex[2 * i] && hex[2 * i + 1]; i++) {
+        text[i] = (char)strtol((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
+    }
+    return json_parse(ctx, text);
+}
+
+Variables variables_before_switching(Context *ctx) {
+    Variables variables = {ctx, os_platform().system, json_keep(ctx, json_object()), json_keep(ctx, json_object())};
+    json_t *earlier = read_undo(ctx);
+    const char *name;
+    json_t *record;
+    json_object_foreach (earlier, name, record) {
+        if (!str_match(name, "PATH|LD_LIBRARY_PATH|PYTHONPATH|CUD*") ||
+            name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")]) {
+            continue;
+        }
+        if (json_is_object(record)) {
+            restore_list(&variables, name, record);
+        } else {
+            put_text(variables.changed, name, json_string_value(record));
+        }
+    }
+    if (earlier) {
+        put_text(variables.changed, UNDO_VARIABLE, NULL);
+    }
+    return variables;
+}
+
+static void assign(Variables *variables, const char *name, const char *value) {
+    put_text(variables->undo, name, variables_get(variables, name));
+    put_text(variables->changed, name, value);
+}
+
+static bool holds_cudnn_alone(Machine *machine, const char *folder) {
+
+    return str_match(folder, "*cudnn*") && machine_find(machine, folder, "cudnn64_#*.dll|libcudnn.so.#*").count &&
+           !machine_find(machine, folder, "*.exe|cudart*|libcudart*|cublas*|libcublas*").count;
+}
+
+// A folder that has other things in it stays, behind ours.
+static bool is_of_other_version(Machine *machine, const Switch *choice, const char *entry) {
+    Context *ctx = machine->ctx;
+    const char *folder = path_is_absolute(entry) ? path_clean(ctx, entry) : NULL;
+    if (!str_match(folder, "*cud*")) {
+        return false;
+    }
+    const char *root = path_parent(ctx, folder);
+    root = str_match(path_name(root), "bin") ? path_parent(ctx, root) : root;
+    bool is_toolkit = choice->cuda && str_match(path_name(folder), "bin|x64|lib|lib64|libnvvp") &&
+                      str_match(path_name(root), "v#*|cuda*") && toolkit_at(machine, root);
+    return is_toolkit ||
+           (choice->cudnn && (holds_cudnn_alone(machine, folder) || str_match(folder, "*\\NVIDIA\\CUDNN\\v#*")));
+}
+
+static void put_in_front(Variables *variables, Machine *machine, const Switch *choice, const char *name, List folders) {
+    if (!folders.count) {
+        return;
+    }
+    json_t *edit = put(variables->undo, name, json_object());
+    List old = entries_of(variables, name);
+    List entries = folders;
+    put(edit, "added", json_texts(folders));
+    for (size_t i = 0; i < old.count; i++) {
+        if (is_of_other_version(machine, choice, old.items[i])) {
+            json_t *dropped = append_object(put_array(edit, "dropped"));
+            put_number(dropped, "at", i);
+            put_text(dropped, "entry", old.items[i]);
+        } else {
+            list_add(variables->ctx, &entries, old.items[i]);
+        }
+    }
+    set_entries(variables, name, entries);
+}
+
+void variables_switch(Variables *variables, Machine *machine, const Switch *choice) {
+    Context *ctx = variables->ctx;
+    List libraries = {0};
+    List programs = {0};
+    List sets = {0};
+    if (choice->cudnn) {
+        list_add(ctx, &libraries, release_library_folder(ctx, choice->cudnn));
+        list_add(ctx, &sets, release_set_name(ctx, choice->cudnn));
+        assign(variables, "CUDNN_PATH", choice->cudnn->folder);
+        assign(variables, "CUDNN_HOME", choice->cudnn->folder);
+    }
+    if (choice->cuda) {
+        Version cuda = choice->cuda->cuda;
+        programs = release_path_folders(ctx, choice->cuda);
+        list_add(ctx, &libraries, list_last(programs));
+        programs = list_without(ctx, programs, programs.count - 1);
+        list_add(ctx, &sets, release_set_name(ctx, choice->cuda));
+        assign(variables, "CUDA_PATH", choice->cuda->folder);
+        assign(variables, "CUDA_HOME", choice->cuda->folder);
+        assign(variables, str_format(ctx, "CUDA_PATH_V%d_%d", cuda.part[0], cuda.part[1]), choice->cuda->folder);
+    }
+    assign(variables, SETS_VARIABLE, str_join(ctx, sets, " "));
+    if (choice->words) {
+        assign(variables, WITH_VARIABLE, choice->words);
+    }
+    if (variables->system == SYSTEM_WINDOWS) {
+        assign(variables, FOLDERS_VARIABLE, str_join(ctx, libraries, ";"));
+        list_add_all(ctx, &libraries, programs);
+        put_in_front(variables, machine, &(Switch){0}, "PYTHONPATH", list_of(ctx, choice->python_folder));
+    } else {
+        put_in_front(variables, machine, &(Switch){.cuda = choice->cuda}, "PATH", programs);
+    }
+    put_in_front(variables, machine, choice, library_variable(variables->system), libraries);
+    char *record = ctx_alloc(ctx, json_dumpb(variables->undo, NULL, 0, JSON_COMPACT) + 1);
+    json_dumpb(variables->undo, record, json_dumpb(variables->undo, NULL, 0, JSON_COMPACT), JSON_COMPACT);
+    put_text(variables->changed, UNDO_VARIABLE, bytes_hex(ctx, bytes_of(record)));
+}

@@ -1,0 +1,29 @@
+// The environment variables that give one command, or one shell, its versions.
+#ifndef PROJECT_VARIABLES_H
+#define PROJECT_VARIABLES_H
+
+#include "machine/machine.h"
+#include "store/store.h"
+
+#define WITH_VARIABLE "CUDNNCTL_WITH"
+
+typedef struct {
+    Context *ctx;
+    System system;
+    json_t *changed; // each name's new value, or null for none
+    json_t *undo;
+} Variables;
+
+// This process's variables, with any earlier `env` or `run` taken back.
+Variables variables_before_switching(Context *ctx);
+const char *variables_get(const Variables *variables, const char *name);
+
+typedef struct {
+    const Release *cudnn, *cuda; // either may be NULL
+    const char *words;           // for WITH_VARIABLE, or NULL
+    const char *python_folder;   // holds data/python/sitecustomize.py; NULL on Linux
+} Switch;
+
+void variables_switch(Variables *variables, Machine *machine, const Switch *choice);
+
+#endif

@@ -1,0 +1,53 @@
+// Repairs in words.
+#include "diagnose/path_faults.h"
+#include "os/registry.h"
+#include "repair/repairs.h"
+
+static const char *origin_of(Context *ctx, const LibraryRepair *repair) {
+    if (repair->path) {
+        return str_format(ctx, "from %s", path_parent(ctx, repair->path));
+    }
+    return repair->release ? str_format(ctx, "of the stored %s", release_label(ctx, repair->release))
+                           : str_format(ctx, "of CUDA %s, downloaded", version_text(ctx, cuda_series(repair->cuda)));
+}
+
+static void describe_libraries(Context *ctx, List libraries, List *sentences) {
+    EACH (const LibraryRepair, repair, libraries) {
+        List names = {0};
+        EACH (const LibraryRepair, other, libraries) {
+            list_add(ctx, &names, str_equal(origin_of(ctx, repair), origin_of(ctx, other)) ? other->name : NULL);
+        }
+        str_add_once(ctx, sentences,
+                     str_format(ctx, "give it %s %s", str_join(ctx, names, ", "), origin_of(ctx, repair)));
+    }
+}
+
+List repairs_describe(const Repairs *repairs) {
+    static const char *const path_verbs[] = {"drop the dead entry %s from the %s PATH",
+                                             "drop the repeated entry %s from the %s PATH",
+                                             "move %s to the front of the %s PATH", "add %s to the %s PATH"};
+    Context *ctx = repairs->survey->machine->ctx;
+    List sentences = {0};
+    EACH (const CudnnRepair, repair, repairs->cudnn) {
+        const char *origin = repair->release ? "from the store" : "downloaded";
+        list_add(ctx, &sentences,
+                 str_format(ctx, "give %s cuDNN %s, %s%s",
+                            repair->toolkit ? str_format(ctx, "the toolkit %s, which other programs use too,",
+                                                         repair->toolkit->root)
+                                            : "it",
+                            version_text(ctx, repair->copy ? repair->copy->version : repair->version),
+                            repair->copy ? "from " : origin, repair->copy ? repair->copy->folder : ""));
+    }
+    describe_libraries(ctx, repairs->libraries, &sentences);
+    EACH (const char, folder, repairs->flattened) {
+        list_add(ctx, &sentences, str_format(ctx, "turn the copies in %s back into links", folder));
+    }
+    list_add(ctx, &sentences,
+             repairs->driver_link ? str_format(ctx, "link %s to the driver", repairs->driver_link) : NULL);
+    EACH (const PathFault, fault, repairs->path_faults) {
+        str_add_once(ctx, &sentences,
+                     str_format(ctx, path_verbs[fault->fault], fault->folder,
+                                str_equal(fault->key, USER_VARIABLES) ? "user's" : "machine's"));
+    }
+    return sentences;
+}

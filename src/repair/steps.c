@@ -1,0 +1,153 @@
+// Repairs as the steps of one plan.
+#include "catalog/libraries.h"
+#include "diagnose/path_faults.h"
+#include "os/access.h"
+#include "os/registry.h"
+#include "plan/placements.h"
+#include "plan/search_path.h"
+#include "repair/repairs.h"
+#include "survey/stored_path.h"
+
+// A copy on the disk, in the form that placements take.
+static const Release *release_of_copy(const Survey *survey, const Copy *copy) {
+    Context *ctx = survey->machine->ctx;
+    Release *release = NEW(ctx, Release);
+    *release = (Release){.cudnn = copy->version, .cuda = copy->cuda, .platform = survey->target->platform};
+    EACH (const char, path, copy->paths) {
+        PackageFile *file = file_on_disk(ctx, path);
+        file->size = os_stat(ctx, path).size;
+        file->sha256 = hash_file(ctx, path);
+        list_add(ctx, &release->files, file);
+    }
+    return ctx->error.code ? NULL : release;
+}
+
+static bool plan_cudnn_in_folders(Plan *plan, const Survey *survey, const CudnnRepair *repair, const Release *release) {
+    Context *ctx = plan->ctx;
+    const char *front = part_file_name(ctx, release->platform.system, FRONT_PART, repair->set->major);
+    if (!plan_exclusive(plan, release, ROLE_LIBRARY, repair->parts_folder, false)) {
+        return false;
+    }
+    plan_mark_placed(plan, "program", survey->target, release, repair->parts_folder);
+    note_program_search(plan, survey);
+    // A plug-in's imports are looked for beside it, and cuDNN's parts beside the program.
+    return path_equal(repair->front_folder, repair->parts_folder) ||
+           plan_copy(plan, repair->front_folder, release_file(release, front));
+}
+
+static bool plan_cudnn(Plan *plan, const Survey *survey, const CudnnRepair *repair) {
+    Context *ctx = plan->ctx;
+    if (survey->target->python) {
+        return (!repair->outranks_bundled || plan_override(plan, survey->target->python, repair->set->major)) &&
+               (repair->copy ? plan_python_reference(plan, survey, repair->copy)
+                             : plan_python_set(plan, survey, repair->release));
+    }
+    const Release *release = repair->copy ? release_of_copy(survey, repair->copy) : repair->release;
+    if (!release || !repair->toolkit) {
+        return release && plan_cudnn_in_folders(plan, survey, repair, release);
+    }
+    Survey of_toolkit = *survey;
+    of_toolkit.target = target_of_toolkit(ctx, repair->toolkit);
+    return plan_toolkit(plan, &of_toolkit, release);
+}
+
+// From the store, a library comes with its links and with the rest of its archive's libraries of that stem.
+static List files_of(Context *ctx, const LibraryRepair *repair) {
+    List files = list_of(ctx, repair->path ? file_on_disk(ctx, repair->path) : NULL);
+    EACH (const PackageFile, file, repair->release ? repair->release->files : (List){0}) {
+        const char *stem = cuda_component(repair->name);
+        list_add(ctx, &files,
+                 file->role == ROLE_LIBRARY &&
+                         str_match(cuda_component(path_name(file->relative)), str_format(ctx, "%s|%s-*", stem, stem))
+                     ? file
+                     : NULL);
+    }
+    return files;
+}
+
+static bool plan_libraries(Plan *plan, const Survey *survey, List libraries, int major) {
+    Context *ctx = plan->ctx;
+    const Target *target = survey->target;
+    List files = {0};
+    List marked = {0};
+    EACH (const LibraryRepair, repair, libraries) {
+        const char *folder = target->python ? hook_set_folder(ctx, target->python, str_format(ctx, "cuda%d", major))
+                                            : str_or(repair->folder, target->folder);
+        List own = repair->cuda.part[0] == major ? files_of(ctx, repair) : (List){0};
+        EACH (const PackageFile, file, target->python ? (List){0} : own) {
+            plan->change.target = target->folder;
+            if (!plan_copy(plan, folder, file)) {
+                return false;
+            }
+        }
+        if (own.count && repair->release && !list_has(marked, repair->release)) {
+            Release placed = *repair->release;
+            placed.files = own;
+            plan_mark_placed(plan, target->python ? "python" : "program", target, &placed, folder);
+            list_add(ctx, &marked, repair->release);
+        }
+        list_add_all(ctx, &files, own);
+    }
+    if (files.count && !target->python) {
+        note_program_search(plan, survey);
+    }
+    return !files.count || !target->python || plan_python_cuda(plan, survey, (Version){1, {major}}, files);
+}
+
+// Only a file with the very bytes of the longer-named one becomes a link to it.
+static bool plan_links(Plan *plan, Machine *machine, const char *folder) {
+    Context *ctx = plan->ctx;
+    EACH (const char, path,
+          os_can_write(ctx, folder) ? machine_find(machine, folder, "libcudnn*.so|libcudnn*.so.#") : (List){0}) {
+        const char *real = list_last(machine_find(machine, folder, str_format(ctx, "%s.#*", path_name(path))));
+        if (real && !machine_link_target(machine, path) && !machine_link_target(machine, real) &&
+            str_equal(hash_file(ctx, path), hash_file(ctx, real)) &&
+            !plan_stored_file(plan, path, &(PackageFile){.link = path_name(real)}, false)) {
+            return false;
+        }
+    }
+    return !ctx->error.code;
+}
+
+static bool plan_stored_path(Plan *plan, const Repairs *repairs, const char *key) {
+    PathEdit edit = {0};
+    bool any = false;
+    EACH (const PathFault, fault, repairs->path_faults) {
+        bool dropped = fault->fault == ENTRY_DEAD ||
+                       (fault->fault == ENTRY_REPEATED && !str_equal(key, MACHINE_VARIABLES) &&
+                        path_in(stored_folders(repairs->survey->machine, MACHINE_VARIABLES), fault->folder));
+        List *folders = fault->fault == ENTRY_REPEATED ? &edit.only_once : &edit.in_front;
+        if (str_equal(fault->key, key)) {
+            path_add_once(plan->ctx, dropped ? &edit.dropped : folders, fault->folder);
+            any = true;
+        }
+    }
+    return !any || plan_path_edit(plan, repairs->survey->machine, key, edit);
+}
+
+bool repairs_plan(Plan *plan, const Repairs *repairs) {
+    const Survey *survey = repairs->survey;
+    List majors = {0};
+    EACH (const LibraryRepair, repair, repairs->libraries) {
+        const char *major = str_format(plan->ctx, "%d", repair->cuda.part[0]);
+        if ((repair->release && !plan_storing(plan, repair->release)) ||
+            (!str_in(majors, major) && !plan_libraries(plan, survey, repairs->libraries, repair->cuda.part[0]))) {
+            return false;
+        }
+        list_add(plan->ctx, &majors, major);
+    }
+    EACH (const CudnnRepair, repair, repairs->cudnn) {
+        if ((repair->release && !plan_storing(plan, repair->release)) ||
+            ((repair->copy || repair->release) && !plan_cudnn(plan, survey, repair))) {
+            return false;
+        }
+    }
+    EACH (const char, folder, repairs->flattened) {
+        if (!plan_links(plan, survey->machine, folder)) {
+            return false;
+        }
+    }
+    return (!repairs->driver_link ||
+            plan_stored_file(plan, repairs->driver_link, &(PackageFile){.link = repairs->driver}, false)) &&
+           plan_stored_path(plan, repairs, MACHINE_VARIABLES) && plan_stored_path(plan, repairs, USER_VARIABLES);
+}

@@ -1,0 +1,207 @@
+"""explain, on the public reports and on other messages of their kinds."""
+
+import json
+import os
+import pty
+import subprocess
+import textwrap
+
+import pytest
+from support import frameworks as fw
+from support import pythons
+from support import standins as st
+from support.hosts import write
+from support.places import ROOT, SHARED
+from support.scenarios import SCENARIOS
+
+REPORTS = SHARED / "reports/reports.jsonl"
+WITH_TEXT = (
+    [item for item in map(json.loads, REPORTS.read_text().splitlines()) if item["error"]] if REPORTS.exists() else []
+)
+MISSING_PART = "Could not locate cudnn_ops64_9.dll. Please make sure it is in your library path!"
+
+MESSAGES = [
+    ("ImportError: DLL load failed: 找不到指定的模块。", "python-ignores-path"),
+    (
+        "ImportError: DLL load failed while importing cv2: The specified module could not be found.",
+        "python-ignores-path",
+    ),
+    ("无法定位程序输入点 cudnnGetLibConfig 于动态链接库 cudnn_ops64_9.dll 上", "incomplete-cudnn"),
+    ("无法定位程序输入点", "mixed-cudnn-sublibraries"),
+    ("OSError: [WinError 193] %1 is not a valid Win32 application", "bad-library-file"),
+    ("应用程序无法正常启动(0xc000007b)", "bad-library-file"),
+    (">>> torch.cuda.is_available()\nFalse", "cpu-only-package"),
+    (">>> print(torch.backends.cudnn.version())\nNone", "cpu-only-package"),
+    ("print(tf.config.list_physical_devices('GPU'))\n[]", "tf-no-native-windows-gpu"),
+    ("Unable to load DLL 'onnxruntime_providers_cuda.dll' (0x8007007E)", "cuda-version-mismatch"),
+    ('[WinError 126] Не найден указанный модуль. Error loading "D:\\a\\torch\\lib\\fbgemm.dll"', "msvc-runtime"),
+    ('[WinError 1114] 动态链接库(DLL)初始化例程失败。 Error loading "torch\\lib\\c10.dll"', "msvc-runtime"),
+    ("OSError: [WinError 1455] 页面文件太小，无法完成操作。", "commit-limit"),
+    ("Process finished with exit code -1073740791 (0xC0000409)", "zlibwapi-missing"),
+    ("app.exe exited with code -1073741515", "cuda-version-mismatch"),
+    ("The application was unable to start correctly (0xc0000018).", "antivirus-interference"),
+    (
+        "[WinError 225] Operation did not complete successfully because the file contains a virus: cudnn64_9.dll",
+        "antivirus-interference",
+    ),
+    ("failed call to cuInit: CUDA_ERROR_UNKNOWN: unknown error", "broken-driver"),
+    ("RuntimeError: CUDA error: an illegal memory access was encountered", "program-error"),
+    ("gzip: stdin: invalid compressed data--format violated", "damaged-download"),
+    ("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB", "gpu-out-of-memory"),
+    ("CUDNN failure 4004: ; GPU=0", "gpu-out-of-memory"),
+    ("cuDNN error: 2", "gpu-out-of-memory"),
+    ("cudnn status 1002", "mixed-cudnn-sublibraries"),
+    ("cudnnStatus_t = 6", "gpu-too-old-for-cudnn"),
+    ("fatal error C1083: Cannot open include file: 'cudnn.h': No such file or directory", "build-cannot-find-cudnn"),
+    (
+        "main.obj : error LNK2019: unresolved external symbol cudnnCreate referenced in function main",
+        "build-cannot-find-cudnn",
+    ),
+    ("/usr/bin/ld: cannot find -lcudnn: No such file or directory", "build-cannot-find-cudnn"),
+    ("No rule to make target '/usr/local/cuda-10.2/lib64/libcudnn.so', needed by 'app'", "stale-cmake-cache"),
+    ("error: 'CUDNN_CONVOLUTION_FWD_PREFER_FASTEST' was not declared in this scope", "source-too-old-for-cudnn"),
+    (
+        "Unable to load any of {libcudnn_ops.so.9.1.0, libcudnn_ops.so.9.1, libcudnn_ops.so.9, libcudnn_ops.so}",
+        "pip-libs-not-on-loader-path",
+    ),
+    (
+        "Could not load library libcudnn_ops_infer.so.8. Error: libcudnn_ops_infer.so.8: cannot open shared object file",
+        "cudnn-major-mismatch",
+    ),
+    ("RuntimeError: Library cublas64_12.dll is not found or cannot be loaded", "cuda-version-mismatch"),
+    ("Could not locate zlibwapi.dll. Please make sure it is in your library path!", "zlibwapi-missing"),
+    ("ImportError: libcudnn.so.9: file too short", "bad-library-file"),
+    ("libcusparse.so.12: undefined symbol: __nvJitLinkComplete_12_4, version libnvJitLink.so.12", "nvjitlink-shadowed"),
+    (
+        "(PreconditionNotMet) Cannot load cudnn shared library. Cannot invoke method cudnnGetVersion.",
+        "unversioned-so-missing",
+    ),
+    ("Could not load symbol cublasGetSmCountTarget from cublas64_11.dll. Error code 127", "cudnn-built-for-other-cuda"),
+    ("CUDA driver version is insufficient for CUDA runtime version", "driver-too-old"),
+    ("AssertionError: Torch not compiled with CUDA enabled", "cpu-only-package"),
+]
+UNRELATED = [
+    "ModuleNotFoundError: No module named 'requests'",
+    "ImportError: DLL load failed while importing _ssl: The specified module could not be found.",
+    "make: *** [all] Error 126\n/bin/sh: ./configure: Permission denied",
+    "java.lang.OutOfMemoryError: out of memory",
+    "error LNK2019: unresolved external symbol WinMain",
+    "LINK : fatal error LNK1181: cannot open input file 'zlib.lib'",
+    "Successfully opened dynamic library cudnn64_8.dll\nLoaded cuDNN version 8100\nEpoch 1/126",
+    "torch.cuda.is_available() True\ncudnn status 0",
+    "ValueError: shapes (3,4) and (5,6) not aligned",
+    "今天天气很好",
+]
+
+
+def causes(host, *words):
+    return [item["code"] for item in host.run("explain", *words, status=None).json["causes"]]
+
+
+@pytest.mark.parametrize(("text", "code"), MESSAGES, ids=[code for _, code in MESSAGES])
+def test_kinds_of_message(linux, text, code):
+    assert causes(linux, "--log-only", write(linux.root / "log", text))[0] == code
+
+
+@pytest.mark.parametrize("text", UNRELATED)
+def test_unrelated_text_gets_no_cause(linux, text):
+    assert causes(linux, text) == []
+
+
+def test_every_report_has_its_cause_among_three(linux):
+    if not WITH_TEXT:
+        pytest.skip("needs ../shared")
+    found = {item["id"]: causes(linux, "--log-only", write(linux.root / "log", item["error"])) for item in WITH_TEXT}
+    assert [item["id"] for item in WITH_TEXT if item["cause_class"] not in found[item["id"]][:3]] == []
+
+
+@pytest.mark.parametrize("report", [item for item in WITH_TEXT if item["id"] in SCENARIOS], ids=lambda item: item["id"])
+def test_the_scenario_puts_its_cause_first(request, report):
+    system, code, build = SCENARIOS[report["id"]]
+    host = request.getfixturevalue("isolated" if system == "linux" else system)
+    target = [word for path in [build(host, True)] if path for word in ("--for", path)]
+    first = host.run("explain", write(host.root / "log", report["error"]), *target, status=1).json["causes"][0]
+    assert (first["code"], first["status"]) == (code, "confirmed")
+
+
+def test_every_cause_has_its_wording():
+    def column(name, index):
+        rows = [
+            line.split("\t") for line in (ROOT / "data" / name).read_text().splitlines() if not line.startswith("#")
+        ]
+        return {word for row in rows[1:] for word in row[index].split()}
+
+    assert column("log_signatures.tsv", 3) == column("causes.tsv", 0)
+
+
+def test_the_form_of_the_log_makes_no_difference(host):
+    text = f"加载模型\n{MISSING_PART}\n"
+    coloured = text.replace("cudnn_", "\x1b[1;31mcudnn_\x1b[0m")
+    wrapped = "\r\n".join(textwrap.wrap(text, 23, drop_whitespace=False))
+    forms = [text.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gbk")]
+    forms += [coloured.encode(), wrapped.encode(), text.upper().encode(), b"junk\0\0\xff\n" + text.encode()]
+    forms += [f"Ошибка {MISSING_PART}".encode("cp1251")]
+    expected = causes(host, "--log-only", MISSING_PART)
+    assert len(expected) == 3 and causes(host, "--log-only", *MISSING_PART.split()) == expected
+    for form in forms:
+        assert causes(host, "--log-only", write(host.root / "错误 log.txt", form)) == expected
+    piped = subprocess.run(
+        host.command(host.program, "explain", "-", "--log-only", "--json"),
+        env=host.variables(),
+        input=forms[1],
+        capture_output=True,
+    )
+    assert [item["code"] for item in json.loads(piped.stdout)["causes"]] == expected
+
+
+def test_the_target_comes_from_the_log(host):
+    env = pythons.venv(host)
+    fw.ctranslate2(env)
+    fw.pip_cuda(env)
+    fw.pip_cudnn(env)
+    line = f'  File "{host.native(env.site / "ctranslate2/__init__.py")}", line 1\n'
+    for text in (line, line[:50] + "\n" + line[50:], line.replace("\\", "\\\\")):
+        report = host.run("explain", write(host.root / "log", text + MISSING_PART), status=1).json
+        assert host.same(report["target"]["path"], env.folder)
+        assert (report["causes"][0]["code"], report["causes"][0]["status"]) == (
+            "pip-libs-not-on-loader-path",
+            "confirmed",
+        )
+    assert causes(host, line + "CUDA out of memory") == ["gpu-out-of-memory"]
+
+
+def test_the_limit_and_other_bad_input(linux):
+    log = write(linux.root / "big.log", b"cudnn error 9 cuda" * 5_800_000 + b"." * 900 + b"CUDA out of memory")
+    assert causes(linux, "--log-only", log)[0] == "gpu-out-of-memory"
+    os.truncate(log, 100 * 1024 * 1024 + 1)
+    assert linux.run("explain", log, status=1).error["code"] == "log-too-large"
+    log.unlink()
+    linux.refused("not-found", "explain", "missing.log")
+    linux.refused("empty-log", "explain")
+
+
+def test_the_clipboard(host):
+    if host.windows:
+        setter = """#include <windows.h>
+        int main(void) { HANDLE text = GlobalAlloc(GMEM_MOVEABLE | GMEM_ZEROINIT, 99); wcscpy(GlobalLock(text), L"CUDA out of memory");
+        return !(OpenClipboard(NULL) && EmptyClipboard() && SetClipboardData(CF_UNICODETEXT, text) && CloseClipboard()); }"""
+        assert host.start(write(host.root / "copy.exe", st.compiled("windows", setter))).status == 0
+    else:
+        host.refused("no-clipboard", "explain", "--clipboard")
+        st.put(host.root / "bin", {"xclip": b"#!/bin/sh\necho CUDA out of memory\n"})
+        host.env["PATH"] += f":{host.root}/bin"
+    assert causes(host, "--clipboard", "--log-only") == ["gpu-out-of-memory"]
+
+
+def test_a_paste_at_the_prompt(linux):
+    ours, theirs = pty.openpty()
+    os.write(ours, b"Traceback\n\nCUDA out of memory\n\n\n")
+    done = subprocess.run(
+        linux.command(linux.program, "explain"),
+        env=linux.variables(),
+        stdin=theirs,
+        stderr=theirs,
+        stdout=subprocess.PIPE,
+        timeout=60,
+    )
+    assert b"[gpu-out-of-memory]" in done.stdout and b"Paste" in os.read(ours, 4096)

@@ -1,0 +1,97 @@
+"""match, against the makers' tables."""
+
+import pytest
+from support import frameworks as fw
+from support import pythons
+from support import standins as st
+from support.places import ROOT
+
+
+def match(host, words, status=0):
+    return host.run("match", *words.split(), status=status).json
+
+
+@pytest.mark.parametrize(
+    ("words", "cuda", "cudnn", "driver", "fit"),
+    [
+        ("--framework onnxruntime-gpu==1.10 --platform windows", "11.4", "8.2.2.26", "452.39", "tested"),
+        ("--framework onnxruntime==1.10.0", "11.4", "8.2.4.15", "450.80.02", "tested"),
+        ("--framework ORT==1.8 --platform windows-x86_64", "11.0.3", "8.0.2.39", "452.39", "tested"),
+        ("--framework onnxruntime==1.6 --platform windows", "10.2", "8.0.3.33", "441.22", "tested"),
+        ("--framework tensorflow==2.3.0 --platform windows", "10.1", "7.6.5.32", "418.96", "tested"),
+        ("--framework tf==1.15", "10.0", "7.6.5.32", "410.48", "should-work"),
+        ("--framework tensorflow==2.10 --cuda 11.8", "11.8", "8.9.7.29", "450.80.02", "should-work"),
+        ("--framework torch==2.5.1+cu118", "11.8", "9.1.0.70", "450.80.02", "tested"),
+        ("--framework torch==2.1 --driver 470.86", "11.8", "8.7.0.84", "450.80.02", "tested"),
+        ("--framework torch==2.7 --gpu sm_120", "12.8", "9.7.1.26", "525.60.13", "tested"),
+        ("--framework ctranslate2==4.5.0 --platform windows", "12.2", "9.1.0.70", "527.41", "tested"),
+        ("--framework ctranslate2==4.7", "12.8", None, "525.60.13", "tested"),
+        ("--framework tensorflow==2.99", "12.5", "9.10.2.21", "525.60.13", "unknown"),
+        ("--cuda 12.4 --gpu sm_61", "12.4", "9.10.2.21", "525.60.13", "tested"),
+        ("--cuda 10.1", "10.1", "8.0.5.39", "418.39", "tested"),
+        ("--cudnn 8.2.1 --cuda 11.6", "11.6", "8.2.1.32", "450.80.02", "should-work"),
+        ("--driver 551.86 --gpu 8.6 --platform windows", "12.4", "9.17.0.29", "527.41", "tested"),
+    ],
+)
+def test_the_best_match(linux, words, cuda, cudnn, driver, fit):
+    best = match(linux, words)["matches"][0]
+    assert (best["cuda"], best["cudnn"], best["min_driver"], best["fit"]) == (cuda, cudnn, driver, fit)
+    assert best["reasons"]
+
+
+@pytest.mark.parametrize(
+    ("words", "colliding", "way_out"),
+    [
+        ("--framework tensorflow==2.3 --cuda 10.2", ["TensorFlow 2.3", "CUDA 10.2"], "use CUDA 10.1"),
+        (
+            "--framework tensorflow==2.3 --cudnn 8.0.3 --driver 551.86",
+            ["TensorFlow 2.3", "cuDNN 8.0.3"],
+            "use cuDNN 7.6.5",
+        ),
+        ("--cuda 12.4 --driver 470.86 --platform windows", ["CUDA 12.4", "driver 470.86"], "527.41"),
+        ("--cudnn 9.12 --gpu sm_61", ["cuDNN 9.12", "a GPU with sm_61"], "use cuDNN 9.10.2"),
+        ("--framework torch==2.5 --gpu sm_120", ["PyTorch 2.5", "a GPU with sm_120"], "PyTorch 2.7 for CUDA 12.8"),
+        ("--framework tensorflow==2.12 --platform windows", ["TensorFlow 2.12"], "TensorFlow 2.10"),
+        ("--framework jax --platform windows", ["JAX"], "WSL2"),
+        ("--framework ct2==4.4 --framework torch==2.4", ["CTranslate2 4.4", "PyTorch 2.4"], "CTranslate2 4.5"),
+        ("--framework tensorflow==2.4 --cuda 11.2", ["TensorFlow 2.4", "CUDA 11.2"], "use CUDA 11.0"),
+    ],
+)
+def test_collisions(linux, words, colliding, way_out):
+    report = match(linux, words, 1)
+    assert report["matches"] == [] and report["conflict"]["constraints"] == colliding
+    assert way_out in " ".join(report["conflict"]["ways_out"])
+
+
+def test_users_experience_stands_beside_the_makers_word(linux):
+    found = {item["cuda"]: item for item in match(linux, "--framework onnxruntime==1.10")["matches"]}
+    assert found["11.6"]["fit"] == "should-work" and "reported to fail" in found["11.6"]["reports"][0]
+    assert not found["11.5"]["reports"] and found["11.2"]["fit"] == "unknown"
+    assert "reported to fail on 11.6" in linux.text("match", "--framework", "onnxruntime==1.10").out
+
+
+def test_this_computer_fills_in_and_the_frameworks_cuda_outranks_the_toolkits(host):
+    st.toolkit(host, "11.8")
+    st.driver(host, "551.86,12040,6,1")
+    assert (match(host, "")["matches"][0]["cuda"], match(host, "--cuda 12")["matches"][0]["cudnn"]) == (
+        "11.8",
+        "9.10.2.21",
+    )
+    fw.ctranslate2(pythons.venv(host, host.root / ".venv"))
+    assert {item["cuda"][:2] for item in match(host, "")["matches"]} == {"12"}
+
+
+def test_every_release_in_the_table_has_a_match(linux):
+    rows = [line.split("\t") for line in (ROOT / "data/frameworks.tsv").read_text().splitlines()[2:]]
+    for name, version, system in sorted(
+        {(row[0], row[1].split("-")[0].strip("+"), row[2].split(",")[0]) for row in rows}
+    ):
+        words = ["match", f"--framework={name}=={version}", f"--platform={system}", "--driver=999", "--gpu=sm_75"]
+        assert linux.run(*words).json["matches"], (name, version)
+
+
+@pytest.mark.parametrize(
+    "words", ["--framework keras", "--framework torch>=2", "--gpu RTX3060", "--cuda new", "--platform mac"]
+)
+def test_what_cannot_be_understood_is_refused(linux, words):
+    linux.refused("usage", "match", *words.split())
