@@ -46,14 +46,28 @@ void show_findings(Value result) {
     }
 }
 
+static void show_loaded(Value holder) {
+    EACH_ITEM (file, holder, "loaded") {
+        print("       %s%s\n", text_of(file, "path"), flag_of(file, "as_predicted") ? "" : " (not as predicted)");
+    }
+}
+
 void show_layers(Value result, bool each_file) {
+    int width = 0;
+    EACH_ITEM (layer, result, "layers") {
+        int length = (int)strlen(text_of(layer, "name"));
+        width = length > width ? length : width;
+    }
     EACH_ITEM (layer, result, "layers") {
         Tone tone = text_is(layer, "status", "failed") ? BAD : CAUTION;
         print_mark(text_is(layer, "status", "passed") ? GOOD : tone);
-        print("%-5s %s: %s\n", text_of(layer, "name"), text_of(layer, "status"), text_of(layer, "message"));
-    }
-    EACH_ITEM (file, each_file ? result : NULL, "loaded") {
-        print("       %s\n", text_of(file, "path"));
+        print("%-*s %s: %s\n", width, text_of(layer, "name"), text_of(layer, "status"), text_of(layer, "message"));
+        if (each_file && text_is(layer, "name", "load")) {
+            show_loaded(result);
+        }
+        EACH_ITEM (framework, each_file && text_is(layer, "name", "framework") ? result : NULL, "frameworks") {
+            show_loaded(framework);
+        }
     }
     show_findings(result);
 }

@@ -11,7 +11,7 @@ static _Noreturn void run_child(Context *ctx, int argc, char **argv) {
     if (str_equal(argv[2], "driver")) {
         child_query_driver(ctx);
     } else {
-        child_check_load(ctx, instructions);
+        child_follow(ctx, instructions);
     }
     child_say(ctx, "done", "");
     os_child_exit(0);
@@ -23,6 +23,7 @@ void cudnnctl_child_main(int argc, char **argv) {
     }
     jmp_buf out_of_memory;
     if (setjmp(out_of_memory)) {
+        child_say_out_of_memory();
         os_child_exit(1);
     }
     run_child(&(Context){.out_of_memory = &out_of_memory}, argc, argv);

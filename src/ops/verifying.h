@@ -3,8 +3,8 @@
 #define OPS_VERIFYING_H
 
 #include "ops/operation.h"
+#include "probe/subject.h"
 #include "store/store.h"
-#include "survey/target.h"
 
 typedef enum { LAYER_FILES, LAYER_LOAD, LAYER_COMPUTE, LAYER_TRAIN, LAYER_FRAMEWORK, LAYER_COUNT } Layer;
 
@@ -13,11 +13,15 @@ typedef struct {
     const char *expected_front;    // a warning is due when another copy wins
     const Release *stored_release; // its files are checked against their hashes too
     Layer last_layer;
+    bool one_gpu; // only `gpu`, not all
+    int gpu;
 } Verification;
 
 extern const char *const layer_names[LAYER_COUNT];
 
-// Puts "layers", "cudnn" and "findings" in the result.
+cudnnctl_status status_of_grade(Grade grade);
+// Puts "layers", "cudnn", "loaded" and "findings" in the result, and for the deeper layers "gpus" and "frameworks".
+// When the chosen GPU does not exist, the context has the error "no-such-gpu".
 cudnnctl_status verify_target(Operation *op, Machine *machine, const Target *target, const Verification *verification);
 
 #endif

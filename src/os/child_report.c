@@ -6,13 +6,17 @@
 
 #include <string.h>
 
-// data/python/probe.py writes the same lines.
+// The scripts in data/python write the same lines.
 #define MARK "@cudnnctl "
 
 enum { CHATTER_LINES = 4 };
 
 void child_say(Context *ctx, const char *key, const char *value) {
     os_child_write(str_format(ctx, "\n" MARK "%s %s\n", key, str_join(ctx, str_split(ctx, value, "\r\n"), " ")));
+}
+
+void child_say_out_of_memory(void) {
+    os_child_write("\n" MARK "out-of-memory \n");
 }
 
 bool child_listen(Context *ctx, const Command *command, ChildReport *report) {

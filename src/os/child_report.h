@@ -18,6 +18,8 @@ typedef struct {
 } ChildReport;
 
 void child_say(Context *ctx, const char *key, const char *value);
+// Says "out-of-memory", and allocates nothing.
+void child_say_out_of_memory(void);
 MUST_CHECK bool child_listen(Context *ctx, const Command *command, ChildReport *report);
 // Every value given for `key`, in order.
 List child_said(Context *ctx, const ChildReport *report, const char *key);

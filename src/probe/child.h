@@ -6,7 +6,7 @@
 
 // Asks NVML, then the driver API.
 void child_query_driver(Context *ctx);
-// Carries out "verb=subject" instructions; data/python/probe.py is its twin.
-void child_check_load(Context *ctx, List instructions);
+// Carries out "verb=subject" instructions. For those that need no GPU, data/python/probe.py is its twin.
+void child_follow(Context *ctx, List instructions);
 
 #endif

@@ -3,7 +3,8 @@
 #define PROBE_LOAD_CHECK_H
 
 #include "diagnose/finding.h"
-#include "diagnose/predict.h"
+#include "os/child_report.h"
+#include "probe/subject.h"
 
 typedef struct {
     const char *name, *path;
@@ -22,5 +23,7 @@ typedef struct {
 
 // Adds a finding for each failure.
 LoadCheck check_load(const Survey *survey, const Prediction *prediction, const CudnnSet *set, Findings *findings);
+// Judges the steps of a load script that some other child has followed, as far as it got.
+LoadCheck read_loads(const Subject *subject, const ChildReport *child, Findings *findings);
 
 #endif

@@ -2,51 +2,71 @@
 
 #include "catalog/libraries.h"
 
-static void instruct(Context *ctx, List *script, const char *verb, const char *subject) {
-    str_add_once(ctx, script, str_format(ctx, "%s=%s", verb, subject));
+typedef struct {
+    Context *ctx;
+    const Survey *survey;
+    const Prediction *prediction;
+    const CudnnSet *set;
+    bool in_python; // the child is the target's interpreter, not the helper program
+    bool windows;
+    List lines;
+} Script;
+
+static Script new_script(const Subject *subject, bool in_python) {
+    const Survey *survey = subject->survey;
+    return (Script){.ctx = survey->machine->ctx,
+                    .survey = survey,
+                    .prediction = subject->prediction,
+                    .set = subject->set,
+                    .in_python = in_python,
+                    .windows = survey->target->platform.system == SYSTEM_WINDOWS};
+}
+
+static void instruct(Script *script, const char *verb, const char *subject) {
+    str_add_once(script->ctx, &script->lines, str_format(script->ctx, "%s=%s", verb, subject));
 }
 
 // The hook and conda act in the interpreter by themselves; a framework's changes to the search are repeated.
-static void prepare_search(Context *ctx, List *script, const Survey *survey, const Prediction *prediction) {
+static void prepare_search(Script *script) {
     static const char *const verbs[] = {[ACTION_ADD_FOLDER] = "add",
                                         [ACTION_SET_DLL_FOLDER] = "prefer",
                                         [ACTION_DEFAULT_FLAGS] = NULL,
                                         [ACTION_PREPEND_PATH] = "path"};
-    const char *program_folder = prediction->process->launch->program_folder;
-    if (!survey->target->python && program_folder) {
-        instruct(ctx, script, "prefer", program_folder);
+    const char *program_folder = script->prediction->process->launch->program_folder;
+    if (!script->in_python && program_folder) {
+        instruct(script, "prefer", program_folder);
     }
-    EACH (const Framework, framework, prediction->order) {
+    EACH (const Framework, framework, script->prediction->order) {
         List actions = framework->on_import;
-        list_add_all(ctx, &actions, framework->on_use);
+        list_add_all(script->ctx, &actions, framework->on_use);
         EACH (const Action, action, actions) {
             if (verbs[action->kind] && !action->fallback) {
-                instruct(ctx, script, verbs[action->kind], action->subject);
+                instruct(script, verbs[action->kind], action->subject);
             }
         }
     }
 }
 
 // Whether the child's own search gets the file as the target's does. A program's folder is not the helper's.
-static bool found_unaided(const Survey *survey, const Load *load) {
+static bool found_unaided(const Script *script, const Load *load) {
     const Action *action = load_origin(load)->action;
-    bool windows = survey->target->platform.system == SYSTEM_WINDOWS;
-    if (!survey->target->python) {
-        return !windows && str_equal(action->by, BY_CUDNN);
+    if (!script->in_python) {
+        return !script->windows && str_equal(action->by, BY_CUDNN);
     }
-    return str_match(action->by, BY_CUDNN "|ctypes|native code") || (!windows && str_equal(action->by, BY_HOOK));
+    return str_match(action->by, BY_CUDNN "|ctypes|native code") ||
+           (!script->windows && str_equal(action->by, BY_HOOK));
 }
 
 // Opens first what the target would have in memory by then, such as a cuBLAS that a framework loaded.
-static void open_with_imports(Context *ctx, List *script, const Load *load, int depth) {
+static void open_with_imports(Script *script, const Load *load, int depth) {
     EACH (const Load, import, depth < 4 ? load_origin(load)->imports : (List){0}) {
-        Family family = library_family(ctx, load_name(import));
+        Family family = library_family(script->ctx, load_name(import));
         if (import->outcome == LOAD_DONE && (family == FAMILY_CUDA || family == FAMILY_ZLIB)) {
-            open_with_imports(ctx, script, import, depth + 1);
+            open_with_imports(script, import, depth + 1);
         }
     }
     if (depth) {
-        instruct(ctx, script, "try", load->path);
+        instruct(script, "try", load->path);
     }
 }
 
@@ -68,59 +88,81 @@ bool needs_parts_opened(const Survey *survey, const CudnnSet *set) {
     return survey->target->platform.system == SYSTEM_LINUX && set->major == 8;
 }
 
-List load_script(const Survey *survey, const Prediction *prediction, const CudnnSet *set) {
-    Context *ctx = survey->machine->ctx;
-    List script = {0};
-    prepare_search(ctx, &script, survey, prediction);
-    const Load *front = set->front;
+static void open_cudnn(Script *script, bool all_parts) {
+    const Load *front = script->set->front;
     // On Windows the hook preloads only for some imports, which the child does not make.
     bool preloaded = str_equal(load_origin(front)->action->by, BY_HOOK);
-    bool bare = found_unaided(survey, front) || (str_after(front->path, HOOK_PACKAGE) && !preloaded);
+    bool bare =
+        found_unaided(script, front) || (script->in_python && str_after(front->path, HOOK_PACKAGE) && !preloaded);
     if (!bare) {
-        open_with_imports(ctx, &script, front, 0);
+        open_with_imports(script, front, 0);
     }
     bool by_ctypes = bare && !str_equal(front->action->by, "native code");
-    instruct(ctx, &script, by_ctypes ? "front" : "native-front", bare ? load_name(front) : front->path);
-    EACH (const Load, part, set->parts) {
-        if (!part->path) {
-            continue;
-        }
-        if (found_unaided(survey, part) && !needs_parts_opened(survey, set)) {
-            continue;
-        }
-        open_with_imports(ctx, &script, part, 0);
-        instruct(ctx, &script, "open", part->path);
-    }
-    instruct(ctx, &script, "call", "cudnnGetVersion");
-    EACH (const Load, part, set->parts) {
-        const char *check = check_of(ctx, set, part);
-        // No call reaches the engines without a GPU. Only graph's own search path finds them on Linux.
-        if (part->path && check) {
-            instruct(ctx, &script, "call", check);
-        } else if (part->path && found_unaided(survey, part)) {
-            instruct(ctx, &script, "open",
-                     survey->target->platform.system == SYSTEM_WINDOWS ? load_name(part) : part->path);
+    instruct(script, by_ctypes ? "front" : "native-front", bare ? load_name(front) : front->path);
+    EACH (const Load, part, script->set->parts) {
+        if (part->path && (all_parts || !found_unaided(script, part))) {
+            open_with_imports(script, part, 0);
+            instruct(script, "open", part->path);
         }
     }
-    instruct(ctx, &script, "where", load_name(front));
-    EACH (const Load, part, set->parts) {
-        if (part->path) {
-            instruct(ctx, &script, "where", load_name(part));
-        }
-    }
-    return script;
 }
 
-List load_variables(const Survey *survey, const Prediction *prediction) {
-    Context *ctx = survey->machine->ctx;
-    System system = survey->target->platform.system;
-    const Process *process = prediction->process;
-    if (survey->target->python) {
-        return (List){0};
+static void check_versions(Script *script, bool open_engines) {
+    instruct(script, "call", "cudnnGetVersion");
+    EACH (const Load, part, script->set->parts) {
+        const char *check = check_of(script->ctx, script->set, part);
+        // No call reaches the engines without a GPU. Only graph's own search path finds them on Linux.
+        if (part->path && check) {
+            instruct(script, "call", check);
+        } else if (open_engines && part->path && found_unaided(script, part)) {
+            instruct(script, "open", script->windows ? load_name(part) : part->path);
+        }
     }
+}
+
+static void ask_for_places(Script *script) {
+    instruct(script, "where", load_name(script->set->front));
+    EACH (const Load, part, script->set->parts) {
+        if (part->path) {
+            instruct(script, "where", load_name(part));
+        }
+    }
+}
+
+List load_script(const Subject *subject) {
+    Script script = new_script(subject, subject->survey->target->python != NULL);
+    prepare_search(&script);
+    open_cudnn(&script, needs_parts_opened(subject->survey, subject->set));
+    check_versions(&script, true);
+    ask_for_places(&script);
+    return script.lines;
+}
+
+List gpu_script(const Subject *subject, int gpu, List work) {
+    Script script = new_script(subject, false);
+    instruct(&script, "gpu", str_format(script.ctx, "%d", gpu));
+    prepare_search(&script);
+    // cuDNN asks for these by bare name when it computes, and gets those that the target has loaded by then.
+    EACH (const Load, load, subject->prediction->process->modules) {
+        if (str_match(cuda_component(load_name(load)), "cublas*|nvrtc*") && !str_equal(load->action->by, BY_CUDNN)) {
+            open_with_imports(&script, load, 1);
+        }
+    }
+    open_cudnn(&script, false);
+    check_versions(&script, false);
+    list_add_all(script.ctx, &script.lines, work);
+    ask_for_places(&script);
+    return script.lines;
+}
+
+List helper_variables(const Subject *subject) {
+    Context *ctx = subject->survey->machine->ctx;
+    const Target *target = subject->survey->target;
+    System system = target->platform.system;
+    const Process *process = subject->prediction->process;
     List folders = {0};
     // A program's RPATH, unlike its RUNPATH, also steers the loads of cuDNN's own libraries.
-    EACH (const Load, load, process->loads) {
+    EACH (const Load, load, target->python ? (List){0} : process->loads) {
         if (load->path && str_starts(load->rule, "RPATH")) {
             path_add_once(ctx, &folders, path_parent(ctx, load->path));
         }

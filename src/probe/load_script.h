@@ -2,13 +2,15 @@
 #ifndef PROBE_LOAD_SCRIPT_H
 #define PROBE_LOAD_SCRIPT_H
 
-#include "diagnose/predict.h"
+#include "probe/subject.h"
 
 // cuDNN 8's front library on Linux mistakes a part's failed search for the driver for a failure to load that part,
 // and aborts. Without a driver, the parts can only be checked by opening them first.
 bool needs_parts_opened(const Survey *survey, const CudnnSet *set);
-List load_script(const Survey *survey, const Prediction *prediction, const CudnnSet *set);
-// "NAME=value" for the child, when the target's search has to be emulated.
-List load_variables(const Survey *survey, const Prediction *prediction);
+List load_script(const Subject *subject);
+// For the helper program: opens that GPU, loads the files that the target would, and then follows `work`.
+List gpu_script(const Subject *subject, int gpu, List work);
+// "NAME=value" for the helper program, which has to emulate the target's search.
+List helper_variables(const Subject *subject);
 
 #endif

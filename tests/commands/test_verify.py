@@ -8,6 +8,10 @@ def statuses(outcome):
     return [layer["status"] for layer in outcome.json["layers"]]
 
 
+def up_to_load(host, *words, status=0):
+    return host.run("verify", *words, "--up-to", "load", status=status)
+
+
 @pytest.fixture
 def toolkit(host):
     root, libraries = standins.toolkit(host)
@@ -20,7 +24,7 @@ def toolkit(host):
 )
 def test_each_major_reports_its_number(host, version, cuda, number):
     host.run("install", pack(host.root / "a.zip", standins.release(host.system, version, cuda)), "--yes")
-    report = host.run("verify", "--with", version, "--up-to", "load").json
+    report = up_to_load(host, "--with", version).json
     assert (report["cudnn"]["version"], report["cudnn"]["number"]) == (version, number)
     assert {item["name"] for item in report["loaded"]} == set(standins.cudnn(host.system, version, cuda))
 
@@ -46,7 +50,7 @@ def test_the_files_layer(host, toolkit, fault):
             libraries / name,
             {"empty": b"", "architecture": foreign, "mixed": standins.cudnn(host.system, "9.1.0")[name]}[fault],
         )
-    outcome = host.run("verify", "--toolkit", root, status=1)
+    outcome = up_to_load(host, "--toolkit", root, status=1)
     code = {"missing": "incomplete-cudnn", "mixed": "mixed-cudnn-sublibraries", "header": "header-mismatch"}.get(
         fault, "bad-library-file"
     )
@@ -63,7 +67,7 @@ def test_a_fault_in_the_child_is_a_finding(host, toolkit, fault, code, python):
         target = [pythons.venv(host).folder]
         host.run("use", "9.5", "--for", *target)
     host.set(STANDIN_FAULT=fault, CUDNNCTL_TIME_LIMIT=4 if fault == "hang" else 100)
-    outcome = host.run("verify", *target, status=1)
+    outcome = up_to_load(host, *target, status=1)
     assert statuses(outcome) == ["passed", "failed"] and set(outcome.codes("error")) == {code}
     assert "VersionCheck" in outcome.json["layers"][1]["message"]
 
@@ -75,7 +79,7 @@ def test_a_missing_cublas_is_named_and_the_install_is_kept(host):
     outcome = host.run("install", path, "--yes", "--for", app, status=1)
     assert statuses(outcome) == ["passed", "failed"] and cublas in outcome.json["layers"][1]["message"]
     standins.put(app.parent, {cublas: standins.binary(host.system, cublas, defines=["marker"])})
-    assert host.run("verify", app).json["cudnn"]["number"] == 8005
+    assert up_to_load(host, app).json["cudnn"]["number"] == 8005
 
 
 def test_what_cannot_run_is_skipped_not_passed(host, toolkit):
@@ -89,8 +93,8 @@ def test_what_cannot_run_is_skipped_not_passed(host, toolkit):
     host.run("use", "9.5", "--for", env.folder)
     for path in env.python.parent.glob("python*"):
         path.unlink()
-    assert statuses(host.run("verify", env.folder, status=3)) == ["passed", "skipped"]
+    assert statuses(up_to_load(host, env.folder, status=3)) == ["passed", "skipped"]
 
 
 def test_no_cudnn_is_a_failure(host):
-    assert statuses(host.run("verify", pythons.venv(host).folder, status=1)) == ["failed", "skipped"]
+    assert statuses(host.run("verify", pythons.venv(host).folder, status=1)) == ["failed", *["skipped"] * 3]

@@ -1,0 +1,15 @@
+// verify's compute and train layers, on one GPU.
+#ifndef PROBE_GPU_CHECK_H
+#define PROBE_GPU_CHECK_H
+
+#include "probe/gpu_run.h"
+
+typedef struct {
+    Conclusion compute, train;
+    int count;   // of GPUs
+    json_t *gpu; // with "checks" and "losses"; NULL when it was not reached
+} GpuCheck;
+
+GpuCheck check_gpu(const Subject *subject, int index, bool train, Findings *findings);
+
+#endif
