@@ -9,6 +9,7 @@ test_program(predict_loads programs/predict_loads.c)
 add_executable(real_loads programs/real_loads_${system}.c)
 
 if(NOT WIN32)
+  test_program(cpu_reference programs/cpu_reference.c)
   file(GLOB units CONFIGURE_DEPENDS unit/*.c)
   test_program(unit ${units})
   target_link_libraries(unit PRIVATE cmocka)
