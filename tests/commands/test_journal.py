@@ -40,7 +40,7 @@ def test_versions_stand_side_by_side_and_one_in_use_stays(host, app):
     host.run("remove", "8.9", "--yes")
     assert "8.9.4" not in uses(host)
     host.run("undo", "--yes")
-    host.run("verify", "--with", "8.9")
+    host.run("verify", "--with", "8.9", "--up-to", "load")
     assert [item["state"] for item in host.run("history").json["changes"]] == ["applied"] * 4 + ["undone"]
 
 

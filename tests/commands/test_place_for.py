@@ -114,7 +114,7 @@ def test_pytorchs_copy_is_replaced_only_on_request(host):
     error = install(host, env.folder, status=1).error
     assert error["code"] == "bundled-cudnn" and "--replace-bundled" in error["hint"]
     assert tree(env.folder) == before
-    assert host.run("verify", env.folder).json["cudnn"]["version"] == "9.1.0"
+    assert host.run("verify", env.folder, "--up-to", "load").json["cudnn"]["version"] == "9.1.0"
     assert install(host, env.folder, "--replace-bundled").json["cudnn"]["number"] == 90500
     ops = standins.cudnn_name(host.system, 9, "ops")
     assert (bundled / ops).read_bytes() == standins.cudnn(host.system)[ops]
@@ -134,7 +134,7 @@ def test_a_pytorch_that_comes_later_keeps_its_own(host):
     install(host, env.folder)
     frameworks.pytorch(env)
     assert env.cudnn_version(front(host)) is None
-    assert host.run("verify", env.folder).json["cudnn"]["number"] == 90100
+    assert host.run("verify", env.folder, "--up-to", "load").json["cudnn"]["number"] == 90100
 
 
 def test_a_bundled_front_library_gets_its_parts(host):

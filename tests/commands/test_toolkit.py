@@ -54,7 +54,7 @@ def test_another_majors_libraries_stay_but_not_its_build_files(host):
     assert names(root / "include") == {*standins.headers("9.5.0"), "cudnn_frontend.h"}
     linker_inputs = names(root / "lib/x64") if host.windows else names(libraries, "libcudnn*.so")
     assert linker_inputs and not any("infer" in name or "64_8" in name for name in linker_inputs)
-    loaded = host.run("verify", "--toolkit", root).json["loaded"]
+    loaded = host.run("verify", "--toolkit", root, "--up-to", "load").json["loaded"]
     assert len(loaded) == 8 + 7 and all(host.same(item["path"], libraries / item["name"]) for item in loaded)
 
 
