@@ -2,38 +2,15 @@
 
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-PROGRAM = Path(__file__).resolve().parents[1] / "build/linux/cudnnctl"
-CACHE = Path(os.environ["CUDNNCTL_DEV_CACHE"])
+from timing import CACHE, PROGRAM, Words, milliseconds, prepare
+
 # A namespace with no network, which env-doctor would otherwise use.
 OFFLINE = ["unshare", "-rn"]
-Words = Sequence[str | Path]
-
-
-def prepare(folder: Path, *packages: str) -> Path:
-    if not (folder / "complete").exists():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin/pip", "install", "-q", *packages], check=True)
-        (folder / "complete").touch()
-    return folder
-
-
-def milliseconds(words: Words, runs: int, variables: Mapping[str, str] | None = None) -> float:
-    times = []
-    for _ in range(runs + 1):
-        start = time.perf_counter()
-        subprocess.run(
-            words, env={**os.environ, **(variables or {})}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        times.append(time.perf_counter() - start)
-    return statistics.median(times[1:]) * 1000
 
 
 def peak_megabytes(words: Words) -> float:

@@ -24,7 +24,8 @@ def pytest_collection_modifyitems(config, items):
 def wine(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wine")
     variables = {"WINEPREFIX": str(folder / "prefix"), "HOME": str(folder), "WINEDEBUG": "-all", "LANG": "C.UTF-8"}
-    variables["WINEDLLOVERRIDES"] = "mscoree,mshtml,winemenubuilder.exe,winedbg.exe="
+    # With no display, starting explorer.exe holds up each broadcast for ten seconds.
+    variables["WINEDLLOVERRIDES"] = "mscoree,mshtml,explorer.exe,winemenubuilder.exe,winedbg.exe="
     (folder / "prefix").mkdir()
 
     def run(*words):

@@ -67,24 +67,3 @@ const char *shell_assignment(Context *ctx, Shell shell, const char *name, const 
     return value ? str_format(ctx, setting[shell], name, shell_literal(ctx, shell, value))
                  : str_format(ctx, removing[shell], name);
 }
-
-static bool is_ascii(const char *text) {
-    while (*text && !(*text & 0x80)) {
-        text++;
-    }
-    return !*text;
-}
-
-const char *shell_script(Context *ctx, Shell shell, List lines) {
-    const char *line_end = shell == SHELL_CMD ? "\r\n" : "\n";
-    const char *script = str_format(ctx, "%s%s", str_join(ctx, lines, line_end), line_end);
-    if (shell != SHELL_CMD || is_ascii(script)) {
-        return script;
-    }
-    // cmd reads each line of a batch file in the console's code page of that moment.
-    return str_format(
-        ctx,
-        "@for /f \"tokens=2 delims=:.\" %%%%p in ('chcp') do @set \"CUDNNCTL_PAGE=%%%%p\"\r\n@chcp 65001 >nul\r\n%s"
-        "@if defined CUDNNCTL_PAGE chcp %%CUDNNCTL_PAGE%% >nul\r\n@set \"CUDNNCTL_PAGE=\"\r\n",
-        script);
-}

@@ -14,7 +14,4 @@ const char *shell_literal(Context *ctx, Shell shell, const char *text);
 // One line that sets an environment variable, or removes it for NULL. cmd's is for a batch file.
 const char *shell_assignment(Context *ctx, Shell shell, const char *name, const char *value);
 
-// The lines as a whole script.
-const char *shell_script(Context *ctx, Shell shell, List lines);
-
 #endif

@@ -36,6 +36,7 @@ static Fit rule_on_cuda(Context *ctx, const char *listed, const Pair *pair, Ruli
             continue;
         }
         best = order < 0 ? FIT_UNKNOWN : FIT_SHOULD_WORK;
+        ruling->built_with = open_ended ? (Version){0} : version_cut(built, 2);
         if (!open_ended && built.count > 1) {
             ruling->distance = abs(pair->cuda.part[1] - built.part[1]);
             ruling->exact_cuda = order ? NULL : version_text(ctx, built);
@@ -113,6 +114,7 @@ static Ruling rule_framework(Context *ctx, const Bound *bound, const Pair *pair,
         best = fit_rank(ruling.fit) >= fit_rank(best.fit) ? ruling : best;
     }
     if (bound->build.count > 1) {
+        best.built_with = bound->build;
         best.distance = abs(pair->cuda.part[1] - bound->build.part[1]);
     }
     if (!listed && best.fit != FIT_NO) {

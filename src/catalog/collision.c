@@ -42,6 +42,21 @@ static const char *what_it_allows(Context *ctx, const Bound *bound, System syste
     if (bound->framework && !framework_has_gpu_build(ctx, bound->framework, bound->version, system)) {
         return str_format(ctx, "%s cannot use a GPU on native Windows", label);
     }
+    bool listed;
+    List builds = {0};
+    EACH (const Row, row,
+          bound->framework && bound->version.count
+              ? framework_rows(ctx, bound->framework, bound->version, system, &listed)
+              : (List){0}) {
+        if (!version_conflicts(cuda_series(bound->build), version_find(cell(row, "cuda")))) {
+            str_add_once(ctx, &builds,
+                         str_format(ctx, "CUDA %s with cuDNN %s", str_or(cell(row, "cuda"), "of your choice"),
+                                    str_or(cell(row, "cudnn"), "unknown")));
+        }
+    }
+    if (builds.count) {
+        return str_format(ctx, "%s is built for %s", label, str_join(ctx, builds, ", or "));
+    }
     Version cuda[2] = {{0}, {0}};
     Version cudnn[2] = {{0}, {0}};
     EACH (const Row, row, table_rows(ctx, "cudnn_releases.tsv")) {

@@ -1,6 +1,7 @@
 #include "catalog/match.h"
 
 #include "catalog/drivers.h"
+#include "catalog/frameworks.h"
 
 static void add_own_reasons(Context *ctx, Match *match, List bounds, System system) {
     const Pair *pair = &match->pair;
@@ -23,6 +24,21 @@ static void add_own_reasons(Context *ctx, Match *match, List bounds, System syst
     }
 }
 
+// What counts for a GPU is the CUDA that the framework was built with, not the one that is installed.
+static void weigh_gpus(Context *ctx, const Bound *framework, List bounds, Ruling *ruling) {
+    Version newest = cuda_newest_gpu(ctx, ruling->built_with);
+    EACH (const Bound, gpu, newest.count && ruling->fit != FIT_NO ? bounds : (List){0}) {
+        if (gpu->kind == BOUND_GPU && gpu->version.part[0] > newest.part[0]) {
+            ruling->fit = str_equal(cell(framework_named(ctx, framework->framework), "only_known_gpus"), "yes")
+                              ? FIT_NO
+                              : FIT_UNKNOWN;
+            ruling->reason = str_format(
+                ctx, "%s, which is older than the GPU, so the driver has to compile its code at each first start",
+                ruling->reason);
+        }
+    }
+}
+
 // NULL when a bound rules the pair out.
 static Match *judge_pair(Context *ctx, const Pair *pair, List bounds, System system) {
     Match match = {.pair = *pair, .cuda = cell(pair->cuda_row, "cuda"), .fit = FIT_TESTED};
@@ -30,6 +46,7 @@ static Match *judge_pair(Context *ctx, const Pair *pair, List bounds, System sys
     bool needs_cudnn = false;
     EACH (const Bound, bound, bounds) {
         Ruling ruling = bound_rule(ctx, bound, pair, system);
+        weigh_gpus(ctx, bound, bounds, &ruling);
         if (ruling.fit == FIT_NO) {
             return NULL;
         }

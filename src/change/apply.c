@@ -101,7 +101,7 @@ bool change_apply(Context *ctx, const Home *home, Change *change) {
     }
     if (run_steps(ctx, change, 0, stored) && run_steps(ctx, change, stored, change->steps.count)) {
         steps_flush_folders(ctx, change);
-        if (refresh_library_cache(ctx, change) && journal_set_state(ctx, change, CHANGE_APPLIED)) {
+        if (settings_announce(ctx, change) && journal_set_state(ctx, change, CHANGE_APPLIED)) {
             return true;
         }
     }

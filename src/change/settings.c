@@ -79,10 +79,15 @@ bool setting_revert(Context *ctx, const Step *step) {
     return os_registry_write(ctx, step->path, value);
 }
 
-bool refresh_library_cache(Context *ctx, const Change *change) {
+bool settings_announce(Context *ctx, const Change *change) {
     bool touched = false;
+    bool in_registry = false;
     EACH (const Step, step, change->steps) {
         touched |= str_starts(step->path, "/etc/ld.so.conf.d/");
+        in_registry |= is_registry_path(step->path);
+    }
+    if (in_registry) {
+        os_registry_announce();
     }
     Command command = {.arguments = list_of(ctx, "/sbin/ldconfig"), .time_limit = LDCONFIG_SECONDS};
     ChildResult result;

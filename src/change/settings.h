@@ -8,7 +8,7 @@ MUST_CHECK bool setting_commit(Context *ctx, const Step *step);
 MUST_CHECK bool setting_revert(Context *ctx, const Step *step);
 // Whether someone else has edited inside our block, or given a variable other than PATH a value of their own.
 bool setting_is_foreign(const Step *step, Node current);
-// Runs ldconfig if the change touched its configuration.
-MUST_CHECK bool refresh_library_cache(Context *ctx, const Change *change);
+// Runs ldconfig, or tells running programs, if the change touched what they read.
+MUST_CHECK bool settings_announce(Context *ctx, const Change *change);
 
 #endif

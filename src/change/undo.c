@@ -26,7 +26,7 @@ static bool revert_steps(Context *ctx, const Change *change, bool keep_changed, 
         list_add(ctx, spared, step->path);
     }
     steps_flush_folders(ctx, change);
-    return refresh_library_cache(ctx, change);
+    return settings_announce(ctx, change);
 }
 
 // Any backup that is left is the only copy of what a spared path held, so it stays.

@@ -70,7 +70,7 @@ static const char *existing_path(Machine *machine, const char *before) {
     return NULL;
 }
 
-const Target *log_target(Machine *machine, const char *text) {
+static const Target *target_in(Machine *machine, const char *text) {
     static const struct {
         const char *marker;
         int levels_up;
@@ -99,4 +99,16 @@ const Target *log_target(Machine *machine, const char *text) {
         }
     }
     return NULL;
+}
+
+// A line may have been wrapped in the middle of the very word that is looked for.
+const Target *log_target(Machine *machine, const char *text) {
+    const Target *target = target_in(machine, text);
+    char *joined = target ? NULL : ctx_alloc(machine->ctx, strlen(text) + 1);
+    for (char *out = joined; out && *text; text++) {
+        if (*text != '\r' && *text != '\n') {
+            *out++ = *text;
+        }
+    }
+    return target ? target : target_in(machine, joined);
 }

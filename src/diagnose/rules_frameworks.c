@@ -1,5 +1,6 @@
 // What a framework's own build decides, whatever cuDNN there is.
 #include "catalog/drivers.h"
+#include "catalog/frameworks.h"
 #include "diagnose/rules.h"
 
 #include <string.h>
@@ -31,12 +32,17 @@ static void judge_gpu_generation(Judge *judge, const Framework *framework) {
         if (gpu->capability.part[0] <= newest.part[0]) {
             continue;
         }
-        Finding *finding = report(judge->findings, "gpu-too-new-for-build", "path", framework->folder, "framework",
-                                  framework_label(ctx, framework), "cuda", version_text(ctx, framework->cuda), "gpu",
-                                  gpu->name, "capability", version_text(ctx, gpu->capability), "needed",
-                                  str_or(version_text(ctx, cuda_first_for_gpu(ctx, gpu->capability)), "13"), NULL);
+        const char *needed = str_or(version_text(ctx, cuda_first_for_gpu(ctx, gpu->capability)), "13.0");
+        bool only_known_gpus = str_equal(cell(framework_named(ctx, framework->name), "only_known_gpus"), "yes");
+        const char *command =
+            advice(judge->findings, str_equal(framework->name, "pytorch") ? "newer-torch" : "newer-build", "needed",
+                   needed, "tag", str_replace(ctx, needed, ".", ""), "name", str_or(framework->name, "NAME"), NULL);
+        Finding *finding =
+            report(judge->findings, "gpu-too-new-for-build", "path", framework->folder, "framework",
+                   framework_label(ctx, framework), "cuda", version_text(ctx, framework->cuda), "gpu", gpu->name,
+                   "capability", version_text(ctx, gpu->capability), "command", command, NULL);
         // The others carry PTX, which the driver compiles for a newer GPU, slowly.
-        if (!str_equal(framework->name, "pytorch")) {
+        if (!only_known_gpus) {
             finding->severity = SEVERITY_WARNING;
         }
     }

@@ -1,11 +1,11 @@
 // The cuDNN that flags and verify --link build against.
-// That of --toolkit, else the active one, else a whole copy with headers on this computer.
+// The copy that `front` is in if it has headers; else that of --toolkit, the active one, or one on this computer.
 #ifndef OPS_BUILDING_H
 #define OPS_BUILDING_H
 
 #include "ops/operation.h"
 #include "project/build_settings.h"
 
-MUST_CHECK bool find_build_settings(Operation *op, BuildSettings *settings);
+MUST_CHECK bool find_build_settings(Operation *op, const char *front, BuildSettings *settings);
 
 #endif

@@ -1,3 +1,4 @@
+#include "catalog/libraries.h"
 #include "ops/building.h"
 #include "ops/changing.h"
 #include "ops/selection.h"
@@ -48,7 +49,7 @@ static void add_cuda(Operation *op, const Survey *survey, const Release *active,
     }
 }
 
-bool find_build_settings(Operation *op, BuildSettings *settings) {
+bool find_build_settings(Operation *op, const char *front, BuildSettings *settings) {
     Context *ctx = op->ctx;
     Machine *machine = operation_machine(op);
     Selection selection = {0};
@@ -62,6 +63,11 @@ bool find_build_settings(Operation *op, BuildSettings *settings) {
     const Survey *survey = survey_take(machine, target, false);
     const char *only_in = release ? release->folder : target->folder;
     *settings = (BuildSettings){0};
+    const Copy *loaded =
+        front ? copy_in(machine, path_parent(ctx, front), loaded_part(ctx, path_name(front)).version.part[0]) : NULL;
+    if (loaded && settings_of_copy(machine, loaded, settings)) {
+        release = NULL;
+    }
     EACH (const Copy, copy, release ? copies_in(machine, release_library_folder(ctx, release)) : survey->copies) {
         if (!settings->library && (!only_in || path_is_inside(copy->folder, only_in))) {
             settings_of_copy(machine, copy, settings);
@@ -96,7 +102,7 @@ static bool flags(Operation *op) {
         return fail(ctx, "usage", "add one of --cmake, --msbuild and --pkg-config",
                     "say which build system the settings are for");
     }
-    if (!find_build_settings(op, &settings)) {
+    if (!find_build_settings(op, NULL, &settings)) {
         return false;
     }
     settings.onnxruntime = typed_path(op, option(op, "onnxruntime"));

@@ -4,6 +4,7 @@
 #include "ops/changing.h"
 #include "ops/selection.h"
 #include "os/system.h"
+#include "project/batch_file.h"
 #include "project/variables.h"
 #include "survey/rivals.h"
 
@@ -124,6 +125,7 @@ static Shell shell_in_use(Context *ctx) {
 static bool put_script(Operation *op, const Variables *variables, Shell shell) {
     Context *ctx = op->ctx;
     List lines = {0};
+    List old_values = {0};
     const char *name;
     json_t *value;
     json_object_foreach (variables->changed, name, value) {
@@ -139,8 +141,11 @@ static bool put_script(Operation *op, const Variables *variables, Shell shell) {
                               shell_literal(ctx, shell, json_string_value(value)));
         }
         list_add(ctx, &lines, line);
+        list_add(ctx, &old_values, os_variable(ctx, name));
     }
-    put_text(op->result, "script", shell_script(ctx, shell, lines));
+    put_text(op->result, "script",
+             shell == SHELL_CMD ? batch_file(ctx, lines, old_values, !option(op, "off"))
+                                : str_format(ctx, "%s\n", str_join(ctx, lines, "\n")));
     return true;
 }
 

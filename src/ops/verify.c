@@ -1,6 +1,8 @@
+#include "ops/building.h"
 #include "ops/describe.h"
 #include "ops/trying.h"
 #include "probe/framework_check.h"
+#include "project/link_check.h"
 
 // Without --up-to, LAYER_COUNT.
 static bool layer_option(Operation *op, Layer *layer) {
@@ -12,6 +14,25 @@ static bool layer_option(Operation *op, Layer *layer) {
     return !name || *layer < LAYER_COUNT ||
            fail(op->ctx, "usage", "the layers are files, load, compute, train and framework",
                 "there is no layer \"%s\"", name);
+}
+
+static void add_link_layer(Operation *op, Machine *machine) {
+    BuildSettings settings;
+    LinkCheck check = {0};
+    if (find_build_settings(op, get_text(json_object_get(op->result, "cudnn"), "path"), &settings)) {
+        check = check_link(machine, &settings);
+    } else {
+        Error error = ctx_take_error(op->ctx);
+        check.message = str_format(op->ctx, "%s; %s", error.message, error.hint);
+    }
+    json_t *layer = append_object(put_array(op->result, "layers"));
+    const char *otherwise = check.skipped ? "skipped" : "failed";
+    put_text(layer, "name", "link");
+    put_text(layer, "status", check.passed ? "passed" : otherwise);
+    put_text(layer, "message", check.message);
+    if (!check.passed) {
+        raise_status(op, check.skipped ? CUDNNCTL_NOT_CHECKED : CUDNNCTL_PROBLEM);
+    }
 }
 
 static bool verify(Operation *op) {
@@ -30,7 +51,13 @@ static bool verify(Operation *op) {
     }
     put(op->result, "target", describe_target(op->ctx, target));
     raise_status(op, verify_target(op, machine, target, &verification));
-    return !str_equal(op->ctx->error.code, "no-such-gpu");
+    if (str_equal(op->ctx->error.code, "no-such-gpu")) {
+        return false;
+    }
+    if (option(op, "link")) {
+        add_link_layer(op, machine);
+    }
+    return true;
 }
 
 cudnnctl_result *cudnnctl_verify(const cudnnctl_request *request) {

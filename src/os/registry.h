@@ -14,8 +14,10 @@ typedef struct {
 
 // Fails for a value that could not be written back as it is.
 MUST_CHECK bool os_registry_read(Context *ctx, const char *path, StoredValue *value);
-// Writes or deletes it, flushes, and tells running programs.
+// Writes or deletes it, and flushes.
 MUST_CHECK bool os_registry_write(Context *ctx, const char *path, StoredValue value);
+// Tells Explorer and other running programs that the stored variables have changed.
+void os_registry_announce(void);
 bool os_registry_can_write(Context *ctx, const char *path);
 
 #endif

@@ -100,7 +100,8 @@ const char *pkg_config_settings(Context *ctx, const BuildSettings *settings) {
     List compiling = {0};
     List linking = list_of(ctx, settings->system == SYSTEM_LINUX ? "-Wl,--disable-new-dtags" : NULL);
     add_pkg_config_flags(ctx, &compiling, "-I", build_include_folders(ctx, settings));
-    add_pkg_config_flags(ctx, &linking, "-Wl,-rpath,",
+    // pkgconf drops the escapes from a -Wl option, and a comma would split one.
+    add_pkg_config_flags(ctx, &linking, "--for-linker=--rpath=",
                          settings->system == SYSTEM_LINUX ? build_runtime_folders(ctx, settings) : (List){0});
     add_pkg_config_flags(ctx, &linking, "-L", linker_folders(ctx, settings));
     return str_format(ctx,

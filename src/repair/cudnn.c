@@ -145,12 +145,21 @@ static bool choose_source(Repairs *repairs, CudnnRepair *repair, List stored) {
     return true;
 }
 
+// A distribution's /usr is left to its packages.
+static const Toolkit *toolkit_with_folder(Machine *machine, const char *folder) {
+    const Toolkit *toolkit = folder ? toolkit_at(machine, path_parent(machine->ctx, folder)) : NULL;
+    return toolkit && path_equal(toolkit->library_folder, folder) && !str_match(toolkit->root, "/|/usr") ? toolkit
+                                                                                                         : NULL;
+}
+
 static const Toolkit *toolkit_searched(const Survey *survey, const CudnnRepair *repair) {
-    const Toolkit *toolkit = survey->target->toolkit
-                                 ? survey->target->toolkit
-                                 : toolkit_holding(survey->machine, survey->toolkits, repair->set->front->path);
-    EACH (const char, folder, repair->set->front->path ? (List){0} : repair->run->process->search_path) {
-        toolkit = toolkit ? toolkit : toolkit_holding(survey->machine, survey->toolkits, folder);
+    const char *front = repair->set->front->path;
+    const Toolkit *toolkit =
+        survey->target->toolkit ? survey->target->toolkit : toolkit_holding(survey->machine, survey->toolkits, front);
+    EACH (const char, folder,
+          front ? list_of(survey->machine->ctx, path_parent(survey->machine->ctx, front))
+                : repair->run->process->search_path) {
+        toolkit = toolkit ? toolkit : toolkit_with_folder(survey->machine, folder);
     }
     return toolkit && !version_conflicts(cuda_series(toolkit->version), repair->need.cuda) ? toolkit : NULL;
 }

@@ -51,7 +51,7 @@ REPAIRED = {
     "r37": ("torch/_C*", 8902),
     "r38": ("torch/_C*", 92300),
     "r39": ("nvidia/cusparse/lib/*", None),
-    "r46": ("libcudnn.so.9", 91002),
+    "r46": ("libcudnn.so.9", 90500),
     "r56": ("torch/_C*", 8302),
     "r59": ("libcudnn.so.8", 8003),
 }
@@ -76,9 +76,8 @@ MANUAL = {
 
 
 def stock(host, mirror):
-    for version, cuda in [("8.9.7", "11"), ("8.9.7", "12"), ("9.5.0", "12"), ("9.10.2", "12"), ("9.14.0", "13")]:
-        if version != "9.10.2" or not host.windows and host.env.get("STANDIN_DRIVER", "").endswith("6,1"):
-            mirror.cudnn_wheel(host.system, version, cuda)
+    for version, cuda in [("8.9.7", "11"), ("8.9.7", "12"), ("9.5.0", "12"), ("9.14.0", "12"), ("9.14.0", "13")]:
+        mirror.cudnn_wheel(host.system, version, cuda)
     for version in ("11.8.89", "12.6.77", "13.0.96"):
         mirror.cuda_wheels(host.system, version)
     return mirror.serve(host)

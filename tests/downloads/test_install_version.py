@@ -231,7 +231,7 @@ def test_a_cuda_archive_cannot_write_outside_the_store(linux, mirror):
     mirror.serve(linux).cuda("linux")
     files = {
         "lib/libcudart.so.12": st.binary("linux", "libcudart.so.12"),
-        "include/out.h": "/etc/passwd",
+        "include/out.h": "none.h",
         "include/a b.h": b"",
     }
     mirror.add_archive("cuda", "12.6.3", "cuda_cudart", "12.6.3", "linux", files | {"../../escape": b"x"})

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from support import downloads, pythons, standins
-from support.hosts import write
+from support.hosts import tree, write
 
 pytestmark = pytest.mark.heavy
 
@@ -124,7 +124,8 @@ def remove_initialisers(path):
 
 
 class Setup:
-    def __init__(self, host, case):
+    def __init__(self, host, case, mirror=None):
+        """With a mirror, NVIDIA's wheels go there instead of into the environment."""
         self.host = host
         old_tensorflow = host.windows and case == "tensorflow"
         name, version, cuda, self.major, use = WINDOWS_TENSORFLOW if old_tensorflow else CASES[case]
@@ -139,7 +140,10 @@ class Setup:
         packages += [(f"nvidia-{item.split('==')[0]}-cu{cuda}", item.split("==")[1]) for item in wheels.split()]
         packages += [("typing-extensions", "4.12.2")] * (name == "torch")
         for package, number in packages:
-            if not (old_tensorflow and package == "numpy"):
+            if mirror and package.startswith("nvidia-"):
+                path = downloads.wheel(host.system, package, number)
+                mirror.add_wheel(path.name, path)
+            elif not (old_tensorflow and package == "numpy"):
                 downloads.linked_copy(
                     downloads.unpacked(host.system, package, number, "3.10" if old_tensorflow else "3.11"),
                     self.env.site,
@@ -221,6 +225,19 @@ def test_a_placement_serves_the_real_framework(host, case):
     host.search_path.remove(setup.cudnn)
     host.run("install", setup.cudnn.parent, "--yes", "--for", setup.env.folder)
     setup.agrees(None)
+
+
+@pytest.mark.parametrize("case", ["onnxruntime-1.20", "ctranslate2-4.5"])
+def test_fix_takes_a_bare_environment_from_failing_to_loading(host, mirror, case):
+    setup = Setup(host, case, mirror.serve(host))
+    host.set(PYTHONDONTWRITEBYTECODE=1)
+    before = tree(setup.env.folder)
+    assert not setup.really_loaded()
+    host.run("fix", setup.env.folder, "--yes", "--accept-license")
+    setup.agrees(None)
+    assert host.run("fix", setup.env.folder).json["changed"] is False
+    host.run("undo", "--yes")
+    assert not setup.really_loaded() and tree(setup.env.folder) == before
 
 
 def test_pytorchs_cpu_wheel_for_windows(windows):

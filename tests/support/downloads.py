@@ -1,5 +1,7 @@
 """Real files from their makers, through pip and micromamba, kept in the cache between runs."""
 
+import contextlib
+import fcntl
 import shutil
 import subprocess
 import sys
@@ -20,6 +22,15 @@ TAGS = {
 }
 
 
+@contextlib.contextmanager
+def turn_at(name):
+    """Tests run in several processes, which share the cache."""
+    (CACHE / "locks").mkdir(parents=True, exist_ok=True)
+    with (CACHE / "locks" / name).open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
 def wheel(system, name, version, python="3.11"):
     pattern = f"{name.replace('-', '_')}-{version}-*{'win_amd64' if system == 'windows' else 'linux*x86_64'}.whl"
     folder = CACHE / "wheels"
@@ -28,27 +39,29 @@ def wheel(system, name, version, python="3.11"):
         if name == "typing-extensions"
         else pattern
     )
-    if not any(folder.glob(pattern)):
-        platforms = [f"--platform={tag}" for tag in TAGS[system]]
-        words = [
-            "download",
-            "-q",
-            "--no-deps",
-            "--only-binary=:all:",
-            f"--python-version={python}",
-            *platforms,
-            "-d",
-            folder,
-        ]
-        subprocess.run([sys.executable, "-m", "pip", *words, f"{name}=={version}"], check=True)
+    with turn_at(f"{system}-{name}-{version}"):
+        if not any(folder.glob(pattern)):
+            platforms = [f"--platform={tag}" for tag in TAGS[system]]
+            words = [
+                "download",
+                "-q",
+                "--no-deps",
+                "--only-binary=:all:",
+                f"--python-version={python}",
+                *platforms,
+                "-d",
+                folder,
+            ]
+            subprocess.run([sys.executable, "-m", "pip", *words, f"{name}=={version}"], check=True)
     return next(folder.glob(pattern))
 
 
 def made_once(folder, make):
-    if not (folder / "complete").exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        make()
-        (folder / "complete").touch()
+    with turn_at(folder.name):
+        if not (folder / "complete").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            make()
+            (folder / "complete").touch()
     return folder
 
 

@@ -100,7 +100,7 @@ def ctranslate2(env, version="4.5.0", cuda="12", front="9.1.0"):
         )
         return
     renamed = f"libcudnn-74a4c495.so.{front}"
-    put(env.site / "ctranslate2.libs", {renamed: binary(system, renamed)})
+    put(env.site / "ctranslate2.libs", {renamed: cudnn(system, front, cuda, front=renamed)[renamed]})
     core = library(env, "ctranslate2.libs", "ctranslate2-bc15bf3f", [renamed], strings=cublas)
     library(env, "ctranslate2", "_ext", [core], module=True, rpath="$ORIGIN/../ctranslate2.libs")
 

@@ -80,7 +80,7 @@ def tensorflow_2_1_on_cuda_10_2(host, broken):
 @scenario("r11", "linux", "cudnn-built-for-other-cuda")
 def cudnn_for_cuda_12_on_11(host, broken):
     env = pythons.venv(host)
-    fw.ctranslate2(env, "3.17.0", "11", "8.1.1")
+    fw.ctranslate2(env, "3.17.0", "11.2", "8.1.1")
     with_cuda(host, "11.4", "8.9.3", "12" if broken else "11")
     st.driver(host, "470.161.03,11040,8,6")
     return env.folder

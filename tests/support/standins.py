@@ -1,6 +1,7 @@
 """Small libraries that stand in for cuDNN, CUDA, the driver and programs."""
 
 import hashlib
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -37,7 +38,7 @@ def compiled(system, source, *options, inputs=None):
             link = [f"./{name}" for name in inputs]
             words = [compiler, "-O1", "-s", "-fPIC", "-o", "out.bin", "source.c", "-Wl,--no-as-needed", *link, *options]
             subprocess.run(words, cwd=folder, check=True)
-            write(cached.with_suffix(".new"), Path(folder, "out.bin").read_bytes()).rename(cached)
+            write(cached.with_suffix(f".{os.getpid()}"), Path(folder, "out.bin").read_bytes()).rename(cached)
     return cached.read_bytes()
 
 
@@ -86,7 +87,7 @@ def check_of(part):
     )
 
 
-def cudnn(system, version="9.5.0", cuda="12", first_part_needs=(), names_too=()):
+def cudnn(system, version="9.5.0", cuda="12", first_part_needs=(), names_too=(), front=None):
     """The libraries of a stand-in release, by the names that programs load."""
     major, minor, patch = map(int, version.split(".")[:3])
     source = (SOURCES / "cudnn.c").read_text()
@@ -119,7 +120,7 @@ def cudnn(system, version="9.5.0", cuda="12", first_part_needs=(), names_too=())
         (check_of(part), part) for part in parts if check_of(part)
     ]
     forwards = " ".join(f'FORWARD({call}, "{cudnn_name(system, major, part)}")' for call, part in calls)
-    front = cudnn_name(system, major)
+    front = front or cudnn_name(system, major)
     return {
         front: shared(system, front, source, *common, '-DNAMED=""', *([f"-DFORWARDS={forwards}"] if parts else cudart))
     } | libraries

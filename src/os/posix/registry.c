@@ -11,6 +11,8 @@ bool os_registry_write(Context *ctx, const char *path, StoredValue value) {
     return os_registry_read(ctx, path, &value);
 }
 
+void os_registry_announce(void) {}
+
 bool os_registry_can_write(Context *ctx, const char *path) {
     (void)ctx;
     (void)path;

@@ -46,7 +46,7 @@ bool os_registry_read(Context *ctx, const char *path, StoredValue *value) {
 
 typedef LRESULT(WINAPI *SendCall)(HWND, UINT, WPARAM, LPARAM, UINT, UINT, PDWORD_PTR);
 
-static void broadcast(void) {
+void os_registry_announce(void) {
     SendCall send_message = (SendCall)system_function(L"user32.dll", "SendMessageTimeoutW");
     if (send_message) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how Windows defines HWND_BROADCAST
@@ -66,11 +66,7 @@ bool os_registry_write(Context *ctx, const char *path, StoredValue value) {
                   : RegDeleteValueW(key, value_name(ctx, path));
     RegFlushKey(key);
     RegCloseKey(key);
-    if (status != ERROR_SUCCESS) {
-        return fail_with(ctx, status, "change", path);
-    }
-    broadcast();
-    return true;
+    return status == ERROR_SUCCESS || fail_with(ctx, status, "change", path);
 }
 
 bool os_registry_can_write(Context *ctx, const char *path) {

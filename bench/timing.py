@@ -1,0 +1,32 @@
+"""What the benchmarks share."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+PROGRAM = Path(__file__).resolve().parents[1] / "build/linux/cudnnctl"
+CACHE = Path(os.environ["CUDNNCTL_DEV_CACHE"])
+Words = Sequence[str | Path]
+
+
+def prepare(folder: Path, *packages: str) -> Path:
+    if not (folder / "complete").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin/pip", "install", "-q", *packages], check=True)
+        (folder / "complete").touch()
+    return folder
+
+
+def milliseconds(words: Words, runs: int, variables: Mapping[str, str] | None = None) -> float:
+    times = []
+    for _ in range(runs + 1):
+        start = time.perf_counter()
+        subprocess.run(
+            words, env={**os.environ, **(variables or {})}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[1:]) * 1000
