@@ -43,9 +43,8 @@ def measure_switching(scratch: Path) -> None:
             [PROGRAM, "use", version, "--for", scratch / "venv", "--yes", *flags] for version in VERSIONS
         ]
         switching = statistics.median(once(words) for words in uses * ROUNDS)
-        print(
-            f"{' '.join(['use --for', *flags])}: {switching:.0f} ms, {copying / switching:.1f} times faster (target: 10)"
-        )
+        name = " ".join(["use --for", *flags])
+        print(f"{name}: {switching:.0f} ms, {copying / switching:.1f} times faster (target: 10)")
 
 
 def main() -> None:

@@ -37,7 +37,7 @@ void show_why(Value result, Style style) {
     if (!text_is(result, "asked_as", text_of(result, "name"))) {
         print("         asked for as %s, by %s\n", text_of(result, "asked_as"), text_of(result, "loaded_by"));
     }
-    print("\n");
+    print("%s", count_of(result, "places") ? "\n" : "");
     show_places(result, style.verbose);
     if (text_or(result, "path", NULL)) {
         print("\nChosen   %s (%s)\n", text_of(result, "path"), text_of(result, "rule"));

@@ -132,6 +132,24 @@ static void add_alternate_order(const Survey *survey, const Prediction *run, Fin
     }
 }
 
+// With nothing that asks for cuDNN, it is still worth saying that a plain load would get none.
+static void judge_unasked(Judge *judge) {
+    Context *ctx = judge->ctx;
+    const Copy *newest = newest_copy(judge->survey);
+    if (!newest) {
+        report(judge->findings, "no-cudnn-anywhere", NULL);
+        return;
+    }
+    const Prediction *plain = predict_plain_load(judge->survey, newest->major);
+    Findings unreached = judge_cudnn(judge->survey, plain, list_last(plain->sets), NULL);
+    EACH (Finding, finding, unreached.items) {
+        if (finding->severity == SEVERITY_ERROR) {
+            finding->severity = SEVERITY_WARNING;
+        }
+        list_add(ctx, &judge->findings->items, finding);
+    }
+}
+
 Diagnosis diagnose(const Survey *survey) {
     Diagnosis diagnosis = {predict_runs(survey), findings_for(survey)};
     EACH (const Prediction, run, diagnosis.runs) {
@@ -145,6 +163,9 @@ Diagnosis diagnose(const Survey *survey) {
     }
     Judge judge = judge_for(survey, list_at(diagnosis.runs, 0), &diagnosis.findings);
     judge_driver(&judge);
+    if (judge.run->assumed && !judge.run->sets.count && !survey->frameworks.count) {
+        judge_unasked(&judge);
+    }
     judge_copies(&judge);
     judge_frameworks(&judge);
     judge_stored_path(&judge);

@@ -33,29 +33,8 @@ static void judge_build_layout(Judge *judge, const Copy *copy) {
     }
 }
 
-// With nothing that asks for cuDNN, it is still worth saying that a plain load would get none.
-static void judge_unasked(Judge *judge) {
-    Context *ctx = judge->ctx;
-    const Copy *newest = newest_copy(judge->survey);
-    if (!newest) {
-        report(judge->findings, "no-cudnn-anywhere", NULL);
-        return;
-    }
-    const Prediction *plain = predict_plain_load(judge->survey, newest->major);
-    Findings unreached = judge_cudnn(judge->survey, plain, list_last(plain->sets), NULL);
-    EACH (Finding, finding, unreached.items) {
-        if (finding->severity == SEVERITY_ERROR) {
-            finding->severity = SEVERITY_WARNING;
-        }
-        list_add(ctx, &judge->findings->items, finding);
-    }
-}
-
 void judge_copies(Judge *judge) {
     Machine *machine = judge->machine;
-    if (judge->run->assumed && !judge->run->sets.count && !judge->survey->frameworks.count) {
-        judge_unasked(judge);
-    }
     EACH (const Copy, copy, judge->survey->copies) {
         if (path_is_inside(copy->folder, machine->windows_folder)) {
             report(judge->findings, "cudnn-in-system32", "path", copy->folder, "version",

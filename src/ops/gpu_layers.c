@@ -1,5 +1,5 @@
 // verify's layers that need a GPU.
-#include "ops/layers.h"
+#include "ops/gpu_layers.h"
 #include "probe/framework_check.h"
 #include "probe/gpu_check.h"
 

@@ -3,8 +3,22 @@
 #define OPS_LAYERS_H
 
 #include "diagnose/finding.h"
-#include "ops/verifying.h"
+#include "ops/operation.h"
 #include "probe/subject.h"
+#include "store/release.h"
+
+typedef enum { LAYER_FILES, LAYER_LOAD, LAYER_COMPUTE, LAYER_TRAIN, LAYER_FRAMEWORK, LAYER_COUNT } Layer;
+
+typedef struct {
+    int major;                     // 0 for every major that the target loads
+    const char *expected_front;    // a warning is due when another copy wins
+    const Release *stored_release; // its files are checked against their hashes too
+    Layer last_layer;
+    bool one_gpu; // only `gpu`, not all
+    int gpu;
+} Verification;
+
+extern const char *const layer_names[LAYER_COUNT];
 
 typedef struct {
     Operation *op;
@@ -18,9 +32,5 @@ typedef struct {
 
 // The worst grade stands, and every message.
 void record_layer(Checks *checks, Layer layer, Conclusion conclusion);
-
-// In gpu_layers.c. `loaded` is whether the subject passed the load layer.
-void check_on_gpus(Checks *checks, const Subject *subject, bool loaded);
-void check_frameworks(Checks *checks);
 
 #endif

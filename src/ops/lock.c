@@ -1,171 +1,12 @@
-#include "catalog/releases.h"
 #include "ops/changing.h"
 #include "ops/downloading.h"
-#include "ops/examining.h"
 #include "ops/locked_files.h"
-#include "ops/selection.h"
+#include "ops/locking.h"
 #include "os/system.h"
 #include "project/exports.h"
 #include "project/variables.h"
 
 #include <string.h>
-
-static const Platform platforms[] = {{SYSTEM_WINDOWS, ARCH_X86_64}, {SYSTEM_LINUX, ARCH_X86_64}};
-
-typedef struct {
-    Operation *op;
-    const Home *home;
-    Network *network;
-    Lock *lock;
-    const Lock *earlier;
-    List folders; // where archives may be at hand
-} Locking;
-
-static void add_file(Locking *locking, Offer file) {
-    EACH (const Offer, known, locking->lock->files) {
-        if (str_equal(known->sha256, file.sha256)) {
-            return;
-        }
-    }
-    // A repack may have any name, and a lock holds only plain ones.
-    if (file.sha256 && !(path_is_plain(locking->op->ctx, file.name))) {
-        file.name = str_format(locking->op->ctx, "cudnn-%.12s.archive", file.sha256);
-    }
-    file.url = NULL;
-    file.version = str_equal(file.component, "cudnn") ? locking->lock->cudnn : locking->lock->cuda;
-    file.cuda = locking->lock->variant;
-    if (file.sha256) {
-        offer_add(locking->op->ctx, &locking->lock->files, file);
-    }
-}
-
-static bool is_locked_build(const Lock *lock, Version cudnn, Version variant) {
-    return version_agrees(cudnn, lock->cudnn) && !version_conflicts(variant, lock->variant);
-}
-
-static void add_offers(Locking *locking, List offers) {
-    EACH (const Offer, offer, offers) {
-        if (is_locked_build(locking->lock, offer->version, offer->cuda)) {
-            add_file(locking, *offer);
-        }
-    }
-}
-
-// Archives that the user has put beside the others count too, which is how a repack gets in for the other system.
-static void add_files_at_hand(Locking *locking, Platform platform) {
-    Context *ctx = locking->op->ctx;
-    EACH (const char, path, machine_find(operation_machine(locking->op), list_at(locking->folders, 0), "*cudnn*")) {
-        NameClaims claims = name_claims(ctx, path_name(path));
-        if (is_locked_build(locking->lock, claims.cudnn, claims.cuda) && claims.platform.system == platform.system &&
-            claims.platform.arch <= platform.arch && os_stat(ctx, path).kind == FILE_REGULAR) {
-            add_file(locking, (Offer){.component = "cudnn",
-                                      .name = path_name(path),
-                                      .sha256 = hash_file(ctx, path),
-                                      .platform = platform});
-        }
-    }
-}
-
-static void add_cudnn_files(Locking *locking, const Release *release, Platform platform) {
-    Context *ctx = locking->op->ctx;
-    const Lock *lock = locking->lock;
-    Supplier own = str_match(release->source_name, "*.whl") ? FROM_INDEX : FROM_NVIDIA;
-    if (platform_equal(platform, release->platform)) {
-        const char *official = cell(official_by_hash(ctx, release->source_sha256), "file");
-        const char *path = release->source_path && release->source_sha256 &&
-                                   str_equal(hash_file(ctx, release->source_path), release->source_sha256)
-                               ? release->source_path
-                               : NULL;
-        ctx_take_error(ctx);
-        add_file(locking, (Offer){.component = "cudnn",
-                                  .name = str_or(official, release->source_name),
-                                  .sha256 = release->source_sha256,
-                                  .platform = platform,
-                                  .path = option(locking->op, "vendor") ? path : NULL});
-    }
-    add_files_at_hand(locking, platform);
-    add_offers(locking, locking->earlier ? lock_files(ctx, locking->earlier, platform, false) : (List){0});
-    add_offers(locking, known_cudnn_offers(locking->network, own, platform));
-    add_offers(locking, known_cudnn_offers(locking->network, own == FROM_INDEX ? FROM_NVIDIA : FROM_INDEX, platform));
-    List offers = {0};
-    if (!lock_files(ctx, lock, platform, false).count &&
-        cudnn_offers(locking->network, own, lock->cudnn, lock->variant, platform, &offers)) {
-        add_offers(locking, offers);
-    }
-    ctx_take_error(ctx);
-}
-
-static void add_cuda_files(Locking *locking, const Release *release, Platform platform) {
-    Context *ctx = locking->op->ctx;
-    CudaOrder order = release->ingredients.count ? (CudaOrder){.wanted = release->cuda, .platform = platform}
-                                                 : whole_cuda_order(ctx, release->cuda, platform, false);
-    Supplier supplier = FROM_NVIDIA;
-    EACH (const Ingredient, ingredient, release->ingredients) {
-        supplier = str_match(ingredient->name, "*.whl") ? FROM_INDEX : supplier;
-        list_add(ctx, &order.optional, table_find(ctx, "cuda_components.tsv", "archive", ingredient->component));
-        if (platform_equal(platform, release->platform) && ingredient->component) {
-            add_file(locking, (Offer){.component = ingredient->component,
-                                      .name = ingredient->name,
-                                      .sha256 = ingredient->sha256,
-                                      .platform = platform});
-        }
-    }
-    bool as_before = locking->earlier && version_agrees(locking->earlier->cuda, release->cuda) &&
-                     lock_files(ctx, locking->earlier, platform, true).count;
-    if (!lock_files(ctx, locking->lock, platform, true).count &&
-        (as_before || (release->cuda.count > 2 && cuda_offers(locking->network, supplier, &order)))) {
-        EACH (const Offer, offer, as_before ? lock_files(ctx, locking->earlier, platform, true) : order.offers) {
-            add_file(locking, *offer);
-        }
-    }
-    ctx_take_error(ctx);
-}
-
-static json_t *record_seen(Context *ctx, const Survey *survey) {
-    json_t *seen = json_keep(ctx, json_object());
-    const Prediction *run = list_at(predict_runs(survey), 0);
-    put_text(seen, "platform", platform_name(survey->machine->platform));
-    put_text(seen, "driver", survey->driver.version);
-    json_t *frameworks = put_array(seen, "frameworks");
-    EACH (const Framework, framework, survey->frameworks) {
-        json_t *record = append_object(frameworks);
-        put_text(record, "name", framework->label);
-        put_version(ctx, record, "version", framework->version);
-        put_version(ctx, record, "cuda", framework->cuda);
-        put_text(record, "loads_cudnn", NULL);
-        EACH (const CudnnSet, set, run->sets) {
-            if (set->user == framework && set->front->path) {
-                put_version(ctx, record, "loads_cudnn", set->release);
-            }
-        }
-    }
-    return seen;
-}
-
-// With nothing pinned: what cudnnctl has placed for the target, else what the target loads, else the only stored
-// release.
-static const Release *release_in_use(Operation *op, const Home *home, const Survey *survey, bool of_cuda) {
-    Context *ctx = op->ctx;
-    List stored = store_releases(ctx, home->store);
-    EACH (const Placement, placement, standing_placements(ctx, all_changes(ctx))) {
-        EACH (const Release, release, path_equal(placement->folder, survey->target->folder) ? stored : (List){0}) {
-            if (release->is_cuda == of_cuda && str_equal(release->id, placement->release)) {
-                return release;
-            }
-        }
-    }
-    EACH (const CudnnSet, set, of_cuda ? (List){0} : ((const Prediction *)list_at(predict_runs(survey), 0))->sets) {
-        const Load *part = set->parts.count ? list_at(set->parts, 0) : set->front;
-        const Copy *copy = part->path ? copy_in(survey->machine, path_parent(ctx, part->path), set->major) : NULL;
-        if (copy && copy->version.count >= 3 && copy->cuda.count) {
-            Release *release = NEW(ctx, Release);
-            *release = (Release){.cudnn = copy->version, .cuda = copy->cuda};
-            return release;
-        }
-    }
-    const Release *only = stored.count == 1 ? list_at(stored, 0) : NULL;
-    return only && !only->is_cuda && !of_cuda ? only : NULL;
-}
 
 static bool vendor_file(Locking *locking, Plan *plan, List alternatives) {
     Context *ctx = plan->ctx;
@@ -184,12 +25,12 @@ static bool vendor_file(Locking *locking, Plan *plan, List alternatives) {
 
 static bool plan_vendoring(Locking *locking, Plan *plan) {
     Context *ctx = plan->ctx;
-    for (size_t i = 0; i < COUNT_OF(platforms); i++) {
-        List alternatives = lock_files(ctx, locking->lock, platforms[i], false);
+    for (size_t i = 0; i < LOCKED_PLATFORMS; i++) {
+        List alternatives = lock_files(ctx, locking->lock, locked_platforms[i], false);
         if (alternatives.count && !vendor_file(locking, plan, alternatives)) {
             return false;
         }
-        EACH (const Offer, file, lock_files(ctx, locking->lock, platforms[i], true)) {
+        EACH (const Offer, file, lock_files(ctx, locking->lock, locked_platforms[i], true)) {
             if (!vendor_file(locking, plan, list_of(ctx, file))) {
                 return false;
             }
@@ -217,41 +58,6 @@ static bool choose_vendor_folder(Locking *locking) {
     }
     locking->folders = list_of(ctx, folder);
     list_add(ctx, &locking->folders, lock->folder);
-    return true;
-}
-
-static bool gather(Locking *locking, const Selection *selection) {
-    Operation *op = locking->op;
-    Context *ctx = op->ctx;
-    const Survey *survey = open_survey(op, option(op, "for"), true);
-    const Release *cudnn = selection->cudnn.release || !survey ? selection->cudnn.release
-                                                               : release_in_use(op, locking->home, survey, false);
-    const Release *cuda =
-        selection->cuda.release || !survey ? selection->cuda.release : release_in_use(op, locking->home, survey, true);
-    if (!survey || !cudnn) {
-        return fail(ctx, "nothing-selected", "pin one first with `cudnnctl use VERSION`, or add --with VERSION",
-                    "no version of cuDNN is chosen here");
-    }
-    Lock *lock = locking->lock;
-    lock->cudnn = cudnn->cudnn;
-    lock->variant = cudnn->cuda;
-    lock->cuda = cuda ? cuda->cuda : version_cut(cudnn->cuda, 1);
-    lock->seen = record_seen(ctx, survey);
-    for (size_t i = 0; i < COUNT_OF(platforms); i++) {
-        add_cudnn_files(locking, cudnn, platforms[i]);
-        if (cuda) {
-            add_cuda_files(locking, cuda, platforms[i]);
-        }
-        if (!lock_files(ctx, lock, platforms[i], false).count ||
-            (cuda && !lock_files(ctx, lock, platforms[i], true).count)) {
-            add_note(op, str_format(ctx, "no archive of %s is known for %s, so sync cannot install it there",
-                                    lock_files(ctx, lock, platforms[i], false).count ? "that CUDA" : "that cuDNN",
-                                    platform_label(platforms[i])));
-        }
-    }
-    if (cudnn->platform.arch && cudnn->platform.arch != ARCH_X86_64) {
-        add_cudnn_files(locking, cudnn, cudnn->platform);
-    }
     return true;
 }
 
@@ -296,7 +102,7 @@ static bool write_lock(Operation *op) {
     Selection selection;
     Plan plan = {.ctx = ctx};
     if (ctx->error.code || !select_versions(op, os_variable(ctx, WITH_VARIABLE), !replaces_damaged, &selection) ||
-        !choose_vendor_folder(&locking) || !gather(&locking, &selection) ||
+        !choose_vendor_folder(&locking) || !lock_gather(&locking, &selection) ||
         (option(op, "vendor") && !plan_vendoring(&locking, &plan))) {
         return false;
     }

@@ -2,21 +2,12 @@
 
 #include "diagnose/diagnose.h"
 #include "ops/describe.h"
-#include "ops/layers.h"
+#include "ops/gpu_layers.h"
 #include "probe/load_check.h"
-
-const char *const layer_names[LAYER_COUNT] = {"files", "load", "compute", "train", "framework"};
 
 cudnnctl_status status_of_grade(Grade grade) {
     static const cudnnctl_status statuses[] = {CUDNNCTL_FINE, CUDNNCTL_NOT_CHECKED, CUDNNCTL_PROBLEM};
     return statuses[grade];
-}
-
-void record_layer(Checks *checks, Layer layer, Conclusion conclusion) {
-    if (conclusion.grade > checks->grades[layer]) {
-        checks->grades[layer] = conclusion.grade;
-    }
-    str_add_once(checks->op->ctx, &checks->messages[layer], conclusion.message);
 }
 
 static void record(Checks *checks, Layer layer, Grade grade, const char *message) {

@@ -7,15 +7,6 @@
 
 enum { LONGEST_VALUE = 32000 };
 
-List release_path_folders(Context *ctx, const Release *release) {
-    const char *programs = path_join(ctx, release->folder, "bin");
-    bool has_programs =
-        release->toolkit_libraries || release_file(release, "nvcc") || release_file(release, "nvcc.exe");
-    List folders = list_of(ctx, has_programs ? programs : NULL);
-    path_add_once(ctx, &folders, release_library_folder(ctx, release));
-    return folders;
-}
-
 static bool check_no_separator(Context *ctx, List folders, System system) {
     EACH (const char, folder, folders) {
         if (strpbrk(folder, system == SYSTEM_WINDOWS ? ";" : ":;\n#")) {

@@ -16,7 +16,5 @@ MUST_CHECK bool plan_path_edit(Plan *plan, Machine *machine, const char *key, Pa
 MUST_CHECK bool plan_search_path(Plan *plan, Machine *machine, const Release *release, const char *store,
                                  bool machine_wide);
 MUST_CHECK bool plan_profiles(Plan *plan, const Release *release);
-// Its folder of libraries, after its folder of programs if it has another.
-List release_path_folders(Context *ctx, const Release *release);
 
 #endif

@@ -217,13 +217,6 @@ Repairs repairs_find(const Survey *survey, const Diagnosis *diagnosis, List stor
     if (newest) {
         consider(&repairs, predict_plain_load(survey, newest->major), stored, &majors);
     }
-    EACH (const Finding, finding, diagnosis->findings.items) {
-        const char *path = list_at(finding->paths, 0);
-        path_add_once(ctx, &repairs.flattened,
-                      str_equal(finding->id, "symlinks-flattened") ? path_parent(ctx, path) : NULL);
-        repairs.driver = str_equal(finding->id, "unversioned-driver-missing") ? path : repairs.driver;
-    }
-    repairs.driver_link = repairs.driver ? cudnn_driver_link(survey->machine, first) : NULL;
-    repairs.driver_link = path_is_inside(repairs.driver_link, survey->target->folder) ? repairs.driver_link : NULL;
+    repairs_add_links(&repairs, diagnosis);
     return repairs;
 }

@@ -33,8 +33,8 @@ typedef struct {
     const Survey *survey;
     Findings wording;
     List cudnn, libraries;
-    List flattened;                   // folders whose links have become files
-    const char *driver, *driver_link; // libcuda.so.1, and where cuDNN 8 would find a link to it
+    List flattened;                // folders whose links have become files
+    List link_paths, link_targets; // new links, and for each the file that it leads to
     List path_faults;
     List obstacles; // what the user has to do for the things that are not repaired
 } Repairs;
@@ -44,6 +44,7 @@ Repairs repairs_find(const Survey *survey, const Diagnosis *diagnosis, List stor
 // Adds the CUDA libraries that the cuDNN repairs need, once their builds are known.
 void repairs_add_libraries(Repairs *repairs, const Diagnosis *diagnosis, List stored);
 
+void repairs_add_links(Repairs *repairs, const Diagnosis *diagnosis);
 List repairs_describe(const Repairs *repairs);
 MUST_CHECK bool repairs_plan(Plan *plan, const Repairs *repairs);
 

@@ -42,8 +42,11 @@ List repairs_describe(const Repairs *repairs) {
     EACH (const char, folder, repairs->flattened) {
         list_add(ctx, &sentences, str_format(ctx, "turn the copies in %s back into links", folder));
     }
-    list_add(ctx, &sentences,
-             repairs->driver_link ? str_format(ctx, "link %s to the driver", repairs->driver_link) : NULL);
+    for (size_t i = 0; i < repairs->link_paths.count; i++) {
+        list_add(ctx, &sentences,
+                 str_format(ctx, "link %s to %s", (char *)repairs->link_paths.items[i],
+                            (char *)repairs->link_targets.items[i]));
+    }
     EACH (const PathFault, fault, repairs->path_faults) {
         str_add_once(ctx, &sentences,
                      str_format(ctx, path_verbs[fault->fault], fault->folder,

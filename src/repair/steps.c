@@ -147,7 +147,12 @@ bool repairs_plan(Plan *plan, const Repairs *repairs) {
             return false;
         }
     }
-    return (!repairs->driver_link ||
-            plan_stored_file(plan, repairs->driver_link, &(PackageFile){.link = repairs->driver}, false)) &&
-           plan_stored_path(plan, repairs, MACHINE_VARIABLES) && plan_stored_path(plan, repairs, USER_VARIABLES);
+    for (size_t i = 0; i < repairs->link_paths.count; i++) {
+        plan->change.target = survey->target->folder;
+        if (!plan_stored_file(plan, repairs->link_paths.items[i],
+                              &(PackageFile){.link = repairs->link_targets.items[i]}, false)) {
+            return false;
+        }
+    }
+    return plan_stored_path(plan, repairs, MACHINE_VARIABLES) && plan_stored_path(plan, repairs, USER_VARIABLES);
 }

@@ -1,6 +1,7 @@
 // Building a release's folder beside the store, ready to be renamed in.
 #include "os/system.h"
 #include "store/manifest.h"
+#include "store/store.h"
 
 static bool has_files(const Release *stored, const Release *wanted) {
     EACH (const PackageFile, file, wanted->files) {

@@ -65,7 +65,7 @@ MESSAGES = [
         "pip-libs-not-on-loader-path",
     ),
     (
-        "Could not load library libcudnn_ops_infer.so.8. Error: libcudnn_ops_infer.so.8: cannot open shared object file",
+        "Could not load library libcudnn_ops_infer.so.8. Error: libcudnn_ops_infer.so.8: cannot open shared object",
         "cudnn-major-mismatch",
     ),
     ("RuntimeError: Library cublas64_12.dll is not found or cannot be loaded", "cuda-version-mismatch"),
@@ -183,8 +183,12 @@ def test_the_limit_and_other_bad_input(linux):
 def test_the_clipboard(host):
     if host.windows:
         setter = """#include <windows.h>
-        int main(void) { HANDLE text = GlobalAlloc(GMEM_MOVEABLE | GMEM_ZEROINIT, 99); wcscpy(GlobalLock(text), L"CUDA out of memory");
-        return !(OpenClipboard(NULL) && EmptyClipboard() && SetClipboardData(CF_UNICODETEXT, text) && CloseClipboard()); }"""
+        int main(void) {
+            HANDLE text = GlobalAlloc(GMEM_MOVEABLE | GMEM_ZEROINIT, 99);
+            wcscpy(GlobalLock(text), L"CUDA out of memory");
+            OpenClipboard(NULL);
+            return !(EmptyClipboard() && SetClipboardData(CF_UNICODETEXT, text) && CloseClipboard());
+        }"""
         assert host.start(write(host.root / "copy.exe", st.compiled("windows", setter))).status == 0
     else:
         host.refused("no-clipboard", "explain", "--clipboard")

@@ -236,3 +236,15 @@ def test_a_healthy_set_up_is_left_alone(host):
     before = tree(host.root)
     assert host.run("fix", env.folder).json["repairs"] == [] and tree(host.root) == before
     assert "nothing changed" in host.text("fix", env.folder).out
+
+
+def test_an_unversioned_name_gets_a_link_where_the_framework_looks(linux):
+    env = pythons.venv(linux)
+    fw.paddle(env, "2.6.0", "11.8", "8.6.0")
+    opener = "#include <dlfcn.h>\nint opens(const char *name) { return dlopen(name, RTLD_NOW) != 0; }"
+    st.put(env.site / "paddle/libs", {"libphi.so": st.shared("linux", "libphi.so", opener, "-Wl,-rpath,$ORIGIN")})
+    fw.library(env, "paddle/base", "libpaddle", ["libphi.so"], module=True, rpath="$ORIGIN/../libs")
+    with_cuda(linux, "11.8", "8.9.7")
+    use = f"import ctypes; print(ctypes.CDLL('{env.site}/paddle/libs/libphi.so').opens(b'libcudnn.so'))"
+    assert env.says(use) == "0"
+    assert linux.run("fix", env.folder, "--yes").codes("error") == [] and env.says(use) == "1"

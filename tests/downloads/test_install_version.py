@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import subprocess
 
 import pytest
@@ -11,6 +12,7 @@ from support import standins as st
 from support.hosts import tree, write
 from support.mirror import Mirror
 from support.places import SHARED
+from support.terminals import converse
 
 ACCEPT = "--accept-license"
 
@@ -129,7 +131,8 @@ def test_a_release_behind_a_login_is_named_and_then_taken(windows, mirror):
 def test_pips_own_settings_name_the_index(host, mirror, encoding):
     mirror.cudnn_wheel(host.system)
     address = mirror.url.replace("//", "//me:p%40ss@")
-    text = f"# 镜像\r\n[global]\r\ntimeout = 6\r\nIndex_URL = {mirror.url}/none/\r\nextra-index-url =\r\n  {address}/simple/\r\n"
+    text = f"# 镜像\r\n[global]\r\ntimeout = 6\r\nIndex_URL = {mirror.url}/none/\r\n"
+    text += f"extra-index-url =\r\n  {address}/simple/\r\n"
     host.set(PIP_CONFIG_FILE=write(host.root / "pip.ini", text.encode(encoding)))
     del host.env["PIP_INDEX_URL"]
     outcome = host.run("install", "9.5", "--source", "pypi", ACCEPT)
@@ -239,3 +242,17 @@ def test_a_cuda_archive_cannot_write_outside_the_store(linux, mirror):
     mirror.add_archive("cuda", "12.6.3", "cuda_cudart", "12.6.3", "linux", files)
     linux.run("install", "cuda@12.6", "--dev")
     assert not list(linux.root.rglob("escape")) and not list(linux.home.rglob("out.h"))
+
+
+def test_a_terminal_shows_the_licence_once_and_the_pace(linux, mirror):
+    files = st.release("linux", "9.40.0") | {"filler": os.urandom(300_000)}
+    mirror.serve(linux).add_archive("cudnn", "9.40.0", "cudnn", "9.40.0.1", "linux", files, "12")
+    mirror.files["/cudnn/redist/cudnn/LICENSE.txt"] = b"LICENSE AGREEMENT\r\nThe terms."
+    status, screen = converse(linux, "\n", "install", "9.40", "--yes")
+    assert status == 1 and "The terms." in screen and not mirror.downloads()
+    mirror.faults = ["pause"]
+    status, screen = converse(linux, "y\n", "install", "9.40", "--yes")
+    assert status == 0 and "MB/s, 0:" in screen
+    mirror.cudnn("linux", "9.41.0")
+    status, screen = converse(linux, "", "install", "9.41", "--yes")
+    assert status == 0 and "accept" not in screen

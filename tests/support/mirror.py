@@ -52,10 +52,13 @@ class Handler(BaseHTTPRequestHandler):
         body = body[:-30] + bytes(byte ^ 1 for byte in body[-30:]) if fault == "corrupt" else body
         shown = start + 7 * (fault == "wrong-range")
         headers = {"Content_Range": f"bytes {shown}-{len(content) - 1}/{len(content)}"} if start else {}
-        partial = fault in ("cut", "stall", "cut-no-range")
+        partial = fault in ("cut", "stall", "pause", "cut-no-range")
         self.answer(206 if start else 200, body[: len(body) // 2] if partial else body, len(body), **headers)
         if fault == "stall":
             mirror.closing.wait(30)
+        if fault == "pause":
+            mirror.closing.wait(2)
+            self.wfile.write(body[len(body) // 2 :])
 
 
 class Mirror:

@@ -70,7 +70,7 @@ def test_sync_downloads_finds_drift_and_repairs_damage(host, mirror):
     project = locked_project(host, mirror)
     shutil.rmtree(host.home)
     env = pythons.venv(host, project / ".venv")
-    assert "not-stored" == host.run("env", status=1).error["code"]
+    assert host.run("env", status=1).error["code"] == "not-stored"
     host.run("sync", *DOWNLOAD)
     part = next(
         path

@@ -191,5 +191,6 @@ def test_env_in_cmd(windows):
 def test_going_back_keeps_what_was_added_since(linux):
     store(linux, "9.1.0")
     linux.set(TOOL=linux.program, LD_LIBRARY_PATH="/a")
-    script = f"{SCRIPTS['bash'].format('--with 9.1')}; LD_LIBRARY_PATH=/new:$LD_LIBRARY_PATH; {SCRIPTS['bash'].format('--off')}; echo $LD_LIBRARY_PATH"
+    on, off = (SCRIPTS["bash"].format(words) for words in ("--with 9.1", "--off"))
+    script = f"{on}; LD_LIBRARY_PATH=/new:$LD_LIBRARY_PATH; {off}; echo $LD_LIBRARY_PATH"
     assert linux.start("bash", "-c", script).out == "/new:/a\n"

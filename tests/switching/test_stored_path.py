@@ -17,9 +17,11 @@ REG_SZ, REG_EXPAND_SZ = 1, 2
 REGISTRY = """
 import ctypes, json, sys, winreg
 key, name, *new = json.load(open("registry.json"))
-key = winreg.OpenKey(winreg.HKEY_CURRENT_USER if key == "Environment" else winreg.HKEY_LOCAL_MACHINE, key, 0, winreg.KEY_ALL_ACCESS)
+root = winreg.HKEY_CURRENT_USER if key == "Environment" else winreg.HKEY_LOCAL_MACHINE
+key = winreg.OpenKey(root, key, 0, winreg.KEY_ALL_ACCESS)
 size, kind, data = ctypes.c_ulong(70000), ctypes.c_ulong(), ctypes.create_string_buffer(70000)
-absent = ctypes.windll.advapi32.RegQueryValueExW(ctypes.c_void_p(int(key)), name, None, ctypes.byref(kind), data, ctypes.byref(size))
+query = ctypes.windll.advapi32.RegQueryValueExW
+absent = query(ctypes.c_void_p(int(key)), name, None, ctypes.byref(kind), data, ctypes.byref(size))
 print(json.dumps(None if absent else [kind.value, data.raw[: size.value].decode("utf-16-le")]))
 if new and new[0]:
     winreg.SetValueEx(key, name, 0, new[0][0], new[0][1].rstrip("\\0"))
