@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _SITE = os.path.dirname(_HERE)
 _WINDOWS = sys.platform == "win32"
+_LARGEST_LIST = 65536
 _handles: "list[object]" = []
 
 
@@ -44,8 +45,8 @@ def _find_sets() -> "list[list[str]]":
             continue
         folder = os.path.join(_HERE, entry)
         try:
-            with open(os.path.join(folder, "order.txt"), "rb") as file:
-                lines = [line for line in file.read().decode().splitlines() if line]
+            with open(os.path.join(folder, "order.txt"), "rb", buffering=0) as file:
+                lines = [line for line in file.read(_LARGEST_LIST).decode().splitlines() if line]
         except OSError:
             continue
         if has_torch and not os.path.exists(os.path.join(folder, "override.txt")):

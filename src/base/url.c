@@ -56,7 +56,7 @@ const char *url_resolve(Context *ctx, const char *base, const char *reference) {
     if (str_starts(reference, "//")) {
         return str_format(ctx, "%.*s:%s", (int)strcspn(base, ":"), base, reference);
     }
-    const char *page = url_parse(ctx, base).path;
+    const char *page = str_or(url_parse(ctx, base).path, "/");
     const char *folder = path_parent(ctx, str_format(ctx, "%.*sx", (int)strcspn(page, "?"), page));
     size_t length = strcspn(reference, "?#");
     const char *path = path_resolve(ctx, folder, str_slice(ctx, reference, length));

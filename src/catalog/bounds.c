@@ -15,7 +15,8 @@ Fit fit_lower(Fit a, Fit b) {
 }
 
 const char *bound_label(Context *ctx, const Bound *bound) {
-    static const char *const nouns[] = {[BOUND_CUDNN] = "cuDNN", [BOUND_CUDA] = "CUDA", [BOUND_DRIVER] = "driver"};
+    static const char *const nouns[BOUND_PLATFORM + 1] = {
+        [BOUND_CUDNN] = "cuDNN", [BOUND_CUDA] = "CUDA", [BOUND_DRIVER] = "driver"};
     if (bound->kind == BOUND_PLATFORM) {
         return platform_label(bound->platform);
     }

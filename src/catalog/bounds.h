@@ -24,7 +24,7 @@ typedef struct {
     const char *reason;
     const char *doubt;      // what users report against it
     const char *exact_cuda; // the makers' own words, when they name this CUDA
-    Version built_with; // the CUDA of the framework's build
+    Version built_with;     // the CUDA of the framework's build
     bool needs_no_cudnn;
     int distance; // from what the bound would like best
 } Ruling;

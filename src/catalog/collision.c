@@ -1,4 +1,5 @@
 // When nothing matches: which bounds are to blame, and what to change.
+#include "catalog/drivers.h"
 #include "catalog/frameworks.h"
 #include "catalog/match.h"
 
@@ -75,6 +76,10 @@ static const char *what_it_allows(Context *ctx, const Bound *bound, System syste
     }
     if (!cuda[0].count) {
         return str_format(ctx, "no known release goes with %s", label);
+    }
+    if (bound->kind == BOUND_CUDA) {
+        return str_format(ctx, "%s needs driver %s or newer, and takes cuDNN %s", label,
+                          cuda_minimum_driver(ctx, cuda[0], system), span(ctx, cudnn[0], cudnn[1]));
     }
     return str_format(ctx, "%s allows CUDA %s, with cuDNN %s", label, span(ctx, cuda[0], cuda[1]),
                       span(ctx, cudnn[0], cudnn[1]));

@@ -49,7 +49,11 @@ bool change_open_home(Context *ctx, const Home *home, bool keep_changed, List *s
         return false;
     }
     ctx_defer(ctx, tidy_inside, open);
-    EACH (Change, change, journal_changes(ctx, &home->journal)) {
+    bool interrupted = false;
+    EACH (const Change, change, journal_outlines(ctx, &home->journal)) {
+        interrupted |= change->state == CHANGE_APPLYING || change->state == CHANGE_UNDOING;
+    }
+    EACH (Change, change, interrupted ? journal_changes(ctx, &home->journal) : (List){0}) {
         if (!settle(ctx, change, keep_changed, settled)) {
             return false;
         }

@@ -232,7 +232,7 @@ const Load *predict_lone_load(const Survey *survey, const char *name) {
 const char *cudnn_driver_link(Machine *machine, const Prediction *prediction) {
     const Load *opener = process_module(prediction->process, "libcudnn_cnn_infer.so.8");
     const char *run_path = opener && opener->binary ? str_or(opener->binary->runpath, opener->binary->rpath) : NULL;
-    return str_in(str_split(machine->ctx, run_path, ":"), "$ORIGIN")
+    return run_path && str_in(str_split(machine->ctx, run_path, ":"), "$ORIGIN")
                ? path_join(machine->ctx, path_parent(machine->ctx, opener->path), "libcuda.so")
                : NULL;
 }

@@ -41,7 +41,7 @@ List index_parse(Context *ctx, const char *text, const char *url, const char *pr
                                ? link_of(ctx, str_slice(ctx, at, (size_t)(end - at)))
                                : NULL;
         const char *name = link ? url_decode(ctx, path_name(str_slice(ctx, link, strcspn(link, "?#")))) : NULL;
-        if (str_match(name, start) && str_match(name, wheel_pattern(platform))) {
+        if (link && str_match(name, start) && str_match(name, wheel_pattern(platform))) {
             offer_add(ctx, &offers,
                       (Offer){.name = name,
                               .url = url_resolve(ctx, url, str_slice(ctx, link, strcspn(link, "#"))),

@@ -26,10 +26,10 @@ const Home *machine_home(Context *ctx) {
 }
 
 // Each journal keeps its own order, even if the clock was set back.
-List all_changes(Context *ctx) {
+static List merge_journals(Context *ctx, List (*read)(Context *, const Journal *)) {
     const Home *home = user_home(ctx);
-    List user = home ? journal_changes(ctx, &home->journal) : (List){0};
-    List machine = journal_changes(ctx, &machine_home(ctx)->journal);
+    List user = home ? read(ctx, &home->journal) : (List){0};
+    List machine = read(ctx, &machine_home(ctx)->journal);
     List merged = {0};
     size_t next = 0;
     EACH (const Change, change, user) {
@@ -42,4 +42,12 @@ List all_changes(Context *ctx) {
         list_add(ctx, &merged, list_at(machine, next++));
     }
     return merged;
+}
+
+List all_changes(Context *ctx) {
+    return merge_journals(ctx, journal_changes);
+}
+
+List all_placements(Context *ctx) {
+    return standing_placements(ctx, merge_journals(ctx, journal_outlines));
 }

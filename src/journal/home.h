@@ -17,5 +17,7 @@ const Home *machine_home(Context *ctx);
 const Home *home_at(Context *ctx, const char *folder, bool machine_wide);
 // The user's changes and the machine's, oldest first.
 List all_changes(Context *ctx);
+// Their placements that still stand, newest first. The changes that these point to have no steps.
+List all_placements(Context *ctx);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { LARGEST_RECORD = 16 * 1024 * 1024 };
+enum { LARGEST_RECORD = 16 * 1024 * 1024, USUAL_OUTLINE = 4096 };
 
 static const char *const state_names[] = {"applying", "applied", "undoing", "undone", "kept", "damaged"};
 
@@ -44,8 +44,18 @@ static Placement *read_placement(Context *ctx, const json_t *record, const Chang
     return placed->kind && placed->folder && placed->release && placed->front && placed->slot ? placed : NULL;
 }
 
-static void read_record(Context *ctx, Change *change) {
-    const json_t *record = json_parse(ctx, read_text(ctx, record_path(ctx, change), LARGEST_RECORD));
+// The steps are a record's last key, so what comes before them can be read alone.
+static const json_t *read_outline(Context *ctx, const Change *change) {
+    Bytes head = {0};
+    const char *text = read_head(ctx, record_path(ctx, change), USUAL_OUTLINE, &head) ? (const char *)head.data : "";
+    const char *steps = strstr(text, ",\n  \"steps\": [");
+    return steps ? json_parse(ctx, str_format(ctx, "%.*s}", (int)(steps - text), text)) : NULL;
+}
+
+static void read_record(Context *ctx, Change *change, bool with_steps) {
+    const json_t *outline = with_steps ? NULL : read_outline(ctx, change);
+    const json_t *record =
+        outline ? outline : json_parse(ctx, read_text(ctx, record_path(ctx, change), LARGEST_RECORD));
     List placements = get_items(ctx, record, "placements");
     change->time = get_number(record, "time");
     change->summary = get_text(record, "summary");
@@ -60,7 +70,7 @@ static void read_record(Context *ctx, Change *change) {
     EACH (const json_t, step, steps) {
         list_add(ctx, &change->steps, step_from_json(ctx, step));
     }
-    bool whole = change->summary && steps.count && change->steps.count == steps.count &&
+    bool whole = change->summary && (steps.count || outline) && change->steps.count == steps.count &&
                  change->placements.count == placements.count;
     if (get_number(record, "format") != JOURNAL_FORMAT || !whole || change->state == CHANGE_DAMAGED) {
         change->state = CHANGE_DAMAGED;
@@ -81,7 +91,7 @@ static List record_names(Context *ctx, const Journal *journal) {
     return records;
 }
 
-List journal_changes(Context *ctx, const Journal *journal) {
+static List read_records(Context *ctx, const Journal *journal, bool with_steps) {
     List changes = {0};
     EACH (const char, name, record_names(ctx, journal)) {
         Change *change = NEW(ctx, Change);
@@ -90,10 +100,18 @@ List journal_changes(Context *ctx, const Journal *journal) {
         if (os_stat(ctx, record_path(ctx, change)).kind == FILE_ABSENT) {
             continue;
         }
-        read_record(ctx, change);
+        read_record(ctx, change, with_steps);
         list_add(ctx, &changes, change);
     }
     return changes;
+}
+
+List journal_changes(Context *ctx, const Journal *journal) {
+    return read_records(ctx, journal, true);
+}
+
+List journal_outlines(Context *ctx, const Journal *journal) {
+    return read_records(ctx, journal, false);
 }
 
 bool journal_set_state(Context *ctx, Change *change, ChangeState state) {

@@ -44,6 +44,8 @@ typedef struct Change {
 
 // Oldest first. A record that cannot be read comes back as CHANGE_DAMAGED.
 List journal_changes(Context *ctx, const Journal *journal);
+// The same without their steps, which are most of a record and take most of the time.
+List journal_outlines(Context *ctx, const Journal *journal);
 // Gives the change its id and folder, and records it as CHANGE_APPLYING.
 MUST_CHECK bool journal_begin(Context *ctx, const Journal *journal, Change *change);
 MUST_CHECK bool journal_set_state(Context *ctx, Change *change, ChangeState state);

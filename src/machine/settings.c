@@ -87,7 +87,7 @@ static json_t *inquire_placed(Machine *machine, const Question *question) {
     (void)question;
     Context *ctx = machine->ctx;
     List fronts = {0};
-    EACH (const Placement, placement, standing_placements(ctx, all_changes(ctx))) {
+    EACH (const Placement, placement, all_placements(ctx)) {
         list_add(ctx, &fronts, placement->front);
     }
     return json_texts(fronts);

@@ -79,8 +79,8 @@ const Release *acquire_cuda(Operation *op, const Home *home, Network *network, c
     }
     const char *scratch = make_scratch_folder(ctx, home->staging);
     for (size_t i = 0; scratch && i < order->offers.count; i++) {
-        Ingredient *ingredient = draft.ingredients.items[i];
-        const char *path = obtain(op, home, network, order->offers.items[i]);
+        Ingredient *ingredient = list_at(draft.ingredients, i);
+        const char *path = obtain(op, home, network, list_at(order->offers, i));
         if (!path || !cuda_unpack(ctx, path, make_scratch_folder(ctx, scratch),
                                   &(CudaKind){draft.cuda, draft.platform, for_building}, &draft.files)) {
             return NULL;

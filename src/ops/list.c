@@ -95,7 +95,7 @@ static bool list_releases(Operation *op) {
         Error error = ctx_take_error(ctx);
         add_note(op, str_format(ctx, "%s; %s", error.message, error.hint));
     }
-    List placements = standing_placements(ctx, all_changes(ctx));
+    List placements = all_placements(ctx);
     List releases = store_releases(ctx, home->store);
     list_add_all(ctx, &releases, store_releases(ctx, machine_home(ctx)->store));
     put_text(op->result, "store", home->store);

@@ -132,7 +132,7 @@ static json_t *record_seen(Context *ctx, const Survey *survey) {
 static const Release *release_in_use(Operation *op, const Home *home, const Survey *survey, bool of_cuda) {
     Context *ctx = op->ctx;
     List stored = store_releases(ctx, home->store);
-    EACH (const Placement, placement, standing_placements(ctx, all_changes(ctx))) {
+    EACH (const Placement, placement, all_placements(ctx)) {
         EACH (const Release, release, path_equal(placement->folder, survey->target->folder) ? stored : (List){0}) {
             if (release->is_cuda == of_cuda && str_equal(release->id, placement->release)) {
                 return release;

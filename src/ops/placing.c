@@ -96,7 +96,7 @@ bool store_and_place(Operation *op, const Home *home, const Release *release, co
     put(op->result, "release", describe_release(ctx, release));
     put(op->result, "target", target ? describe_target(ctx, target) : json_null());
     bool in_use = on_path;
-    EACH (const Placement, placement, standing_placements(ctx, all_changes(ctx))) {
+    EACH (const Placement, placement, all_placements(ctx)) {
         in_use |= str_equal(placement->release, release->id);
     }
     if (!target && !in_use) {

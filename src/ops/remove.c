@@ -3,7 +3,7 @@
 #include "ops/downloading.h"
 
 static bool check_unused(Context *ctx, const Release *release) {
-    EACH (const Placement, placement, standing_placements(ctx, all_changes(ctx))) {
+    EACH (const Placement, placement, all_placements(ctx)) {
         if (str_equal(placement->release, release->id) && placement->change->state == CHANGE_APPLIED) {
             return fail(ctx, "in-use",
                         str_format(ctx, "take it out of there first: cudnnctl undo %s", placement->change->id),

@@ -36,7 +36,7 @@ static bool offer_project(Context *ctx, bool reads_lock, Selection *selection) {
 }
 
 static void offer_default(Context *ctx, Selection *selection) {
-    List placements = standing_placements(ctx, all_changes(ctx));
+    List placements = all_placements(ctx);
     EACH (const char, kind, str_split(ctx, "user machine", " ")) {
         EACH (const Placement, placement, placements) {
             offer_words(selection, list_of(ctx, str_equal(placement->kind, kind) ? placement->release : NULL),

@@ -62,9 +62,11 @@ static void put_variables(Operation *op, const Variables *variables) {
 
 static void note_rivals(Operation *op, Machine *machine, const Variables *variables, const Release *cudnn,
                         const char *program) {
+    if (!cudnn) {
+        return;
+    }
     EACH (const char, folder,
-          cudnn ? folders_outranking_path(machine, program, cudnn->cudnn.part[0], variables_get(variables, "CUDA_PATH"))
-                : (List){0}) {
+          folders_outranking_path(machine, program, cudnn->cudnn.part[0], variables_get(variables, "CUDA_PATH"))) {
         add_note(op,
                  str_format(op->ctx, "the cuDNN in %s will be loaded instead of %s; `cudnnctl why cudnn` tells more",
                             folder, version_text(op->ctx, cudnn->cudnn)));

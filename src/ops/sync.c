@@ -114,8 +114,11 @@ static const Target *environment_to_sync(Sync *sync, Machine *machine) {
     }
     const Target *target = project_environment(machine, sync->lock->folder, "this project's environment");
     const char *root = os_real_path(ctx, sync->lock->folder);
-    List places = target ? machine_find(machine, target->python->site, HOOK_PACKAGE "/*") : (List){0};
-    list_add(ctx, &places, target ? existing_ancestor(ctx, path_join(ctx, target->python->site, HOOK_PACKAGE)) : NULL);
+    if (!target) {
+        return NULL;
+    }
+    List places = machine_find(machine, target->python->site, HOOK_PACKAGE "/*");
+    list_add(ctx, &places, existing_ancestor(ctx, path_join(ctx, target->python->site, HOOK_PACKAGE)));
     EACH (const char, place, places) {
         if (!path_is_inside(os_real_path(ctx, place), root)) {
             add_note(sync->op,

@@ -43,7 +43,7 @@ bool plan_path_edit(Plan *plan, Machine *machine, const char *key, PathEdit edit
         list_add(ctx, &seen, folder);
     }
     StoredValue edited = {str_join(ctx, entries, ";"), value.expands || !value.text};
-    return (strlen(edited.text) < LONGEST_VALUE || strlen(edited.text) <= strlen(value.text) ||
+    return (strlen(edited.text) < LONGEST_VALUE || strlen(edited.text) <= strlen(str_or(value.text, "")) ||
             fail(ctx, "bad-setting", "remove entries that you no longer need, or use --for",
                  "\"%s\" would be longer than Windows allows", path)) &&
            plan_setting(plan, path, value_node(ctx, edited));

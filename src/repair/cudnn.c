@@ -80,8 +80,11 @@ static bool covers_loaded_parts(const Survey *survey, const CudnnSet *set, const
 
 static bool copy_suits(const Survey *survey, const CudnnRepair *repair, const Copy *copy) {
     Context *ctx = survey->machine->ctx;
+    if (!copy) {
+        return false;
+    }
     bool suits =
-        copy && copy->major == repair->set->major && !copy->missing.count &&
+        copy->major == repair->set->major && !copy->missing.count &&
         need_is_met(ctx, &repair->need, copy->version, copy->cuda) && covers_loaded_parts(survey, repair->set, copy) &&
         (repair->need.cuda.count || version_compare(version_cut(copy->cuda, 1), survey->driver.cuda_ceiling) <= 0);
     EACH (const char, path, suits ? copy->paths : (List){0}) {
@@ -205,7 +208,6 @@ static void consider(Repairs *repairs, const Prediction *run, List stored, List 
 }
 
 Repairs repairs_find(const Survey *survey, const Diagnosis *diagnosis, List stored) {
-    Context *ctx = survey->machine->ctx;
     Repairs repairs = {.survey = survey, .wording = findings_for(survey)};
     List majors = {0};
     EACH (const Prediction, run, diagnosis->runs) {

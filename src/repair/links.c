@@ -37,7 +37,7 @@ void repairs_add_links(Repairs *repairs, const Diagnosis *diagnosis) {
         const Framework *framework =
             load->outcome == LOAD_NOT_FOUND && str_match(load->name, "lib*.so") ? load_framework(run, load) : NULL;
         EACH (const Place, place, framework ? load->places : (List){0}) {
-            if (path_is_inside(place->folder, survey->target->folder) &&
+            if (framework && path_is_inside(place->folder, survey->target->folder) &&
                 machine_is_folder(survey->machine, place->folder)) {
                 add_link(repairs, path_join(ctx, place->folder, load->name), file_meant(survey, framework, load->name));
                 break;
