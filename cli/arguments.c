@@ -23,8 +23,9 @@ static const Flag *find_flag(const char *word) {
     return NULL;
 }
 
+// A pasted message may start with dashes too, as CMake's do.
 static bool is_flag(const char *word) {
-    return word[0] == '-' && word[1];
+    return word[0] == '-' && word[1] && word[strcspn(word, "= \n")] != ' ' && word[strcspn(word, "= \n")] != '\n';
 }
 
 // Returns how many further words the flag took.

@@ -75,12 +75,21 @@ static bool has_release(List offers, Version release) {
     return false;
 }
 
-bool cudnn_offers(Network *network, Supplier supplier, Version wanted, Version cuda, Platform platform, List *offers) {
-    Context *ctx = network->ctx;
-    if (supplier == FROM_INDEX) {
-        return wheel_offers(network, wanted, cuda, platform, offers);
+// A mirror often has only some releases. Where it lists its manifests, and has one that will do, the others are left
+// out.
+static List on_the_mirror(Network *network, List offers) {
+    List labels = redist_labels(network, "cudnn");
+    List listed = {0};
+    EACH (const Offer, offer, offers) {
+        list_add(network->ctx, &listed,
+                 str_in(labels, version_text(network->ctx, version_cut(offer->version, 3))) ? offer : NULL);
     }
-    List known = known_cudnn_offers(network, supplier, platform);
+    return listed.count ? listed : offers;
+}
+
+static bool archive_offers(Network *network, Version wanted, Version cuda, Platform platform, List *offers) {
+    Context *ctx = network->ctx;
+    List known = known_cudnn_offers(network, FROM_NVIDIA, platform);
     Version newest = {0};
     EACH (const Offer, offer, known) {
         newest = version_compare(offer->version, newest) >= 0 ? offer->version : newest;
@@ -110,4 +119,15 @@ bool cudnn_offers(Network *network, Supplier supplier, Version wanted, Version c
         keep_wanted(ctx, found, wanted, cuda, offers);
     }
     return true;
+}
+
+bool cudnn_offers(Network *network, Supplier supplier, Version wanted, Version cuda, Platform platform, List *offers) {
+    if (supplier == FROM_INDEX) {
+        return wheel_offers(network, wanted, cuda, platform, offers);
+    }
+    bool asked = archive_offers(network, wanted, cuda, platform, offers);
+    if (asked && network->has_mirror && wanted.count && offers->count > 1) {
+        *offers = on_the_mirror(network, *offers);
+    }
+    return asked;
 }

@@ -181,6 +181,33 @@ static bool repair(Fix *fix) {
     return !plan.change.steps.count || apply_and_verify(fix, &plan);
 }
 
+static bool find_and_repair(Fix *fix, const Survey *survey) {
+    bool only_path = option(fix->op, "user") || option(fix->op, "machine");
+    fix->cudnn_offers = fix->cuda_orders = (List){0};
+    fix->diagnosis = diagnose(survey);
+    fix->repairs = only_path ? (Repairs){.survey = survey} : repairs_find(survey, &fix->diagnosis, fix->stored);
+    choose_path_faults(fix);
+    return (only_path || fix_find_downloads(fix)) && repair(fix);
+}
+
+// A source may offer a file and then not deliver it. The other source's files make another plan.
+static bool repair_from_other_source(Fix *fix, const Survey *survey) {
+    Context *ctx = fix->op->ctx;
+    if (!str_match(ctx->error.code, "download-*") || !fix->has_started_downloading || fix->suppliers.count < 2) {
+        return false;
+    }
+    Error first = ctx_take_error(ctx);
+    fix->suppliers = (Suppliers){{fix->suppliers.order[1]}, 1};
+    json_object_del(fix->op->result, "downloads");
+    bool repaired = find_and_repair(fix, survey);
+    if (str_match(ctx->error.code, "download-*") || (repaired && !get_flag(fix->op->result, "changed"))) {
+        ctx->error = first;
+        return false;
+    }
+    add_note(fix->op, str_format(ctx, "the other source was tried, after this: %s", first.message));
+    return repaired;
+}
+
 static bool fix_target(Operation *op) {
     Fix fix = {.op = op, .home = operation_home(op)};
     const Survey *survey =
@@ -188,16 +215,12 @@ static bool fix_target(Operation *op) {
     if (!survey) {
         return false;
     }
-    bool only_path = option(op, "user") || option(op, "machine");
     put(op->result, "target", describe_target(op->ctx, survey->target));
     fix.network = operation_network(op, fix.home, survey->target);
     fix.stored = store_releases(op->ctx, fix.home->store);
-    fix.diagnosis = diagnose(survey);
-    fix.repairs = only_path ? (Repairs){.survey = survey} : repairs_find(survey, &fix.diagnosis, fix.stored);
-    choose_path_faults(&fix);
     // Wheels hold only what is needed to run, and are the smaller for it.
     return read_suppliers(op, fix.network, survey->target->python ? FROM_INDEX : FROM_NVIDIA, &fix.suppliers) &&
-           (only_path || fix_find_downloads(&fix)) && repair(&fix);
+           (find_and_repair(&fix, survey) || repair_from_other_source(&fix, survey));
 }
 
 cudnnctl_result *cudnnctl_fix(const cudnnctl_request *request) {

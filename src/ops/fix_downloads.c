@@ -150,6 +150,7 @@ List fix_offers(const Fix *fix) {
 
 bool fix_download(Fix *fix) {
     size_t next = 0;
+    fix->has_started_downloading = true;
     if (!accept_licence(fix->op, fix->home, fix->network, fix_offers(fix))) {
         return false;
     }

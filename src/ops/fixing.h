@@ -15,6 +15,7 @@ typedef struct {
     Repairs repairs;
     List cudnn_offers; // for the cuDNN repairs that have no files, in their order
     List cuda_orders;
+    bool has_started_downloading;
 } Fix;
 
 // Finds the downloads for what is not on this computer. What cannot be had becomes an obstacle.

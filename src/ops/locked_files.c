@@ -54,12 +54,13 @@ bool locate_locked_file(Network *network, Offer *file) {
         return false;
     }
     EACH (const Offer, offer, offers) {
-        if (str_equal(offer->name, file->name) && offer->sha256 && !str_equal(offer->sha256, file->sha256)) {
+        if (str_equal_fold(offer->name, file->name) && offer->sha256 && !str_equal(offer->sha256, file->sha256)) {
             return fail(ctx, "hash-mismatch", "find out who changed cudnnctl.lock, and why",
                         "the lock gives %s the hash %s, but the published file has %s", file->name, file->sha256,
                         offer->sha256);
         }
-        if (str_equal(offer->name, file->name) && offer->url) {
+        if (str_equal_fold(offer->name, file->name) && offer->url) {
+            file->name = offer->name;
             file->url = offer->url;
             file->size = offer->size;
             return true;

@@ -7,6 +7,8 @@
 #include "os/system.h"
 #include "project/pin.h"
 
+#include <string.h>
+
 enum { LOCK_FORMAT = 1, LARGEST_LOCK = 1024 * 1024 };
 
 static Lock *refuse(Context *ctx, const char *path, const char *problem) {
@@ -15,24 +17,52 @@ static Lock *refuse(Context *ctx, const char *path, const char *problem) {
     return NULL;
 }
 
+// What editing by hand or pasting leaves behind: comment lines, a Markdown fence, a comma after the last item.
+static const char *without_litter(Context *ctx, const char *text) {
+    List lines = str_fields(ctx, text, '\n');
+    char *previous = NULL;
+    for (size_t i = 0; i < lines.count; i++) {
+        char *line = str_trim(ctx, lines.items[i]);
+        if (str_starts(line, "//") || str_starts(line, "#") || str_starts(line, "```")) {
+            *line = '\0';
+        }
+        if ((*line == '}' || *line == ']') && str_match(previous, "*,")) {
+            previous[strlen(previous) - 1] = '\0';
+        }
+        previous = *line ? line : previous;
+        lines.items[i] = line;
+    }
+    return str_join(ctx, lines, "\n");
+}
+
+static const char *trimmed(Context *ctx, const char *text, const void *unused) {
+    (void)unused;
+    return str_trim(ctx, text);
+}
+
+static double format_of(const json_t *record) {
+    const json_t *format = json_object_get(record, "format");
+    return json_is_string(format) ? version_parse(json_string_value(format)).part[0] : json_number_value(format);
+}
+
 static Version strict_version(Context *ctx, const json_t *object, const char *key, const char **problem) {
     Version version = get_version(object, key);
     const json_t *value = json_object_get(object, key);
-    if (value && !json_is_null(value) && !str_equal(version_text(ctx, version), str_trim(ctx, get_text(object, key)))) {
+    if (value && !json_is_null(value) && !str_equal(version_text(ctx, version), get_text(object, key))) {
         *problem = str_format(ctx, "its \"%s\" is not a version in quotes", key);
     }
     return version;
 }
 
 static const char *read_file(Context *ctx, Lock *lock, const json_t *record) {
-    const char *component = get_text(record, "component");
+    const char *component = str_lower(ctx, get_text(record, "component"));
     bool is_cudnn = str_equal(component, "cudnn");
     Offer file = {.component = component,
                   .name = get_text(record, "name"),
                   .sha256 = get_text(record, "sha256"),
                   .version = is_cudnn ? lock->cudnn : lock->cuda,
                   .cuda = lock->variant,
-                  .platform = platform_parse(get_text(record, "platform"))};
+                  .platform = platform_parse(str_lower(ctx, get_text(record, "platform")))};
     size_t count = lock->files.count;
     if (file.sha256 && file.platform.system &&
         (is_cudnn || table_find(ctx, "cuda_components.tsv", "archive", component))) {
@@ -49,14 +79,16 @@ Lock *lock_read(Context *ctx, const char *folder) {
     const char *path = path_join(ctx, folder, LOCK_NAME);
     const char *text = os_stat(ctx, path).size > LARGEST_LOCK ? NULL : read_text(ctx, path, LARGEST_LOCK);
     json_error_t error;
-    json_t *record = text ? json_keep(ctx, json_loads(text, JSON_REJECT_DUPLICATES, &error)) : NULL;
+    json_t *record =
+        text ? json_keep(ctx, json_loads(without_litter(ctx, text), JSON_REJECT_DUPLICATES, &error)) : NULL;
     if (!record) {
         return refuse(ctx, path,
                       text ? str_format(ctx, "line %d is not JSON%s", error.line,
                                         str_after(text, "<<<<<<<") ? "; it has a merge conflict" : "")
                            : "it is unreadable, or larger than 1 MB");
     }
-    if (get_number(record, "format") > LOCK_FORMAT) {
+    record = json_keep(ctx, json_rewrite(ctx, record, trimmed, NULL));
+    if (format_of(record) > LOCK_FORMAT) {
         fail(ctx, "newer-format", "update cudnnctl", "\"%s\" was written by a newer cudnnctl", path);
         return NULL;
     }
@@ -66,10 +98,10 @@ Lock *lock_read(Context *ctx, const char *folder) {
                    strict_version(ctx, record, "cudnn", &problem),
                    strict_version(ctx, record, "cudnn_built_for", &problem),
                    strict_version(ctx, record, "cuda", &problem),
-                   get_text(record, "vendor"),
+                   str_or(get_text(record, "vendor"), NULL),
                    {0},
                    json_object_get(record, "seen")};
-    if (!problem && (get_number(record, "format") != LOCK_FORMAT || !lock->cudnn.count)) {
+    if (!problem && (format_of(record) < LOCK_FORMAT || !lock->cudnn.count)) {
         problem = "it lacks its \"format\" or its \"cudnn\"";
     }
     if (lock->vendor && !path_stays_inside(ctx, lock->vendor)) {

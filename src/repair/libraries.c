@@ -149,7 +149,8 @@ void repairs_add_libraries(Repairs *repairs, const Diagnosis *diagnosis, List st
             bool fails =
                 load->outcome == LOAD_NOT_FOUND || load->outcome == LOAD_BAD_FILE || is_blamed(diagnosis, load);
             if ((family == FAMILY_CUDA || family == FAMILY_ZLIB) && fails && load_matters(load) &&
-                !path_is_absolute(load->name) && !serves_replaced_cudnn(repairs, load)) {
+                !path_is_absolute(load->name) && !str_match(load->name, "*.so") &&
+                !serves_replaced_cudnn(repairs, load)) {
                 want(repairs,
                      (LibraryRepair){.name = load_name(load),
                                      .cuda = cuda_for(survey, run, load),

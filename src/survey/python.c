@@ -2,6 +2,8 @@
 
 #include "survey/toolkits.h"
 
+#include <string.h>
+
 #define INTERPRETER_NAMES                                                                                              \
     "python.exe|pythonw.exe|python3.exe|python3.#.exe|python3.##.exe|python|python3|python3.#|python3.##|python3.##t"
 
@@ -9,7 +11,8 @@ static const char *setting(Machine *machine, const char *prefix, const char *key
     Context *ctx = machine->ctx;
     List lines = machine_lines(machine, path_join(ctx, prefix, "pyvenv.cfg"),
                                str_format(ctx, "%s=*|%s *=*|%s\t*=*", key, key, key));
-    return str_trim(ctx, str_after(list_last(lines), "="));
+    const char *value = str_trim(ctx, str_after(list_last(lines), "="));
+    return str_match(value, "\"*\"") ? str_slice(ctx, value + 1, strlen(value) - 2) : value;
 }
 
 static const char *first_file(Machine *machine, const char *folder, const char *names) {

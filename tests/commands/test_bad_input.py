@@ -179,7 +179,7 @@ def test_a_dll_in_use(windows):
         ["list", "--for", "x"],
         ["verify", "--up-to", "moon"],
         ["use", "9", "--cuda"],
-        ["use", "9"],
+        ["use", "9", "--user", "--machine"],
     ],
 )
 def test_wrong_usage(host, words):

@@ -154,6 +154,10 @@ def test_the_form_of_the_log_makes_no_difference(host):
     assert [item["code"] for item in json.loads(piped.stdout)["causes"]] == expected
 
 
+def test_a_message_that_starts_with_dashes_is_no_flag(linux):
+    assert causes(linux, "-- Could NOT find CUDNN (missing: CUDNN_LIBRARY)")[0] == "build-cannot-find-cudnn"
+
+
 def test_the_target_comes_from_the_log(host):
     env = pythons.venv(host)
     fw.ctranslate2(env)

@@ -248,3 +248,14 @@ def test_an_unversioned_name_gets_a_link_where_the_framework_looks(linux):
     use = f"import ctypes; print(ctypes.CDLL('{env.site}/paddle/libs/libphi.so').opens(b'libcudnn.so'))"
     assert env.says(use) == "0"
     assert linux.run("fix", env.folder, "--yes").codes("error") == [] and env.says(use) == "1"
+
+
+@pytest.mark.parametrize("source", ["manifest", "index"])
+def test_a_mirror_that_lacks_the_usual_release_still_serves(linux, mirror, source):
+    app = st.program(linux, linux.root / "app", ["libcudnn.so.9", "libcublas.so.12"], runpath="$ORIGIN")
+    with_cuda(linux, "12.4")
+    mirror.serve(linux)
+    mirror.cudnn("linux") if source == "manifest" else mirror.cudnn_wheel("linux")
+    assert linux.start(app).status
+    linux.run(*FIX, app)
+    assert linux.start(app).status == 0

@@ -151,7 +151,16 @@ def test_the_lock_as_editors_save_it(linux, mirror):
     path = locked_project(linux, mirror) / "cudnnctl.lock"
     text = path.read_text()
     upper = re.sub("[0-9a-f]{64}", lambda found: found[0].upper(), text)
-    for form in [text.encode("utf-8-sig"), text.encode("utf-16"), text.replace("\n", "\r\n\r\n"), upper]:
+    edited = text.replace('"format": 1', '// ours\n"format": "1"').replace('"linux-x86_64"', '" Linux-X86_64 "')
+    pasted = "```json\n" + text.replace("\n  }", ",\n  }") + "```\n"
+    for form in [
+        edited,
+        pasted,
+        text.encode("utf-8-sig"),
+        text.encode("utf-16"),
+        text.replace("\n", "\r\n\r\n"),
+        upper,
+    ]:
         write(path, form)
         assert linux.run("sync", "--check").json["drift"] == []
     write(path, "<<<<<<< HEAD\n" + text)
