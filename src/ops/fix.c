@@ -5,6 +5,7 @@
 #include "ops/examining.h"
 #include "ops/fixing.h"
 #include "ops/verifying.h"
+#include "os/access.h"
 #include "os/registry.h"
 
 typedef struct {
@@ -150,6 +151,16 @@ static bool apply_and_verify(Fix *fix, Plan *plan) {
     return true;
 }
 
+// Known before anything is downloaded.
+static bool check_rights(Context *ctx, const Target *target) {
+    const char *folder = target->python ? existing_ancestor(ctx, target->python->site) : target->folder;
+    return !folder || os_can_write(ctx, folder) ||
+           fail(ctx, "no-permission",
+                "run this as an administrator; or with no such rights, use a venv or a copy of the program in a folder "
+                "of your own",
+                "no permission to write to \"%s\"", folder);
+}
+
 static bool repair(Fix *fix) {
     Operation *op = fix->op;
     Context *ctx = op->ctx;
@@ -172,7 +183,8 @@ static bool repair(Fix *fix) {
         put_remaining(fix, &fix->diagnosis, has_work);
         return carry_out(op, fix->home, &plan, true);
     }
-    if (!confirm_repairs(fix, &plan) || (offers.count && !(fix_download(fix) && repairs_plan(&plan, &fix->repairs)))) {
+    if ((offers.count && !check_rights(ctx, target)) || !confirm_repairs(fix, &plan) ||
+        (offers.count && !(fix_download(fix) && repairs_plan(&plan, &fix->repairs)))) {
         return false;
     }
     if (!plan.change.steps.count) {

@@ -259,3 +259,11 @@ def test_a_mirror_that_lacks_the_usual_release_still_serves(linux, mirror, sourc
     assert linux.start(app).status
     linux.run(*FIX, app)
     assert linux.start(app).status == 0
+
+
+def test_missing_rights_are_named_before_anything_is_downloaded(host, mirror):
+    env = pythons.venv(host)
+    fw.onnxruntime(env)
+    stock(host, mirror)
+    env.site.chmod(0o555)
+    assert host.run(*FIX, env.folder, status=1).error["code"] == "no-permission" and not mirror.downloads()
