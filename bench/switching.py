@@ -28,7 +28,6 @@ def store(version: str) -> None:
 
 
 def measure_switching(scratch: Path) -> None:
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", scratch / "venv"], check=True)
     source = next(scratch.glob(f"home/store/cudnn-{VERSIONS[-1]}-*/lib"))
     size = sum(path.lstat().st_size for path in source.iterdir()) / 1e6
     copies = []
@@ -38,13 +37,16 @@ def measure_switching(scratch: Path) -> None:
         os.sync()
     copying = statistics.median(copies)
     print(f"cp -r and sync of {size:.0f} MB: {copying:.0f} ms")
-    for flags in ([], ["--no-verify"]):
-        uses: list[Words] = [
-            [PROGRAM, "use", version, "--for", scratch / "venv", "--yes", *flags] for version in VERSIONS
-        ]
-        switching = statistics.median(once(words) for words in uses * ROUNDS)
-        name = " ".join(["use --for", *flags])
-        print(f"{name}: {switching:.0f} ms, {copying / switching:.1f} times faster (target: 10)")
+    first, again = [], []
+    for number in range(ROUNDS):
+        environment = scratch / f"venv{number}"
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
+        times = [once([PROGRAM, "use", version, "--for", environment, "--yes"]) for version in VERSIONS * 2]
+        first.append(times[1])
+        again.append(times[3])
+    for name, times in {"for the first time, with the load check": first, "back to it": again}.items():
+        switching = statistics.median(times)
+        print(f"use --for, {name}: {switching:.0f} ms, {copying / switching:.1f} times faster (target: 10)")
 
 
 def main() -> None:
@@ -53,7 +55,7 @@ def main() -> None:
         for version in VERSIONS:
             store(version)
         measure_switching(Path(folder))
-        python: Words = [f"{folder}/venv/bin/python", "-S", "-c", "pass"]
+        python: Words = [f"{folder}/venv0/bin/python", "-S", "-c", "pass"]
         added = milliseconds([PROGRAM, "run", "--with", VERSIONS[0], "--", *python], 200) - milliseconds(python, 200)
         print(f"run adds {added:.1f} ms (target: under 10)")
 

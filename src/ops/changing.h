@@ -34,6 +34,7 @@ MUST_CHECK bool install_version(Operation *op, const Home *home, const char *wan
 MUST_CHECK bool place_on_search_path(Operation *op, const Home *home, const Release *release,
                                      const char *storing_command);
 // Stores the release if it is staged, places it if there is a survey, and verifies the outcome.
+// `storing_command` is the install that would store it; `use` has none.
 MUST_CHECK bool store_and_place(Operation *op, const Home *home, const Release *release, const Survey *survey,
                                 const char *storing_command);
 

@@ -46,7 +46,22 @@ static bool place_elevated(Operation *op, const Home *home, const Release *relea
     return true;
 }
 
-static void verify_outcome(Operation *op, const Release *release, const Target *target, const Plan *placing) {
+// Whether an earlier change that is still in effect gave the target this release, which was loaded then.
+static bool is_switching_back(Context *ctx, const Home *home, const Release *release, const Plan *placing) {
+    EACH (const Change, change, placing->change.id ? journal_outlines(ctx, &home->journal) : (List){0}) {
+        EACH (const Placement, earlier,
+              change_is_in_effect(change) && !str_equal(change->id, placing->change.id) ? change->placements
+                                                                                        : (List){0}) {
+            if (str_equal(earlier->release, release->id) && path_equal(earlier->folder, placing->change.target)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void verify_outcome(Operation *op, const Release *release, const Target *target, const Plan *placing,
+                           Layer last_layer) {
     Context *ctx = op->ctx;
     Target *checked = NEW(ctx, Target);
     *checked = target ? *target : *target_of_stored(ctx, release_library_folder(ctx, release), release->platform);
@@ -61,7 +76,7 @@ static void verify_outcome(Operation *op, const Release *release, const Target *
     const Placement *placement = list_at(placing->change.placements, 0);
     Verification verification = {.major = release->cudnn.part[0],
                                  .expected_front = placement ? placement->front : NULL,
-                                 .last_layer = LAYER_LOAD};
+                                 .last_layer = last_layer};
     cudnnctl_status status = verify_target(op, machine, checked, &verification);
     if (status == CUDNNCTL_PROBLEM) {
         raise_status(op, status);
@@ -106,7 +121,8 @@ bool store_and_place(Operation *op, const Home *home, const Release *release, co
     }
     // Foreign code is not run with administrator rights: the command that asked for them verifies.
     if (!option(op, "dry-run") && !home->machine_wide && !release->is_cuda && !option(op, "no-verify")) {
-        verify_outcome(op, release, target, &placing);
+        bool only_files = !storing_command && is_switching_back(ctx, home, release, &placing);
+        verify_outcome(op, release, target, &placing, only_files ? LAYER_FILES : LAYER_LOAD);
     }
     return true;
 }

@@ -95,6 +95,6 @@ def test_the_linux_8_9_wheel(linux):
 def test_linux_7_6_5(linux):
     source = downloads.conda("cudnn-7.6.5.32", "--no-deps", "cudnn=7.6.5.32")
     report = linux.run("install", source, "--yes").json
-    assert (report["release"]["cudnn"], report["cudnn"]["number"]) == ("7.6.5", 7605) and report["release"][
+    assert (report["release"]["cudnn"], report["cudnn"]["number"]) == ("7.6.5.32", 7605) and report["release"][
         "cuda"
     ].startswith("10.")

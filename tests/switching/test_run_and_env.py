@@ -194,3 +194,15 @@ def test_going_back_keeps_what_was_added_since(linux):
     on, off = (SCRIPTS["bash"].format(words) for words in ("--with 9.1", "--off"))
     script = f"{on}; LD_LIBRARY_PATH=/new:$LD_LIBRARY_PATH; {off}; echo $LD_LIBRARY_PATH"
     assert linux.start("bash", "-c", script).out == "/new:/a\n"
+
+
+def test_switching_back_checks_only_the_files_and_a_changed_stored_file_is_still_caught(host):
+    env = pythons.venv(host)
+    store(host, "9.1.0", "9.2.0")
+    reports = [host.run("use", version, "--for", env.folder, "--yes").json for version in ("9.1", "9.2", "9.1")]
+    assert [report["layers"][-1]["name"] for report in reports] == ["load", "load", "files"]
+    assert env.cudnn_version(st.cudnn_name(host.system, 9)) == 90100
+    part = next(path for path in host.home.glob("store/cudnn-9.2*/[bl]i[nb]/*cudnn_ops*") if path.is_file())
+    with part.open("r+b") as file:
+        file.write(b"junk")
+    assert host.run("use", "9.2", "--for", env.folder, "--yes", status=1).error["code"] == "store-damaged"
