@@ -52,6 +52,7 @@ void show_list(Value result, Style style);
 void show_remove(Value result, Style style);
 void show_history(Value result, Style style);
 void show_undo(Value result, Style style);
+void show_recover(Value result, Style style);
 void show_verify(Value result, Style style);
 void show_bench(Value result, Style style);
 

@@ -10,12 +10,19 @@ typedef enum { STREAM_OUT, STREAM_ERROR } Stream;
 // The program, with UTF-8 arguments. Each system's entry point calls it.
 int cli_main(int argc, char **argv);
 
+// Keeps the system from loading a library from the current folder, or from beside the program.
+void console_harden(void);
+
 void console_write(Stream stream, const char *text, size_t length);
 bool console_is_terminal(Stream stream);
 // Whether it understands colour codes, which may have to be turned on first.
 bool console_has_colour(Stream stream);
 bool console_can_ask(void);
-// False at the end of input.
+// From now on, the first Ctrl-C or request to end calls `stop`, and a second ends the process.
+void console_catch_interruption(void (*stop)(void));
+// If there was one, ends the process as it would have. Shells stop a script only then.
+void console_end_if_interrupted(void);
+// False at the end of input, and after Ctrl-C.
 bool console_read_line(char *line, size_t size);
 
 #endif

@@ -1,5 +1,6 @@
 #include "console.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,9 @@
 static FILE *file_of(Stream stream) {
     return stream == STREAM_OUT ? stdout : stderr;
 }
+
+// Linux searches neither.
+void console_harden(void) {}
 
 void console_write(Stream stream, const char *text, size_t length) {
     if (stream == STREAM_ERROR) {
@@ -27,6 +31,34 @@ bool console_has_colour(Stream stream) {
 
 bool console_can_ask(void) {
     return isatty(STDIN_FILENO) && console_is_terminal(STREAM_ERROR);
+}
+
+static void (*on_interruption)(void);
+static volatile sig_atomic_t caught;
+
+static void catch_signal(int number) {
+    caught = number;
+    on_interruption();
+}
+
+void console_catch_interruption(void (*stop)(void)) {
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction catching = {.sa_handler = catch_signal, .sa_flags = (int)SA_RESETHAND};
+    on_interruption = stop;
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        // nohup's choice stands.
+        struct sigaction earlier;
+        if (sigaction(numbers[i], NULL, &earlier) == 0 && earlier.sa_handler != SIG_IGN) {
+            sigaction(numbers[i], &catching, NULL);
+        }
+    }
+}
+
+void console_end_if_interrupted(void) {
+    if (caught) {
+        (void)fflush(NULL);
+        (void)raise(caught);
+    }
 }
 
 bool console_read_line(char *line, size_t size) {

@@ -8,6 +8,11 @@ static HANDLE handle_of(Stream stream) {
     return GetStdHandle(stream == STREAM_OUT ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
 }
 
+// Windows' own DLLs load further ones by bare name.
+void console_harden(void) {
+    SetDefaultDllDirectories(LOAD_LIBRARY_SEARCH_SYSTEM32);
+}
+
 bool console_is_terminal(Stream stream) {
     DWORD mode;
     return GetConsoleMode(handle_of(stream), &mode);
@@ -36,6 +41,32 @@ bool console_has_colour(Stream stream) {
 bool console_can_ask(void) {
     DWORD mode;
     return GetConsoleMode(GetStdHandle(STD_INPUT_HANDLE), &mode) && console_is_terminal(STREAM_ERROR);
+}
+
+static void (*on_interruption)(void);
+static volatile LONG caught;
+
+// Windows ends the process when this returns from a closing window, and after five seconds at the latest.
+static BOOL WINAPI catch_event(DWORD event) {
+    if (InterlockedExchange(&caught, 1)) {
+        return FALSE;
+    }
+    on_interruption();
+    if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT) {
+        Sleep(INFINITE);
+    }
+    return TRUE;
+}
+
+void console_catch_interruption(void (*stop)(void)) {
+    on_interruption = stop;
+    SetConsoleCtrlHandler(catch_event, TRUE);
+}
+
+void console_end_if_interrupted(void) {
+    if (caught) {
+        ExitProcess(STATUS_CONTROL_C_EXIT);
+    }
 }
 
 bool console_read_line(char *line, size_t size) {

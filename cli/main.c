@@ -27,6 +27,14 @@ static void show_result(const Invocation *call, const cudnnctl_result *result) {
     }
 }
 
+static cudnnctl_request *volatile running;
+
+static void stop_running(void) {
+    if (running) {
+        cudnnctl_interrupt(running);
+    }
+}
+
 static cudnnctl_result *run(const Invocation *call, cudnnctl_request *request) {
     if (call->problem[0]) {
         return cudnnctl_usage_error(call->problem, call->hint);
@@ -37,13 +45,20 @@ static cudnnctl_result *run(const Invocation *call, cudnnctl_request *request) {
     Dialogue dialogue = {.shown_percent = -1, .verbose = call->style.verbose};
     cudnnctl_set_callbacks(request, console_is_terminal(STREAM_ERROR) ? dialogue_progress : NULL,
                            console_can_ask() && !call->style.json ? dialogue_ask : NULL, &dialogue);
+    // The others leave nothing behind, so Ctrl-C simply ends them.
+    if (strstr(call->command->flags, " dry-run ") || call->command->run == cudnnctl_inspect) {
+        console_catch_interruption(stop_running);
+    }
+    running = request;
     cudnnctl_result *result = cudnnctl_set_own_helper(request) ? call->command->run(request) : NULL;
+    running = NULL;
     dialogue_clear(&dialogue);
     return result;
 }
 
 int cli_main(int argc, char **argv) {
     cudnnctl_child_main(argc, argv);
+    console_harden();
     cudnnctl_request *request = cudnnctl_request_new();
     Invocation call = parse_arguments(argc, argv, request);
     int status = CUDNNCTL_FINE;
@@ -66,5 +81,6 @@ int cli_main(int argc, char **argv) {
         cudnnctl_result_free(result);
     }
     cudnnctl_request_free(request);
+    console_end_if_interrupted();
     return status;
 }

@@ -40,6 +40,9 @@ typedef void (*cudnnctl_progress)(void *user, const char *activity, uint64_t don
 typedef int (*cudnnctl_ask)(void *user, const cudnnctl_value *question);
 void cudnnctl_set_callbacks(cudnnctl_request *request, cudnnctl_progress progress, cudnnctl_ask ask, void *user);
 
+// Asks the running operation to stop and take back what it has begun. Safe in a signal handler, and from any thread.
+void cudnnctl_interrupt(cudnnctl_request *request);
+
 // Each returns NULL only when memory is short.
 cudnnctl_result *cudnnctl_doctor(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_why(const cudnnctl_request *request);
@@ -60,6 +63,7 @@ cudnnctl_result *cudnnctl_list(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_remove(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_history(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_undo(const cudnnctl_request *request);
+cudnnctl_result *cudnnctl_recover(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_verify(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_bench(const cudnnctl_request *request);
 // A usage failure in the same form, for a front end's own argument errors.

@@ -1,3 +1,4 @@
+import collections
 import itertools
 import os
 import shutil
@@ -12,6 +13,8 @@ serial = itertools.count()
 
 def pytest_addoption(parser):
     parser.addoption("--real", action="store_true", help="also the multi-gigabyte wheels, and 1,000 loader layouts")
+    parser.addoption("--fuzz-seconds", type=int, help="fuzz each parser for that long, and keep its corpus")
+    parser.addoption("--every-fault", action="store_true", help="sweep every fault point, not a seeded sample")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -88,3 +91,12 @@ def mirror():
     server = Mirror()
     yield server
     server.close()
+
+
+def pytest_terminal_summary(terminalreporter):
+    counts = collections.Counter()
+    for report in terminalreporter.stats.get("passed", []):
+        for kind, count in (value for name, value in report.user_properties if name == "fault points" and value[0]):
+            counts["windows" if "[windows" in report.nodeid else "linux", kind] += count
+    for (system, kind), count in sorted(counts.items()):
+        terminalreporter.write_line(f"fault points survived, {system}, {kind}: {count}")

@@ -1,5 +1,6 @@
 // Telling what a file is from its first bytes.
 #include "archive/rar.h"
+#include "archive/zip_directory.h"
 #include "os/failure.h"
 
 #include <string.h>
@@ -123,10 +124,27 @@ static bool open_rar(Context *ctx, Source *source) {
         return fail_missing_volume(ctx, path, volume_name(ctx, path_name(path), (int)source->volumes.count + 1));
     }
     if (facts.corrupt) {
-        return fail(ctx, "archive-corrupt", DOWNLOAD_AGAIN, "\"%s\" is corrupt (an entry's CRC is wrong)", path);
+        return fail_corrupt(ctx, path, "an entry's CRC is wrong");
     }
     return !facts.solid || fail(ctx, "archive-unsupported", UNPACK_YOURSELF,
                                 "\"%s\" is a solid RAR 4 archive, which cudnnctl cannot read", path);
+}
+
+static bool open_zip(Context *ctx, Source *source) {
+    Bytes file;
+    List entries = {0};
+    ZipKind kind = os_map(ctx, source->path, &file) ? zip_read_directory(ctx, file, &entries) : ZIP_UNUSUAL;
+    os_unmap(file);
+    if (kind == ZIP_OVERLAPPING) {
+        return fail_unsafe(ctx, source->path, "its entries overlap, as a zip bomb's do");
+    }
+    EACH (const ZipEntry, zip, kind == ZIP_PLAIN ? entries : (List){0}) {
+        if (!entry_check(ctx, source->path, &zip->entry, entries.count)) {
+            return false;
+        }
+        source->zip_entries = entries;
+    }
+    return true;
 }
 
 static bool recognise(Context *ctx, Source *source) {
@@ -151,6 +169,9 @@ static bool recognise(Context *ctx, Source *source) {
     }
     if (source->format == FORMAT_FOLDER) {
         return fail_unrecognised(ctx, source->path, head);
+    }
+    if (source->format == FORMAT_ZIP && source->volumes.count <= 1) {
+        return open_zip(ctx, source);
     }
     return (source->format != FORMAT_RAR4 && source->format != FORMAT_RAR5) || open_rar(ctx, source);
 }

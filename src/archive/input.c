@@ -1,9 +1,13 @@
 #include "archive/input.h"
 
-#include <lzma.h>
-#include <zlib.h>
+#include "archive/inflate.h"
+#include "os/digest.h"
 
-enum { BUFFER_SIZE = 256 * 1024, GZIP_WINDOW = 15 + 16, XZ_MEMORY_LIMIT = 1600 * 1024 * 1024 };
+#include <lzma.h>
+
+enum { BUFFER_SIZE = 256 * 1024, LONGEST_GZIP_HEADER = 68 * 1024 };
+// Each thread holds a whole block and its dictionary. Past the first limit, fewer threads are used.
+enum { XZ_THREADS_MEMORY = 512 * 1024 * 1024, XZ_MEMORY_LIMIT = 1600 * 1024 * 1024 };
 
 struct Input {
     Context *ctx;
@@ -12,20 +16,35 @@ struct Input {
     const char *file_path;
     uint64_t position;
     Bytes pending; // read, but not yet decompressed
-    z_stream gzip;
+    Inflater *gzip;
+    bool between_members;
     lzma_stream xz;
     bool ended;
     const char *damage;
     unsigned char packed[BUFFER_SIZE], plain[BUFFER_SIZE];
 };
 
+static lzma_ret start_xz(Context *ctx, lzma_stream *stream) {
+#if LZMA_VERSION >= 50040002
+    lzma_mt threads = {.flags = LZMA_CONCATENATED,
+                       .threads = jobs_width(ctx),
+                       .memlimit_threading = XZ_THREADS_MEMORY,
+                       .memlimit_stop = XZ_MEMORY_LIMIT};
+    if (threads.threads > 1) {
+        return lzma_stream_decoder_mt(stream, &threads);
+    }
+#else
+    (void)ctx;
+#endif
+    return lzma_stream_decoder(stream, XZ_MEMORY_LIMIT, LZMA_CONCATENATED);
+}
+
 Input *input_open(Context *ctx, const Source *source) {
     Input *input = NEW(ctx, Input);
     input->ctx = ctx;
     input->source = source;
-    if ((source->format == FORMAT_TAR_GZ && inflateInit2(&input->gzip, GZIP_WINDOW) != Z_OK) ||
-        (source->format == FORMAT_TAR_XZ &&
-         lzma_stream_decoder(&input->xz, XZ_MEMORY_LIMIT, LZMA_CONCATENATED) != LZMA_OK)) {
+    input->gzip = source->format == FORMAT_TAR_GZ ? inflater_new(ctx, true) : NULL;
+    if (source->format == FORMAT_TAR_XZ && start_xz(ctx, &input->xz) != LZMA_OK) {
         longjmp(*ctx->out_of_memory, 1);
     }
     return input;
@@ -33,8 +52,18 @@ Input *input_open(Context *ctx, const Source *source) {
 
 void input_close(Input *input) {
     os_close(input->file);
-    inflateEnd(&input->gzip);
     lzma_end(&input->xz);
+}
+
+// Formats with a directory are read out of order, so only what continues the hash is added to it.
+static bool hash_piece(Input *input, Bytes piece) {
+    SourceHash *hash = input->source->hash;
+    Bytes fresh = hash && hash->size >= input->position ? bytes_from(piece, hash->size - input->position) : (Bytes){0};
+    if (!fresh.size) {
+        return true;
+    }
+    hash->size += fresh.size;
+    return sink_take(input->ctx, &hash->sink, fresh);
 }
 
 static bool read_packed(Input *input, Bytes *piece) {
@@ -56,29 +85,57 @@ static bool read_packed(Input *input, Bytes *piece) {
         }
         break;
     }
+    bool ok = hash_piece(input, *piece) && ctx_goes_on(input->ctx);
     input->position += piece->size;
-    return true;
+    return ok;
+}
+
+const char *input_finish_hash(Context *ctx, const Source *source) {
+    SourceHash *hash = source->hash;
+    if (!hash->size && source->volumes.count == 1) {
+        if (!jobs_run(ctx, list_of(ctx, reading_job(ctx, source->path, &hash->sink)),
+                      str_format(ctx, "checking %s", path_name(source->path)))) {
+            return NULL;
+        }
+        hash->size = source->size;
+    }
+    if (*hash->sink.sha256) {
+        return hash->sink.sha256;
+    }
+    Input *input = NEW(ctx, Input);
+    input->ctx = ctx;
+    input->source = source;
+    input->position = hash->size;
+    Bytes piece;
+    do {
+        if (!read_packed(input, &piece)) {
+            return NULL;
+        }
+    } while (piece.size);
+    os_close(input->file);
+    return sink_take(ctx, &hash->sink, piece) ? hash->sink.sha256 : NULL;
 }
 
 static size_t inflate_some(Input *input) {
-    z_stream *stream = &input->gzip;
-    stream->next_in = (unsigned char *)input->pending.data;
-    stream->avail_in = (unsigned)input->pending.size;
-    stream->next_out = input->plain;
-    stream->avail_out = BUFFER_SIZE;
-    bool between_members = stream->total_in == 0 && input->position > input->pending.size;
-    if (between_members && bytes_u8(input->pending, 0) != 0x1F) {
+    if (input->between_members && bytes_u8(input->pending, 0) != 0x1F) {
         input->ended = true;
         return 0;
     }
-    int status = inflate(stream, Z_NO_FLUSH);
-    input->pending = (Bytes){stream->next_in, stream->avail_in};
-    if (status == Z_STREAM_END) {
-        inflateReset(stream);
-    } else if (status != Z_OK) {
-        input->damage = status == Z_BUF_ERROR ? "truncated gzip data" : "damaged gzip data";
+    size_t offered = input->pending.size;
+    size_t got;
+    InflateState state = inflater_run(input->gzip, &input->pending, input->plain, BUFFER_SIZE, &got);
+    input->between_members = state == INFLATE_ENDED;
+    if (state == INFLATE_DAMAGED || (state == INFLATE_GOES_ON && !got && offered == input->pending.size)) {
+        input->damage = state == INFLATE_DAMAGED ? "damaged gzip data" : "truncated gzip data";
+    } else if (state == INFLATE_ENDED) {
+        inflater_restart(input->gzip);
     }
-    return BUFFER_SIZE - stream->avail_out;
+    // ISA-L 2.30 loses its place in a header that comes in two pieces, so the next one is read afresh.
+    if (state == INFLATE_ENDED && input->pending.size < LONGEST_GZIP_HEADER) {
+        input->position -= input->pending.size;
+        input->pending.size = 0;
+    }
+    return got;
 }
 
 static size_t decode_some_xz(Input *input) {

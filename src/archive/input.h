@@ -13,6 +13,9 @@ void input_close(Input *input);
 MUST_CHECK bool input_read(Input *input, Bytes *piece);
 // Decompresses what is left, to reach the last checksum.
 MUST_CHECK bool input_drain(Input *input);
+// Reads what unpacking has not, and returns the SHA-256 of the source, which must have a `hash`.
+const char *input_finish_hash(Context *ctx, const Source *source);
+
 // Positions are in the volumes, before any decompression.
 uint64_t input_position(const Input *input);
 void input_seek(Input *input, uint64_t position);

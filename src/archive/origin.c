@@ -1,5 +1,6 @@
 #include "archive/origin.h"
 
+#include "archive/input.h"
 #include "catalog/releases.h"
 
 #include <stdlib.h>
@@ -9,7 +10,7 @@ bool origin_find(Context *ctx, const Source *source, Origin *origin) {
     if (source->format == FORMAT_FOLDER) {
         return true;
     }
-    origin->sha256 = hash_files(ctx, source->volumes);
+    origin->sha256 = input_finish_hash(ctx, source);
     if (!origin->sha256) {
         return false;
     }

@@ -17,6 +17,7 @@ typedef struct {
     const Row *official; // the file that it is, or the one that it differs from
 } Origin;
 
+// Reads whatever of the source has not been hashed yet.
 MUST_CHECK bool origin_find(Context *ctx, const Source *source, Origin *origin);
 const char *verdict_name(Verdict verdict);
 const char *origin_sentence(Context *ctx, const Source *source, const Origin *origin);

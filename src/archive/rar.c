@@ -1,7 +1,7 @@
 // Fields are those of RARLAB's technical notes for versions 4 and 5.
 #include "archive/rar.h"
 
-#include <zlib.h>
+#include "archive/inflate.h"
 
 enum { RAR4_MAIN = 0x73, RAR4_FILE = 0x74, RAR4_END = 0x7B };
 enum { RAR5_MAIN = 1, RAR5_FILE = 2, RAR5_ENCRYPTION = 4, RAR5_END = 5 };
@@ -95,7 +95,7 @@ static void check_entry(const Block *block, Bytes data, RarFacts *facts) {
     if (!block->stored || !block->has_crc || !data.size) {
         return;
     }
-    facts->crc = (uint32_t)crc32_z(block->started_earlier ? facts->crc : 0, data.data, data.size);
+    facts->crc = crc_add(block->started_earlier ? facts->crc : 0, data);
     facts->corrupt |= !block->goes_on && facts->crc != block->crc;
 }
 

@@ -63,7 +63,7 @@ static bool fail_reading(Reader *reader) {
     bool no_directory =
         !reader->entries && (reader->source->format == FORMAT_ZIP || reader->source->format == FORMAT_7Z);
     if (!no_directory && !str_match(reason, "*truncat*|*premature*|*no progress*")) {
-        return fail(ctx, "archive-corrupt", "download the archive again", "\"%s\" is corrupt (%s)", path, reason);
+        return fail_corrupt(ctx, path, reason);
     }
     if (str_match(path, "*.###") || reader->source->volumes.count > 1) {
         return fail(ctx, "archive-missing-volume", "put all the volumes in one folder, under their original names",
@@ -103,7 +103,7 @@ static void enable_format(struct archive *archive, Format format) {
     default:
         archive_read_support_format_tar(archive);
     }
-    // Latin-1 keeps the bytes of names in no stated encoding, for entry_name to decode.
+    // Latin-1 keeps the bytes of names in no stated encoding, for name_from to decode.
     archive_read_set_format_option(archive, NULL, "hdrcharset", "ISO-8859-1");
 }
 
@@ -128,55 +128,9 @@ Reader *reader_open(Context *ctx, const Source *source) {
     return NULL;
 }
 
-// libarchive turns a backslash in a RAR name into a slash even inside a GBK character, which spoils only that folder's
-// name.
-static const char *decode_legacy_name(Context *ctx, const char *bytes) {
-    const char *whole = os_decode_legacy(ctx, bytes);
-    List names = {0};
-    EACH (const char, name, whole ? (List){0} : str_fields(ctx, bytes, '/')) {
-        list_add(ctx, &names, decode_text(ctx, bytes_of(name)));
-    }
-    return whole ? whole : str_join(ctx, names, "/");
-}
-
-static const char *entry_name(Context *ctx, const wchar_t *wide, const char *utf8) {
+static const char *name_from(Context *ctx, const wchar_t *wide, const char *utf8) {
     const char *name = wide ? utf8_from_wide(ctx, wide) : str_copy(ctx, utf8);
-    if (!name) {
-        return NULL;
-    }
-    const char *bytes = utf8_to_latin1(ctx, name);
-    if (bytes) {
-        name = utf8_is_valid(bytes) ? bytes : decode_legacy_name(ctx, bytes);
-    }
-    return str_replace(ctx, name, "\\", "/");
-}
-
-// Whether `path`, followed from `depth` folders down, leaves the archive.
-static bool leads_out(Context *ctx, const char *path, size_t depth) {
-    if (path_is_absolute(path)) {
-        return true;
-    }
-    EACH (const char, name, str_split(ctx, path, "/")) {
-        if (str_equal(name, "..") && depth-- == 0) {
-            return true;
-        }
-        depth += !str_match(name, ".|..");
-    }
-    return false;
-}
-
-// Names never become paths on disk. An archive that tries to escape is refused all the same: it is not NVIDIA's.
-static bool check_entry(Reader *reader, const Entry *entry, bool hard_link) {
-    Context *ctx = reader->ctx;
-    List names = str_split(ctx, entry->path, "/");
-    if (leads_out(ctx, entry->path, 0) || str_in(names, "..") ||
-        (entry->link && leads_out(ctx, entry->link, hard_link || !names.count ? 0 : names.count - 1))) {
-        return fail(ctx, "archive-unsafe", "do not use this file; download the archive from NVIDIA",
-                    "\"%s\" has an entry that would escape its folder: \"%s\"", reader->source->path, entry->path);
-    }
-    return reader->entries <= MOST_ENTRIES ||
-           fail(ctx, "archive-too-large", "give cudnnctl an archive that holds only cuDNN",
-                "\"%s\" has more than %d entries", reader->source->path, MOST_ENTRIES);
+    return name ? entry_name(ctx, str_or(utf8_to_latin1(ctx, name), name)) : NULL;
 }
 
 bool reader_next(Reader *reader, Entry *entry) {
@@ -194,16 +148,17 @@ bool reader_next(Reader *reader, Entry *entry) {
     if (archive_entry_is_encrypted(header)) {
         return fail_encrypted(reader);
     }
-    entry->path = entry_name(ctx, archive_entry_pathname_w(header), archive_entry_pathname_utf8(header));
+    entry->path = name_from(ctx, archive_entry_pathname_w(header), archive_entry_pathname_utf8(header));
     if (!entry->path) {
         return fail_reading(reader);
     }
-    const char *hard_link = entry_name(ctx, archive_entry_hardlink_w(header), archive_entry_hardlink_utf8(header));
+    const char *hard_link = name_from(ctx, archive_entry_hardlink_w(header), archive_entry_hardlink_utf8(header));
     entry->link =
-        str_or(hard_link, entry_name(ctx, archive_entry_symlink_w(header), archive_entry_symlink_utf8(header)));
+        str_or(hard_link, name_from(ctx, archive_entry_symlink_w(header), archive_entry_symlink_utf8(header)));
     entry->is_file = !entry->link && archive_entry_filetype(header) == AE_IFREG;
     entry->size = entry->is_file ? (uint64_t)archive_entry_size(header) : 0;
-    return check_entry(reader, entry, hard_link != NULL);
+    entry->is_hard_link = hard_link != NULL;
+    return entry_check(ctx, reader->source->path, entry, reader->entries);
 }
 
 bool reader_data(Reader *reader, Bytes *piece) {

@@ -2,21 +2,15 @@
 #ifndef ARCHIVE_READER_H
 #define ARCHIVE_READER_H
 
+#include "archive/entry.h"
 #include "archive/source.h"
 
 typedef struct Reader Reader;
 
-typedef struct {
-    const char *path; // UTF-8, with `/`; checked not to lead out of the archive
-    const char *link; // the target of a symbolic or hard link
-    bool is_file;
-    uint64_t size;
-} Entry;
-
 // Closed with the context at the latest.
 Reader *reader_open(Context *ctx, const Source *source);
 void reader_close(Reader *reader);
-// At the end, `entry->path` is NULL.
+// The entry has passed entry_check. At the end, its path is NULL.
 MUST_CHECK bool reader_next(Reader *reader, Entry *entry);
 // The next piece of the current entry; empty at its end.
 MUST_CHECK bool reader_data(Reader *reader, Bytes *piece);

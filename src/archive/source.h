@@ -4,6 +4,7 @@
 
 #include "catalog/parts.h"
 #include "os/files.h"
+#include "os/sink.h"
 
 typedef enum {
     FORMAT_FOLDER,
@@ -16,8 +17,8 @@ typedef enum {
     FORMAT_TAR
 } Format;
 
-// Limits on untrusted input. The largest real archive is 1.9 GB, with under 100 entries.
-enum { MOST_ENTRIES = 200000, MOST_MEMBERS = 2000, MOST_WANTED = 20000, DEEPEST_NESTING = 3, DEEPEST_FOLDER = 16 };
+// Limits on untrusted input, besides those on entries.
+enum { MOST_MEMBERS = 2000, MOST_WANTED = 20000, DEEPEST_NESTING = 3, DEEPEST_FOLDER = 16 };
 #define LARGEST_UNPACKED ((uint64_t)32 * 1000 * 1000 * 1000)
 
 // A part of cuDNN, its licence, or a wheel's METADATA.
@@ -30,12 +31,20 @@ typedef struct {
     const char *link;   // the name that a link points to
 } Member;
 
+// The SHA-256 of a source's volumes, gathered while they are read for unpacking.
+typedef struct {
+    Sink sink;
+    uint64_t size; // so far
+} SourceHash;
+
 typedef struct {
     const char *path;
     Format format;
     List volumes; // one file, or the volumes in order; none for a folder
     uint64_t size;
     uint64_t unpacked_size; // as far as the directory tells before unpacking
+    List zip_entries;       // none unless it is a zip whose entries can be unpacked side by side
+    SourceHash *hash;       // NULL when nobody will ask for it
     List members;
     List nested; // names of the archives inside that were opened
                  // When set, this chooses the members by their paths, instead of cuDNN's names.

@@ -1,5 +1,9 @@
 // Collecting the members of an archive or folder, through archives inside it.
 #include "archive/reader.h"
+#include "archive/zip_job.h"
+#include "base/json.h"
+#include "os/digest.h"
+#include "os/folders.h"
 #include "os/hash.h"
 #include "os/system.h"
 
@@ -26,11 +30,6 @@ static bool is_archive_name(const char *name) {
     return str_match(name, "*.zip|*.rar|*.7z|*.tar|*.tgz|*.tar.gz|*.tar.xz|*.txz|*.whl") && !str_starts(name, "._");
 }
 
-static bool fail_too_large(Context *ctx, const char *path, const char *limit) {
-    return fail(ctx, "archive-too-large", "give cudnnctl an archive or folder that holds only cuDNN",
-                "\"%s\" holds more than %s", path, limit);
-}
-
 static bool count_unpacked(Unpacker *unpacker, uint64_t size) {
     if (size <= LARGEST_UNPACKED - unpacker->unpacked) {
         unpacker->unpacked += size;
@@ -49,6 +48,12 @@ static const char *inside(Context *ctx, const char *folder, const char *name) {
     return *folder && *name ? str_format(ctx, "%s/%s", folder, name) : str_or(folder, name);
 }
 
+static bool count_entry(Unpacker *counter, const Entry *entry) {
+    Source *source = counter->outermost;
+    source->unpacked_size += is_wanted(counter->ctx, source, entry->path) ? entry->size : 0;
+    return count_unpacked(counter, entry->size);
+}
+
 bool source_check(Context *ctx, Source *source) {
     if (source->format != FORMAT_ZIP && source->format != FORMAT_7Z) {
         // A compressed tar has no directory; it will need at least its own size.
@@ -57,69 +62,28 @@ bool source_check(Context *ctx, Source *source) {
         }
         return true;
     }
-    os_use_utf8_locale(ctx);
     Unpacker counter = {.ctx = ctx, .outermost = source};
+    EACH (const ZipEntry, zip, source->zip_entries) {
+        if (!count_entry(&counter, &zip->entry)) {
+            return false;
+        }
+    }
+    if (source->zip_entries.count) {
+        return true;
+    }
+    os_use_utf8_locale(ctx);
     Reader *reader = reader_open(ctx, source);
     Entry entry;
-    while (reader && reader_next(reader, &entry) && count_unpacked(&counter, entry.size)) {
+    while (reader && reader_next(reader, &entry)) {
         if (!entry.path) {
             reader_close(reader);
             return true;
         }
-        if (is_wanted(ctx, source, entry.path)) {
-            source->unpacked_size += entry.size;
+        if (!count_entry(&counter, &entry)) {
+            return false;
         }
     }
     return false;
-}
-
-// Reads an entry to its end, which checks its CRC, and into `member`'s file if there is one.
-static bool read_entry(Unpacker *unpacker, Reader *reader, const Entry *entry, Member *member) {
-    Context *ctx = unpacker->ctx;
-    File *file = NULL;
-    Hash *hash = NULL;
-    if (!count_unpacked(unpacker, entry->size)) {
-        return false;
-    }
-    if (member) {
-        // Files are numbered, so no name from the archive reaches the file system.
-        member->path = path_join(ctx, unpacker->scratch, str_format(ctx, "%zu", unpacker->files_written++));
-        file = require_space(ctx, unpacker->scratch, entry->size)
-                   ? os_create(ctx, member->path,
-                               member->part.role == ROLE_LIBRARY || str_match(entry->path, "*/bin/*|*.so.#*")
-                                   ? MODE_PROGRAM
-                                   : MODE_DATA)
-                   : NULL;
-        if (!file) {
-            return false;
-        }
-        hash = hash_start(ctx);
-    }
-    uint64_t size = 0;
-    Bytes piece;
-    do {
-        if (!reader_data(reader, &piece)) {
-            return false;
-        }
-        size += piece.size;
-        if (size > entry->size || (!piece.size && size < entry->size)) {
-            return fail(ctx, "archive-corrupt", "download the archive again",
-                        "\"%s\" is corrupt: \"%s\" is not of its stated size", unpacker->outermost->path, entry->path);
-        }
-        if (file && !os_write(file, piece)) {
-            return false;
-        }
-        if (hash) {
-            hash_add(hash, piece);
-        }
-    } while (piece.size);
-    if (!member) {
-        return true;
-    }
-    member->sha256 = hash_finish(ctx, hash);
-    bool flushed = os_flush(file);
-    os_close(file);
-    return flushed;
 }
 
 static bool keep(Unpacker *unpacker, List *list, const Member *member) {
@@ -129,9 +93,88 @@ static bool keep(Unpacker *unpacker, List *list, const Member *member) {
                                                           str_format(unpacker->ctx, "%d cuDNN or CUDA files", limit));
 }
 
-static bool read_archive(Unpacker *unpacker, const Source *source, const char *prefix, List *inner) {
+// Keeps the entry if it is a member or an archive. Its bytes are then to go into `sink`; else that is NULL.
+static bool take_entry(Unpacker *unpacker, const Entry *entry, const char *prefix, List *inner, Sink **sink) {
     Context *ctx = unpacker->ctx;
-    Reader *reader = reader_open(ctx, source);
+    Source *outermost = unpacker->outermost;
+    const char *name = path_name(entry->path);
+    bool nested = entry->is_file && !outermost->wants && is_archive_name(name);
+    *sink = NULL;
+    if (++unpacker->entries_seen > MOST_ENTRIES) {
+        return fail_too_large(ctx, outermost->path, str_format(ctx, "%d entries", MOST_ENTRIES));
+    }
+    if (!nested && !((entry->is_file || entry->link) && is_wanted(ctx, outermost, entry->path))) {
+        return count_unpacked(unpacker, entry->size);
+    }
+    Member *member = new_member(ctx, inside(ctx, prefix, path_parent(ctx, entry->path)), name, NULL);
+    member->link = entry->link ? path_name(entry->link) : NULL;
+    if (entry->is_file) {
+        // Files are numbered, so no name from the archive reaches the file system.
+        member->path = path_join(ctx, unpacker->scratch, str_format(ctx, "%zu", unpacker->files_written++));
+        *sink = NEW(ctx, Sink);
+        (*sink)->path = member->path;
+        (*sink)->mode =
+            member->part.role == ROLE_LIBRARY || str_match(entry->path, "*/bin/*|*.so.#*") ? MODE_PROGRAM : MODE_DATA;
+        member->sha256 = (*sink)->sha256;
+    }
+    return count_unpacked(unpacker, entry->size) && keep(unpacker, nested ? inner : &outermost->members, member);
+}
+
+static bool read_zip(Unpacker *unpacker, const Source *source, const char *prefix, List *inner) {
+    Context *ctx = unpacker->ctx;
+    List jobs = {0};
+    uint64_t needed = 0;
+    EACH (const ZipEntry, zip, source->zip_entries) {
+        Sink *sink;
+        if (!take_entry(unpacker, &zip->entry, prefix, inner, &sink)) {
+            return false;
+        }
+        list_add(ctx, &jobs,
+                 zip->entry.is_file && (sink || zip->entry.size) ? zip_job(ctx, source->path, zip, sink) : NULL);
+        needed += sink ? zip->entry.size : 0;
+    }
+    SourceHash hash = {.size = source->size};
+    bool hashes = source->hash && !source->hash->size;
+    list_add(ctx, &jobs, hashes ? reading_job(ctx, source->path, &hash.sink) : NULL);
+    if (!require_space(ctx, unpacker->scratch, needed) ||
+        !jobs_run(ctx, jobs, str_format(ctx, "unpacking %s", path_name(unpacker->outermost->path)))) {
+        return false;
+    }
+    if (hashes) {
+        *source->hash = hash;
+    }
+    return true;
+}
+
+// Reading an entry to its end checks its CRC.
+static bool read_entry(Unpacker *unpacker, Reader *reader, const Entry *entry, Sink *sink) {
+    Context *ctx = unpacker->ctx;
+    uint64_t size = 0;
+    Bytes piece;
+    if (sink && !require_space(ctx, unpacker->scratch, entry->size)) {
+        return false;
+    }
+    do {
+        if (!reader_data(reader, &piece) || !ctx_goes_on(ctx)) {
+            return false;
+        }
+        size += piece.size;
+        if (size > entry->size || (!piece.size && size < entry->size)) {
+            return fail_corrupt(ctx, unpacker->outermost->path,
+                                str_format(ctx, "\"%s\" is not of its stated size", entry->path));
+        }
+        if (sink && !sink_take(ctx, sink, piece)) {
+            return false;
+        }
+    } while (piece.size);
+    return true;
+}
+
+static bool read_archive(Unpacker *unpacker, const Source *source, const char *prefix, List *inner) {
+    if (source->zip_entries.count) {
+        return read_zip(unpacker, source, prefix, inner);
+    }
+    Reader *reader = reader_open(unpacker->ctx, source);
     Entry entry;
     while (reader && reader_next(reader, &entry)) {
         if (!entry.path) {
@@ -139,18 +182,9 @@ static bool read_archive(Unpacker *unpacker, const Source *source, const char *p
             reader_close(reader);
             return whole;
         }
-        const char *name = path_name(entry.path);
-        const char *folder = inside(ctx, prefix, path_parent(ctx, entry.path));
-        bool nested = entry.is_file && !source->wants && is_archive_name(name);
-        bool wanted = nested || ((entry.is_file || entry.link) && is_wanted(ctx, source, entry.path));
-        Member *member = wanted ? new_member(ctx, folder, name, NULL) : NULL;
-        if (member && entry.link) {
-            member->link = path_name(entry.link);
-        }
-        if (entry.is_file && !read_entry(unpacker, reader, &entry, member)) {
-            return false;
-        }
-        if (!keep(unpacker, nested ? inner : &unpacker->outermost->members, member)) {
+        Sink *sink;
+        if (!take_entry(unpacker, &entry, prefix, inner, &sink) ||
+            (entry.is_file && !read_entry(unpacker, reader, &entry, sink))) {
             return false;
         }
     }
@@ -241,8 +275,25 @@ static bool collect(Unpacker *unpacker, const Source *source, const char *prefix
     return true;
 }
 
+// On Windows they would be one file, and which of them a user has looked at cannot be known.
+static bool check_names_differ(Context *ctx, const Source *source) {
+    json_t *seen = json_keep(ctx, json_object());
+    EACH (const Member, member, source->members) {
+        const char *path = inside(ctx, member->folder, member->name);
+        const char *content = str_or(member->sha256, member->link);
+        const char *other = get_text(seen, str_lower(ctx, path));
+        if (member->part.role && content && other && !str_equal(other, content)) {
+            return fail_unsafe(ctx, source->path,
+                               str_format(ctx, "two different entries are named \"%s\", letter case aside", path));
+        }
+        put_text(seen, str_lower(ctx, path), content);
+    }
+    return true;
+}
+
 bool source_unpack(Context *ctx, Source *source, const char *scratch) {
     os_use_utf8_locale(ctx);
     Unpacker unpacker = {.ctx = ctx, .outermost = source, .scratch = scratch};
-    return require_space(ctx, scratch, source->unpacked_size) && collect(&unpacker, source, "", 0);
+    return require_space(ctx, scratch, source->unpacked_size) && collect(&unpacker, source, "", 0) &&
+           check_names_differ(ctx, source);
 }

@@ -6,6 +6,13 @@
 
 enum { BLOCK_SIZE = 64 * 1024, ALIGNMENT = 16 };
 
+// Inside a shared block, a sanitizer would not see an overrun.
+#ifdef CUDNNCTL_SANITIZED
+enum { EXACT_BLOCKS = 1 };
+#else
+enum { EXACT_BLOCKS = 0 };
+#endif
+
 typedef struct ArenaBlock {
     struct ArenaBlock *next;
     size_t used, size;
@@ -19,7 +26,7 @@ typedef struct Cleanup {
 } Cleanup;
 
 static ArenaBlock *add_block(Context *ctx, size_t size) {
-    bool oversized = size > BLOCK_SIZE / 4;
+    bool oversized = size > BLOCK_SIZE / 4 || EXACT_BLOCKS;
     size_t capacity = oversized ? size : BLOCK_SIZE;
     ArenaBlock *block = calloc(1, sizeof *block + capacity);
     if (!block) {
@@ -37,7 +44,7 @@ void *ctx_alloc(Context *ctx, size_t size) {
     if (size > SIZE_MAX / 2) {
         longjmp(*ctx->out_of_memory, 1);
     }
-    size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    size = EXACT_BLOCKS ? size : (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     ArenaBlock *block = ctx->blocks;
     if (!block || block->size - block->used < size) {
         block = add_block(ctx, size);
@@ -73,7 +80,11 @@ static void release_child(void *child) {
 
 Context *ctx_child(Context *parent) {
     Context *child = NEW(parent, Context);
-    *child = (Context){.out_of_memory = parent->out_of_memory, .progress = parent->progress, .user = parent->user};
+    *child = (Context){.out_of_memory = parent->out_of_memory,
+                       .progress = parent->progress,
+                       .user = parent->user,
+                       .interrupted = parent->interrupted,
+                       .translator = parent->translator};
     ctx_defer(parent, release_child, child);
     return child;
 }
@@ -92,6 +103,15 @@ Error ctx_take_error(Context *ctx) {
     Error error = ctx->error;
     ctx->error = (Error){0};
     return error;
+}
+
+bool ctx_is_interrupted(const Context *ctx) {
+    return ctx->interrupted && *ctx->interrupted;
+}
+
+bool ctx_goes_on(Context *ctx) {
+    return !ctx_is_interrupted(ctx) ||
+           fail(ctx, "interrupted", "run the command again when you want it", "interrupted; nothing was changed");
 }
 
 void ctx_progress(Context *ctx, const char *activity, uint64_t done, uint64_t total) {

@@ -3,6 +3,7 @@
 #define BASE_CONTEXT_H
 
 #include <setjmp.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -39,8 +40,10 @@ typedef struct Context {
     Error error;
     void (*progress)(void *user, const char *activity, uint64_t done, uint64_t total);
     void *user;
-    struct Table *tables; // the catalog's tables, parsed on first use
-    void *known_hashes;   // see os/files.h
+    const atomic_bool *interrupted;      // NULL while what is being done must not be stopped
+    const struct Translator *translator; // NULL for English
+    struct Table *tables;                // the catalog's tables, parsed on first use
+    void *known_hashes;                  // see os/digest.h
 } Context;
 
 // Zeroed memory that lives until ctx_release.
@@ -56,5 +59,9 @@ bool fail(Context *ctx, const char *code, const char *hint, const char *format, 
 // Returns and clears the recorded failure, for a caller that can go on without what failed.
 Error ctx_take_error(Context *ctx);
 void ctx_progress(Context *ctx, const char *activity, uint64_t done, uint64_t total);
+// Whether the user has asked to stop. Any thread may ask.
+bool ctx_is_interrupted(const Context *ctx);
+// Fails once that is so.
+MUST_CHECK bool ctx_goes_on(Context *ctx);
 
 #endif

@@ -18,7 +18,13 @@ char *str_format_list(Context *ctx, const char *format, va_list arguments) {
     va_end(measured);
     size_t size = length < 0 ? 1 : (size_t)length + 1;
     char *text = ctx_alloc(ctx, size);
-    (void)vsnprintf(text, size, format, arguments);
+    va_list written;
+    va_copy(written, arguments);
+    (void)vsnprintf(text, size, format, written);
+    va_end(written);
+    if (ctx->translator) {
+        ctx->translator->formatted(ctx, text, format, arguments);
+    }
     return text;
 }
 
@@ -104,6 +110,9 @@ char *str_join(Context *ctx, List pieces, const char *separator) {
     size_t used = 0;
     for (size_t i = 0; i < pieces.count; i++) {
         used += (size_t)snprintf(text + used, size - used, "%s%s", i ? separator : "", (char *)pieces.items[i]);
+    }
+    if (ctx->translator) {
+        ctx->translator->joined(ctx, text, pieces, separator);
     }
     return text;
 }

@@ -6,6 +6,7 @@
 #include "journal/setting.h"
 #include "os/access.h"
 #include "os/failure.h"
+#include "os/folders.h"
 
 static List folders_written(Context *ctx, const Change *change) {
     List folders = {0};
@@ -70,7 +71,7 @@ bool change_check(Context *ctx, const Home *home, const Change *change) {
 // All slow copying comes before the first rename, so the target is mixed only for as long as renames take.
 static bool run_steps(Context *ctx, const Change *change, size_t first, size_t end) {
     for (size_t i = first; i < end; i++) {
-        if (!step_prepare(ctx, list_at(change->steps, i))) {
+        if (!step_prepare(ctx, list_at(change->steps, i)) || !ctx_goes_on(ctx)) {
             return false;
         }
     }
@@ -91,7 +92,16 @@ bool change_write_report(Context *ctx, const char *path, const char *text) {
 }
 
 bool change_apply(Context *ctx, const Home *home, Change *change) {
-    if (!change_lock_target(ctx, change) || !journal_begin(ctx, &home->journal, change)) {
+    if (!change_lock_target(ctx, change)) {
+        return false;
+    }
+    // Another user's cudnnctl may have had the target first, and a roll-back must not take its files for ours.
+    EACH (const Step, step, change->steps) {
+        if (!step_check_unchanged(ctx, step)) {
+            return false;
+        }
+    }
+    if (!ctx_goes_on(ctx) || !journal_begin(ctx, &home->journal, change)) {
         return false;
     }
     // Releases enter the store before anything is placed from them.
@@ -107,8 +117,9 @@ bool change_apply(Context *ctx, const Home *home, Change *change) {
     }
     Error cause = ctx_take_error(ctx);
     if (!change_roll_back(ctx, change, true)) {
-        cause.hint = str_format(
-            ctx, "%s; the earlier files could not all be put back yet, and `cudnnctl undo` will do that", cause.hint);
+        cause.hint =
+            str_format(ctx, "%s; the earlier files could not all be put back yet, and `cudnnctl recover` will do that",
+                       cause.hint);
     }
     ctx->error = cause;
     return false;

@@ -4,9 +4,19 @@
 
 #include "journal/home.h"
 
-// Takes the home's lock and settles whatever was interrupted. `settled` gets a sentence for each such change.
-// With `keep_changed`, a file that someone has changed since is left alone instead of stopping the recovery.
-MUST_CHECK bool change_open_home(Context *ctx, const Home *home, bool keep_changed, List *settled);
+typedef enum {
+    SETTLE_ALL,
+    SETTLE_KEEPING_CHANGED, // a file that someone has changed since is left alone, instead of stopping the recovery
+    SETTLE_NOTHING,
+} Settling;
+
+// A sentence for each interrupted change.
+typedef struct {
+    List settled, waiting;
+} Recovery;
+
+// Takes the home's lock, and settles what was interrupted.
+MUST_CHECK bool change_open_home(Context *ctx, const Home *home, Settling settling, Recovery *recovery);
 
 // The first folder that the steps write to and this user cannot, or NULL.
 const char *change_forbidden_folder(Context *ctx, const Change *change);

@@ -1,7 +1,9 @@
 // Opening a home for changes, which first settles what a crash left behind.
 #include "change/change.h"
 #include "change/undo.h"
-#include "os/access.h"
+#include "journal/trust.h"
+#include "os/folders.h"
+#include "os/system.h"
 
 typedef struct {
     Context *ctx;
@@ -9,24 +11,58 @@ typedef struct {
     bool created;
 } OpenHome;
 
-// A refused command leaves no trace, not even empty folders.
-static void tidy_inside(void *resource) {
-    const OpenHome *open = resource;
-    discard_if_empty(open->ctx, open->home->staging);
-    discard_if_empty(open->ctx, open->home->store);
-    discard_if_empty(open->ctx, open->home->journal.folder);
-}
-
-static void tidy_home(void *resource) {
-    const OpenHome *open = resource;
-    if (open->created) {
+// A refused command leaves no trace, not even empty folders. On Linux the folder is itself the lock, so it has to go
+// while that is held; on Windows it holds the lock's file, and can go only afterwards.
+static void tidy_home(const OpenHome *open, System system) {
+    if (open->created && os_platform().system == system) {
         discard_if_empty(open->ctx, open->home->folder);
     }
 }
 
-static bool settle(Context *ctx, Change *change, bool keep_changed, List *settled) {
+static void tidy_before_unlocking(void *resource) {
+    const OpenHome *open = resource;
+    discard_if_empty(open->ctx, open->home->staging);
+    discard_if_empty(open->ctx, open->home->store);
+    discard_if_empty(open->ctx, open->home->journal.folder);
+    tidy_home(open, SYSTEM_LINUX);
+}
+
+static void tidy_after_unlocking(void *open) {
+    tidy_home(open, SYSTEM_WINDOWS);
+}
+
+static bool lock_home(Context *ctx, const Home *home) {
+    OpenHome *open = NEW(ctx, OpenHome);
+    *open = (OpenHome){ctx, home, false};
+    ctx_defer(ctx, tidy_after_unlocking, open);
+    bool locked;
+    // The last holder may have tidied the folder away.
+    do {
+        ctx_take_error(ctx);
+        open->created |= os_stat(ctx, home->folder).kind == FILE_ABSENT;
+        if (!(home->machine_wide || os_is_administrator()
+                  ? os_make_guarded_folder(ctx, home->folder, !home->machine_wide)
+                  : make_folders(ctx, home->folder)) ||
+            !check_home_trusted(ctx, home)) {
+            return false;
+        }
+        locked = lock_folder(ctx, home->folder);
+    } while (!locked && str_equal(ctx->error.code, "not-found"));
+    if (locked) {
+        ctx_defer(ctx, tidy_before_unlocking, open);
+    }
+    return locked;
+}
+
+static bool settle(Context *ctx, Change *change, bool keep_changed, Recovery *recovery) {
     bool applying = change->state == CHANGE_APPLYING;
-    if (!applying && change->state != CHANGE_UNDOING) {
+    // It may be on a drive that is unplugged, so the change waits, and holds up no other.
+    if (change->target && os_stat(ctx, change->target).kind != FILE_FOLDER) {
+        list_add(ctx, &recovery->waiting,
+                 str_format(ctx,
+                            "change %s was interrupted, and \"%s\" is no longer there; put it back, or give the change "
+                            "up with: cudnnctl history --forget %s",
+                            change->id, change->target, change->id));
         return true;
     }
     if (!(applying ? change_roll_back(ctx, change, keep_changed) : change_finish_undo(ctx, change, keep_changed))) {
@@ -34,36 +70,39 @@ static bool settle(Context *ctx, Change *change, bool keep_changed, List *settle
             str_format(ctx, "cannot settle the interrupted change %s: %s", change->id, ctx->error.message);
         return false;
     }
-    list_add(ctx, settled,
+    list_add(ctx, &recovery->settled,
              str_format(ctx, applying ? "took back the interrupted change: %s" : "finished the interrupted undo of: %s",
                         change->summary));
     return true;
 }
 
-bool change_open_home(Context *ctx, const Home *home, bool keep_changed, List *settled) {
-    OpenHome *open = NEW(ctx, OpenHome);
-    *open = (OpenHome){ctx, home, os_stat(ctx, home->folder).kind == FILE_ABSENT};
-    ctx_defer(ctx, tidy_home, open);
-    if (!(home->machine_wide ? os_make_admin_folder(ctx, home->folder) : make_folders(ctx, home->folder)) ||
-        !lock_folder(ctx, home->folder)) {
-        return false;
-    }
-    ctx_defer(ctx, tidy_inside, open);
-    bool interrupted = false;
-    EACH (const Change, change, journal_outlines(ctx, &home->journal)) {
-        interrupted |= change->state == CHANGE_APPLYING || change->state == CHANGE_UNDOING;
-    }
-    EACH (Change, change, interrupted ? journal_changes(ctx, &home->journal) : (List){0}) {
-        if (!settle(ctx, change, keep_changed, settled)) {
-            return false;
-        }
-    }
-    // Only what we made there: CUDNNCTL_HOME may name a folder that has a "staging" of its own.
+// Only what we made there: CUDNNCTL_HOME may name a folder that has a "staging" of its own.
+static void clear_staging(Context *ctx, const Home *home) {
     List names = {0};
     os_list(ctx, home->staging, &names);
     EACH (const char, name, names) {
         if (str_match(name, "cudnnctl-#*")) {
             discard_tree(ctx, path_join(ctx, home->staging, name));
+        }
+    }
+}
+
+bool change_open_home(Context *ctx, const Home *home, Settling settling, Recovery *recovery) {
+    if (!lock_home(ctx, home)) {
+        return false;
+    }
+    // This comes first, since it may free the room that settling needs.
+    clear_staging(ctx, home);
+    journal_tidy(ctx, &home->journal);
+    bool any = false;
+    EACH (const Change, change, journal_outlines(ctx, &home->journal)) {
+        any |= change_is_unsettled(change);
+    }
+    List changes = any && settling != SETTLE_NOTHING ? journal_changes(ctx, &home->journal) : (List){0};
+    for (size_t i = changes.count; i-- > 0;) {
+        if (change_is_unsettled(changes.items[i]) &&
+            !settle(ctx, changes.items[i], settling == SETTLE_KEEPING_CHANGED, recovery)) {
+            return false;
         }
     }
     return true;

@@ -20,11 +20,7 @@ static bool setting_write(Context *ctx, const char *path, Node node) {
 }
 
 bool setting_commit(Context *ctx, const Step *step) {
-    Node current;
-    return setting_read(ctx, step->path, &current) &&
-           (node_equal(current, step->before) || fail(ctx, "changed-since", "run the command again",
-                                                      "\"%s\" changed while cudnnctl was working", step->path)) &&
-           setting_write(ctx, step->path, step->after);
+    return setting_write(ctx, step->path, step->after);
 }
 
 static bool is_search_path(const Step *step) {

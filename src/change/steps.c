@@ -3,29 +3,37 @@
 #include "change/settings.h"
 #include "journal/setting.h"
 #include "os/access.h"
+#include "os/digest.h"
 #include "os/failure.h"
+#include "os/folders.h"
+#include "os/owners.h"
 
-static const char *spare_of(Context *ctx, const char *path) {
-    return str_format(ctx, "%s.cudnnctl-new", path);
-}
-
-static bool move(Context *ctx, const char *from, const char *to) {
-    return move_file(ctx, from, to, spare_of(ctx, to));
+// A link has the stored file's rights, so it would let the store's writers change a folder that is closed to them.
+static bool may_link(Context *ctx, const Step *step) {
+    return step->may_hard_link && (!os_is_administrator() || os_writers(ctx, step->source, false) <=
+                                                                 os_writers(ctx, path_parent(ctx, step->path), false));
 }
 
 static bool prepare_file(Context *ctx, const Step *step, const char *spare) {
     if (!step->source) {
         return write_new_file(ctx, spare, step->content, step->mode);
     }
-    bool linked = step->may_hard_link && os_make_hard_link(ctx, spare, step->source);
-    const char *hash = linked ? known_hash(ctx, spare) : copy_file(ctx, step->source, spare, step->mode);
-    return str_equal(hash, step->after.identity) ||
-           fail(ctx, "store-damaged", "install its archive again, which replaces the stored copy",
+    bool linked = may_link(ctx, step) && os_make_hard_link(ctx, spare, step->source);
+    const char *hash =
+        linked ? known_hash(ctx, spare) : copy_file(ctx, step->source, spare, step->mode, step->after.identity);
+    if (!hash || str_equal(hash, step->after.identity)) {
+        return hash != NULL;
+    }
+    // Its stamp must stop vouching for it.
+    if (os_writers(ctx, path_parent(ctx, step->source), false) <= WRITERS_THIS_USER) {
+        os_touch(ctx, step->source);
+    }
+    return fail(ctx, "store-damaged", "install its archive again, which replaces the stored copy",
                 "the stored file \"%s\" has changed since it was installed", step->source);
 }
 
 bool step_prepare(Context *ctx, const Step *step) {
-    const char *spare = spare_of(ctx, step->path);
+    const char *spare = spare_path(ctx, step->path);
     switch (step->after.kind) {
     case NODE_FOLDER:
         return os_make_folder(ctx, step->path);
@@ -34,7 +42,8 @@ bool step_prepare(Context *ctx, const Step *step) {
     case NODE_LINK:
         return remove_tree(ctx, spare) && os_make_link(ctx, spare, step->after.identity);
     case NODE_TREE:
-        return remove_tree(ctx, spare) && make_folders(ctx, path_parent(ctx, spare)) && move(ctx, step->source, spare);
+        return remove_tree(ctx, spare) && make_folders(ctx, path_parent(ctx, spare)) &&
+               move_file(ctx, step->source, spare);
     default:
         return true;
     }
@@ -42,30 +51,34 @@ bool step_prepare(Context *ctx, const Step *step) {
 
 static bool fail_changed(Context *ctx, const Step *step) {
     return fail(ctx, "changed-since",
-                "move that file away and run the command again, or keep it with: cudnnctl undo --keep-changed",
+                "move that file away and run the command again, or keep it with: cudnnctl recover --keep-changed",
                 "\"%s\" has been changed by someone else", step->path);
+}
+
+bool step_check_unchanged(Context *ctx, const Step *step) {
+    Node current;
+    return step->after.kind == NODE_FOLDER ||
+           ((step_is_setting(step) ? setting_read(ctx, step->path, &current)
+                                   : node_read(ctx, step->path, step_is_tree(step), &current)) &&
+            (node_equal(current, step->before) || fail(ctx, "changed-since", "run the command again",
+                                                       "\"%s\" changed while cudnnctl was working", step->path)));
 }
 
 bool step_commit(Context *ctx, const Step *step, const char *backup) {
     if (step->after.kind == NODE_FOLDER) {
         return true;
     }
+    // Copying takes long enough for someone to change the file meanwhile.
+    if (!step_check_unchanged(ctx, step)) {
+        return false;
+    }
     if (step_is_setting(step)) {
         return setting_commit(ctx, step);
     }
-    // The plan may have waited at a question while the user changed the file.
-    Node current;
-    if (!node_read(ctx, step->path, step_is_tree(step), &current)) {
+    if (step->before.kind != NODE_ABSENT && !move_file(ctx, step->path, backup)) {
         return false;
     }
-    if (!node_equal(current, step->before)) {
-        return fail(ctx, "changed-since", "run the command again", "\"%s\" changed while cudnnctl was working",
-                    step->path);
-    }
-    if (step->before.kind != NODE_ABSENT && !move(ctx, step->path, backup)) {
-        return false;
-    }
-    return step->after.kind == NODE_ABSENT || move(ctx, spare_of(ctx, step->path), step->path);
+    return step->after.kind == NODE_ABSENT || move_file(ctx, spare_path(ctx, step->path), step->path);
 }
 
 bool step_examine(Context *ctx, const Step *step, Node *current, bool *foreign) {
@@ -117,7 +130,7 @@ bool step_revert(Context *ctx, const Step *step, const char *backup) {
     if (step->after.kind == NODE_FOLDER) {
         return step->before.kind == NODE_FOLDER || revert_folder(ctx, step->path);
     }
-    const char *spare = spare_of(ctx, step->path);
+    const char *spare = spare_path(ctx, step->path);
     Node current;
     bool foreign;
     if ((!is_registry_path(step->path) && !remove_tree(ctx, spare)) || !step_examine(ctx, step, &current, &foreign)) {
@@ -130,23 +143,23 @@ bool step_revert(Context *ctx, const Step *step, const char *backup) {
         return setting_revert(ctx, step);
     }
     if (node_equal(current, step->before)) {
-        return remove_tree(ctx, backup) && remove_tree(ctx, spare_of(ctx, backup));
+        return remove_tree(ctx, backup) && remove_tree(ctx, spare_path(ctx, backup));
     }
     if (!step_check_backup(ctx, step, backup)) {
         return false;
     }
     // Renaming first means that a tree is never seen half deleted.
-    if (current.kind != NODE_ABSENT && !(move(ctx, step->path, spare) && remove_tree(ctx, spare))) {
+    if (current.kind != NODE_ABSENT && !(move_file(ctx, step->path, spare) && remove_tree(ctx, spare))) {
         return false;
     }
     return step->before.kind == NODE_ABSENT ||
-           (make_folders(ctx, path_parent(ctx, step->path)) && move(ctx, backup, step->path));
+           (make_folders(ctx, path_parent(ctx, step->path)) && move_file(ctx, backup, step->path));
 }
 
 void steps_flush_folders(Context *ctx, const Change *change) {
     List folders = list_of(ctx, journal_backup_folder(ctx, change));
     EACH (const Step, step, change->steps) {
-        path_add_once(ctx, &folders, step_is_setting(step) ? NULL : path_parent(ctx, step->path));
+        path_add_once(ctx, &folders, is_registry_path(step->path) ? NULL : path_parent(ctx, step->path));
     }
     EACH (const char, folder, folders) {
         os_flush_folder(ctx, folder);

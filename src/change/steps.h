@@ -6,6 +6,8 @@
 
 // Creates a folder, or puts the new content beside its place.
 MUST_CHECK bool step_prepare(Context *ctx, const Step *step);
+// Fails unless the path is as the plan found it.
+MUST_CHECK bool step_check_unchanged(Context *ctx, const Step *step);
 // Moves the old content to `backup` and the new into place.
 MUST_CHECK bool step_commit(Context *ctx, const Step *step, const char *backup);
 // Brings back the old content from any point of the above. Safe to repeat; fails at content that is neither.

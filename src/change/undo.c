@@ -4,7 +4,9 @@
 #include "change/settings.h"
 #include "change/steps.h"
 #include "journal/setting.h"
+#include "journal/trust.h"
 #include "os/access.h"
+#include "os/folders.h"
 
 bool change_lock_target(Context *ctx, Change *change) {
     const char *folder = change->target;
@@ -13,7 +15,7 @@ bool change_lock_target(Context *ctx, Change *change) {
 }
 
 // `spared` gains each path that is left alone because it was changed.
-static bool revert_steps(Context *ctx, const Change *change, bool keep_changed, List *spared) {
+static bool revert_each(Context *ctx, const Change *change, bool keep_changed, List *spared) {
     for (size_t i = change->steps.count; i-- > 0;) {
         const Step *step = list_at(change->steps, i);
         if (path_in(*spared, step->path) || step_revert(ctx, step, journal_backup_path(ctx, change, i))) {
@@ -29,6 +31,16 @@ static bool revert_steps(Context *ctx, const Change *change, bool keep_changed, 
     return settings_announce(ctx, change);
 }
 
+// Going back is mostly renames, and stopping it would only leave more to do, so Ctrl-C waits for it.
+static bool revert_steps(Context *ctx, Change *change, bool keep_changed, List *spared) {
+    const atomic_bool *interrupted = ctx->interrupted;
+    ctx->interrupted = NULL;
+    bool reverted = check_record_trusted(ctx, change) && change_lock_target(ctx, change) &&
+                    revert_each(ctx, change, keep_changed, spared);
+    ctx->interrupted = interrupted;
+    return reverted;
+}
+
 // Any backup that is left is the only copy of what a spared path held, so it stays.
 static bool close_undone(Context *ctx, Change *change) {
     if (!journal_set_state(ctx, change, CHANGE_UNDONE)) {
@@ -40,12 +52,17 @@ static bool close_undone(Context *ctx, Change *change) {
 
 bool change_roll_back(Context *ctx, Change *change, bool keep_changed) {
     List spared = {0};
-    if (!revert_steps(ctx, change, keep_changed, &spared) || !close_undone(ctx, change)) {
+    if (!revert_steps(ctx, change, keep_changed, &spared)) {
         return false;
     }
-    if (!spared.count) {
-        discard_tree(ctx, change->folder);
+    if (spared.count) {
+        return close_undone(ctx, change);
     }
+    if (!os_remove(ctx, journal_record_path(ctx, change))) {
+        return false;
+    }
+    os_flush_folder(ctx, change->folder);
+    discard_tree(ctx, change->folder);
     return true;
 }
 
@@ -84,12 +101,20 @@ bool change_undo(Context *ctx, Change *change, List spared) {
             step->before = step->after = (Node){.kind = NODE_FOLDER};
         }
     }
-    return change_lock_target(ctx, change) && journal_set_state(ctx, change, CHANGE_UNDOING) &&
-           revert_steps(ctx, change, false, &spared) && close_undone(ctx, change);
+    if (!check_record_trusted(ctx, change) || !change_lock_target(ctx, change) ||
+        !journal_set_state(ctx, change, CHANGE_UNDOING)) {
+        return false;
+    }
+    if (revert_steps(ctx, change, false, &spared) && close_undone(ctx, change)) {
+        return true;
+    }
+    ctx->error.hint =
+        str_format(ctx, "%s; the undo is not complete, and `cudnnctl recover` will finish it", ctx->error.hint);
+    return false;
 }
 
 bool change_forget(Context *ctx, Change *change) {
-    if (change->state == CHANGE_DAMAGED) {
+    if (change->state == CHANGE_DAMAGED || change_is_unsettled(change)) {
         return remove_tree(ctx, change->folder);
     }
     return (change->state == CHANGE_UNDONE || journal_set_state(ctx, change, CHANGE_KEPT)) &&

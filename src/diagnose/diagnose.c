@@ -170,6 +170,7 @@ Diagnosis diagnose(const Survey *survey) {
     judge_frameworks(&judge);
     judge_stored_path(&judge);
     judge_toolkits(&judge);
+    judge_journal(&judge);
     if (survey->machine->unknown_answers) {
         report(&diagnosis.findings, "snapshot-incomplete", "count",
                str_format(judge.ctx, "%zu", survey->machine->unknown_answers), NULL);

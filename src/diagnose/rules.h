@@ -28,6 +28,7 @@ void judge_driver(Judge *judge);
 void judge_toolkits(Judge *judge);
 void judge_stored_path(Judge *judge);
 void judge_copies(Judge *judge);
+void judge_journal(Judge *judge);
 
 // Who needs the load: a framework with its version, else its importer.
 const char *needer(const Judge *judge, const Load *load);

@@ -2,7 +2,9 @@
 
 #include "base/url.h"
 #include "download/transfer.h"
+#include "os/digest.h"
 #include "os/files.h"
+#include "os/folders.h"
 
 #include <string.h>
 

@@ -3,6 +3,7 @@
 #include "base/url.h"
 #include "os/child_report.h"
 #include "os/files.h"
+#include "os/folders.h"
 #include "os/http.h"
 #include "os/system.h"
 
@@ -92,7 +93,7 @@ static bool receive(void *user, const HttpReply *reply, Bytes piece) {
         return true;
     }
     ctx_progress(attempt->ctx, transfer->label, attempt->done, transfer->size ? transfer->size : attempt->total);
-    return os_write(attempt->file, piece);
+    return os_write(attempt->file, piece) && ctx_goes_on(attempt->ctx);
 }
 
 static HttpOutcome follow_redirects(const Network *network, Attempt *attempt, const char **url, HttpReply *reply,
@@ -163,7 +164,7 @@ bool transfer_run(const Network *network, Transfer *transfer) {
         HttpReply reply = {0};
         HttpOutcome outcome = follow_redirects(network, &attempt, &url, &reply, &problem);
         os_close(attempt.file);
-        if (ctx->error.code ||
+        if (!ctx_goes_on(ctx) || ctx->error.code ||
             ((reply.status == BAD_RANGE || (attempt.refusal && attempt.started)) && !start_over(&attempt))) {
             return false;
         }

@@ -1,5 +1,6 @@
 #include "journal/home.h"
 
+#include "os/access.h"
 #include "os/system.h"
 
 const Home *home_at(Context *ctx, const char *folder, bool machine_wide) {
@@ -46,6 +47,15 @@ static List merge_journals(Context *ctx, List (*read)(Context *, const Journal *
 
 List all_changes(Context *ctx) {
     return merge_journals(ctx, journal_changes);
+}
+
+List troubled_changes(Context *ctx) {
+    List troubled = {0};
+    EACH (const Change, change, merge_journals(ctx, journal_outlines)) {
+        bool interrupted = change_is_unsettled(change) && !os_is_locked(ctx, path_parent(ctx, change->journal->folder));
+        list_add(ctx, &troubled, interrupted || change->state == CHANGE_DAMAGED ? change : NULL);
+    }
+    return troubled;
 }
 
 List all_placements(Context *ctx) {

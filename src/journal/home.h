@@ -17,6 +17,8 @@ const Home *machine_home(Context *ctx);
 const Home *home_at(Context *ctx, const char *folder, bool machine_wide);
 // The user's changes and the machine's, oldest first.
 List all_changes(Context *ctx);
+// Those that were interrupted, or cannot be read, without their steps. One that is being made now is neither.
+List troubled_changes(Context *ctx);
 // Their placements that still stand, newest first. The changes that these point to have no steps.
 List all_placements(Context *ctx);
 

@@ -1,6 +1,7 @@
 #include "journal/journal.h"
 
 #include "base/unicode.h"
+#include "os/folders.h"
 #include "os/system.h"
 
 #include <string.h>
@@ -17,7 +18,11 @@ bool change_is_in_effect(const Change *change) {
     return change->state == CHANGE_APPLIED || change->state == CHANGE_KEPT;
 }
 
-static const char *record_path(Context *ctx, const Change *change) {
+bool change_is_unsettled(const Change *change) {
+    return change->state == CHANGE_APPLYING || change->state == CHANGE_UNDOING;
+}
+
+const char *journal_record_path(Context *ctx, const Change *change) {
     return path_join(ctx, change->folder, "change.json");
 }
 
@@ -47,7 +52,8 @@ static Placement *read_placement(Context *ctx, const json_t *record, const Chang
 // The steps are a record's last key, so what comes before them can be read alone.
 static const json_t *read_outline(Context *ctx, const Change *change) {
     Bytes head = {0};
-    const char *text = read_head(ctx, record_path(ctx, change), USUAL_OUTLINE, &head) ? (const char *)head.data : "";
+    const char *text =
+        read_head(ctx, journal_record_path(ctx, change), USUAL_OUTLINE, &head) ? (const char *)head.data : "";
     const char *steps = strstr(text, ",\n  \"steps\": [");
     return steps ? json_parse(ctx, str_format(ctx, "%.*s}", (int)(steps - text), text)) : NULL;
 }
@@ -55,7 +61,7 @@ static const json_t *read_outline(Context *ctx, const Change *change) {
 static void read_record(Context *ctx, Change *change, bool with_steps) {
     const json_t *outline = with_steps ? NULL : read_outline(ctx, change);
     const json_t *record =
-        outline ? outline : json_parse(ctx, read_text(ctx, record_path(ctx, change), LARGEST_RECORD));
+        outline ? outline : json_parse(ctx, read_text(ctx, journal_record_path(ctx, change), LARGEST_RECORD));
     List placements = get_items(ctx, record, "placements");
     change->time = get_number(record, "time");
     change->summary = get_text(record, "summary");
@@ -91,13 +97,31 @@ static List record_names(Context *ctx, const Journal *journal) {
     return records;
 }
 
+// A change that was stopped before it had a record has touched nothing. One that has lost its record has saved files.
+static bool never_began(Context *ctx, const Change *change) {
+    List saved = {0};
+    return os_stat(ctx, journal_record_path(ctx, change)).kind == FILE_ABSENT &&
+           !(os_list(ctx, journal_backup_folder(ctx, change), &saved) && saved.count);
+}
+
+void journal_tidy(Context *ctx, const Journal *journal) {
+    EACH (const char, name, record_names(ctx, journal)) {
+        Change change = {0};
+        locate(ctx, journal, version_parse(name).part[0], &change);
+        discard_tree(ctx, spare_path(ctx, journal_record_path(ctx, &change)));
+        if (never_began(ctx, &change)) {
+            discard_if_empty(ctx, journal_backup_folder(ctx, &change));
+            discard_if_empty(ctx, change.folder);
+        }
+    }
+}
+
 static List read_records(Context *ctx, const Journal *journal, bool with_steps) {
     List changes = {0};
     EACH (const char, name, record_names(ctx, journal)) {
         Change *change = NEW(ctx, Change);
         locate(ctx, journal, version_parse(name).part[0], change);
-        // Without a record, the change was stopped before it touched anything.
-        if (os_stat(ctx, record_path(ctx, change)).kind == FILE_ABSENT) {
+        if (never_began(ctx, change)) {
             continue;
         }
         read_record(ctx, change, with_steps);
@@ -132,7 +156,7 @@ bool journal_set_state(Context *ctx, Change *change, ChangeState state) {
     EACH (const Step, step, change->steps) {
         json_array_append_new(put_array(record, "steps"), step_to_json(step));
     }
-    if (!replace_file(ctx, record_path(ctx, change), json_print(ctx, record))) {
+    if (!replace_file(ctx, journal_record_path(ctx, change), json_print(ctx, record))) {
         return false;
     }
     change->state = state;
@@ -149,8 +173,6 @@ bool journal_begin(Context *ctx, const Journal *journal, Change *change) {
     locate(ctx, journal, version_parse(list_last(record_names(ctx, journal))).part[0] + 1, change);
     change->time = os_now();
     if (make_folders(ctx, journal_backup_folder(ctx, change)) && journal_set_state(ctx, change, CHANGE_APPLYING)) {
-        os_flush_folder(ctx, journal->folder);
-        os_flush_folder(ctx, path_parent(ctx, journal->folder));
         return true;
     }
     discard_tree(ctx, change->folder);

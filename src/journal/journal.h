@@ -49,10 +49,15 @@ List journal_outlines(Context *ctx, const Journal *journal);
 // Gives the change its id and folder, and records it as CHANGE_APPLYING.
 MUST_CHECK bool journal_begin(Context *ctx, const Journal *journal, Change *change);
 MUST_CHECK bool journal_set_state(Context *ctx, Change *change, ChangeState state);
+// Removes what a crash left of records that were being written or dropped. Needs the home's lock.
+void journal_tidy(Context *ctx, const Journal *journal);
+const char *journal_record_path(Context *ctx, const Change *change);
 const char *journal_backup_folder(Context *ctx, const Change *change);
 const char *journal_backup_path(Context *ctx, const Change *change, size_t step);
 const char *change_state_name(ChangeState state);
 bool change_is_in_effect(const Change *change);
+// Being applied or undone, or interrupted in that.
+bool change_is_unsettled(const Change *change);
 // The placements of `changes` that still stand, newest first.
 List standing_placements(Context *ctx, List changes);
 

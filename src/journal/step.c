@@ -1,6 +1,7 @@
 #include "journal/step.h"
 
 #include "journal/setting.h"
+#include "os/digest.h"
 
 static const char *const kind_names[] = {"absent", "file", "link", "folder", "tree", "value", "block", "other"};
 

@@ -35,7 +35,7 @@ static List standard_order(const Process *process, const char *altered_folder) {
     Machine *machine = process->machine;
     Context *ctx = machine->ctx;
     bool safe = !str_match(list_at(machine_registry(machine, SESSION_MANAGER, "SafeDllSearchMode"), 0), "*=0");
-    const char *current = process->dll_folder ? NULL : machine->current_folder;
+    const char *current = process->dll_folder || process->launch->elsewhere ? NULL : machine->current_folder;
     List places = {0};
     add_place(ctx, &places, str_or(altered_folder, process->launch->program_folder),
               altered_folder ? "DLL's folder" : "program folder");

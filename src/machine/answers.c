@@ -1,5 +1,7 @@
 #include "machine/answers.h"
 
+#include "os/digest.h"
+#include "os/folders.h"
 #include "os/system.h"
 
 Machine *machine_live(Context *ctx, const char *helper) {
@@ -12,6 +14,26 @@ Machine *machine_live(Context *ctx, const char *helper) {
                          .answers = json_keep(ctx, json_object()),
                          .listings = json_keep(ctx, json_object())};
     return machine;
+}
+
+// Windows looks beside a program first, and cudnnctl.exe often lies in Downloads. If there are DLLs, the child is
+// started from a copy that has no neighbours.
+const char *machine_helper(Machine *machine) {
+    Context *ctx = machine->ctx;
+    List names = {0};
+    if (machine->windows_folder && machine->helper && str_match(path_name(machine->helper), "cudnnctl*.exe")) {
+        os_list(ctx, path_parent(ctx, machine->helper), &names);
+    }
+    EACH (const char, name, names) {
+        if (str_match(name, "*.dll")) {
+            Error earlier = ctx->error;
+            const char *copy = path_join(ctx, make_scratch_folder(ctx, os_temp_folder(ctx)), "cudnnctl.exe");
+            machine->helper = copy && copy_file(ctx, machine->helper, copy, MODE_PROGRAM, NULL) ? copy : NULL;
+            ctx->error = earlier;
+            break;
+        }
+    }
+    return machine->helper;
 }
 
 const json_t *machine_answer(Machine *machine, const char *kind, Inquiry inquire, const Question *question) {

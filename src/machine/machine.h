@@ -23,6 +23,9 @@ typedef struct {
 // Answers go stale when the computer is changed: take a new view then.
 Machine *machine_live(Context *ctx, const char *helper);
 
+// The program to start a child from, or NULL.
+const char *machine_helper(Machine *machine);
+
 // A NULL path is absent. Links are followed.
 FileInfo machine_stat(Machine *machine, const char *path);
 bool machine_is_file(Machine *machine, const char *path);
@@ -59,6 +62,8 @@ List machine_driver_statements(Machine *machine);
 List machine_placed_fronts(Machine *machine);
 const char *machine_store(Machine *machine);
 
+// Changes that were interrupted or cannot be read: id, state, folder and summary, with tabs between.
+List machine_unsettled_changes(Machine *machine);
 // Answers as if the variable had that value, or none for NULL.
 void machine_assume_variable(Machine *machine, const char *name, const char *value);
 

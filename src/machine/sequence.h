@@ -51,6 +51,7 @@ typedef struct {
     const char *program;        // NULL when there is only a folder
     const char *program_folder; // NULL when no particular program is meant
     List first_folders;         // put in front of PATH or LD_LIBRARY_PATH before it starts
+    bool elsewhere;             // it stands for any program, so the current folder is not its own
     bool packaged;              // a Microsoft Store program
     // Symbols are checked only for these libraries and their importers, which spares reading whole frameworks.
     const char *watched_libraries, *watched_symbols;

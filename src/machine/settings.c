@@ -58,7 +58,7 @@ List machine_search_path(Machine *machine, const char *variable) {
 static json_t *inquire_driver(Machine *machine, const Question *question) {
     (void)question;
     Context *ctx = machine->ctx;
-    Command command = {.arguments = list_of(ctx, machine->helper),
+    Command command = {.arguments = list_of(ctx, machine_helper(machine)),
                        .time_limit = child_time_limit(ctx, DRIVER_TIME_LIMIT)};
     list_add(ctx, &command.arguments, CHILD_ARGUMENT);
     list_add(ctx, &command.arguments, "driver");
@@ -95,6 +95,22 @@ static json_t *inquire_placed(Machine *machine, const Question *question) {
 
 List machine_placed_fronts(Machine *machine) {
     return machine_answer_texts(machine, "placed", inquire_placed, &(Question){0});
+}
+
+static json_t *inquire_unsettled(Machine *machine, const Question *question) {
+    (void)question;
+    Context *ctx = machine->ctx;
+    List lines = {0};
+    EACH (const Change, change, troubled_changes(ctx)) {
+        list_add(ctx, &lines,
+                 str_format(ctx, "%s\t%s\t%s\t%s", change->id, change_state_name(change->state), change->folder,
+                            change->summary));
+    }
+    return json_texts(lines);
+}
+
+List machine_unsettled_changes(Machine *machine) {
+    return machine_answer_texts(machine, "unsettled", inquire_unsettled, &(Question){0});
 }
 
 static json_t *inquire_store(Machine *machine, const Question *question) {

@@ -1,7 +1,7 @@
 #include "ops/bench_options.h"
 
 #include "gpu/problem.h"
-#include "ops/trying.h"
+#include "workflow/trying.h"
 
 enum { LARGEST_SIZE = 1 << 24, USUAL_REPEAT = 20, MOST_REPEAT = 10000 };
 

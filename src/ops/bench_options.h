@@ -2,7 +2,7 @@
 #ifndef OPS_BENCH_OPTIONS_H
 #define OPS_BENCH_OPTIONS_H
 
-#include "ops/operation.h"
+#include "operation/operation.h"
 
 // As src/gpu/work.h describes it. NULL after a usage failure.
 json_t *bench_request(Operation *op);

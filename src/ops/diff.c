@@ -1,6 +1,6 @@
 #include "catalog/libraries.h"
 #include "machine/snapshot.h"
-#include "ops/examining.h"
+#include "workflow/examining.h"
 
 static const char *joined(Context *ctx, const json_t *diagnosis, const char *array, const char *key) {
     List values = {0};

@@ -1,8 +1,8 @@
 #include "catalog/libraries.h"
 #include "machine/snapshot.h"
-#include "ops/describe.h"
-#include "ops/examining.h"
 #include "os/process.h"
+#include "workflow/describe.h"
+#include "workflow/examining.h"
 
 // What a running process has loaded needs no prediction.
 static bool examine_process(Operation *op, const char *typed) {

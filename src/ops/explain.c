@@ -1,8 +1,8 @@
 #include "diagnose/log_text.h"
 #include "diagnose/signatures.h"
-#include "ops/describe.h"
-#include "ops/examining.h"
 #include "os/input.h"
+#include "workflow/describe.h"
+#include "workflow/examining.h"
 
 #include <string.h>
 

@@ -1,12 +1,13 @@
 #include "change/change.h"
 #include "diagnose/path_faults.h"
-#include "ops/changing.h"
-#include "ops/describe.h"
-#include "ops/examining.h"
 #include "ops/fixing.h"
-#include "ops/verifying.h"
 #include "os/access.h"
+#include "os/folders.h"
 #include "os/registry.h"
+#include "workflow/changing.h"
+#include "workflow/describe.h"
+#include "workflow/examining.h"
+#include "workflow/verifying.h"
 
 typedef struct {
     const Survey *survey;

@@ -1,6 +1,7 @@
 #include "catalog/drivers.h"
 #include "catalog/libraries.h"
 #include "ops/fixing.h"
+#include "workflow/acquiring.h"
 
 static bool lacks_files(const CudnnRepair *repair) {
     return !repair->copy && !repair->release;

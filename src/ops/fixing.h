@@ -2,8 +2,8 @@
 #ifndef OPS_FIXING_H
 #define OPS_FIXING_H
 
-#include "ops/downloading.h"
 #include "repair/repairs.h"
+#include "workflow/downloading.h"
 
 typedef struct {
     Operation *op;

@@ -1,6 +1,6 @@
 #include "change/change.h"
-#include "ops/describe.h"
-#include "ops/past_changes.h"
+#include "workflow/describe.h"
+#include "workflow/past_changes.h"
 
 static bool forget(Operation *op, const char *id) {
     Context *ctx = op->ctx;

@@ -1,8 +1,9 @@
 #include "catalog/releases.h"
-#include "ops/intake.h"
+#include "os/folders.h"
 #include "os/system.h"
 #include "survey/driver.h"
 #include "survey/target.h"
+#include "workflow/intake.h"
 
 static void put_package(Context *ctx, json_t *object, const Package *package) {
     put_version(ctx, object, "cudnn", package->cudnn);
@@ -83,7 +84,7 @@ static bool inspect(Operation *op) {
     Intake intake;
     Version cuda;
     if (!cuda_option(op, &cuda) || !intake_open(op, &intake) ||
-        !intake_unpack(op, &intake, make_scratch_folder(ctx, os_temp_folder(ctx)))) {
+        !intake_unpack(op, &intake, make_scratch_folder(ctx, os_temp_folder(ctx)), false)) {
         return false;
     }
     const Package *package = list_last(intake.packages);

@@ -1,6 +1,10 @@
-#include "ops/changing.h"
-#include "ops/intake.h"
+#include "ops/install_version.h"
+#include "os/folders.h"
 #include "os/system.h"
+#include "workflow/changing.h"
+#include "workflow/choosing.h"
+#include "workflow/intake.h"
+#include "workflow/placing.h"
 
 #include <string.h>
 
@@ -104,11 +108,11 @@ static bool install(Operation *op) {
         return install_version(op, home, wanted, strchr(wanted, '+') ? version_find(strchr(wanted, '+')) : cuda,
                                places);
     }
-    if (!intake_open(op, &intake) || !intake_check_origin(op, &intake) || !open_home(op, home)) {
+    if (!intake_open(op, &intake) || !open_home(op, home) || !intake_find_stored(op, &intake, home->store)) {
         return false;
     }
     const char *scratch = make_scratch_folder(ctx, option(op, "dry-run") ? os_temp_folder(ctx) : home->staging);
-    if (!intake_unpack(op, &intake, scratch)) {
+    if (!scratch || (!intake.packages.count && !intake_unpack(op, &intake, scratch, true))) {
         return false;
     }
     List candidates = as_releases(ctx, intake.packages, cuda);

@@ -1,10 +1,14 @@
-// install VERSION: choosing a download, and placing it.
+#include "ops/install_version.h"
+
 #include "catalog/releases.h"
-#include "ops/changing.h"
-#include "ops/describe.h"
-#include "ops/downloading.h"
-#include "ops/intake.h"
 #include "os/system.h"
+#include "workflow/acquiring.h"
+#include "workflow/changing.h"
+#include "workflow/choosing.h"
+#include "workflow/describe.h"
+#include "workflow/downloading.h"
+#include "workflow/intake.h"
+#include "workflow/placing.h"
 
 enum { USUAL_CUDA = 12 };
 

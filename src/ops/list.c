@@ -1,9 +1,9 @@
-#include "ops/changing.h"
-#include "ops/describe.h"
-#include "ops/downloading.h"
-#include "ops/selection.h"
 #include "os/system.h"
 #include "project/variables.h"
+#include "workflow/changing.h"
+#include "workflow/describe.h"
+#include "workflow/downloading.h"
+#include "workflow/selection.h"
 
 static json_t *record_for(Context *ctx, json_t *records, const char *product, Version version, Version cuda) {
     for (size_t i = 0; i < json_array_size(records); i++) {
@@ -69,8 +69,8 @@ static void put_stored(Operation *op, const Release *release, List placements, c
     const Active *active = release->is_cuda ? &selection->cuda : &selection->cudnn;
     json_array_append_new(put_array(op->result, "versions"), record);
     put_text(record, "problem",
-             release_is_whole(ctx, release, false) ? NULL
-                                                   : str_or(release->problem, "a file is missing or has changed"));
+             release_is_whole(ctx, release, BY_STAMP) ? NULL
+                                                      : str_or(release->problem, "a file is missing or has changed"));
     put_text(record, "active",
              active->release && path_equal(active->release->folder, release->folder) ? active->reason : NULL);
     json_t *uses = put_array(record, "used_by");

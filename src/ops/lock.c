@@ -1,10 +1,11 @@
-#include "ops/changing.h"
-#include "ops/downloading.h"
-#include "ops/locked_files.h"
 #include "ops/locking.h"
+#include "os/folders.h"
 #include "os/system.h"
 #include "project/exports.h"
 #include "project/variables.h"
+#include "workflow/changing.h"
+#include "workflow/downloading.h"
+#include "workflow/locked_files.h"
 
 #include <string.h>
 

@@ -1,8 +1,10 @@
 // What goes into a lock.
 #include "catalog/releases.h"
-#include "ops/downloading.h"
-#include "ops/examining.h"
 #include "ops/locking.h"
+#include "os/digest.h"
+#include "workflow/acquiring.h"
+#include "workflow/downloading.h"
+#include "workflow/examining.h"
 
 const Platform locked_platforms[LOCKED_PLATFORMS] = {{SYSTEM_WINDOWS, ARCH_X86_64}, {SYSTEM_LINUX, ARCH_X86_64}};
 

@@ -4,8 +4,8 @@
 
 #include "download/network.h"
 #include "journal/home.h"
-#include "ops/selection.h"
 #include "project/lock.h"
+#include "workflow/selection.h"
 
 typedef struct {
     Operation *op;

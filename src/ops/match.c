@@ -1,6 +1,6 @@
 #include "catalog/match.h"
 #include "catalog/frameworks.h"
-#include "ops/operation.h"
+#include "operation/operation.h"
 #include "os/system.h"
 #include "survey/driver.h"
 #include "survey/frameworks.h"

@@ -1,6 +1,8 @@
-#include "ops/changing.h"
-#include "ops/describe.h"
-#include "ops/downloading.h"
+#include "os/folders.h"
+#include "workflow/changing.h"
+#include "workflow/choosing.h"
+#include "workflow/describe.h"
+#include "workflow/downloading.h"
 
 static bool check_unused(Context *ctx, const Release *release) {
     EACH (const Placement, placement, all_placements(ctx)) {

@@ -1,7 +1,7 @@
 #include "machine/snapshot.h"
 
 #include "change/change.h"
-#include "ops/examining.h"
+#include "workflow/examining.h"
 
 static const char *finding_codes(Context *ctx, const json_t *diagnosis) {
     List codes = {0};

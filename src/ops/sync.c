@@ -1,10 +1,13 @@
 #include "catalog/drivers.h"
 #include "catalog/releases.h"
-#include "ops/changing.h"
-#include "ops/downloading.h"
-#include "ops/locked_files.h"
+#include "os/folders.h"
 #include "os/system.h"
 #include "project/pin.h"
+#include "workflow/acquiring.h"
+#include "workflow/changing.h"
+#include "workflow/choosing.h"
+#include "workflow/downloading.h"
+#include "workflow/locked_files.h"
 
 typedef struct {
     Operation *op;
@@ -46,7 +49,7 @@ static const Release *whole_release(Sync *sync, bool of_cuda) {
         of_cuda ? pin_word(ctx, (Version){0}, sync->lock->cuda) : pin_word(ctx, sync->lock->cudnn, sync->lock->variant);
     const char *problem = "is not installed";
     EACH (const Release, release, find_releases(sync->op, sync->home->store, word)) {
-        if (is_locked(sync, release, of_cuda) && release_is_whole(ctx, release, true)) {
+        if (is_locked(sync, release, of_cuda) && release_is_whole(ctx, release, BY_BYTES)) {
             return release;
         }
         problem = is_locked(sync, release, of_cuda) || release->problem ? "is damaged in the store"

@@ -1,7 +1,8 @@
 #include "change/change.h"
-#include "ops/describe.h"
-#include "ops/past_changes.h"
+#include "journal/trust.h"
 #include "os/access.h"
+#include "workflow/describe.h"
+#include "workflow/past_changes.h"
 
 static bool check_state(Context *ctx, const Change *change) {
     const char *forget = str_format(ctx, "cudnnctl history --forget %s", change->id);
@@ -10,6 +11,9 @@ static bool check_state(Context *ctx, const Change *change) {
         return fail(ctx, "journal-damaged",
                     str_format(ctx, "any files that it saved are in \"%s\"; drop it with: %s", change->folder, forget),
                     "change %s is %s", change->id, change->summary);
+    }
+    if (!check_record_trusted(ctx, change)) {
+        return false;
     }
     if (change->state == CHANGE_UNDONE || change->state == CHANGE_KEPT) {
         return fail(ctx, "nothing-to-undo", "`cudnnctl history` lists the changes", "change %s %s", change->id,
@@ -99,7 +103,7 @@ static bool take_back(Operation *op, const Home *home, Change *change, List spar
                                      change->id, change->summary);
     if (!option(op, "dry-run")) {
         const char *forbidden = change_forbidden_folder(ctx, change);
-        if (needs_elevation(home, change) && (forbidden || !os_is_administrator())) {
+        if (needs_elevation(home, change)) {
             if (!delegate_change(op, "undo", change)) {
                 return false;
             }
@@ -108,7 +112,6 @@ static bool take_back(Operation *op, const Home *home, Change *change, List spar
                         "no permission to write to \"%s\"", forbidden);
         } else if (!confirm(op, question,
                             (Error){"needs-confirmation", unasked, "add --yes; --dry-run shows the plan"}) ||
-                   (needs_elevation(home, change) && !open_home(op, machine_home(ctx))) ||
                    !change_undo(ctx, change, spared)) {
             return false;
         }
@@ -126,6 +129,15 @@ static bool undo(Operation *op) {
     const Home *home = operation_home(op);
     if (!open_home(op, home)) {
         return false;
+    }
+    const Change *meant = find_change(op, all_changes(ctx), id);
+    ctx_take_error(ctx);
+    // The machine's journal is locked, and then read again.
+    if (meant && can_act_as_administrator(ctx, home, meant)) {
+        home = machine_home(ctx);
+        if (!open_home(op, home)) {
+            return false;
+        }
     }
     List changes = all_changes(ctx);
     // The last change was an interrupted one, and opening the home has just taken it back.

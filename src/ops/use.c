@@ -1,8 +1,11 @@
-#include "ops/changing.h"
-#include "ops/describe.h"
+#include "os/digest.h"
 #include "os/system.h"
 #include "project/lock.h"
 #include "project/pin.h"
+#include "workflow/changing.h"
+#include "workflow/choosing.h"
+#include "workflow/describe.h"
+#include "workflow/placing.h"
 
 static bool pin(Operation *op, const Home *home, const Release *release) {
     Context *ctx = op->ctx;
@@ -24,6 +27,21 @@ static bool pin(Operation *op, const Home *home, const Release *release) {
            carry_out(op, home, &plan, true);
 }
 
+// The user who owns that store may have changed it since they asked for this step.
+static bool check_as_offered(Operation *op, const Release *release) {
+    Context *ctx = op->ctx;
+    const char *offered = option(op, "fingerprint");
+    if (!check_release_trusted(ctx, release, offered ? WRITERS_ITS_OWNER : WRITERS_THIS_USER)) {
+        return false;
+    }
+    bool same = !offered || (*offered && str_starts(release_fingerprint(ctx, release), offered));
+    EACH (const PackageFile, file, offered ? release->files : (List){0}) {
+        same &= file->link || path_is_inside(os_real_path(ctx, file->path), os_real_path(ctx, release->folder));
+    }
+    return same || fail(ctx, "store-damaged", "install it again, which replaces the stored copy",
+                        "\"%s\" changed while cudnnctl was working", release->folder);
+}
+
 static bool use(Operation *op) {
     Context *ctx = op->ctx;
     Machine *machine = operation_machine(op);
@@ -38,12 +56,16 @@ static bool use(Operation *op) {
     }
     const char *other_home = typed_path(op, option(op, "from-store"));
     const Home *own = user_home(ctx);
+    // Another user's manifest must not vouch for any file.
+    if (home->machine_wide) {
+        distrust_stamps(ctx);
+    }
     List releases =
         find_releases(op, other_home ? home_at(ctx, other_home, false)->store : (own ? own : home)->store, wanted);
     const Target *target = releases.count ? choose_place(op, places, releases) : NULL;
     const Survey *survey = target ? survey_take(machine, target, false) : NULL;
     const Release *release = ctx->error.code ? NULL : choose_release(op, releases, survey);
-    if (!release || !check_stored_copy(ctx, release)) {
+    if (!release || !check_as_offered(op, release) || !check_stored_copy(ctx, release, BY_SIZE)) {
         return false;
     }
     return target || option(op, "user") || option(op, "machine") ? store_and_place(op, home, release, survey, NULL)

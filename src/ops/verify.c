@@ -1,8 +1,8 @@
-#include "ops/building.h"
-#include "ops/describe.h"
-#include "ops/trying.h"
 #include "probe/framework_check.h"
 #include "project/link_check.h"
+#include "workflow/building.h"
+#include "workflow/describe.h"
+#include "workflow/trying.h"
 
 // Without --up-to, LAYER_COUNT.
 static bool layer_option(Operation *op, Layer *layer) {

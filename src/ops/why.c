@@ -1,7 +1,7 @@
 #include "catalog/libraries.h"
-#include "ops/describe.h"
-#include "ops/examining.h"
 #include "survey/startup.h"
+#include "workflow/describe.h"
+#include "workflow/examining.h"
 
 // "cudnn" and "cublas" stand for whichever version the target loads.
 static bool is_meant(Context *ctx, const Load *load, const char *wanted) {

@@ -14,10 +14,7 @@ const char *os_file_holder(Context *ctx, const char *path);
 typedef enum { LOCK_TAKEN, LOCK_BUSY, LOCK_FAILED } LockOutcome;
 // A kernel lock that ends with the context or the process, and leaves nothing in the folder.
 LockOutcome os_try_lock(Context *ctx, const char *folder);
-
-// Makes a folder that everyone can read and only administrators can change; refuses an existing one that others own.
-MUST_CHECK bool os_make_admin_folder(Context *ctx, const char *path);
-
-bool os_is_administrator(void);
+// Whether anyone holds that lock. Writes nothing.
+bool os_is_locked(Context *ctx, const char *folder);
 
 #endif

@@ -15,7 +15,7 @@ typedef struct {
     int64_t modified; // seconds since 1970
 } FileInfo;
 
-enum { MODE_DATA = 0644, MODE_PROGRAM = 0755 };
+enum { MODE_PRIVATE = 0600, MODE_DATA = 0644, MODE_PROGRAM = 0755 };
 
 FileInfo os_stat(Context *ctx, const char *path);
 // Describes a symbolic link itself.
@@ -56,6 +56,10 @@ MUST_CHECK bool os_make_folder(Context *ctx, const char *path);
 MUST_CHECK bool os_make_link(Context *ctx, const char *path, const char *target);
 // Fails quietly: a copy will do.
 bool os_make_hard_link(Context *ctx, const char *path, const char *existing);
+// Flushed. On Windows, where a file has its folder's rights, this does nothing.
+MUST_CHECK bool os_set_mode(Context *ctx, const char *path, unsigned mode);
+// Gives the file a new stamp, where the system allows.
+void os_touch(Context *ctx, const char *path);
 // Gives a copy its original's mode and time, where the system allows.
 void os_restore_attributes(Context *ctx, const char *path, FileInfo original);
 void os_flush_folder(Context *ctx, const char *folder);

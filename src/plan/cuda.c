@@ -1,5 +1,6 @@
 // CUDA's libraries for one environment or program.
 #include "catalog/libraries.h"
+#include "os/digest.h"
 #include "plan/placements.h"
 
 #include <string.h>

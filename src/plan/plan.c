@@ -1,6 +1,7 @@
 #include "plan/plan.h"
 
 #include "journal/setting.h"
+#include "os/digest.h"
 #include "os/failure.h"
 
 static bool is_planned(const Plan *plan, const char *path) {

@@ -1,4 +1,5 @@
 // A release for one Python environment: data/python/hook.py, and the libraries beside it.
+#include "journal/trust.h"
 #include "plan/placements.h"
 
 #include <string.h>
@@ -73,6 +74,13 @@ bool plan_hook_set(Plan *plan, const Python *python, const char *folder, List li
     Context *ctx = plan->ctx;
     if (!python->version.count && python->platform.system != SYSTEM_WINDOWS) {
         return fail(ctx, "bad-target", "create the environment again", "\"%s\" has no working Python", python->prefix);
+    }
+    EACH (const char, line,
+          os_is_administrator() && str_equal(python->kind, "system") && is_guarded(ctx, python->site) ? lines
+                                                                                                      : (List){0}) {
+        if (path_is_absolute(line) && !check_guarded(ctx, line)) {
+            return false;
+        }
     }
     // The .pth file comes last and is plain ASCII: a Chinese path in it would stop Python from starting.
     return plan_content(plan, path_join(ctx, folder, HOOK_ORDER),

@@ -1,6 +1,7 @@
 #include "plan/search_path.h"
 
 #include "journal/setting.h"
+#include "journal/trust.h"
 #include "survey/stored_path.h"
 
 #include <string.h>
@@ -31,6 +32,9 @@ bool plan_path_edit(Plan *plan, Machine *machine, const char *key, PathEdit edit
         const char *spelling = NULL;
         EACH (const char, field, fields) {
             spelling = !spelling && path_equal(stored_entry_folder(machine, field), folder) ? field : spelling;
+        }
+        if (!spelling && str_equal(key, MACHINE_VARIABLES) && !check_guarded(ctx, folder)) {
+            return false;
         }
         list_add(ctx, &entries, str_or(spelling, folder));
     }

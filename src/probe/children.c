@@ -15,7 +15,7 @@ const char *python_obstacle(const Survey *survey) {
 }
 
 const char *helper_obstacle(const Survey *survey) {
-    if (!survey->machine->helper) {
+    if (!machine_helper(survey->machine)) {
         return "no helper program was given";
     }
     return platform_equal(survey->target->platform, survey->machine->platform) ? NULL : cannot_load(survey);

@@ -3,6 +3,7 @@
 #include "base/unicode.h"
 #include "os/child_report.h"
 #include "os/files.h"
+#include "os/folders.h"
 #include "os/system.h"
 #include "survey/toolkits.h"
 

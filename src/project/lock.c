@@ -26,7 +26,7 @@ static const char *without_litter(Context *ctx, const char *text) {
         if (str_starts(line, "//") || str_starts(line, "#") || str_starts(line, "```")) {
             *line = '\0';
         }
-        if ((*line == '}' || *line == ']') && str_match(previous, "*,")) {
+        if ((*line == '}' || *line == ']') && previous && str_match(previous, "*,")) {
             previous[strlen(previous) - 1] = '\0';
         }
         previous = *line ? line : previous;

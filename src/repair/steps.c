@@ -2,6 +2,7 @@
 #include "catalog/libraries.h"
 #include "diagnose/path_faults.h"
 #include "os/access.h"
+#include "os/digest.h"
 #include "os/registry.h"
 #include "plan/placements.h"
 #include "plan/search_path.h"

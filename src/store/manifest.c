@@ -2,6 +2,7 @@
 
 #include "archive/cuda_package.h"
 #include "base/json.h"
+#include "os/digest.h"
 
 #include <string.h>
 
@@ -19,6 +20,7 @@ const char *manifest_text(Context *ctx, const Release *release) {
     put_text(source, "name", release->source_name);
     put_text(source, "path", release->source_path);
     put_text(source, "sha256", release->source_sha256);
+    put_number(source, "size", release->source_size);
     put_text(source, "verdict", release->verdict);
     EACH (const Ingredient, ingredient, release->ingredients) {
         json_t *record = append_object(put_array(source, "archives"));
@@ -73,6 +75,7 @@ Release *manifest_read(Context *ctx, const char *folder) {
                          .source_name = get_text(source, "name"),
                          .source_path = get_text(source, "path"),
                          .source_sha256 = get_text(source, "sha256"),
+                         .source_size = get_number(source, "size"),
                          .verdict = get_text(source, "verdict"),
                          .time = get_number(manifest, "time")};
     List records = get_items(ctx, manifest, "files");

@@ -1,22 +1,41 @@
 #include "store/release.h"
 
 #include "archive/cuda_package.h"
+#include "os/digest.h"
 
-bool release_is_whole(Context *ctx, const Release *release, bool by_hash) {
+static bool file_is_whole(Context *ctx, const PackageFile *file, Scrutiny scrutiny) {
+    FileInfo info = os_stat(ctx, file->path);
+    if (info.kind != FILE_REGULAR || (!file->link && info.size != file->size)) {
+        return false;
+    }
+    if (file->link || scrutiny == BY_SIZE) {
+        return true;
+    }
+    const char *hash = scrutiny == BY_STAMP ? known_hash(ctx, file->path) : hash_file(ctx, file->path);
+    // Its stamp must stop vouching for it, or installing it again would change nothing.
+    if (hash && scrutiny == BY_BYTES && !str_equal(hash, file->sha256)) {
+        os_touch(ctx, file->path);
+    }
+    return str_equal(hash, file->sha256);
+}
+
+bool release_is_whole(Context *ctx, const Release *release, Scrutiny scrutiny) {
     Error earlier = ctx->error;
     bool whole = !release->problem;
     EACH (const PackageFile, file, release->files) {
-        FileInfo info = os_stat(ctx, file->path);
-        whole = whole && info.kind == FILE_REGULAR &&
-                (file->link ||
-                 (info.size == file->size && (!by_hash || str_equal(hash_file(ctx, file->path), file->sha256))));
-    }
-    // A stamp did not show this damage.
-    if (!whole && by_hash) {
-        distrust_stamps(ctx);
+        whole = whole && file_is_whole(ctx, file, scrutiny);
     }
     ctx->error = earlier;
     return whole;
+}
+
+const char *release_fingerprint(Context *ctx, const Release *release) {
+    List lines = {0};
+    EACH (const PackageFile, file, release->files) {
+        list_add(ctx, &lines, str_format(ctx, "%s\t%s", file->relative, str_or(file->link, file->sha256)));
+    }
+    str_sort(lines);
+    return hash_bytes(ctx, bytes_of(str_join(ctx, lines, "\n")));
 }
 
 const char *release_label(Context *ctx, const Release *release) {

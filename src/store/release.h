@@ -22,6 +22,7 @@ typedef struct {
     Platform platform;
     const char *source_name, *source_sha256, *verdict;
     const char *source_path;
+    uint64_t source_size;   // 0 unless the source held this release alone
     bool needs_same_source; // in a draft: the same files from another archive will not do
     uint64_t time, size;
     List files;          // PackageFile
@@ -30,8 +31,15 @@ typedef struct {
     const char *toolkit_libraries; // set when it only stands for a toolkit from NVIDIA's installer
 } Release;
 
-// Whether every file is there at its size and, if `by_hash`, with its bytes.
-bool release_is_whole(Context *ctx, const Release *release, bool by_hash);
+typedef enum {
+    BY_SIZE,
+    BY_STAMP, // a file is read only if it has been written to
+    BY_BYTES,
+} Scrutiny;
+
+bool release_is_whole(Context *ctx, const Release *release, Scrutiny scrutiny);
+// One hash for all its files' names and contents.
+const char *release_fingerprint(Context *ctx, const Release *release);
 // "cuDNN 9.5.0.50 for CUDA 12"
 const char *release_label(Context *ctx, const Release *release);
 const char *release_library_folder(Context *ctx, const Release *release);

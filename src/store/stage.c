@@ -1,4 +1,6 @@
 // Building a release's folder beside the store, ready to be renamed in.
+#include "os/digest.h"
+#include "os/folders.h"
 #include "os/system.h"
 #include "store/manifest.h"
 #include "store/store.h"
@@ -35,7 +37,7 @@ static bool stage_file(Context *ctx, PackageFile *file, const char *path, const 
         return os_rename(ctx, file->path, path) == RENAME_DONE;
     }
     const char *expected = file->sha256;
-    file->sha256 = copy_file(ctx, file->path, path, package_file_mode(file));
+    file->sha256 = copy_file(ctx, file->path, path, package_file_mode(file), expected);
     return file->sha256 && (!expected || str_equal(expected, file->sha256) ||
                             fail(ctx, "store-damaged", "install its archive again",
                                  "\"%s\" has changed since it was checked", file->path));
@@ -65,7 +67,21 @@ static bool stage_files(Context *ctx, Release *release, const char *scratch) {
     return true;
 }
 
+static Release *stored_twin(Context *ctx, List releases, const Release *wanted) {
+    EACH (Release, stored, releases) {
+        if (!stored->problem && has_files(stored, wanted) && release_is_whole(ctx, stored, BY_STAMP)) {
+            return stored;
+        }
+    }
+    return NULL;
+}
+
 Release *store_stage(Context *ctx, const char *store, const Release *draft, const char *scratch) {
+    List releases = store_releases(ctx, store);
+    Release *twin = stored_twin(ctx, releases, draft);
+    if (twin) {
+        return twin;
+    }
     Release *release = NEW(ctx, Release);
     *release = *draft;
     release->id = NULL;
@@ -75,17 +91,19 @@ Release *store_stage(Context *ctx, const char *store, const Release *draft, cons
     if (!stage_files(ctx, release, scratch)) {
         return NULL;
     }
+    // A folder's files have their hashes only now.
+    twin = draft->source_sha256 ? NULL : stored_twin(ctx, releases, release);
+    if (twin) {
+        return twin;
+    }
     const char *base = str_format(ctx, "cudnn-%s-cuda%s-%s", version_text(ctx, release_version(release)),
                                   str_or(version_text(ctx, release->cuda), "X"), platform_name(release->platform));
     if (release->is_cuda) {
         base = str_format(ctx, "cuda-%s-%s", version_text(ctx, release->cuda), platform_name(release->platform));
     }
     List taken = {0};
-    EACH (Release, stored, store_releases(ctx, store)) {
+    EACH (Release, stored, releases) {
         bool same = !stored->problem && has_files(stored, release);
-        if (same && release_is_whole(ctx, stored, true)) {
-            return stored;
-        }
         // A damaged copy is replaced; other bytes of the same version get a folder of their own.
         if (same && stored->files.count <= release->files.count) {
             release->id = stored->id;

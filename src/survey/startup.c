@@ -27,6 +27,7 @@ const Launch *target_launch(Machine *machine, const Target *target, const char *
     *launch = (Launch){.platform = target->platform,
                        .program = program,
                        .first_folders = list_of(ctx, target->first_folder),
+                       .elsewhere = target->kind == TARGET_STORED || target->toolkit,
                        .watched_libraries = WATCHED_LIBRARIES,
                        .watched_symbols = WATCHED_SYMBOLS};
     if (target->python) {

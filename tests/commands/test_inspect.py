@@ -118,7 +118,7 @@ def test_whole_sets_of_volumes_are_read_and_a_missing_one_is_named(host):
 
 
 def rar_sample(host, name):
-    source = Path(os.environ["CUDNNCTL_WINDOWS_LIBRARIES"], "share/rar-samples", f"test_read_format_{name}.rar.uu")
+    source = Path(os.environ["CUDNNCTL_LIBRARIES"], "windows/share/rar-samples", f"test_read_format_{name}.rar.uu")
     lines = source.read_text().partition("begin ")[2].splitlines()[1:]
     return write(host.root / f"{name}.rar", b"".join(binascii.a2b_uu(line) for line in lines[: lines.index("end")]))
 

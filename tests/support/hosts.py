@@ -138,6 +138,7 @@ class Linux(Host):
     system = "linux"
     windows = False
     program = BUILDS["linux"] / "cudnnctl"
+    program_with_faults = BUILDS["linux"] / "tests/cudnnctl-faults"
 
     def __init__(self, root, private_cache):
         super().__init__(root, {"HOME": str(root / "user"), "TMPDIR": str(root / "temp")})
@@ -168,6 +169,7 @@ class Windows(Host):
     system = "windows"
     windows = True
     program = BUILDS["windows"] / "cudnnctl.exe"
+    program_with_faults = BUILDS["windows"] / "tests/cudnnctl-faults.exe"
 
     def __init__(self, root, wine):
         self.drive = Path(wine["WINEPREFIX"]) / "drive_c"

@@ -39,13 +39,24 @@ static void unlock(void *descriptor) {
     close(*(int *)descriptor);
 }
 
+static bool is_still_named(int descriptor, const char *folder) {
+    struct stat held;
+    struct stat named;
+    return fstat(descriptor, &held) == 0 && stat(folder, &named) == 0 && held.st_ino == named.st_ino;
+}
+
 LockOutcome os_try_lock(Context *ctx, const char *folder) {
     int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int locked = descriptor < 0 ? -1 : flock(descriptor, LOCK_EX | LOCK_NB);
+    if (locked == 0 && !is_still_named(descriptor, folder)) {
+        close(descriptor);
+        return LOCK_BUSY;
+    }
     if (locked != 0 && descriptor >= 0 && errno != EWOULDBLOCK) {
         // NFS locks only files that are open for writing, so there a lock file has to stay.
         close(descriptor);
-        descriptor = open(path_join(ctx, folder, ".cudnnctl-lock"), O_RDWR | O_CREAT | O_CLOEXEC, MODE_DATA);
+        descriptor =
+            open(path_join(ctx, folder, ".cudnnctl-lock"), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, MODE_DATA);
         locked = descriptor < 0 ? -1 : flock(descriptor, LOCK_EX | LOCK_NB);
     }
     if (locked == 0) {
@@ -61,21 +72,13 @@ LockOutcome os_try_lock(Context *ctx, const char *folder) {
     return busy ? LOCK_BUSY : LOCK_FAILED;
 }
 
-bool os_make_admin_folder(Context *ctx, const char *path) {
-    // sudo hands on the user's umask, and what is installed for everyone must be readable by everyone.
-    umask(022);
-    struct stat status;
-    if (!make_folders(ctx, path)) {
+bool os_is_locked(Context *ctx, const char *folder) {
+    const char *file = path_join(ctx, folder, ".cudnnctl-lock");
+    int descriptor = open(os_stat(ctx, file).kind == FILE_REGULAR ? file : folder, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
         return false;
     }
-    if (lstat(path, &status) != 0) {
-        return fail_system(ctx, "examine", path);
-    }
-    return (S_ISDIR(status.st_mode) && status.st_uid == geteuid() && !(status.st_mode & 022)) ||
-           fail(ctx, "unsafe-journal", "remove that folder, or give it to root alone",
-                "\"%s\" can be changed by other users, so its journal cannot be trusted", path);
-}
-
-bool os_is_administrator(void) {
-    return geteuid() == 0;
+    bool locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(descriptor);
+    return locked;
 }

@@ -17,7 +17,10 @@ struct File {
     Context *ctx;
     const char *path;
     int descriptor;
+    size_t unsent;
 };
+
+enum { WRITE_BEHIND = 4 * 1024 * 1024 };
 
 static Cause cause_of(int error) {
     switch (error) {
@@ -110,7 +113,7 @@ static void close_with_context(void *file) {
 
 static File *open_file(Context *ctx, const char *path, int flags, unsigned mode) {
     File *file = NEW(ctx, File);
-    *file = (File){ctx, path, open(path, flags | O_CLOEXEC, mode)};
+    *file = (File){ctx, path, open(path, flags | O_CLOEXEC, mode), 0};
     if (file->descriptor < 0) {
         fail_system(ctx, flags & O_CREAT ? "create" : "open", path);
         return NULL;
@@ -137,6 +140,12 @@ bool os_read(File *file, uint64_t offset, void *buffer, size_t size, size_t *got
 }
 
 bool os_write(File *file, Bytes bytes) {
+    // The disk starts on earlier pieces now, so that little is left for the flush.
+    if (file->unsent >= WRITE_BEHIND) {
+        sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+        file->unsent = 0;
+    }
+    file->unsent += bytes.size;
     while (bytes.size) {
         ssize_t count = write(file->descriptor, bytes.data, bytes.size);
         if (count < 0 && errno != EINTR) {
@@ -205,6 +214,22 @@ bool os_make_link(Context *ctx, const char *path, const char *target) {
 bool os_make_hard_link(Context *ctx, const char *path, const char *existing) {
     (void)ctx;
     return link(existing, path) == 0;
+}
+
+bool os_set_mode(Context *ctx, const char *path, unsigned mode) {
+    File *file = open_file(ctx, path, O_RDONLY | O_NOFOLLOW, 0);
+    // A file system without modes refuses, and has none to get wrong.
+    bool set = file &&
+               (fchmod(file->descriptor, mode) == 0 || errno == EPERM || errno == ENOTSUP ||
+                fail_system(ctx, "change", path)) &&
+               os_flush(file);
+    os_close(file);
+    return set;
+}
+
+void os_touch(Context *ctx, const char *path) {
+    (void)ctx;
+    utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);
 }
 
 void os_restore_attributes(Context *ctx, const char *path, FileInfo original) {

@@ -57,6 +57,14 @@ static size_t take_body(char *data, size_t size, size_t count, void *user) {
     return transfer->request->receive(transfer->request->user, transfer->reply, piece) ? piece.size : 0;
 }
 
+static int check_interruption(void *ctx, curl_off_t total, curl_off_t done, curl_off_t to_send, curl_off_t sent) {
+    (void)total;
+    (void)done;
+    (void)to_send;
+    (void)sent;
+    return ctx_is_interrupted(ctx);
+}
+
 static HttpOutcome outcome_of(CURLcode code) {
     switch (code) {
     case CURLE_OK:
@@ -100,6 +108,9 @@ HttpOutcome os_http_get(Context *ctx, const HttpRequest *request, HttpReply *rep
     curl.set(handle, CURLOPT_HEADERDATA, &transfer);
     curl.set(handle, CURLOPT_WRITEFUNCTION, take_body);
     curl.set(handle, CURLOPT_WRITEDATA, &transfer);
+    curl.set(handle, CURLOPT_XFERINFOFUNCTION, check_interruption);
+    curl.set(handle, CURLOPT_XFERINFODATA, ctx);
+    curl.set(handle, CURLOPT_NOPROGRESS, 0L);
     if (request->certificates) {
         curl.set(handle, CURLOPT_CAINFO, request->certificates);
     }

@@ -5,9 +5,7 @@
 #include "os/system.h"
 #include "os/win/wide.h"
 
-#include <aclapi.h>
 #include <restartmanager.h>
-#include <sddl.h>
 
 // A file that disappears when its handle closes, even if the process is killed.
 static HANDLE create_passing_file(Context *ctx, const char *folder, const char *name) {
@@ -72,8 +70,7 @@ static List ask_restart_manager(Context *ctx, const char *path) {
 
 const char *os_file_holder(Context *ctx, const char *path) {
     // A loaded DLL refuses writers, and a file opened without sharing refuses deletion.
-    HANDLE handle = CreateFileW(widen_path(ctx, path), GENERIC_WRITE | DELETE,
-                                FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL, OPEN_EXISTING, 0, NULL);
+    HANDLE handle = open_existing(ctx, path, GENERIC_WRITE | DELETE);
     if (handle != INVALID_HANDLE_VALUE) {
         CloseHandle(handle);
         return NULL;
@@ -104,51 +101,12 @@ LockOutcome os_try_lock(Context *ctx, const char *folder) {
     return LOCK_FAILED;
 }
 
-static PSID owner_of(wchar_t *path, PSECURITY_DESCRIPTOR *descriptor) {
-    PSID owner = NULL;
-    return GetNamedSecurityInfoW(path, SE_FILE_OBJECT, OWNER_SECURITY_INFORMATION, &owner, NULL, NULL, NULL, descriptor)
-               ? NULL
-               : owner;
-}
-
-// Whoever owns the Windows folder is trusted too, which is all that a file system without owners can offer.
-static bool owned_by_administrators(Context *ctx, wchar_t *path) {
-    PSECURITY_DESCRIPTOR descriptors[2] = {NULL, NULL};
-    PSID owner = owner_of(path, &descriptors[0]);
-    PSID system_owner = owner_of(widen(ctx, os_windows_folder(ctx)), &descriptors[1]);
-    bool trusted =
-        owner && (IsWellKnownSid(owner, WinBuiltinAdministratorsSid) || IsWellKnownSid(owner, WinLocalSystemSid) ||
-                  (system_owner && EqualSid(owner, system_owner)));
-    LocalFree(descriptors[0]);
-    LocalFree(descriptors[1]);
-    return trusted;
-}
-
-bool os_make_admin_folder(Context *ctx, const char *path) {
-    // Owned by Administrators; full control for them and SYSTEM, reading for users, nothing inherited.
-    static const wchar_t rights[] = L"O:BAD:P(A;OICI;FA;;;BA)(A;OICI;FA;;;SY)(A;OICI;FRFX;;;BU)";
-    wchar_t *wide = widen_path(ctx, path);
-    SECURITY_ATTRIBUTES attributes = {sizeof attributes, NULL, FALSE};
-    if (!ConvertStringSecurityDescriptorToSecurityDescriptorW(rights, SDDL_REVISION_1, &attributes.lpSecurityDescriptor,
-                                                              NULL)) {
-        return fail_system(ctx, "protect", path);
+bool os_is_locked(Context *ctx, const char *folder) {
+    HANDLE handle = CreateFileW(widen_path(ctx, path_join(ctx, folder, ".cudnnctl-lock")), GENERIC_READ,
+                                FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL, OPEN_EXISTING, 0, NULL);
+    if (handle == INVALID_HANDLE_VALUE) {
+        return GetLastError() == ERROR_SHARING_VIOLATION;
     }
-    bool created = CreateDirectoryW(wide, &attributes);
-    bool usable = created || GetLastError() == ERROR_ALREADY_EXISTS || fail_system(ctx, "create the folder", path);
-    LocalFree(attributes.lpSecurityDescriptor);
-    if (created || !usable) {
-        return created;
-    }
-    // Any user may create folders in ProgramData, so one that exists may be a plant.
-    return (os_lstat(ctx, path).kind == FILE_FOLDER && owned_by_administrators(ctx, wide)) ||
-           fail(ctx, "unsafe-journal", "remove that folder from an administrator's terminal",
-                "\"%s\" does not belong to the administrators, so its journal cannot be trusted", path);
-}
-
-bool os_is_administrator(void) {
-    BYTE administrators[SECURITY_MAX_SID_SIZE];
-    DWORD size = sizeof administrators;
-    BOOL is_member = FALSE;
-    return CreateWellKnownSid(WinBuiltinAdministratorsSid, NULL, administrators, &size) &&
-           CheckTokenMembership(NULL, administrators, &is_member) && is_member;
+    CloseHandle(handle);
+    return false;
 }

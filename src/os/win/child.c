@@ -2,7 +2,11 @@
 
 #include "os/win/wide.h"
 
+#include <string.h>
+
 void os_child_prepare(void) {
+    // Takes the current folder out of the search.
+    SetDllDirectoryW(L"");
     SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
 }
 

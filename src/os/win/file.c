@@ -14,8 +14,26 @@ struct File {
     HANDLE handle;
 };
 
-static HANDLE open_existing(Context *ctx, const char *path, DWORD access) {
-    return CreateFileW(widen_path(ctx, path), access, SHARE_ALL, NULL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, NULL);
+// Scanners hold new files for a moment. Waits twice as long each time, for 2.5 s in all.
+static bool worth_retrying(DWORD *wait_ms, bool also_if_denied) {
+    DWORD error = GetLastError();
+    *wait_ms = *wait_ms ? *wait_ms * 2 : 10;
+    if ((error != ERROR_SHARING_VIOLATION && !(also_if_denied && error == ERROR_ACCESS_DENIED)) ||
+        *wait_ms > LONGEST_RETRY_MS) {
+        return false;
+    }
+    Sleep(*wait_ms);
+    return true;
+}
+
+HANDLE open_existing(Context *ctx, const char *path, DWORD access) {
+    const wchar_t *wide = widen_path(ctx, path);
+    HANDLE handle;
+    DWORD wait_ms = 0;
+    do {
+        handle = CreateFileW(wide, access, SHARE_ALL, NULL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, NULL);
+    } while (handle == INVALID_HANDLE_VALUE && worth_retrying(&wait_ms, false));
+    return handle;
 }
 
 static FileInfo describe(DWORD attributes, DWORD size_high, DWORD size_low, FILETIME written) {
@@ -165,7 +183,8 @@ bool os_flush(File *file) {
 
 bool os_map(Context *ctx, const char *path, Bytes *bytes) {
     *bytes = (Bytes){0};
-    HANDLE handle = CreateFileW(widen_path(ctx, path), GENERIC_READ, SHARE_ALL, NULL, OPEN_EXISTING, 0, NULL);
+    HANDLE handle =
+        os_stat(ctx, path).kind == FILE_FOLDER ? INVALID_HANDLE_VALUE : open_existing(ctx, path, GENERIC_READ);
     if (handle == INVALID_HANDLE_VALUE) {
         return false;
     }
@@ -192,17 +211,6 @@ void os_unmap(Bytes bytes) {
     }
 }
 
-// Scanners hold new files for a moment. Waits twice as long each time, for 2.5 s in all.
-static bool worth_retrying(DWORD *wait_ms) {
-    DWORD error = GetLastError();
-    *wait_ms = *wait_ms ? *wait_ms * 2 : 10;
-    if ((error != ERROR_ACCESS_DENIED && error != ERROR_SHARING_VIOLATION) || *wait_ms > LONGEST_RETRY_MS) {
-        return false;
-    }
-    Sleep(*wait_ms);
-    return true;
-}
-
 RenameOutcome os_rename(Context *ctx, const char *from, const char *to) {
     const wchar_t *wide_from = widen_path(ctx, from);
     const wchar_t *wide_to = widen_path(ctx, to);
@@ -211,7 +219,7 @@ RenameOutcome os_rename(Context *ctx, const char *from, const char *to) {
         if (MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH)) {
             return RENAME_DONE;
         }
-    } while (worth_retrying(&wait_ms));
+    } while (worth_retrying(&wait_ms, true));
     if (GetLastError() == ERROR_NOT_SAME_DEVICE) {
         return RENAME_OTHER_VOLUME;
     }
@@ -233,7 +241,7 @@ bool os_remove(Context *ctx, const char *path) {
         if (attributes & FILE_ATTRIBUTE_DIRECTORY ? RemoveDirectoryW(wide) : DeleteFileW(wide)) {
             return true;
         }
-    } while (worth_retrying(&wait_ms));
+    } while (worth_retrying(&wait_ms, true));
     return fail_system(ctx, "remove", path);
 }
 
@@ -253,13 +261,30 @@ bool os_make_hard_link(Context *ctx, const char *path, const char *existing) {
     return CreateHardLinkW(widen_path(ctx, path), widen_path(ctx, existing), NULL);
 }
 
-void os_restore_attributes(Context *ctx, const char *path, FileInfo original) {
-    uint64_t ticks = (uint64_t)((original.modified + seconds_before_1970) * ticks_per_second);
+bool os_set_mode(Context *ctx, const char *path, unsigned mode) {
+    (void)ctx;
+    (void)path;
+    (void)mode;
+    return true;
+}
+
+static void set_written(Context *ctx, const char *path, FILETIME time) {
     HANDLE handle = open_existing(ctx, path, FILE_WRITE_ATTRIBUTES);
     if (handle != INVALID_HANDLE_VALUE) {
-        SetFileTime(handle, NULL, NULL, &(FILETIME){(DWORD)ticks, (DWORD)(ticks >> 32)});
+        SetFileTime(handle, NULL, NULL, &time);
         CloseHandle(handle);
     }
+}
+
+void os_touch(Context *ctx, const char *path) {
+    FILETIME now;
+    GetSystemTimeAsFileTime(&now);
+    set_written(ctx, path, now);
+}
+
+void os_restore_attributes(Context *ctx, const char *path, FileInfo original) {
+    uint64_t ticks = (uint64_t)((original.modified + seconds_before_1970) * ticks_per_second);
+    set_written(ctx, path, (FILETIME){(DWORD)ticks, (DWORD)(ticks >> 32)});
     if (!(original.mode & 0200)) {
         SetFileAttributesW(widen_path(ctx, path), FILE_ATTRIBUTE_READONLY);
     }

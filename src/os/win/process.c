@@ -6,6 +6,7 @@
 
 #include <psapi.h>
 #include <shellapi.h>
+#include <string.h>
 
 enum { MOST_MODULES = 8192 };
 

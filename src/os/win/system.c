@@ -2,6 +2,8 @@
 
 #include "os/win/wide.h"
 
+#include <string.h>
+
 enum { CODE_PAGE_GBK = 936 };
 
 static const uint64_t milliseconds_before_1970 = 11644473600000;

@@ -4,6 +4,8 @@
 #include "base/unicode.h"
 #include "os/failure.h"
 
+#include <string.h>
+
 wchar_t *widen(Context *ctx, const char *text) {
     size_t units = strlen(text) + 1;
     wchar_t *wide = ctx_alloc(ctx, units * sizeof *wide);

@@ -12,6 +12,9 @@ wchar_t *widen_path(Context *ctx, const char *path);
 char *narrow(Context *ctx, const wchar_t *text);
 // Without the `\\?\`.
 char *narrow_path(Context *ctx, const wchar_t *path);
+// Shares the file with everyone, and waits for a scanner that does not.
+HANDLE open_existing(Context *ctx, const char *path, DWORD access);
+
 // Windows' own sentence for an error, with its number.
 const char *error_text(Context *ctx, DWORD error);
 

@@ -1,0 +1,24 @@
+// What has happened to cudnnctl's own changes.
+#include "diagnose/rules.h"
+
+static void judge_placed_files(Judge *judge) {
+    EACH (const Copy, copy, judge->survey->copies) {
+        EACH (const char, front, copy->missing.count ? machine_placed_fronts(judge->machine) : (List){0}) {
+            if (path_equal(path_parent(judge->ctx, front), copy->folder)) {
+                report(judge->findings, "placed-file-gone", "path", copy->folder, NULL);
+            }
+        }
+    }
+}
+
+void judge_journal(Judge *judge) {
+    Context *ctx = judge->ctx;
+    EACH (const char, line, machine_unsettled_changes(judge->machine)) {
+        List fields = str_fields(ctx, line, '\t');
+        const char *state = list_at(fields, 1);
+        const char *unfinished = str_equal(state, "undoing") ? "interrupted-undo" : "interrupted-change";
+        report(judge->findings, str_equal(state, "damaged") ? "journal-damaged" : unfinished, "id", list_at(fields, 0),
+               "path", list_at(fields, 2), "summary", list_at(fields, 3), NULL);
+    }
+    judge_placed_files(judge);
+}

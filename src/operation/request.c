@@ -1,0 +1,111 @@
+// Requests, and reading their options.
+#include "operation/request.h"
+
+#include "os/system.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+cudnnctl_request *cudnnctl_request_new(void) {
+    cudnnctl_request *request = calloc(1, sizeof *request);
+    if (request) {
+        request->options = json_object();
+    }
+    return request;
+}
+
+void cudnnctl_request_free(cudnnctl_request *request) {
+    if (request) {
+        json_decref(request->options);
+        json_decref(request->phrases);
+    }
+    free(request);
+}
+
+int cudnnctl_set(cudnnctl_request *request, const char *option, const char *value) {
+    return request && option &&
+           json_array_append_new(put_array(request->options, option), json_text(value ? value : "")) == 0;
+}
+
+void cudnnctl_interrupt(cudnnctl_request *request) {
+    request->interrupted = true;
+}
+
+int cudnnctl_set_own_helper(cudnnctl_request *request) {
+    return cudnnctl_set(request, "own-helper", "");
+}
+
+void cudnnctl_set_callbacks(cudnnctl_request *request, cudnnctl_progress progress, cudnnctl_ask ask, void *user) {
+    request->progress = progress;
+    request->ask = ask;
+    request->user = user;
+}
+
+List option_values(const Operation *op, const char *name) {
+    return get_texts(op->ctx, op->request->options, name);
+}
+
+const char *option(const Operation *op, const char *name) {
+    return list_last(option_values(op, name));
+}
+
+const char *required_argument(Operation *op, const char *what, const char *example) {
+    const char *argument = str_or(list_at(option_values(op, "argument"), 0), NULL);
+    if (!argument) {
+        fail(op->ctx, "usage", str_format(op->ctx, "for example: cudnnctl %s", example), "%s is missing", what);
+    }
+    return argument;
+}
+
+const char *typed_path(Operation *op, const char *text) {
+    Context *ctx = op->ctx;
+    if (!text) {
+        return NULL;
+    }
+    const char *as_typed = path_resolve(ctx, os_current_folder(ctx), text);
+    if (os_stat(ctx, as_typed).kind != FILE_ABSENT) {
+        return as_typed;
+    }
+    // Explorer's "Copy as path" adds quotes, and cmd turns a folder's closing \" into a quote.
+    char *plain = str_trim(ctx, str_replace(ctx, text, "\"", ""));
+    const char *home = str_or(os_variable(ctx, "HOME"), os_variable(ctx, "USERPROFILE"));
+    if (home && str_match(plain, "~/*|~\\*")) {
+        plain = path_join(ctx, home, plain + 2);
+    }
+    return path_resolve(ctx, os_current_folder(ctx), plain);
+}
+
+bool cuda_option(Operation *op, Version *cuda) {
+    const char *text = option(op, "cuda");
+    *cuda = version_cut(version_find(text), 2);
+    return !text || (str_match(text, "#*|cu#*|cuda#*|v#*") && cuda->count && cuda->part[0] < 100) ||
+           fail(op->ctx, "usage", "for example: --cuda 12", "\"%s\" is not a CUDA version", text);
+}
+
+Machine *operation_machine(const Operation *op) {
+    return machine_live(op->ctx, option(op, "own-helper") ? os_own_program(op->ctx) : option(op, "helper"));
+}
+
+bool can_ask(const Operation *op) {
+    return op->request->ask != NULL;
+}
+
+int ask_user(Operation *op, json_t *question) {
+    return can_ask(op) ? op->request->ask(op->request->user, (const cudnnctl_value *)question) : -1;
+}
+
+json_t *new_question(Operation *op, const char *text) {
+    json_t *question = json_keep(op->ctx, json_object());
+    put_text(question, "text", text);
+    return question;
+}
+
+bool confirm(Operation *op, json_t *question, Error refusal) {
+    if (option(op, "yes") || ask_user(op, question) == 0) {
+        return true;
+    }
+    if (can_ask(op)) {
+        return fail(op->ctx, "cancelled", "run the command again when you want it", "cancelled; nothing was changed");
+    }
+    return fail(op->ctx, refusal.code, refusal.hint, "%s", refusal.message);
+}

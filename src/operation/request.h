@@ -1,0 +1,18 @@
+// The inside of a request.
+#ifndef OPERATION_REQUEST_H
+#define OPERATION_REQUEST_H
+
+#include "operation/operation.h"
+
+#include <stdatomic.h>
+
+struct cudnnctl_request {
+    json_t *options; // an array of values for each name
+    cudnnctl_progress progress;
+    cudnnctl_ask ask;
+    void *user;
+    atomic_bool interrupted;
+    json_t *phrases; // NULL for English
+};
+
+#endif

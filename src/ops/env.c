@@ -1,0 +1,67 @@
+#include "base/shell.h"
+#include "os/system.h"
+#include "project/batch_file.h"
+#include "survey/toolkits.h"
+#include "workflow/switching.h"
+
+#include <string.h>
+
+enum { LONGEST_CMD_LINE = 8100 };
+
+// PowerShell, unlike cmd, does not set PROMPT.
+static Shell shell_in_use(Context *ctx) {
+    if (os_windows_folder(ctx)) {
+        return os_variable(ctx, "PROMPT") ? SHELL_CMD : SHELL_POWERSHELL;
+    }
+    Shell shell = shell_named(os_variable(ctx, "SHELL"));
+    return shell == SHELL_UNKNOWN ? SHELL_POSIX : shell;
+}
+
+static bool put_script(Operation *op, const Variables *variables, Shell shell) {
+    Context *ctx = op->ctx;
+    List lines = {0};
+    List old_values = {0};
+    const char *name;
+    json_t *value;
+    json_object_foreach (variables->changed, name, value) {
+        const char *line = shell_assignment(ctx, shell, name, json_string_value(value));
+        if (shell == SHELL_CMD && strlen(line) > LONGEST_CMD_LINE) {
+            return fail(ctx, "bad-setting", "use cudnnctl run, or PowerShell", "%s would be longer than cmd can set",
+                        name);
+        }
+        // Git's bash keeps PATH in its own form.
+        if (shell == SHELL_POSIX && variables->system == SYSTEM_WINDOWS && str_equal(name, "PATH") &&
+            json_is_string(value)) {
+            line = str_format(ctx, "export PATH=\"$(/usr/bin/cygpath -p %s)\";",
+                              shell_literal(ctx, shell, json_string_value(value)));
+        }
+        list_add(ctx, &lines, line);
+        list_add(ctx, &old_values, os_variable(ctx, name));
+    }
+    put_text(op->result, "script",
+             shell == SHELL_CMD ? batch_file(ctx, lines, old_values, !option(op, "off"))
+                                : str_format(ctx, "%s\n", str_join(ctx, lines, "\n")));
+    return true;
+}
+
+static bool env(Operation *op) {
+    Context *ctx = op->ctx;
+    Machine *machine = operation_machine(op);
+    Variables variables = variables_before_switching(ctx);
+    Selection selection = {0};
+    Shell shell = option(op, "shell") ? shell_named(option(op, "shell")) : shell_in_use(ctx);
+    if (shell == SHELL_UNKNOWN) {
+        return fail(ctx, "usage", "the shells are cmd, powershell, bash, zsh and fish", "there is no shell \"%s\"",
+                    option(op, "shell"));
+    }
+    if (!option(op, "off") && !switch_versions(op, machine, &variables, &selection)) {
+        return false;
+    }
+    note_rivals(op, machine, &variables, selection.cudnn.release, program_on_path(machine, "python"));
+    put_variables(op, &variables);
+    return put_script(op, &variables, shell);
+}
+
+cudnnctl_result *cudnnctl_env(const cudnnctl_request *request) {
+    return operation_run(request, env);
+}

@@ -1,0 +1,50 @@
+#include "os/system.h"
+#include "workflow/switching.h"
+
+#include <string.h>
+
+static const char *find_program(Machine *machine, const Variables *variables, const char *name) {
+    Context *ctx = machine->ctx;
+    bool windows = machine->windows_folder != NULL;
+    List folders = list_of(ctx, windows || strchr(name, '/') ? machine->current_folder : NULL);
+    list_add_all(ctx, &folders,
+                 strpbrk(name, windows ? "/\\:" : "/") ? (List){0}
+                                                       : machine_split_path(machine, variables_get(variables, "PATH")));
+    List endings = windows && !str_match(name, "*.exe|*.com|*.bat|*.cmd") ? str_split(ctx, ".com .exe .bat .cmd", " ")
+                                                                          : list_of(ctx, "");
+    EACH (const char, folder, folders) {
+        EACH (const char, ending, endings) {
+            const char *path = path_resolve(ctx, folder, str_format(ctx, "%s%s", name, ending));
+            FileInfo info = os_stat(ctx, path);
+            if (info.kind == FILE_REGULAR && (windows || info.mode & 0111)) {
+                return path;
+            }
+        }
+    }
+    fail(ctx, "not-found", "check its spelling, or give its path", "there is no program \"%s\"", name);
+    return NULL;
+}
+
+static bool run(Operation *op) {
+    Machine *machine = operation_machine(op);
+    Variables variables = variables_before_switching(op->ctx);
+    Selection selection;
+    // A shell that `env` has switched goes on naming its versions.
+    const char *in_shell = os_variable(op->ctx, WITH_VARIABLE);
+    put_text(variables.changed, WITH_VARIABLE, in_shell);
+    const char *name = required_argument(op, "the command", "run --with 8.9 -- python train.py");
+    const char *program =
+        name && switch_versions(op, machine, &variables, &selection) ? find_program(machine, &variables, name) : NULL;
+    if (!program) {
+        return false;
+    }
+    note_rivals(op, machine, &variables, selection.cudnn.release, program);
+    put_text(op->result, "program", program);
+    put(op->result, "command", json_texts(option_values(op, "argument")));
+    put_variables(op, &variables);
+    return true;
+}
+
+cudnnctl_result *cudnnctl_run(const cudnnctl_request *request) {
+    return operation_run(request, run);
+}

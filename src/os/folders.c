@@ -1,0 +1,104 @@
+#include "os/folders.h"
+
+#include "os/access.h"
+#include "os/failure.h"
+#include "os/file.h"
+#include "os/system.h"
+
+enum { LOCK_WAIT_SECONDS = 300, LOCK_POLL_MS = 50, SPACE_MARGIN = 1024 * 1024 };
+
+bool make_folders(Context *ctx, const char *path) {
+    if (os_stat(ctx, path).kind == FILE_FOLDER) {
+        return true;
+    }
+    const char *parent = path_parent(ctx, path);
+    if (!(path_equal(parent, path) || make_folders(ctx, parent)) || !os_make_folder(ctx, path)) {
+        return false;
+    }
+    os_flush_folder(ctx, parent);
+    return true;
+}
+
+bool remove_tree(Context *ctx, const char *path) {
+    List names = {0};
+    if (os_lstat(ctx, path).kind == FILE_FOLDER) {
+        os_list(ctx, path, &names);
+    }
+    EACH (const char, name, names) {
+        if (!remove_tree(ctx, path_join(ctx, path, name))) {
+            return false;
+        }
+    }
+    return os_remove(ctx, path);
+}
+
+void discard_tree(Context *ctx, const char *path) {
+    Error earlier = ctx->error;
+    if (!remove_tree(ctx, path)) {
+        ctx->error = earlier;
+    }
+}
+
+void discard_if_empty(Context *ctx, const char *folder) {
+    List names = {0};
+    Error earlier = ctx->error;
+    if (os_lstat(ctx, folder).kind == FILE_FOLDER && os_list(ctx, folder, &names) && !names.count &&
+        !os_remove(ctx, folder)) {
+        ctx->error = earlier;
+    }
+}
+
+typedef struct {
+    Context *ctx;
+    const char *path;
+} Scratch;
+
+static void discard_scratch(void *scratch) {
+    discard_tree(((Scratch *)scratch)->ctx, ((Scratch *)scratch)->path);
+}
+
+const char *make_scratch_folder(Context *ctx, const char *parent) {
+    Scratch *scratch = NEW(ctx, Scratch);
+    // The address tells apart the folders that one operation makes in one millisecond.
+    const char *name = str_format(ctx, "cudnnctl-%lu-%llu-%x", os_process_id(), (unsigned long long)os_now(),
+                                  (unsigned)((uintptr_t)scratch & 0xFFFFF));
+    *scratch = (Scratch){ctx, path_join(ctx, parent, name)};
+    if (os_lstat(ctx, scratch->path).kind != FILE_ABSENT) {
+        fail_because(ctx, CAUSE_NO_PERMISSION, "create", scratch->path, "the name is taken or cannot be reached");
+        return NULL;
+    }
+    if (!make_folders(ctx, parent) || !os_make_folder(ctx, scratch->path)) {
+        return NULL;
+    }
+    ctx_defer(ctx, discard_scratch, scratch);
+    return scratch->path;
+}
+
+const char *existing_ancestor(Context *ctx, const char *path) {
+    const char *parent = path_parent(ctx, path);
+    return os_stat(ctx, path).kind == FILE_FOLDER || path_equal(parent, path) ? path : existing_ancestor(ctx, parent);
+}
+
+bool require_space(Context *ctx, const char *folder, uint64_t needed) {
+    uint64_t available = os_free_space(ctx, existing_ancestor(ctx, folder));
+    if (!needed || (needed < available && available - needed >= SPACE_MARGIN)) {
+        return true;
+    }
+    return fail_because(ctx, CAUSE_DISK_FULL, "write to", folder,
+                        str_format(ctx, "not enough disk space: %s is needed and %s is free",
+                                   str_size(ctx, needed + SPACE_MARGIN), str_size(ctx, available)));
+}
+
+bool lock_folder(Context *ctx, const char *folder) {
+    const uint64_t limit = (uint64_t)LOCK_WAIT_SECONDS * 1000;
+    for (uint64_t waited = 0; waited < limit; waited += LOCK_POLL_MS) {
+        LockOutcome outcome = os_try_lock(ctx, folder);
+        if (outcome != LOCK_BUSY || !ctx_goes_on(ctx)) {
+            return outcome == LOCK_TAKEN;
+        }
+        ctx_progress(ctx, "waiting for another cudnnctl", waited, limit);
+        os_sleep(LOCK_POLL_MS);
+    }
+    return fail(ctx, "busy", "wait for it to finish, or answer its question, then run the command again",
+                "another cudnnctl has held \"%s\" for %d seconds", folder, LOCK_WAIT_SECONDS);
+}

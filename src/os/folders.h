@@ -1,0 +1,22 @@
+// Making, removing and locking whole folders.
+#ifndef OS_FOLDERS_H
+#define OS_FOLDERS_H
+
+#include "base/context.h"
+
+// Each new one is flushed into its parent.
+MUST_CHECK bool make_folders(Context *ctx, const char *path);
+// Never follows a link.
+MUST_CHECK bool remove_tree(Context *ctx, const char *path);
+// Best effort; keeps the context's error as it was.
+void discard_tree(Context *ctx, const char *path);
+void discard_if_empty(Context *ctx, const char *folder);
+// A folder that is removed with the context.
+const char *make_scratch_folder(Context *ctx, const char *parent);
+// `path`, or its nearest parent that exists.
+const char *existing_ancestor(Context *ctx, const char *path);
+MUST_CHECK bool require_space(Context *ctx, const char *folder, uint64_t needed);
+// Waits a bounded time for another cudnnctl to let go of the folder.
+MUST_CHECK bool lock_folder(Context *ctx, const char *folder);
+
+#endif

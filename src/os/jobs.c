@@ -1,0 +1,220 @@
+#include "os/jobs.h"
+
+#include "base/version.h"
+#include "os/system.h"
+#include "os/thread.h"
+
+#include <stdlib.h>
+
+// A lane holds about 2.5 MB. Flushing only waits for the disk, so it has lanes and threads beyond the cores.
+enum { PIECE = 512 * 1024, SLOTS = 4, FLUSHERS = 3, MOST_LANES = 16, SMALLEST_SHARED = 4 * 1024 * 1024 };
+
+typedef struct {
+    Context ctx;
+    bool busy, ended;
+    size_t pieces;
+} Half;
+
+// A running job, with a ring of pieces between its halves.
+typedef struct {
+    Job *job;
+    Half filling, draining;
+    uint64_t drained;
+    unsigned char *ring;
+    size_t sizes[SLOTS];
+} Lane;
+
+typedef struct {
+    Context *ctx;
+    Monitor *monitor;
+    const char *activity;
+    List jobs;
+    size_t started, finished;
+    Lane lanes[MOST_LANES];
+    size_t lane_count;
+    unsigned idle_cores;
+    uint64_t done, total;
+    Half *failed;
+} Pool;
+
+unsigned jobs_width(Context *ctx) {
+    int asked = version_parse(os_variable(ctx, "CUDNNCTL_THREADS")).part[0];
+    unsigned width = asked ? (unsigned)asked : os_core_count();
+    return width < MOST_LANES - FLUSHERS ? width : MOST_LANES - FLUSHERS;
+}
+
+static void release_lane(Lane *lane) {
+    ctx_release(&lane->filling.ctx);
+    ctx_release(&lane->draining.ctx);
+    *lane = (Lane){.ring = lane->ring};
+}
+
+static void release_pool(void *resource) {
+    Pool *pool = resource;
+    for (size_t i = 0; i < pool->lane_count; i++) {
+        release_lane(&pool->lanes[i]);
+        free(pool->lanes[i].ring);
+    }
+}
+
+static bool can_fill(const Lane *lane) {
+    return !lane->filling.busy && !lane->filling.ended && lane->filling.pieces - lane->draining.pieces < SLOTS;
+}
+
+static bool can_drain(const Lane *lane) {
+    return !lane->draining.busy && lane->draining.pieces < lane->filling.pieces;
+}
+
+static bool is_at_its_flush(const Lane *lane) {
+    return can_drain(lane) && !lane->sizes[lane->draining.pieces % SLOTS];
+}
+
+static uint64_t bytes_left(const Lane *lane) {
+    return lane->job->size > lane->drained ? lane->job->size - lane->drained : 0;
+}
+
+static Lane *next_lane(Pool *pool) {
+    Lane *best = NULL;
+    for (Lane *lane = pool->lanes; lane < pool->lanes + pool->lane_count; lane++) {
+        if (!lane->job && pool->started < pool->jobs.count) {
+            lane->job = pool->jobs.items[pool->started++];
+        }
+        if (!lane->job) {
+            continue;
+        }
+        if (is_at_its_flush(lane)) {
+            return lane;
+        }
+        // A job that is nearly done goes first as well, which gives its flush time and its lane to the next.
+        bool is_ready = pool->idle_cores && (can_fill(lane) || can_drain(lane));
+        if (is_ready && (!best || (bytes_left(best) >= SMALLEST_SHARED &&
+                                   (bytes_left(lane) < SMALLEST_SHARED || bytes_left(lane) > bytes_left(best))))) {
+            best = lane;
+        }
+    }
+    return best;
+}
+
+// Running out of memory leaves the half's context without an error.
+static bool move_piece(Lane *lane, Half *half) {
+    jmp_buf out_of_memory;
+    half->ctx.out_of_memory = &out_of_memory;
+    if (setjmp(out_of_memory)) {
+        return false;
+    }
+    size_t slot = half->pieces % SLOTS;
+    unsigned char *piece = lane->ring + slot * PIECE;
+    return half == &lane->filling ? lane->job->fill(&half->ctx, lane->job, piece, PIECE, &lane->sizes[slot])
+                                  : lane->job->drain(&half->ctx, lane->job, (Bytes){piece, lane->sizes[slot]});
+}
+
+static void take_turn(Pool *pool, Lane *lane) {
+    unsigned cores = !is_at_its_flush(lane);
+    // Filling is the slower half, so it is kept going while another core can drain.
+    Half *half = can_fill(lane) && (pool->lane_count > 1 || !can_drain(lane)) ? &lane->filling : &lane->draining;
+    half->busy = true;
+    pool->idle_cores -= cores;
+    if (!cores) {
+        monitor_wake_all(pool->monitor);
+    }
+    monitor_leave(pool->monitor);
+    bool moved = move_piece(lane, half);
+    monitor_enter(pool->monitor);
+    pool->idle_cores += cores;
+    half->busy = false;
+    half->ctx.out_of_memory = NULL;
+    if (!moved) {
+        pool->failed = pool->failed ? pool->failed : half;
+        return;
+    }
+    size_t size = lane->sizes[half->pieces++ % SLOTS];
+    half->ended = !size;
+    if (half == &lane->draining) {
+        lane->drained += size;
+        pool->done += size;
+    }
+    if (lane->draining.ended) {
+        release_lane(lane);
+        pool->finished++;
+    }
+}
+
+static bool goes_on(const Pool *pool) {
+    return pool->finished < pool->jobs.count && !pool->failed && !ctx_is_interrupted(pool->ctx);
+}
+
+static void work(Pool *pool, bool reports) {
+    monitor_enter(pool->monitor);
+    while (goes_on(pool)) {
+        Lane *lane = next_lane(pool);
+        if (lane) {
+            take_turn(pool, lane);
+        } else {
+            monitor_wait(pool->monitor);
+        }
+        // This thread takes the next turn itself; the others are woken only for a further one.
+        if (lane && (pool->idle_cores > 1 || (reports && pool->ctx->progress))) {
+            monitor_wake_all(pool->monitor);
+        }
+        if (reports && pool->ctx->progress) {
+            uint64_t done = pool->done;
+            monitor_leave(pool->monitor);
+            ctx_progress(pool->ctx, pool->activity, done, pool->total);
+            monitor_enter(pool->monitor);
+        }
+    }
+    monitor_wake_all(pool->monitor);
+    monitor_leave(pool->monitor);
+}
+
+static void help(void *pool) {
+    work(pool, false);
+}
+
+static int largest_first(const void *a, const void *b) {
+    uint64_t first = (*(Job *const *)a)->size;
+    uint64_t second = (*(Job *const *)b)->size;
+    return (first < second) - (first > second);
+}
+
+static void open_pool(Context *own, Pool *pool) {
+    list_sort(pool->jobs, largest_first);
+    EACH (const Job, job, pool->jobs) {
+        pool->total += job->size;
+    }
+    pool->monitor = monitor_new(own);
+    pool->idle_cores = pool->total < SMALLEST_SHARED ? 1 : jobs_width(own);
+    pool->lane_count = pool->idle_cores > 1 ? pool->idle_cores + FLUSHERS : 1;
+    ctx_defer(own, release_pool, pool);
+    for (size_t i = 0; i < pool->lane_count && i < pool->jobs.count; i++) {
+        pool->lanes[i].ring = malloc((size_t)SLOTS * PIECE);
+        if (!pool->lanes[i].ring) {
+            longjmp(*own->out_of_memory, 1);
+        }
+    }
+}
+
+bool jobs_run(Context *ctx, List jobs, const char *activity) {
+    Context *own = ctx_child(ctx);
+    Pool *pool = NEW(own, Pool);
+    *pool = (Pool){.ctx = ctx, .activity = activity, .jobs = jobs};
+    open_pool(own, pool);
+    List threads = {0};
+    while (threads.count + 1 < pool->lane_count && threads.count + 1 < 2 * jobs.count) {
+        list_add(own, &threads, thread_new(own, help, pool));
+    }
+    EACH (Thread, thread, threads) {
+        thread_start(thread);
+    }
+    work(pool, true);
+    EACH (Thread, thread, threads) {
+        thread_join(thread);
+    }
+    const Error *error = pool->failed ? &pool->failed->ctx.error : NULL;
+    if (error && !error->code) {
+        longjmp(*ctx->out_of_memory, 1);
+    }
+    bool finished = error ? fail(ctx, error->code, str_copy(ctx, error->hint), "%s", error->message) : ctx_goes_on(ctx);
+    ctx_release(own);
+    return finished;
+}

@@ -1,0 +1,25 @@
+// Which place, and which stored release, a command means.
+// Every target that --for or --toolkit could mean; none when neither is given.
+#ifndef WORKFLOW_CHOOSING_H
+#define WORKFLOW_CHOOSING_H
+
+#include "operation/operation.h"
+#include "os/owners.h"
+#include "store/release.h"
+#include "survey/survey.h"
+
+MUST_CHECK bool find_places(Operation *op, Machine *machine, List *targets);
+// Asks which one, or fails when it cannot.
+const Target *choose_place(Operation *op, List targets, List releases);
+// On a terminal, recommends a place and asks. NULL for none.
+const Target *suggest_place(Operation *op, Machine *machine, const Release *release);
+// The stored release that VERSION means, newest first among equals; `survey` may narrow the CUDA variant.
+const Release *choose_release(Operation *op, List releases, const Survey *survey);
+// The stored releases and toolkits that `wanted` and --cuda match, the best last; fails when there is none.
+List find_releases(Operation *op, const char *store, const char *wanted);
+// Fails, with the way to mend it, when a stored release is damaged.
+MUST_CHECK bool check_stored_copy(Context *ctx, const Release *release, Scrutiny scrutiny);
+// Fails when another user could have written a release that an administrator, or every user, would rely on.
+MUST_CHECK bool check_release_trusted(Context *ctx, const Release *release, Writers allowed);
+
+#endif

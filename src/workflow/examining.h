@@ -1,0 +1,19 @@
+// What doctor, why, snapshot and diff share: a computer, live or replayed, and its diagnosis as JSON.
+#ifndef WORKFLOW_EXAMINING_H
+#define WORKFLOW_EXAMINING_H
+
+#include "diagnose/diagnose.h"
+#include "operation/operation.h"
+
+// From --from, or of this computer for the target that the user typed.
+Survey *open_survey(Operation *op, const char *typed, bool ask_driver);
+Survey *survey_of_replay(Machine *machine, const char *target);
+// Diagnoses, and puts doctor's keys in `object`. Returns whether there is an error.
+bool put_diagnosis(json_t *object, const Survey *survey);
+void put_computer(json_t *object, const Survey *survey);
+// As exact as the file, its name and its neighbours tell.
+Version library_version(Machine *machine, const char *path);
+// Whether reports list that load.
+bool is_listed(Context *ctx, const Load *load);
+
+#endif

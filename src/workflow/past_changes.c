@@ -1,0 +1,40 @@
+#include "workflow/past_changes.h"
+
+#include "change/change.h"
+#include "os/access.h"
+#include "os/owners.h"
+
+bool can_act_as_administrator(Context *ctx, const Home *home, const Change *change) {
+    return needs_elevation(home, change) && os_is_administrator() && !change_forbidden_folder(ctx, change);
+}
+
+Change *find_change(Operation *op, List changes, const char *id) {
+    Context *ctx = op->ctx;
+    Change *found = NULL;
+    EACH (Change, change, changes) {
+        // Passing over a damaged or interrupted change would undo an older one that the user does not mean.
+        if (id ? str_equal_fold(change->id, str_trim(ctx, id))
+               : change->state != CHANGE_UNDONE && change->state != CHANGE_KEPT) {
+            found = change;
+        }
+    }
+    if (!found && id) {
+        fail(ctx, "no-such-change", "`cudnnctl history` lists the changes", "there is no change \"%s\"", id);
+    }
+    if (!found) {
+        fail(ctx, "nothing-to-undo", "`cudnnctl history` lists the changes", "there is nothing to undo");
+    }
+    return found;
+}
+
+bool needs_elevation(const Home *home, const Change *change) {
+    return !path_equal(change->journal->folder, home->journal.folder);
+}
+
+bool delegate_change(Operation *op, const char *words, const Change *change) {
+    List arguments = str_split(op->ctx, words, " ");
+    list_add(op->ctx, &arguments, change->id);
+    list_add(op->ctx, &arguments, option(op, "keep-changed") ? "--keep-changed" : NULL);
+    return offer_elevation(op, str_or(change->target, change->journal->folder), arguments, NULL, NULL) &&
+           run_elevated(op, arguments);
+}

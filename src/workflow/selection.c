@@ -1,0 +1,93 @@
+#include "workflow/selection.h"
+
+#include "catalog/releases.h"
+#include "os/system.h"
+#include "project/lock.h"
+#include "project/pin.h"
+#include "project/variables.h"
+#include "workflow/changing.h"
+#include "workflow/choosing.h"
+#include "workflow/describe.h"
+
+static void offer_words(Selection *selection, List words, const char *reason) {
+    for (size_t i = words.count; i-- > 0;) {
+        Active *active = word_is_cuda(words.items[i]) ? &selection->cuda : &selection->cudnn;
+        if (!active->word) {
+            *active = (Active){words.items[i], reason, NULL};
+        }
+    }
+}
+
+static bool is_complete(const Selection *selection) {
+    return selection->cudnn.word && selection->cuda.word;
+}
+
+static bool offer_project(Context *ctx, bool reads_lock, Selection *selection) {
+    const char *folder = project_folder(ctx, os_current_folder(ctx), true);
+    const char *pin = path_join(ctx, folder, PIN_NAME);
+    const char *lock_path = path_join(ctx, folder, LOCK_NAME);
+    List words = {0};
+    if (!folder || !pin_read(ctx, pin, &words)) {
+        return !folder;
+    }
+    offer_words(selection, words, str_format(ctx, "pinned by %s", pin));
+    const Lock *lock = reads_lock && os_stat(ctx, lock_path).kind == FILE_REGULAR ? lock_read(ctx, folder) : NULL;
+    offer_words(selection, lock ? lock_words(ctx, lock) : (List){0}, str_format(ctx, "locked by %s", lock_path));
+    return !ctx->error.code;
+}
+
+static void offer_default(Context *ctx, Selection *selection) {
+    List placements = all_placements(ctx);
+    EACH (const char, kind, str_split(ctx, "user machine", " ")) {
+        EACH (const Placement, placement, placements) {
+            offer_words(selection, list_of(ctx, str_equal(placement->kind, kind) ? placement->release : NULL),
+                        str_format(ctx, "the default, from use --%s", kind));
+        }
+    }
+}
+
+static bool resolve(Operation *op, const Home *home, Active *active, Version cuda) {
+    Context *ctx = op->ctx;
+    List releases = active->word ? find_releases(op, home->store, active->word) : (List){0};
+    List fitting = {0};
+    EACH (const Release, release, releases) {
+        list_add(ctx, &fitting,
+                 release->is_cuda || release_fit(ctx, release->cudnn, release->cuda, cuda) != FIT_NO ? release : NULL);
+    }
+    active->release = releases.count ? choose_release(op, fitting.count ? fitting : releases, NULL) : NULL;
+    if (ctx->error.code && !str_equal(active->reason, "named by --with")) {
+        ctx->error.message = str_format(ctx, "%s (%s)", ctx->error.message, active->reason);
+        ctx->error.hint = str_starts(active->reason, "locked") ? "run: cudnnctl sync" : ctx->error.hint;
+    }
+    return !ctx->error.code && (!active->release || (check_release_trusted(ctx, active->release, WRITERS_THIS_USER) &&
+                                                     check_stored_copy(ctx, active->release, BY_SIZE)));
+}
+
+bool select_versions(Operation *op, const char *variable, bool reads_lock, Selection *selection) {
+    Context *ctx = op->ctx;
+    const Home *home = operation_home(op);
+    *selection = (Selection){0};
+    offer_words(selection, str_split(ctx, str_join(ctx, option_values(op, "with"), " "), " ,"), "named by --with");
+    offer_words(selection, str_split(ctx, variable, " ,"), "named by " WITH_VARIABLE);
+    if (!home || (!is_complete(selection) && !offer_project(ctx, reads_lock, selection))) {
+        return false;
+    }
+    if (!is_complete(selection)) {
+        offer_default(ctx, selection);
+    }
+    return resolve(op, home, &selection->cuda, (Version){0}) &&
+           resolve(op, home, &selection->cudnn,
+                   selection->cuda.release ? version_cut(selection->cuda.release->cuda, 2) : (Version){0});
+}
+
+void put_selection(Operation *op, const Selection *selection) {
+    json_t *records = put_array(op->result, "active");
+    const Active *const both[] = {&selection->cudnn, &selection->cuda};
+    for (size_t i = 0; i < COUNT_OF(both); i++) {
+        if (both[i]->release) {
+            json_t *record = describe_release(op->ctx, both[i]->release);
+            put_text(record, "reason", both[i]->reason);
+            json_array_append_new(records, record);
+        }
+    }
+}

@@ -1,0 +1,21 @@
+// Which versions are active here, and why: a flag, then a variable, then the project's pin or lock, then the default.
+#ifndef WORKFLOW_SELECTION_H
+#define WORKFLOW_SELECTION_H
+
+#include "operation/operation.h"
+#include "store/store.h"
+
+typedef struct {
+    const char *word, *reason; // NULL when nothing names this product
+    const Release *release;
+} Active;
+
+typedef struct {
+    Active cudnn, cuda;
+} Selection;
+
+// `variable` is the value of WITH_VARIABLE. Fails when a named version is not there; the words are set even then.
+MUST_CHECK bool select_versions(Operation *op, const char *variable, bool reads_lock, Selection *selection);
+void put_selection(Operation *op, const Selection *selection);
+
+#endif

@@ -1,0 +1,70 @@
+#include "workflow/switching.h"
+
+#include "catalog/releases.h"
+#include "os/folders.h"
+#include "os/system.h"
+#include "survey/rivals.h"
+#include "workflow/changing.h"
+
+enum { LARGEST_MODULE = 64 * 1024 };
+
+static const char *python_folder(Operation *op) {
+    Context *ctx = op->ctx;
+    const char *folder = os_windows_folder(ctx) ? path_join(ctx, operation_home(op)->folder, "python") : NULL;
+    const char *module = path_join(ctx, folder, "sitecustomize.py");
+    const char *text = data_text("python/sitecustomize.py");
+    if (folder && !str_equal(read_text(ctx, module, LARGEST_MODULE), text) &&
+        !(make_folders(ctx, folder) && replace_file(ctx, module, text))) {
+        // Another cudnnctl may be writing it at this moment.
+        Error error = ctx_take_error(ctx);
+        add_note(op, str_format(ctx, "Python may not find cuDNN: %s", error.message));
+    }
+    return folder;
+}
+
+bool switch_versions(Operation *op, Machine *machine, Variables *variables, Selection *selection) {
+    Context *ctx = op->ctx;
+    if (!select_versions(op, variables_get(variables, WITH_VARIABLE), true, selection)) {
+        return false;
+    }
+    const Release *cudnn = selection->cudnn.release;
+    const Release *cuda = selection->cuda.release;
+    if (!cudnn && !cuda) {
+        return fail(ctx, "nothing-selected", "add --with VERSION, or pin one for this project: cudnnctl use VERSION",
+                    "no version of cuDNN or CUDA is chosen here");
+    }
+    if (cudnn && cuda && release_fit(ctx, cudnn->cudnn, cudnn->cuda, version_cut(cuda->cuda, 2)) == FIT_NO) {
+        add_note(op, str_format(ctx, "%s does not work with %s (%s)", release_label(ctx, cudnn),
+                                release_label(ctx, cuda), selection->cuda.reason));
+    }
+    List words = list_of(ctx, cudnn ? cudnn->id : NULL);
+    list_add(ctx, &words, cuda ? cuda->id : NULL);
+    variables_switch(variables, machine,
+                     &(Switch){cudnn, cuda, option(op, "with") ? str_join(ctx, words, " ") : NULL, python_folder(op)});
+    put_selection(op, selection);
+    return true;
+}
+
+void put_variables(Operation *op, const Variables *variables) {
+    const char *name;
+    json_t *value;
+    json_t *records = put_array(op->result, "variables");
+    json_object_foreach (variables->changed, name, value) {
+        json_t *record = append_object(records);
+        put_text(record, "name", name);
+        put_text(record, "value", json_string_value(value));
+    }
+}
+
+void note_rivals(Operation *op, Machine *machine, const Variables *variables, const Release *cudnn,
+                 const char *program) {
+    if (!cudnn) {
+        return;
+    }
+    EACH (const char, folder,
+          folders_outranking_path(machine, program, cudnn->cudnn.part[0], variables_get(variables, "CUDA_PATH"))) {
+        add_note(op,
+                 str_format(op->ctx, "the cuDNN in %s will be loaded instead of %s; `cudnnctl why cudnn` tells more",
+                            folder, version_text(op->ctx, cudnn->cudnn)));
+    }
+}

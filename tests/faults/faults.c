@@ -1,0 +1,69 @@
+#include "faults.h"
+
+#include "os/owners.h"
+#include "os/system.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char mode[16];
+static long chosen, count;
+static FILE *trace;
+
+// Children get neither variable.
+__attribute__((constructor)) static void read_settings(void) {
+    static char no_fault[] = "FAULT=";
+    static char no_trace[] = "FAULT_TRACE=";
+    const char *fault = str_or(getenv("FAULT"), "");
+    const char *path = str_or(getenv("FAULT_TRACE"), NULL);
+    (void)snprintf(mode, sizeof mode, "%.*s", (int)strcspn(fault, " "), fault);
+    chosen = strtol(fault + strcspn(fault, " "), NULL, 10);
+    trace = path ? fopen(path, "wb") : NULL;
+    putenv(no_fault);
+    putenv(no_trace);
+}
+
+bool fault_strikes(const char *action, const char *first, const char *second) {
+    count++;
+    if (count == chosen && str_equal(mode, "kill")) {
+        fault_kill();
+    }
+    if (count == chosen && str_equal(mode, "interrupt")) {
+        fault_interrupt();
+    }
+    if (trace) {
+        (void)fprintf(trace, "%s\t%s\t%s\n", action, first, second);
+        (void)fflush(trace);
+    }
+    return str_equal(mode, "once") ? count == chosen : str_equal(mode, "from") && count >= chosen;
+}
+
+bool fault_strikes_write(const char *path, const void *bytes, size_t size) {
+    Context ctx = {0};
+    bool strikes = fault_strikes("write", path, trace ? bytes_hex(&ctx, (Bytes){bytes, size}) : "");
+    ctx_release(&ctx);
+    return strikes;
+}
+
+bool fault_outcome(bool succeeded) {
+    int error = errno;
+    if (trace && !succeeded) {
+        (void)fputs("failed\t\t\n", trace);
+        (void)fflush(trace);
+    }
+    errno = error;
+    return succeeded;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
+Writers __real_os_writers(Context *ctx, const char *path, bool above);
+Writers __wrap_os_writers(Context *ctx, const char *path, bool above);
+
+// Only real Windows has an administrator whose own folder is not the administrators'. FAULT_USERS_OWN names one.
+Writers __wrap_os_writers(Context *ctx, const char *path, bool above) {
+    return path_is_inside(path, os_variable(ctx, "FAULT_USERS_OWN")) ? WRITERS_THIS_USER
+                                                                     : __real_os_writers(ctx, path, above);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

@@ -1,0 +1,212 @@
+// Every parser that we wrote, for libFuzzer. FUZZ_TARGET names one, and FUZZ_FOLDER is where it may write.
+#include "archive/rar.h"
+#include "archive/zip_job.h"
+#include "base/url.h"
+#include "binary/elf_file.h"
+#include "binary/ld_cache.h"
+#include "binary/pe_file.h"
+#include "diagnose/log_text.h"
+#include "diagnose/signatures.h"
+#include "download/index.h"
+#include "download/offer.h"
+#include "download/redist.h"
+#include "machine/snapshot.h"
+#include "os/folders.h"
+#include "os/system.h"
+#include "project/lock.h"
+#include "project/pin.h"
+#include "store/manifest.h"
+#include "workflow/describe.h"
+#include "workflow/examining.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_IMPORTS = 4, LARGEST_ENTRY = 1024 * 1024 };
+
+static const char *as_text(Context *ctx, Bytes input) {
+    return decode_text(ctx, input);
+}
+
+// Returns the folder.
+static const char *save(Context *ctx, const char *folder, const char *name, Bytes input) {
+    folder = path_join(ctx, getenv("FUZZ_FOLDER"), folder);
+    const char *path = path_join(ctx, folder, name);
+    if (!make_folders(ctx, folder) || !os_remove(ctx, path) || !os_write(os_create(ctx, path, MODE_DATA), input)) {
+        abort();
+    }
+    return folder;
+}
+
+static void fuzz_binary(Context *ctx, Bytes input) {
+    Binary binary;
+    binary_describe(ctx, input, &binary);
+    binary_named_libraries(ctx, input);
+    for (size_t i = 0; i < binary.imports.count && i < MOST_IMPORTS; i++) {
+        binary_link(ctx, input, binary.imports.items[i], input);
+    }
+}
+
+static void fuzz_pe(Context *ctx, Bytes input) {
+    if (!elf_recognise(input)) {
+        fuzz_binary(ctx, input);
+    }
+    pe_link_export(ctx, input, "cudnnGetVersion");
+    pe_link_export(ctx, input, "#1");
+}
+
+static void fuzz_elf(Context *ctx, Bytes input) {
+    ElfFile elf;
+    if (!pe_recognise(input)) {
+        fuzz_binary(ctx, input);
+    }
+    if (elf_recognise(input) && elf_open(input, &elf) == BINARY_WHOLE) {
+        EACH (const ElfSymbol, symbol, elf_needed_symbols(ctx, &elf, "*")) {
+            elf_defines(&elf, symbol);
+        }
+    }
+}
+
+static void fuzz_ld_cache(Context *ctx, Bytes input) {
+    ld_cache_find(ctx, input, "lib*", ARCH_X86_64);
+}
+
+static void fuzz_zip(Context *ctx, Bytes input) {
+    List entries = {0};
+    List jobs = {0};
+    if (zip_read_directory(ctx, input, &entries) != ZIP_PLAIN) {
+        return;
+    }
+    const char *path = path_join(ctx, save(ctx, "zip", "a.zip", input), "a.zip");
+    EACH (const ZipEntry, zip, entries) {
+        if (entry_check(ctx, path, &zip->entry, entries.count) && zip->entry.is_file &&
+            zip->entry.size < LARGEST_ENTRY) {
+            list_add(ctx, &jobs, zip_job(ctx, path, zip, NULL));
+        }
+    }
+    if (!jobs_run(ctx, jobs, "") && !ctx->error.code) {
+        abort();
+    }
+}
+
+static void fuzz_rar(Context *ctx, Bytes input) {
+    (void)ctx;
+    rar_examine(input, FORMAT_RAR4, true, &(RarFacts){0});
+    rar_examine(input, FORMAT_RAR5, true, &(RarFacts){0});
+}
+
+// Whatever a manifest says, its files are inside its release.
+static void fuzz_manifest(Context *ctx, Bytes input) {
+    EACH (const char, id, str_split(ctx, "cudnn-9 cuda-12", " ")) {
+        const Release *release = manifest_read(ctx, save(ctx, id, MANIFEST_NAME, input));
+        EACH (const PackageFile, file, release->files) {
+            if (!path_is_inside(path_clean(ctx, file->path), release->folder) ||
+                (file->link && strchr(file->link, '/'))) {
+                abort();
+            }
+        }
+        release_fingerprint(ctx, release);
+        release_path_folders(ctx, release);
+        release_label(ctx, release);
+    }
+}
+
+static void fuzz_downloads(Context *ctx, Bytes input) {
+    Platform platform = {SYSTEM_LINUX, ARCH_X86_64};
+    List offers = redist_parse(ctx, as_text(ctx, input), "https://a.invalid/redist", platform);
+    list_add_all(ctx, &offers,
+                 index_parse(ctx, as_text(ctx, input), "https://a.invalid/simple/b/", "nvidia-cudnn-cu12", platform));
+    EACH (const Offer, offer, offers) {
+        if (!path_is_plain(ctx, offer->name) || strchr(offer->name, '/')) {
+            abort();
+        }
+        url_shown(ctx, str_or(offer->url, ""));
+    }
+}
+
+static void fuzz_lock(Context *ctx, Bytes input) {
+    const Lock *lock = lock_read(ctx, save(ctx, "project", LOCK_NAME, input));
+    List words = {0};
+    if (lock) {
+        lock_text(ctx, lock);
+        lock_words(ctx, lock);
+    }
+    if (lock && lock->vendor && !path_is_inside(path_resolve(ctx, lock->folder, lock->vendor), lock->folder)) {
+        abort();
+    }
+    if (pin_read(ctx, path_join(ctx, save(ctx, "project", PIN_NAME, input), PIN_NAME), &words)) {
+        pin_text(ctx, words, "9.5");
+    }
+}
+
+static void fuzz_snapshot(Context *ctx, Bytes input) {
+    const char *target;
+    Machine *machine = snapshot_replay(ctx, json_parse(ctx, as_text(ctx, input)), "", &target);
+    const Survey *survey = survey_of_replay(machine, target);
+    if (survey) {
+        put_diagnosis(json_keep(ctx, json_object()), survey);
+    }
+}
+
+static void fuzz_journal(Context *ctx, Bytes input) {
+    Journal journal = {path_parent(ctx, save(ctx, "journal/000001", "change.json", input)), ""};
+    standing_placements(ctx, journal_outlines(ctx, &journal));
+    EACH (const Change, change, journal_changes(ctx, &journal)) {
+        json_decref(describe_change(ctx, change));
+        for (size_t i = 0; i < change->steps.count; i++) {
+            if (!path_is_inside(path_clean(ctx, journal_backup_path(ctx, change, i)), change->folder)) {
+                abort();
+            }
+        }
+    }
+}
+
+static void fuzz_log(Context *ctx, Bytes input) {
+    const char *text = log_decode(ctx, input);
+    Machine machine = {.ctx = ctx,
+                       .platform = os_platform(),
+                       .current_folder = "/",
+                       .answers = json_keep(ctx, json_object()),
+                       .replayed = true};
+    log_read(ctx, text);
+    log_target(&machine, text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const struct {
+        const char *name;
+        void (*run)(Context *, Bytes);
+    } targets[] = {{"pe", fuzz_pe},
+                   {"elf", fuzz_elf},
+                   {"ld-cache", fuzz_ld_cache},
+                   {"zip", fuzz_zip},
+                   {"rar", fuzz_rar},
+                   {"manifest", fuzz_manifest},
+                   {"downloads", fuzz_downloads},
+                   {"lock", fuzz_lock},
+                   {"snapshot", fuzz_snapshot},
+                   {"journal", fuzz_journal},
+                   {"log", fuzz_log}};
+    // Reading the tables would take most of each run.
+    static Context lasting;
+    for (const DataFile *file = data_files; file->name && !lasting.cleanups; file++) {
+        if (str_match(file->name, "*.tsv")) {
+            table_rows(&lasting, file->name);
+        }
+    }
+    if (!lasting.cleanups) {
+        ctx_child(&lasting);
+    }
+    size_t chosen = 0;
+    while (!str_equal(targets[chosen].name, getenv("FUZZ_TARGET"))) {
+        if (++chosen == COUNT_OF(targets)) {
+            abort();
+        }
+    }
+    Context ctx = {.tables = lasting.tables};
+    targets[chosen].run(&ctx, (Bytes){data, size});
+    ctx_release(&ctx);
+    return 0;
+}

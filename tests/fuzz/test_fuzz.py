@@ -1,0 +1,139 @@
+"""Each parser under libFuzzer, ASan and UBSan: a short seeded run, or a long one with --fuzz-seconds."""
+
+import io
+import json
+import re
+import subprocess
+import zipfile
+
+import pytest
+from support import archives, pe_writer, pythons
+from support import frameworks as fw
+from support import standins as st
+from support.hosts import write
+from support.places import CACHE, ROOT
+
+FUZZER = ROOT / "build/fuzz/tests/fuzzer"
+LOGS = [
+    'File "/home/u/.venv/lib/python3.11/site-packages/torch/__init__.py"\n\x1b[31mlibcudnn.so.8: cannot open shared',
+    "C:\\p\\.venv\\Lib\\site-packages\\a.dll [WinError 126] 找不到指定的模块 Could not locate cudnn_ops64_9.dll",
+    "cuDNN failure 4: CUDNN_STATUS_INTERNAL_ERROR; CUDNN error code 1002; 0xC0000135",
+]
+
+
+def pe(host, _):
+    made = pe_writer.pe_file("cudnn64_9.dll", {"a.dll": ["f"]}, {"f": "b.g", "h": None}, version="9.5.0.50")
+    return [made, st.cudnn("windows")["cudnn_graph64_9.dll"], *st.cudnn("windows", "7.6.5", "10.1").values()]
+
+
+def elf(host, _):
+    needing = st.binary("linux", "liba.so", ["libb.so"], ["libcublas.so.12"], "$ORIGIN", uses=["cudnnCreate"])
+    return [needing, st.cudnn("linux")["libcudnn_graph.so.9"], *st.cudnn("linux", "7.6.5", "10.1").values()]
+
+
+def ld_cache(host, _):
+    root = st.put(host.root / "root", {f"usr/lib/{name}": data for name, data in st.cudnn("linux").items()})
+    (root / "etc").mkdir()
+    for layout in ("new", "compat"):
+        words = ["/sbin/ldconfig", "-r", root, "-c", layout]
+        assert host.start(*words).status == 0
+        yield (root / "etc/ld.so.cache").read_bytes()
+
+
+def zips(host, _):
+    files = {"cuda/中文/cudnn.h": b"#define CUDNN_MAJOR 9\n" * 40, "cuda/lib/libcudnn.so": "../lib/x", "empty": b""}
+    wide = io.BytesIO()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(zipfile, "ZIP64_LIMIT", 1)
+        with zipfile.ZipFile(wide, "w") as archive:
+            archive.writestr("a", b"abc")
+            archive.writestr("b/", b"")
+    return [archives.zip_bytes(files), archives.zip_bytes(files, "gbk"), wide.getvalue()]
+
+
+def rar(host, _):
+    files = {"a/cudnn.h": b"text", "b": b"more"}
+    return [archives.rar4_bytes(files), *archives.rar5_volumes(files, 2)]
+
+
+def installed(host, mirror):
+    mirror.serve(host).cudnn("linux")
+    mirror.cuda("linux")
+    mirror.cudnn_wheel("linux")
+    host.run("install", "9.40", "--accept-license", "--user", "--yes")
+    host.run("install", "cuda@12.6", "--accept-license", "--for", st.program(host, host.root / "app"))
+
+
+def manifest(host, mirror):
+    installed(host, mirror)
+    return [path.read_bytes() for path in host.home.glob("store/*/manifest.json")]
+
+
+def journal(host, mirror):
+    installed(host, mirror)
+    return [path.read_bytes() for path in host.home.glob("journal/*/change.json")]
+
+
+def downloads(host, mirror):
+    installed(host, mirror)
+    return [content for path, content in mirror.files.items() if path.endswith(("/", ".json"))]
+
+
+def lock(host, mirror):
+    installed(host, mirror)
+    host.run("use", "9.40")
+    host.run("lock", "--with", "cuda@12.6")
+    text = (host.root / "cudnnctl.lock").read_text()
+    vendored = json.dumps(json.loads(text) | {"vendor": "tools/a"})
+    return [text.encode(), vendored.encode("utf-16"), (host.root / ".cudnnctl-version").read_bytes()]
+
+
+def snapshot(windows, linux):
+    for host in (windows, linux):
+        env = pythons.venv(host)
+        fw.onnxruntime(env)
+        fw.pytorch(env)
+        host.search_path.append(st.put(st.toolkit(host)[1], st.cudnn(host.system)))
+        for target in (env.folder, st.program(host, host.root / "app", [st.cudnn_name(host.system, 9)])):
+            host.run("snapshot", target, "-o", host.root / "snapshot.json")
+            yield json.dumps(json.loads((host.root / "snapshot.json").read_text())).encode()
+
+
+def log(host, _):
+    return [text.encode(encoding) for text in LOGS for encoding in ("utf-8", "utf-16", "gbk")]
+
+
+# Each target's seeds, and the runs of its short round.
+TARGETS = {
+    "pe": (pe, 10000),
+    "elf": (elf, 10000),
+    "ld-cache": (ld_cache, 20000),
+    "zip": (zips, 10000),
+    "rar": (rar, 50000),
+    "manifest": (manifest, 1500),
+    "downloads": (downloads, 3000),
+    "lock": (lock, 1500),
+    "snapshot": (snapshot, 200),
+    "journal": (journal, 1000),
+    "log": (log, 1500),
+}
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_no_input_breaks_the_parser(request, linux, mirror, target):
+    make_seeds, runs = TARGETS[target]
+    seconds = request.config.getoption("--fuzz-seconds")
+    seeds = snapshot(request.getfixturevalue("windows"), linux) if target == "snapshot" else make_seeds(linux, mirror)
+    corpus = CACHE / "fuzz" / target if seconds else linux.root / "corpus"
+    for number, seed in enumerate(seeds):
+        write(corpus / f"seed{number}", seed)
+    length = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={runs}"]
+    done = subprocess.run(
+        [FUZZER, *length, "-timeout=60", "-malloc_limit_mb=256", f"-artifact_prefix={FUZZER.parent}/{target}-", corpus],
+        env={"FUZZ_TARGET": target, "FUZZ_FOLDER": linux.root / "fuzz", "PATH": "/usr/bin"},
+        capture_output=True,
+        errors="replace",
+    )
+    assert done.returncode == 0, done.stderr[-5000:]
+    # A target that stops at its first check would pass too.
+    assert int(re.findall(r"cov: (\d+)", done.stderr)[-1]) > 50
