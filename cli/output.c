@@ -10,14 +10,23 @@ static bool wants_colour(Stream stream) {
     return !(refused && *refused) && console_has_colour(stream);
 }
 
+// The length of the character at `at`; 0 for a control character, and for a byte that a terminal might take for one.
+static size_t harmless_length(const unsigned char *at) {
+    if (*at < 0x80) {
+        return (*at >= ' ' && *at != 0x7F) || *at == '\n';
+    }
+    size_t length = (size_t)(*at >= 0xC2) * 2 + (*at >= 0xE0) + (*at >= 0xF0);
+    for (size_t i = 1; i < length; i++) {
+        if ((at[i] & 0xC0) != 0x80) {
+            return 0;
+        }
+    }
+    return *at == 0xC2 && at[1] < 0xA0 ? 0 : length;
+}
+
 static void defuse(char *text) {
-    for (unsigned char *at = (unsigned char *)text; *at; at++) {
-        if ((*at < ' ' && *at != '\n') || *at == 0x7F) {
-            *at = '?';
-        }
-        if (at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0) {
-            at[0] = at[1] = '?';
-        }
+    for (unsigned char *at = (unsigned char *)text; *at; at += harmless_length(at)) {
+        *at = harmless_length(at) ? *at : '?';
     }
 }
 

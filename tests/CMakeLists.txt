@@ -37,3 +37,7 @@ list(TRANSFORM calls PREPEND -Wl,--wrap=)
 test_program(cudnnctl-faults faults/faults.c faults/calls_${system}.c)
 target_link_libraries(cudnnctl-faults PRIVATE commands)
 target_link_options(cudnnctl-faults PRIVATE ${calls} -Wl,--wrap=os_writers)
+
+if(NOT WIN32)
+  test_program(floor ../bench/floor.c)
+endif()

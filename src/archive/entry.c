@@ -18,8 +18,12 @@ static const char *decode_legacy_name(Context *ctx, const char *bytes) {
 }
 
 const char *entry_name(Context *ctx, const char *bytes) {
-    const char *name = utf8_is_valid(bytes) ? bytes : decode_legacy_name(ctx, bytes);
-    return strchr(name, '\\') ? str_replace(ctx, name, "\\", "/") : name;
+    char *name = str_copy(ctx, utf8_is_valid(bytes) ? bytes : decode_legacy_name(ctx, bytes));
+    // A line end in a name could make a message say anything.
+    for (char *at = name; (at = strpbrk(at, "\\\n")); at++) {
+        *at = *at == '\n' ? '?' : '/';
+    }
+    return name;
 }
 
 bool fail_too_large(Context *ctx, const char *archive, const char *limit) {

@@ -2,7 +2,7 @@
 
 #include "archive/inflate.h"
 
-enum { PACKED_PIECE = 256 * 1024 };
+enum { PACKED_PIECE = 128 * 1024 };
 
 typedef struct {
     Job job;
@@ -16,7 +16,6 @@ typedef struct {
     uint64_t read, produced;
     bool ended;
     // The draining half's:
-    Sink *sink;
     uint32_t crc;
 } Unzipping;
 
@@ -76,11 +75,11 @@ static bool drain(Context *ctx, Job *job, Bytes piece) {
     if (!piece.size && work->crc != work->zip->crc) {
         return fail_entry(ctx, work, "has a wrong CRC");
     }
-    return !work->sink || sink_take(ctx, work->sink, piece);
+    return !job->sink || sink_take(ctx, job->sink, piece);
 }
 
 Job *zip_job(Context *ctx, const char *archive, const ZipEntry *zip, Sink *sink) {
     Unzipping *work = NEW(ctx, Unzipping);
-    *work = (Unzipping){.job = {zip->entry.size, fill, drain}, .archive = archive, .zip = zip, .sink = sink};
+    *work = (Unzipping){.job = {zip->entry.size, fill, drain, sink}, .archive = archive, .zip = zip};
     return &work->job;
 }

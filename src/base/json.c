@@ -2,6 +2,8 @@
 
 #include "base/unicode.h"
 
+#include <string.h>
+
 static void release_value(void *value) {
     json_decref(value);
 }
@@ -114,11 +116,20 @@ static const char *repair(Context *ctx, const char *text, const void *unused) {
     return utf8_repair(ctx, text);
 }
 
+// JSON lets DEL and the second set of control characters stand, but a terminal acts on them.
+static char *escape_other_controls(Context *ctx, char *text) {
+    for (unsigned point = 0x7F; point < 0xA0 && strpbrk(text, "\x7F\xC2"); point++) {
+        const char *character = str_format(ctx, point < 0x80 ? "%c" : "\xC2%c", (int)point);
+        text = strstr(text, character) ? str_replace(ctx, text, character, str_format(ctx, "\\u%04X", point)) : text;
+    }
+    return text;
+}
+
 char *json_print(Context *ctx, const json_t *value) {
     value = json_keep(ctx, json_rewrite(ctx, value, repair, NULL));
     size_t size = json_dumpb(value, NULL, 0, JSON_INDENT(2));
     char *text = ctx_alloc(ctx, size + 2);
     json_dumpb(value, text, size, JSON_INDENT(2));
     text[size] = '\n';
-    return text;
+    return escape_other_controls(ctx, text);
 }

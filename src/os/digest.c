@@ -10,7 +10,6 @@ typedef struct {
     const char *path;
     File *file;
     uint64_t offset;
-    Sink *sink;
 } Reading;
 
 static bool read_piece(Context *ctx, Job *job, unsigned char *buffer, size_t room, size_t *got) {
@@ -24,12 +23,12 @@ static bool read_piece(Context *ctx, Job *job, unsigned char *buffer, size_t roo
 }
 
 static bool pass_piece(Context *ctx, Job *job, Bytes piece) {
-    return sink_take(ctx, ((Reading *)job)->sink, piece);
+    return sink_take(ctx, job->sink, piece);
 }
 
 Job *reading_job(Context *ctx, const char *path, Sink *sink) {
     Reading *reading = NEW(ctx, Reading);
-    *reading = (Reading){.job = {os_stat(ctx, path).size, read_piece, pass_piece}, .path = path, .sink = sink};
+    *reading = (Reading){.job = {os_stat(ctx, path).size, read_piece, pass_piece, sink}, .path = path};
     return &reading->job;
 }
 

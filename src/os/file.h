@@ -41,6 +41,8 @@ File *os_append(Context *ctx, const char *path);
 MUST_CHECK bool os_read(File *file, uint64_t offset, void *buffer, size_t size, size_t *got);
 MUST_CHECK bool os_write(File *file, Bytes bytes);
 MUST_CHECK bool os_flush(File *file);
+// Flushes what has been written so far, while another thread goes on writing. A failure is reported by os_flush.
+void os_flush_early(File *file);
 void os_close(File *file);
 
 // Fails quietly. An empty file maps to an empty view.

@@ -7,7 +7,9 @@
 #include <stdlib.h>
 
 // A lane holds about 2.5 MB. Flushing only waits for the disk, so it has lanes and threads beyond the cores.
-enum { PIECE = 512 * 1024, SLOTS = 4, FLUSHERS = 3, MOST_LANES = 16, SMALLEST_SHARED = 4 * 1024 * 1024 };
+enum { PIECE = 256 * 1024, SLOTS = 8, FLUSHERS = 3, MOST_LANES = 16, SMALLEST_SHARED = 4 * 1024 * 1024 };
+// A disk's own cache, or a virtual disk's host, holds bytes until it is told to flush. Told early, it works meanwhile.
+enum { EARLY_FLUSH = 16 * 1024 * 1024 };
 
 typedef struct {
     Context ctx;
@@ -19,7 +21,7 @@ typedef struct {
 typedef struct {
     Job *job;
     Half filling, draining;
-    uint64_t drained;
+    uint64_t drained, flushed;
     unsigned char *ring;
     size_t sizes[SLOTS];
 } Lane;
@@ -29,12 +31,13 @@ typedef struct {
     Monitor *monitor;
     const char *activity;
     List jobs;
-    size_t started, finished;
+    size_t largest_started, smallest_started, finished;
     Lane lanes[MOST_LANES];
     size_t lane_count;
     unsigned idle_cores;
     uint64_t done, total;
     Half *failed;
+    Lane *flushing_early;
 } Pool;
 
 unsigned jobs_width(Context *ctx) {
@@ -73,13 +76,26 @@ static uint64_t bytes_left(const Lane *lane) {
     return lane->job->size > lane->drained ? lane->job->size - lane->drained : 0;
 }
 
+// Small files are all flush and no work, so the spare lanes get them out of the way while the large ones run.
+static Job *next_job(Pool *pool, const Lane *lane) {
+    if (pool->largest_started + pool->smallest_started == pool->jobs.count) {
+        return NULL;
+    }
+    Job *smallest = pool->jobs.items[pool->jobs.count - 1 - pool->smallest_started];
+    if (pool->lane_count > 1 && (size_t)(lane - pool->lanes) + FLUSHERS >= pool->lane_count &&
+        smallest->size < SMALLEST_SHARED) {
+        pool->smallest_started++;
+        return smallest;
+    }
+    return pool->jobs.items[pool->largest_started++];
+}
+
 static Lane *next_lane(Pool *pool) {
     Lane *best = NULL;
     for (Lane *lane = pool->lanes; lane < pool->lanes + pool->lane_count; lane++) {
-        if (!lane->job && pool->started < pool->jobs.count) {
-            lane->job = pool->jobs.items[pool->started++];
-        }
-        if (!lane->job) {
+        lane->job = lane->job || !lane->ring ? lane->job : next_job(pool, lane);
+        // Its file must stay open until the early flush is over.
+        if (!lane->job || (lane == pool->flushing_early && is_at_its_flush(lane))) {
             continue;
         }
         if (is_at_its_flush(lane)) {
@@ -139,6 +155,29 @@ static void take_turn(Pool *pool, Lane *lane) {
     }
 }
 
+static bool flush_early(Pool *pool) {
+    Lane *fullest = NULL;
+    for (Lane *lane = pool->lanes;
+         pool->lane_count > 1 && !pool->flushing_early && lane < pool->lanes + pool->lane_count; lane++) {
+        if (lane->drained - lane->flushed >= EARLY_FLUSH && bytes_left(lane) && lane->job->sink &&
+            lane->job->sink->path &&
+            (!fullest || lane->drained - lane->flushed > fullest->drained - fullest->flushed)) {
+            fullest = lane;
+        }
+    }
+    if (!fullest) {
+        return false;
+    }
+    pool->flushing_early = fullest;
+    fullest->flushed = fullest->drained;
+    monitor_wake_all(pool->monitor);
+    monitor_leave(pool->monitor);
+    os_flush_early(fullest->job->sink->file);
+    monitor_enter(pool->monitor);
+    pool->flushing_early = NULL;
+    return true;
+}
+
 static bool goes_on(const Pool *pool) {
     return pool->finished < pool->jobs.count && !pool->failed && !ctx_is_interrupted(pool->ctx);
 }
@@ -146,6 +185,9 @@ static bool goes_on(const Pool *pool) {
 static void work(Pool *pool, bool reports) {
     monitor_enter(pool->monitor);
     while (goes_on(pool)) {
+        if (!reports && flush_early(pool)) {
+            continue;
+        }
         Lane *lane = next_lane(pool);
         if (lane) {
             take_turn(pool, lane);
@@ -200,7 +242,7 @@ bool jobs_run(Context *ctx, List jobs, const char *activity) {
     *pool = (Pool){.ctx = ctx, .activity = activity, .jobs = jobs};
     open_pool(own, pool);
     List threads = {0};
-    while (threads.count + 1 < pool->lane_count && threads.count + 1 < 2 * jobs.count) {
+    while (threads.count + 1 < pool->lane_count && threads.count < 2 * jobs.count) {
         list_add(own, &threads, thread_new(own, help, pool));
     }
     EACH (Thread, thread, threads) {

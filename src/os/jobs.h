@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/list.h"
+#include "os/sink.h"
 
 // One stream of bytes. Its two halves may run at the same time, each on any thread. Each gets a context of its own,
 // which lasts until the job ends, and touches no other.
@@ -13,6 +14,7 @@ typedef struct Job {
     bool (*fill)(Context *ctx, struct Job *job, unsigned char *buffer, size_t room, size_t *got);
     // The last piece is empty.
     bool (*drain)(Context *ctx, struct Job *job, Bytes piece);
+    Sink *sink; // where `drain` puts the bytes, or NULL
 } Job;
 
 // Whatever has the most bytes left goes first, so that all cores finish together. Stops at the first failure.

@@ -11,6 +11,7 @@ typedef struct {
     char sha256[65]; // once it has ended
     Hash *hash;
     File *file;
+
 } Sink;
 
 // An empty piece ends it, and flushes the file. Every call takes the same context.

@@ -193,7 +193,7 @@ def small_disk(host):
 
 def test_a_disk_that_fills_in_mid_change(host, app, small_disk):
     """Its names run out, which no check beforehand sees."""
-    app = shutil.copytree(app, small_disk / "app")
+    app = shutil.copytree(app, small_disk / "app", copy_function=shutil.copyfile if host.windows else shutil.copy2)
     store(host, "9.5.0")
     fillers = [write(small_disk / f"f{number}") for number in range(os.statvfs(small_disk).f_ffree - 4)]
     before = tree(app)

@@ -46,7 +46,7 @@ def test_another_users_store_is_not_placed_or_run(host, part):
     os.chown(next(host.home.glob(part)) if part else host.home, SOMEONE_ELSE, SOMEONE_ELSE)
     host.refused("unsafe-journal", "use", "9.5", "--for", app, "--yes")
     if part:
-        host.refused("unsafe-journal", "run", "--with", "9.5", "--", app)
+        assert "cannot be trusted" in host.text("run", "--with", "9.5", "--", app).err
         host.refused("unsafe-journal", "verify", "--with", "9.5")
 
 

@@ -18,6 +18,7 @@ struct File {
     const char *path;
     int descriptor;
     size_t unsent;
+    int early_error;
 };
 
 enum { WRITE_BEHIND = 4 * 1024 * 1024 };
@@ -113,7 +114,7 @@ static void close_with_context(void *file) {
 
 static File *open_file(Context *ctx, const char *path, int flags, unsigned mode) {
     File *file = NEW(ctx, File);
-    *file = (File){ctx, path, open(path, flags | O_CLOEXEC, mode), 0};
+    *file = (File){ctx, path, open(path, flags | O_CLOEXEC, mode), 0, 0};
     if (file->descriptor < 0) {
         fail_system(ctx, flags & O_CREAT ? "create" : "open", path);
         return NULL;
@@ -156,8 +157,16 @@ bool os_write(File *file, Bytes bytes) {
     return true;
 }
 
+// Linux reports a failed write-back only once.
+void os_flush_early(File *file) {
+    if (fdatasync(file->descriptor) != 0) {
+        file->early_error = errno;
+    }
+}
+
 bool os_flush(File *file) {
-    return fsync(file->descriptor) == 0 || fail_system(file->ctx, "flush", file->path);
+    errno = file->early_error;
+    return (!file->early_error && fsync(file->descriptor) == 0) || fail_system(file->ctx, "flush", file->path);
 }
 
 bool os_map(Context *ctx, const char *path, Bytes *bytes) {

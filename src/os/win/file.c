@@ -177,6 +177,11 @@ bool os_write(File *file, Bytes bytes) {
     return true;
 }
 
+// A flush would hold up the writer, since calls on one handle take turns. Windows writes behind by itself.
+void os_flush_early(File *file) {
+    (void)file;
+}
+
 bool os_flush(File *file) {
     return FlushFileBuffers(file->handle) || fail_system(file->ctx, "flush", file->path);
 }
