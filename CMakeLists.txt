@@ -1,15 +1,24 @@
 cmake_minimum_required(VERSION 3.21)
-project(cudnnctl VERSION 0.1.0 LANGUAGES C)
+project(cudnnctl VERSION 0.1.0 DESCRIPTION "Gets NVIDIA cuDNN working, and can undo every change" LANGUAGES C)
 
 option(CUDNNCTL_STATIC "Link the third-party libraries statically" OFF)
 option(CUDNNCTL_ISAL "Inflate with ISA-L where it is found" ON)
 option(CUDNNCTL_STRICT "Treat warnings as errors" OFF)
 option(CUDNNCTL_TEST_PROGRAMS "Build the programs that the tests need" OFF)
 
+if(MSVC)
+  message(FATAL_ERROR "On Windows, build with MinGW-w64's GCC: cmake --preset windows-native (docs/building.md)")
+endif()
+
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
-  -ffunction-sections -fdata-sections $<$<BOOL:${CUDNNCTL_STRICT}>:-Werror>)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_C_FLAGS MATCHES "-O")
+  add_compile_options(-O2)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wstrict-prototypes>"
+  "$<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes;-ffunction-sections;-fdata-sections>"
+  $<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${CUDNNCTL_STRICT}>>:-Werror>)
 add_link_options(-Wl,--gc-sections)
 
 if(WIN32)
@@ -19,7 +28,8 @@ if(WIN32)
 else()
   set(system posix)
   add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
-  add_link_options(-Wl,-z,noexecstack)
+  add_compile_options(-fno-semantic-interposition)
+  add_link_options(-Wl,-z,noexecstack,-z,relro,-z,now)
 endif()
 
 include(cmake/dependencies.cmake)
@@ -29,10 +39,10 @@ add_custom_command(OUTPUT data.c
   COMMAND "${CMAKE_COMMAND}" "-DDATA=${PROJECT_SOURCE_DIR}/data" -DOUTPUT=data.c -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
   DEPENDS ${data} cmake/embed.cmake VERBATIM)
 
+# All the code, with every name visible. cmake/libraries.cmake makes the installed libraries of it.
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/survey/frameworks/*.c src/os/${system}/*.c)
 list(FILTER sources EXCLUDE REGEX "/inflate_${unused_inflater}\\.c$")
 add_library(library STATIC ${sources} data.c)
-set_target_properties(library PROPERTIES OUTPUT_NAME cudnnctl)
 target_include_directories(library PUBLIC include PRIVATE src)
 target_compile_definitions(library PRIVATE CUDNNCTL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(library PRIVATE dependencies)
@@ -45,11 +55,17 @@ add_executable(cudnnctl)
 target_link_libraries(cudnnctl PRIVATE commands)
 if(WIN32)
   enable_language(RC)
-  target_sources(cudnnctl PRIVATE cli/cudnnctl.rc)
-  set_source_files_properties(cli/cudnnctl.rc PROPERTIES OBJECT_DEPENDS "${PROJECT_SOURCE_DIR}/cli/cudnnctl.manifest")
+  configure_file(cli/cudnnctl.rc.in cudnnctl.rc @ONLY)
+  configure_file(cli/cudnnctl.manifest . COPYONLY)
+  target_sources(cudnnctl PRIVATE "${PROJECT_BINARY_DIR}/cudnnctl.rc")
+  set_source_files_properties("${PROJECT_BINARY_DIR}/cudnnctl.rc" PROPERTIES OBJECT_DEPENDS "${PROJECT_BINARY_DIR}/cudnnctl.manifest")
   target_link_options(commands INTERFACE -municode)
 endif()
 
+include(cmake/libraries.cmake)
+include(cmake/install.cmake)
+
 if(CUDNNCTL_TEST_PROGRAMS)
+  enable_testing()
   add_subdirectory(tests)
 endif()

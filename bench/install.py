@@ -71,6 +71,7 @@ def compare_zip(archive: Path, scratch: Path, rounds: int) -> None:
     fast = 'openssl sha256 "$0" && bsdtar -xf "$0" -C "$1" && sync'
     taught = 'sha256sum "$0" && unzip -q "$0" -d "$1/a" && cp -r "$1/a" "$1/b" && sync'
     work: dict[str, Words] = {"install": install, "again": install, "openssl": ["openssl", "sha256", archive]}
+    work["unchecked"] = [*install, "--no-verify"]
     work |= {"fast": ["sh", "-c", fast, archive, scratch], "taught": ["sh", "-c", taught, archive, scratch]}
     work |= {part: [FLOOR, part, archive] for part in ("hash", "largest", "inflate", "unpack")}
     work["write"] = [FLOOR, "write", archive, scratch / "file"]
@@ -86,6 +87,7 @@ def compare_zip(archive: Path, scratch: Path, rounds: int) -> None:
     print("  floor: " + ", ".join(f"{name} {seconds:.2f} s" for name, seconds in floors.items()))
     print(f"  install takes {ours / max(floors.values()):.2f} times the floor (target: 1.2),", end=" ")
     print(f"and {ours / bare:.2f} times a floor without each file's own SHA-256")
+    print(f"  without the load check: {cost['unchecked'].seconds / max(floors.values()):.2f} times the floor")
     again = cost["again"].seconds
     print(f"  again: {again:.2f} s, {again / cost['openssl'].seconds:.2f} times openssl's hash (target: 1)")
 
@@ -93,9 +95,8 @@ def compare_zip(archive: Path, scratch: Path, rounds: int) -> None:
 def compare_threads(label: str, install: Words, scratch: Path) -> None:
     cost = side_by_side({"one": ["env", "CUDNNCTL_THREADS=1", *install], "all": install}, scratch, 3)
     shutil.rmtree(scratch)
-    print(
-        f"{label}: {cost['all'].seconds:.2f} s; one thread takes {cost['one'].seconds / cost['all'].seconds:.2f} times as long"
-    )
+    one, every = cost["one"].seconds, cost["all"].seconds
+    print(f"{label}: {every:.2f} s; one thread takes {one / every:.2f} times as long")
 
 
 def compare_under_wine(scratch: Path) -> None:

@@ -1,15 +1,15 @@
 #include "arguments.h"
 
+#include "suggestions.h"
+
 #include <stdio.h>
 #include <string.h>
 
 static void refuse(Invocation *call, const char *problem, const char *word) {
-    if (call->problem[0]) {
-        return;
+    if (!call->problem) {
+        call->problem = problem;
+        call->bad_word = word;
     }
-    (void)snprintf(call->problem, sizeof call->problem, "%s \"%.400s\"", problem, word);
-    (void)snprintf(call->hint, sizeof call->hint, "see: cudnnctl %s%s--help",
-                   call->named_command ? call->command->name : "", call->named_command ? " " : "");
 }
 
 static const Flag *find_flag(const char *word) {
@@ -28,6 +28,19 @@ static bool is_flag(const char *word) {
     return word[0] == '-' && word[1] && word[strcspn(word, "= \n")] != ' ' && word[strcspn(word, "= \n")] != '\n';
 }
 
+static void take_flag(Invocation *call, const Flag *flag, const char *value, cudnnctl_request *request) {
+    call->style.json |= strcmp(flag->name, "json") == 0;
+    call->style.verbose |= strcmp(flag->name, "verbose") == 0;
+    call->style.markdown |= strcmp(flag->name, "markdown") == 0;
+    call->style.csv |= strcmp(flag->name, "csv") == 0;
+    call->wants_help |= strcmp(flag->name, "help") == 0;
+    call->has_input |= strcmp(flag->name, "clipboard") == 0;
+    call->language = strcmp(flag->name, "lang") == 0 ? value : call->language;
+    if (!cudnnctl_set(request, flag->name, value)) {
+        refuse(call, "out of memory at \"%.400s\"", flag->name);
+    }
+}
+
 // Returns how many further words the flag took.
 static int read_flag(Invocation *call, const char *word, const char *next, cudnnctl_request *request) {
     const Flag *flag = find_flag(word);
@@ -36,22 +49,15 @@ static int read_flag(Invocation *call, const char *word, const char *next, cudnn
     if (strcmp(word, "--version") == 0) {
         call->wants_version = true;
     } else if (!flag || !command_takes(call->command, flag)) {
-        refuse(call, "this command has no flag", word);
+        call->meant_flag = call->problem ? call->meant_flag : suggest_flag(call->command, word + strspn(word, "-"));
+        refuse(call, "this command has no flag \"%.400s\"", word);
     } else if (takes_value && !attached && (!next || is_flag(next))) {
-        refuse(call, "a value is missing after", word);
+        refuse(call, "a value is missing after \"%.400s\"", word);
     } else if (!flag->value && attached) {
-        refuse(call, "no value belongs in", word);
+        refuse(call, "no value belongs in \"%.400s\"", word);
     } else {
-        call->style.json |= strcmp(flag->name, "json") == 0;
-        call->style.verbose |= strcmp(flag->name, "verbose") == 0;
-        call->style.markdown |= strcmp(flag->name, "markdown") == 0;
-        call->style.csv |= strcmp(flag->name, "csv") == 0;
-        call->wants_help |= strcmp(flag->name, "help") == 0;
         const char *value = attached ? attached + 1 : next;
-        if (!cudnnctl_set(request, flag->name, takes_value ? value : "")) {
-            refuse(call, "out of memory at", word);
-        }
-        call->has_input |= strcmp(flag->name, "clipboard") == 0;
+        take_flag(call, flag, takes_value ? value : "", request);
         return takes_value && !attached;
     }
     return 0;
@@ -63,17 +69,15 @@ static int read_command(Invocation *call, int argc, char **argv) {
         const Flag *flag = is_flag(argv[i]) ? find_flag(argv[i]) : NULL;
         if (is_flag(argv[i])) {
             i += flag && flag->value && !strchr(argv[i], '=');
-        } else if (strcmp(argv[i], "help") == 0) {
+        } else if (strcmp(argv[i], "help") == 0 || strcmp(argv[i], "/?") == 0) {
             call->wants_help = true;
         } else {
-            for (const Command *command = commands; command->name; command++) {
-                call->named_command = strcmp(argv[i], command->name) == 0;
-                call->command = call->named_command ? command : call->command;
-                if (call->named_command) {
-                    return i;
-                }
+            call->named_command = find_command(argv[i]) != NULL;
+            call->command = call->named_command ? find_command(argv[i]) : call->command;
+            call->unknown_command = !call->named_command;
+            if (call->unknown_command) {
+                refuse(call, "there is no command \"%.400s\"", argv[i]);
             }
-            refuse(call, "there is no command", argv[i]);
             return i;
         }
     }
@@ -81,7 +85,7 @@ static int read_command(Invocation *call, int argc, char **argv) {
 }
 
 Invocation parse_arguments(int argc, char **argv, cudnnctl_request *request) {
-    Invocation call = {.command = &commands[0]};
+    Invocation call = {.command = &commands[0], .language = "auto"};
     int command_at = read_command(&call, argc, argv);
     size_t arguments = 0;
     bool only_arguments = false;
@@ -95,11 +99,36 @@ Invocation parse_arguments(int argc, char **argv, cudnnctl_request *request) {
             i += read_flag(&call, argv[i], argv[i + 1], request);
         } else if (!call.wants_help &&
                    (++arguments > call.command->most_arguments || !cudnnctl_set(request, "argument", argv[i]))) {
-            refuse(&call, "one argument too many (put a path with spaces in quotes):", argv[i]);
+            refuse(&call, "one argument too many (put a path with spaces in quotes): \"%.400s\"", argv[i]);
+        } else {
+            call.argument = argv[i];
         }
         // Everything after the program that `run` starts is that program's.
-        only_arguments |= arguments && !call.command->show;
+        only_arguments |= arguments && call.command->run == cudnnctl_run;
     }
     call.has_input |= arguments > 0;
+    // A report for a bug tracker is in English unless --lang says otherwise.
+    if (!cudnnctl_set_language(request,
+                               call.style.markdown && strcmp(call.language, "auto") == 0 ? "en" : call.language)) {
+        refuse(&call, "--lang takes en or zh, not \"%.400s\"", call.language);
+    }
     return call;
+}
+
+cudnnctl_result *usage_failure(const Invocation *call) {
+    char message[600];
+    char hint[600];
+    const Command *meant = call->unknown_command ? suggest_command(call->bad_word) : NULL;
+    const char *for_path = call->unknown_command ? command_for_path(call->bad_word) : NULL;
+    (void)snprintf(message, sizeof message, phrase(call->problem), call->bad_word);
+    if (meant || call->meant_flag) {
+        (void)snprintf(hint, sizeof hint, phrase("did you mean %s%s?"), meant ? "cudnnctl " : "--",
+                       meant ? meant->name : call->meant_flag->name);
+    } else if (for_path) {
+        (void)snprintf(hint, sizeof hint, phrase("did you mean cudnnctl %s \"%.400s\"?"), for_path, call->bad_word);
+    } else {
+        (void)snprintf(hint, sizeof hint, phrase("see: cudnnctl %s%s--help"),
+                       call->named_command ? call->command->name : "", call->named_command ? " " : "");
+    }
+    return cudnnctl_usage_error(message, hint);
 }

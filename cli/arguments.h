@@ -8,10 +8,16 @@ typedef struct {
     const Command *command;
     Style style;
     bool wants_help, wants_version, named_command;
-    bool has_input;               // an argument, or the clipboard
-    char problem[512], hint[256]; // empty when the line is right
+    bool has_input; // an argument, or the clipboard
+    const char *argument, *language;
+    const char *problem; // a format for `bad_word`; NULL when the line is right
+    const char *bad_word;
+    bool unknown_command;
+    const Flag *meant_flag;
 } Invocation;
 
 Invocation parse_arguments(int argc, char **argv, cudnnctl_request *request);
+// The problem as a result, with a suggestion if there is one.
+cudnnctl_result *usage_failure(const Invocation *call);
 
 #endif

@@ -7,7 +7,5 @@
 void show_downloads(Value result);
 // The change's number, or that there was none.
 void show_ending(Value result);
-// Text for another program to read, exactly as it is.
-void write_verbatim(const char *text);
 
 #endif

@@ -13,8 +13,8 @@ const Command commands[] = {
      cudnnctl_doctor, show_doctor},
     {"fix", "[TARGET]", "repair what is wrong, as one change that can be undone", 1,
      " user machine " DOWNLOADING CHANGING, cudnnctl_fix, show_fix},
-    {"explain", "[LOG|-]", "name the cause of an error message", SIZE_MAX, " clipboard for from log-only ",
-     cudnnctl_explain, show_explain},
+    {"explain", "[LOG|CODE|-]", "name the cause of an error message, or describe a finding's code", SIZE_MAX,
+     " clipboard for from log-only ", cudnnctl_explain, show_explain},
     {"why", "LIBRARY [TARGET]", "show one library's search, place by place", 2, " from tree ", cudnnctl_why, show_why},
     {"match", "", "list the versions that fit together", 0, " framework cuda cudnn driver gpu platform ",
      cudnnctl_match, show_match},
@@ -48,6 +48,8 @@ const Command commands[] = {
     {"snapshot", "[TARGET]", "record this computer, for doctor --from and diff", 1, " output yes ", cudnnctl_snapshot,
      show_snapshot},
     {"diff", "FILE...", "show what differs between snapshots", SIZE_MAX, " ", cudnnctl_diff, show_diff},
+    {"completions", "SHELL|man", "print completions for bash, zsh, fish or powershell, or the man page", 1, " ", NULL,
+     NULL},
     {0},
 };
 
@@ -73,7 +75,7 @@ const Flag flags[] = {
     {"offline", NULL, "use only what has been downloaded before", 0, NULL},
     {"cache", NULL, "delete the kept downloads instead", 0, NULL},
     {"no-verify", NULL, "do not load it afterwards", 0, NULL},
-    {"shell", "NAME", "cmd, powershell, bash, zsh or fish", 0, NULL},
+    {"shell", "cmd|powershell|bash|zsh|fish", "the shell to print for", 0, NULL},
     {"off", NULL, "go back to how the shell was", 0, NULL},
     {"vendor", "[DIR]", "the folder of archives for offline sites; tools by default", 0, NULL},
     {"export", "conda|pip|docker", "write the matching file for that tool", 0, NULL},
@@ -85,7 +87,7 @@ const Flag flags[] = {
     {"link", NULL, "also compile, link and run a small program", 0, NULL},
     {"sha256", "HEX", "the hash that the archive must have; outranks the built-in one", 0, NULL},
     {"replace-bundled", NULL, "replace the cuDNN that a framework brings, undoably", 0, NULL},
-    {"up-to", "LAYER", "files, load, compute, train or framework", 0, NULL},
+    {"up-to", "files|load|compute|train|framework", "the last layer to check", 0, NULL},
     {"gpu", "INDEX", "only that GPU, counted from 0", 0, NULL},
     {"preset", "NAME", "the shape of a common layer", 0, NULL},
     {"n", "N", "images in the batch", 0, NULL},
@@ -97,9 +99,9 @@ const Flag flags[] = {
     {"s", "N", "filter width", 0, NULL},
     {"padding", "N", "zeros around the input", 0, NULL},
     {"stride", "N", "the filter's step", 0, NULL},
-    {"dtype", "TYPE", "fp32, tf32 or fp16", 0, NULL},
-    {"layout", "LAYOUT", "nchw or nhwc", 0, NULL},
-    {"pass", "PASS", "forward, backward-data, backward-filter or all", 0, NULL},
+    {"dtype", "fp32|tf32|fp16", "the precision", 0, NULL},
+    {"layout", "nchw|nhwc", "the order of the dimensions", 0, NULL},
+    {"pass", "forward|backward-data|backward-filter|all", "the pass to time", 0, NULL},
     {"algo", "NAME|all", "one algorithm, by name or number", 0, NULL},
     {"repeat", "N", "timed runs of each algorithm", 0, NULL},
     {"compare", "V1,V2", "run stored versions side by side", 0, NULL},
@@ -118,48 +120,45 @@ const Flag flags[] = {
     {"fingerprint", "HEX", NULL, 0, NULL},
     {"json", NULL, "print one JSON object", 0, NULL},
     {"verbose", NULL, "show every file", 'v', NULL},
+    {"lang", "en|zh", "English or Simplified Chinese, instead of the system's language", 0, NULL},
     {"help", NULL, "show this help", 'h', NULL},
     {0},
 };
 
-bool command_takes(const Command *command, const Flag *flag) {
-    char word[64];
-    (void)snprintf(word, sizeof word, " %s ", flag->name);
-    return strstr(command->flags, word) || strstr(" json verbose help ", word);
+const Command *find_command(const char *name) {
+    const Command *command = commands;
+    while (command->name && strcmp(command->name, name) != 0) {
+        command++;
+    }
+    return command->name ? command : NULL;
 }
 
-static bool has_this_meaning(const Command *command, const Flag *flag) {
+static bool is_among(const char *names, const Flag *flag) {
+    char word[64];
+    (void)snprintf(word, sizeof word, " %s ", flag->name);
+    return strstr(names, word) != NULL;
+}
+
+bool flag_is_common(const Flag *flag) {
+    return is_among(" json verbose lang help ", flag);
+}
+
+bool command_takes(const Command *command, const Flag *flag) {
+    return is_among(command->flags, flag) || flag_is_common(flag);
+}
+
+bool command_shows(const Command *command, const Flag *flag) {
     for (const Flag *other = flags; !flag->only && other->name; other++) {
         if (other->only && strcmp(other->name, flag->name) == 0 && strcmp(other->only, command->name) == 0) {
             return false;
         }
     }
-    return !flag->only || strcmp(flag->only, command->name) == 0;
+    return flag->help && command_takes(command, flag) && (!flag->only || strcmp(flag->only, command->name) == 0);
 }
 
-static void show_flags(const Command *command) {
-    print("cudnnctl %s%s%s: %s\n\n", command->name, *command->arguments ? " " : "", command->arguments,
-          command->summary);
-    for (const Flag *flag = flags; flag->name; flag++) {
-        char words[64];
-        if (!flag->help || !command_takes(command, flag) || !has_this_meaning(command, flag)) {
-            continue;
-        }
-        (void)snprintf(words, sizeof words, "%s %s", flag->name, flag->value ? flag->value : "");
-        print("  %c%c%c --%-26s %s\n", flag->letter ? '-' : ' ', flag->letter ? flag->letter : ' ',
-              flag->letter ? ',' : ' ', words, flag->help);
+const Flag *next_shown_flag(const Command *command, const Flag *flag) {
+    while (flag->name && !command_shows(command, flag)) {
+        flag++;
     }
-}
-
-void show_help(const Command *command) {
-    if (command) {
-        show_flags(command);
-        return;
-    }
-    print("cudnnctl %s gets NVIDIA cuDNN working, and can take every change back.\n\n", cudnnctl_version());
-    for (command = commands; command->name; command++) {
-        print("  %-8s %-17s %s\n", command->name, command->arguments, command->summary);
-    }
-    print("\nA TARGET is a Python environment, a program, a library or a folder. With no command, doctor runs.\n"
-          "`cudnnctl COMMAND --help` lists a command's flags.\n");
+    return flag->name ? flag : NULL;
 }

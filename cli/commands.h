@@ -1,4 +1,4 @@
-// The commands and their flags: the one table behind parsing and help.
+// The commands and their flags: the one table behind parsing, help, completions and the man page.
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
@@ -20,18 +20,27 @@ typedef struct {
 typedef struct {
     const char *name, *arguments, *summary;
     size_t most_arguments;
-    const char *flags; // names, each with a space on both sides
-    cudnnctl_result *(*run)(const cudnnctl_request *);
-    void (*show)(Value result, Style style); // NULL for the one that starts a program instead
+    const char *flags;                                 // names, each with a space on both sides
+    cudnnctl_result *(*run)(const cudnnctl_request *); // NULL for the one that prints these tables
+    void (*show)(Value result, Style style);           // NULL where the output is not a report
 } Command;
 
 // Both end with a zeroed entry.
 extern const Command commands[];
 extern const Flag flags[];
 
+#define COMPLETION_KINDS "bash|zsh|fish|powershell|man"
+
+// NULL when there is none of that name.
+const Command *find_command(const char *name);
+bool flag_is_common(const Flag *flag);
 bool command_takes(const Command *command, const Flag *flag);
-// For all commands when `command` is NULL.
-void show_help(const Command *command);
+// Whether that row is the one that help shows for the command.
+bool command_shows(const Command *command, const Flag *flag);
+// The first row from `flag` on that it shows, or NULL.
+const Flag *next_shown_flag(const Command *command, const Flag *flag);
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `flag` is a name that is being declared
+#define EACH_FLAG(flag, command) for (const Flag *flag = flags; (flag = next_shown_flag(command, flag)); flag++)
 
 void show_doctor(Value result, Style style);
 void show_fix(Value result, Style style);

@@ -18,6 +18,12 @@ bool console_is_terminal(Stream stream);
 // Whether it understands colour codes, which may have to be turned on first.
 bool console_has_colour(Stream stream);
 bool console_can_ask(void);
+// Whether the window was opened for this program alone, and closes when it ends.
+bool console_is_own_window(void);
+// Whether a shell is reading standard output in a code page with two-byte characters.
+bool console_misreads_utf8(void);
+
+bool console_path_exists(const char *path);
 // From now on, the first Ctrl-C or request to end calls `stop`, and a second ends the process.
 void console_catch_interruption(void (*stop)(void));
 // If there was one, ends the process as it would have. Shells stop a script only then.

@@ -33,6 +33,18 @@ bool console_can_ask(void) {
     return isatty(STDIN_FILENO) && console_is_terminal(STREAM_ERROR);
 }
 
+bool console_is_own_window(void) {
+    return false;
+}
+
+bool console_misreads_utf8(void) {
+    return false;
+}
+
+bool console_path_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
 static void (*on_interruption)(void);
 static volatile sig_atomic_t caught;
 

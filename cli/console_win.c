@@ -43,6 +43,24 @@ bool console_can_ask(void) {
     return GetConsoleMode(GetStdHandle(STD_INPUT_HANDLE), &mode) && console_is_terminal(STREAM_ERROR);
 }
 
+bool console_is_own_window(void) {
+    DWORD processes[2];
+    return console_can_ask() && console_is_terminal(STREAM_OUT) && GetConsoleProcessList(processes, 2) == 1;
+}
+
+bool console_misreads_utf8(void) {
+    UINT number = GetConsoleOutputCP();
+    CPINFO page;
+    return !console_is_terminal(STREAM_OUT) && number && number != CP_UTF8 && GetCPInfo(number, &page) &&
+           page.MaxCharSize > 1;
+}
+
+bool console_path_exists(const char *path) {
+    static wchar_t wide[32768];
+    return MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, sizeof wide / sizeof *wide) &&
+           GetFileAttributesW(wide) != INVALID_FILE_ATTRIBUTES;
+}
+
 static void (*on_interruption)(void);
 static volatile LONG caught;
 

@@ -22,7 +22,8 @@ static void describe_pace(Dialogue *state, uint64_t done, uint64_t total, char *
     double seconds = difftime(state->shown_at, state->started);
     double rate = seconds > 0 ? (double)(done - state->first_byte) / seconds : 0;
     double left = rate > 0 && total > done ? (double)(total - done) / rate : 0;
-    (void)snprintf(words, size, "%.1f MB/s, %d:%02d left: ", rate / 1e6, (int)(left / 60) % 1000, (int)left % 60);
+    (void)snprintf(words, size, phrase("%.1f MB/s, %d:%02d left: "), rate / 1e6, (int)(left / 60) % 1000,
+                   (int)left % 60);
 }
 
 void dialogue_progress(void *dialogue, const char *activity, uint64_t done, uint64_t total) {
@@ -32,8 +33,9 @@ void dialogue_progress(void *dialogue, const char *activity, uint64_t done, uint
         return;
     }
     int percent = done < total ? (int)(done * 100 / total) : 100;
-    static const char verb[] = "downloading ";
-    bool downloading = strncmp(activity, verb, sizeof verb - 1) == 0;
+    const char *verb = phrase("downloading %s");
+    size_t verb_length = strcspn(verb, "%");
+    bool downloading = strncmp(activity, verb, verb_length) == 0;
     time_t now = downloading ? time(NULL) : state->shown_at;
     if (!downloading || done < state->last_byte || !state->last_byte) {
         state->started = now;
@@ -48,7 +50,7 @@ void dialogue_progress(void *dialogue, const char *activity, uint64_t done, uint
     char words[2 * ACTIVITY_WIDTH];
     if (downloading && now > state->started) {
         describe_pace(state, done, total, words, ACTIVITY_WIDTH);
-        (void)snprintf(words + strlen(words), ACTIVITY_WIDTH, "%s", activity + sizeof verb - 1);
+        (void)snprintf(words + strlen(words), ACTIVITY_WIDTH, "%s", activity + verb_length);
         activity = words;
     }
     // Never cut inside a character.
@@ -94,6 +96,6 @@ int dialogue_ask(void *dialogue, const cudnnctl_value *question) {
     if (!console_read_line(line, sizeof line)) {
         return -1;
     }
-    char first = line[strspn(line, " ")];
-    return first == 'y' || first == 'Y' ? 0 : -1;
+    const char *answer = line + strspn(line, " ");
+    return *answer == 'y' || *answer == 'Y' || strncmp(answer, "是", strlen("是")) == 0 ? 0 : -1;
 }

@@ -24,7 +24,7 @@ static void show_frameworks(Value result) {
 static void show_driver(Value result) {
     Value driver = cudnnctl_member(result, "driver");
     print("Driver   %s",
-          text_is(driver, "state", "absent") ? "none found" : text_or(driver, "version", "version unknown"));
+          phrase(text_is(driver, "state", "absent") ? "none found" : text_or(driver, "version", "version unknown")));
     EACH_ITEM (gpu, result, "gpus") {
         print("; %s (compute capability %s)", text_of(gpu, "name"), text_of(gpu, "compute_capability"));
     }
@@ -39,7 +39,7 @@ static void show_driver(Value result) {
 }
 
 static void show_installations(Value result, bool all) {
-    const char *heading = "Toolkit ";
+    const char *heading = phrase("Toolkit ");
     if (!count_of(result, "toolkits")) {
         print("%s none found\n", heading);
     }
@@ -48,8 +48,8 @@ static void show_installations(Value result, bool all) {
         heading = "        ";
     }
     if (all) {
-        print("         CUDA_PATH: %s; first nvcc on PATH: %s\n", text_or(result, "cuda_path", "not set"),
-              text_or(result, "nvcc", "none"));
+        print("         CUDA_PATH: %s; first nvcc on PATH: %s\n", text_or(result, "cuda_path", phrase("not set")),
+              text_or(result, "nvcc", phrase("none")));
     }
     size_t shown = 0;
     if (!count_of(result, "copies")) {
@@ -62,9 +62,9 @@ static void show_installations(Value result, bool all) {
         }
         print("%s %-9s %s", shown++ ? "        " : "cuDNN   ", text_of(copy, "version"), text_of(copy, "path"));
         print_to(STREAM_OUT, FAINT, " (%s%s%s%s)\n",
-                 text_is(copy, "owner", "unknown") ? "owner unknown" : text_of(copy, "owner"),
-                 text_or(copy, "cuda", NULL) ? "; for CUDA " : "", text_or(copy, "cuda", ""),
-                 flag_of(copy, "complete") ? "" : "; not a whole set");
+                 phrase(text_is(copy, "owner", "unknown") ? "owner unknown" : text_of(copy, "owner")),
+                 text_or(copy, "cuda", NULL) ? phrase("; for CUDA ") : "", text_or(copy, "cuda", ""),
+                 flag_of(copy, "complete") ? "" : phrase("; not a whole set"));
     }
 }
 
@@ -103,12 +103,12 @@ static void show_library(Value library, size_t others) {
         print("%-9s %.*s", text_or(library, "version", ""), others ? shared_length(path) : folder_length(path), path);
     }
     if (!loaded) {
-        print("%s%s", path ? ": " : "", text_of(library, "status"));
+        print("%s%s", path ? ": " : "", phrase(text_of(library, "status")));
     }
     if (path) {
-        print_to(STREAM_OUT, FAINT, " (%s)\n", text_of(library, "rule"));
+        print_to(STREAM_OUT, FAINT, " (%s)\n", phrase(text_of(library, "rule")));
     } else {
-        print_to(STREAM_OUT, FAINT, " (needed by %s)\n", text_of(library, "needed_by"));
+        print_to(STREAM_OUT, FAINT, " (needed by %s)\n", phrase(text_of(library, "needed_by")));
     }
 }
 

@@ -25,6 +25,12 @@ void show_explain(Value result, Style style) {
             "This does not look like an error from cuDNN or CUDA. `cudnnctl doctor` checks the set-up all the same.\n");
         return;
     }
+    if (cudnnctl_member(result, "code")) {
+        Value cause = cudnnctl_item(cudnnctl_member(result, "causes"), 0);
+        print("%s\n  symptom: %s\n  cause:   %s\n  fix:     %s\n", text_of(cause, "code"), text_of(cause, "symptom"),
+              text_of(cause, "message"), text_of(cause, "fix"));
+        return;
+    }
     if (cudnnctl_member(result, "target")) {
         show_target(result);
     }
@@ -37,7 +43,7 @@ void show_explain(Value result, Style style) {
         confirmed |= is_true;
         if (is_true || !confirmed || style.verbose) {
             const char *otherwise = text_is(cause, "status", "possible") ? "possible" : "not seen here";
-            print_to(STREAM_OUT, is_true ? BAD : CAUTION, "%s: ", is_true ? "true here" : otherwise);
+            print_to(STREAM_OUT, is_true ? BAD : CAUTION, "%s: ", phrase(is_true ? "true here" : otherwise));
             print("%s", text_of(cause, "message"));
             print_to(STREAM_OUT, FAINT, " [%s]\n", text_of(cause, "code"));
             print("  fix: %s\n", text_of(cause, "fix"));

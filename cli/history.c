@@ -5,7 +5,7 @@ void show_history(Value result, Style style) {
         print("cudnnctl has changed nothing yet.\n");
     }
     EACH_ITEM (change, result, "changes") {
-        print("%4s  %s  %-8s %s", text_of(change, "id"), text_or(change, "time", ""), text_of(change, "state"),
+        print("%4s  %s  %-8s %s", text_of(change, "id"), text_or(change, "time", ""), phrase(text_of(change, "state")),
               text_of(change, "summary"));
         if (cudnnctl_number(cudnnctl_member(change, "backup_size"))) {
             print_to(STREAM_OUT, FAINT, " (keeps %s for undo)", size_of(change, "backup_size").text);

@@ -3,10 +3,10 @@
 static void show_contents(Value package, bool each_file) {
     Value counts = cudnnctl_member(package, "counts");
     print("cuDNN    %s for %s%s\n", text_of(package, "cudnn"), text_of(package, "platform"),
-          text_is(package, "cudnn_basis", "name") ? " (as its name says; the files tell only the major)" : "");
+          text_is(package, "cudnn_basis", "name") ? phrase(" (as its name says; the files tell only the major)") : "");
     if (text_or(package, "runs_on", NULL)) {
         print("CUDA     built for %s%s\n", text_of(package, "runs_on"),
-              text_is(package, "cuda_basis", "name") ? " (as its name says; the files do not tell)" : "");
+              text_is(package, "cuda_basis", "name") ? phrase(" (as its name says; the files do not tell)") : "");
     } else {
         print("CUDA     unknown: neither the files nor the name tell\n");
     }
@@ -14,7 +14,7 @@ static void show_contents(Value package, bool each_file) {
           (long long)cudnnctl_number(cudnnctl_member(counts, "libraries")),
           (long long)cudnnctl_number(cudnnctl_member(counts, "headers")),
           (long long)cudnnctl_number(cudnnctl_member(counts, "import_libraries")),
-          text_is(package, "folder", "") ? "the top folder" : text_of(package, "folder"));
+          text_is(package, "folder", "") ? phrase("the top folder") : text_of(package, "folder"));
     EACH_ITEM (file, each_file ? package : NULL, "files") {
         print("         %8s  %s\n", size_of(file, "size").text, text_of(file, "path"));
     }
@@ -27,7 +27,7 @@ static void show_computer(Value computer) {
     }
     const char *driver = flag_of(computer, "driver_fits") ? "the driver is new enough" : "the driver is too old for it";
     print("Here     the right system; %s\n",
-          cudnnctl_member(computer, "driver_fits") ? driver : "no driver to check it against");
+          phrase(cudnnctl_member(computer, "driver_fits") ? driver : "no driver to check it against"));
     EACH_ITEM (toolkit, computer, "toolkits") {
         const char *fit = text_is(toolkit, "fit", "tested") ? "fits" : "should work";
         if (text_is(toolkit, "fit", "no")) {
@@ -36,7 +36,7 @@ static void show_computer(Value computer) {
         if (text_is(toolkit, "fit", "unknown")) {
             fit = "cannot tell";
         }
-        print("         CUDA %s at %s: %s\n", text_of(toolkit, "version"), text_of(toolkit, "path"), fit);
+        print("         CUDA %s at %s: %s\n", text_of(toolkit, "version"), text_of(toolkit, "path"), phrase(fit));
     }
 }
 
@@ -57,7 +57,7 @@ void show_inspect(Value result, Style style) {
     }
     print_to(STREAM_OUT, text_is(result, "verdict", "nvidia") ? GOOD : CAUTION, "Origin   %s\n",
              text_of(result, "verdict_text"));
-    const char *heading = "Name    ";
+    const char *heading = phrase("Name    ");
     EACH_ITEM (field, result, "name_fields") {
         print("%s %-14s %s\n", heading, text_of(field, "text"), text_of(field, "meaning"));
         heading = "        ";

@@ -1,6 +1,10 @@
 #include "arguments.h"
+#include "completions.h"
 #include "dialogue.h"
+#include "help.h"
 #include "launch.h"
+#include "verbatim.h"
+#include "window.h"
 
 #include <string.h>
 
@@ -8,7 +12,7 @@ static void show_result(const Invocation *call, const cudnnctl_result *result) {
     Value value = cudnnctl_result_value(result);
     Value error = cudnnctl_member(value, "error");
     if (call->style.json) {
-        console_write(STREAM_OUT, cudnnctl_result_json(result), strlen(cudnnctl_result_json(result)));
+        write_json(cudnnctl_result_json(result));
         return;
     }
     // inspect has much to say even about an archive that cannot be installed.
@@ -35,10 +39,7 @@ static void stop_running(void) {
     }
 }
 
-static cudnnctl_result *run(const Invocation *call, cudnnctl_request *request) {
-    if (call->problem[0]) {
-        return cudnnctl_usage_error(call->problem, call->hint);
-    }
+static cudnnctl_result *operate(const Invocation *call, cudnnctl_request *request) {
     if (call->command->run == cudnnctl_explain && !call->has_input && console_can_ask()) {
         ask_for_log(request);
     }
@@ -56,31 +57,51 @@ static cudnnctl_result *run(const Invocation *call, cudnnctl_request *request) {
     return result;
 }
 
-int cli_main(int argc, char **argv) {
-    cudnnctl_child_main(argc, argv);
-    console_harden();
+static int carry_out(Invocation *call, cudnnctl_request *request, int argc, char **argv) {
+    if (call->wants_version) {
+        print(call->style.json ? "{\"schema\": 1, \"version\": \"%s\"}\n" : "cudnnctl %s\n", cudnnctl_version());
+        return CUDNNCTL_FINE;
+    }
+    if (call->wants_help && !call->problem) {
+        show_help(call->named_command ? call->command : NULL);
+        return CUDNNCTL_FINE;
+    }
+    if (!call->problem && !call->command->run) {
+        if (write_completions(call->argument, call->style.json)) {
+            return CUDNNCTL_FINE;
+        }
+        call->problem = "name one of %s";
+        call->bad_word = COMPLETION_KINDS;
+    }
+    cudnnctl_result *result = call->problem ? usage_failure(call) : operate(call, request);
+    if (!result) {
+        print_to(STREAM_ERROR, PLAIN,
+                 "error: out of memory\n hint: close other programs, then run the command again\n");
+        return CUDNNCTL_PROBLEM;
+    }
+    show_result(call, result);
+    int status = (int)cudnnctl_result_status(result);
+    if (status == CUDNNCTL_FINE && call->command->run == cudnnctl_run && !call->style.json) {
+        status = launch_command(cudnnctl_result_value(result), argc, argv);
+    }
+    cudnnctl_result_free(result);
+    return status;
+}
+
+static int run_command_line(int argc, char **argv) {
     cudnnctl_request *request = cudnnctl_request_new();
     Invocation call = parse_arguments(argc, argv, request);
-    int status = CUDNNCTL_FINE;
-    if (call.wants_version) {
-        print(call.style.json ? "{\"schema\": 1, \"version\": \"%s\"}\n" : "cudnnctl %s\n", cudnnctl_version());
-    } else if (call.wants_help && !call.problem[0]) {
-        show_help(call.named_command ? call.command : NULL);
-    } else {
-        cudnnctl_result *result = run(&call, request);
-        status = result ? (int)cudnnctl_result_status(result) : CUDNNCTL_PROBLEM;
-        if (result) {
-            show_result(&call, result);
-        } else {
-            print_to(STREAM_ERROR, PLAIN,
-                     "error: out of memory\n hint: close other programs, then run the command again\n");
-        }
-        if (status == CUDNNCTL_FINE && !call.command->show && !call.style.json) {
-            status = launch_command(cudnnctl_result_value(result), argc, argv);
-        }
-        cudnnctl_result_free(result);
-    }
+    speak_as(request);
+    int status = carry_out(&call, request, argc, argv);
+    speak_as(NULL);
     cudnnctl_request_free(request);
     console_end_if_interrupted();
     return status;
+}
+
+int cli_main(int argc, char **argv) {
+    cudnnctl_child_main(argc, argv);
+    console_harden();
+    int status;
+    return run_in_own_window(argc, argv, run_command_line, &status) ? status : run_command_line(argc, argv);
 }

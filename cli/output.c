@@ -5,6 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const cudnnctl_request *speaker;
+
+void speak_as(const cudnnctl_request *request) {
+    speaker = request;
+}
+
+const char *phrase(const char *english) {
+    return cudnnctl_phrase(speaker, english);
+}
+
 static bool wants_colour(Stream stream) {
     const char *refused = getenv("NO_COLOR");
     return !(refused && *refused) && console_has_colour(stream);
@@ -33,16 +43,17 @@ static void defuse(char *text) {
 void print_to(Stream stream, Tone tone, const char *format, ...) {
     static const char *const colours[] = {
         [GOOD] = "\033[32m", [BAD] = "\033[31m", [CAUTION] = "\033[33m", [FAINT] = "\033[90m"};
+    const char *wording = phrase(format);
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    int length = vsnprintf(NULL, 0, wording, arguments);
     va_end(arguments);
     char *text = length > 0 ? malloc((size_t)length + 1) : NULL;
     if (!text) {
         return;
     }
     va_start(arguments, format);
-    (void)vsnprintf(text, (size_t)length + 1, format, arguments);
+    (void)vsnprintf(text, (size_t)length + 1, wording, arguments);
     va_end(arguments);
     defuse(text);
     bool coloured = tone != PLAIN && wants_colour(stream);
@@ -69,7 +80,7 @@ const char *text_or(Value object, const char *key, const char *fallback) {
 }
 
 const char *text_of(Value object, const char *key) {
-    return text_or(object, key, "unknown");
+    return text_or(object, key, phrase("unknown"));
 }
 
 bool text_is(Value object, const char *key, const char *expected) {

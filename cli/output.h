@@ -22,7 +22,11 @@ typedef enum { PLAIN, GOOD, BAD, CAUTION, FAINT } Tone;
          item = item_after(item##_array, item))
 // NOLINTEND(bugprone-macro-parentheses)
 
-// Control characters from files never reach the terminal.
+// From now on, text is in that request's language; English for NULL.
+void speak_as(const cudnnctl_request *request);
+const char *phrase(const char *english);
+
+// The format is translated. Control characters from files never reach the terminal.
 void print_to(Stream stream, Tone tone, const char *format, ...) FORMATS(3);
 #define print(...) print_to(STREAM_OUT, PLAIN, __VA_ARGS__)
 // A tick, a cross or a dash, or words of the same width where the terminal may lack them.

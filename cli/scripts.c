@@ -1,6 +1,7 @@
 // env and flags, whose output is read by other programs.
 #include "changes.h"
 #include "sections.h"
+#include "verbatim.h"
 
 void show_env(Value result, Style style) {
     (void)style;

@@ -5,7 +5,7 @@
 void show_target(Value result) {
     Value target = cudnnctl_member(result, "target");
     const char *path = text_or(target, "path", NULL);
-    print("Target   %s%s%s", text_of(target, "label"), path ? " at " : "", path ? path : "");
+    print(path ? "Target   %s at %s" : "Target   %s%s", text_of(target, "label"), path ? path : "");
     print_to(STREAM_OUT, FAINT, " (%s)\n", text_of(target, "reason"));
 }
 
@@ -26,10 +26,10 @@ void show_steps(Stream stream, Value holder, bool each_file) {
             }
         }
         if (each_file || count == 1) {
-            print_to(stream, PLAIN, "  %-8s %s\n", text_of(step, "action"), path);
+            print_to(stream, PLAIN, "  %-8s %s\n", phrase(text_of(step, "action")), path);
         } else if (step == first) {
-            print_to(stream, PLAIN, "  %-8s %zu files in %.*s\n", text_of(step, "action"), count, folder_length(path),
-                     path);
+            print_to(stream, PLAIN, "  %-8s %zu files in %.*s\n", phrase(text_of(step, "action")), count,
+                     folder_length(path), path);
         }
     }
 }
@@ -37,10 +37,11 @@ void show_steps(Stream stream, Value holder, bool each_file) {
 void show_findings(Value result) {
     EACH_ITEM (finding, result, "findings") {
         Tone tone = text_is(finding, "severity", "error") ? BAD : CAUTION;
-        print_to(STREAM_OUT, text_is(finding, "severity", "note") ? PLAIN : tone, "%s: ", text_of(finding, "severity"));
+        print_to(STREAM_OUT, text_is(finding, "severity", "note") ? PLAIN : tone,
+                 "%s: ", phrase(text_of(finding, "severity")));
         print("%s", text_of(finding, "message"));
         print_to(STREAM_OUT, FAINT, " [%s]\n", text_of(finding, "code"));
-        if (!text_is(finding, "fix", "nothing to do")) {
+        if (!text_is(finding, "fix", phrase("nothing to do"))) {
             print("  fix: %s\n", text_of(finding, "fix"));
         }
     }
@@ -48,7 +49,8 @@ void show_findings(Value result) {
 
 static void show_loaded(Value holder) {
     EACH_ITEM (file, holder, "loaded") {
-        print("       %s%s\n", text_of(file, "path"), flag_of(file, "as_predicted") ? "" : " (not as predicted)");
+        print("       %s%s\n", text_of(file, "path"),
+              flag_of(file, "as_predicted") ? "" : phrase(" (not as predicted)"));
     }
 }
 
@@ -61,7 +63,8 @@ void show_layers(Value result, bool each_file) {
     EACH_ITEM (layer, result, "layers") {
         Tone tone = text_is(layer, "status", "failed") ? BAD : CAUTION;
         print_mark(text_is(layer, "status", "passed") ? GOOD : tone);
-        print("%-*s %s: %s\n", width, text_of(layer, "name"), text_of(layer, "status"), text_of(layer, "message"));
+        print("%-*s %s: %s\n", width, text_of(layer, "name"), phrase(text_of(layer, "status")),
+              text_of(layer, "message"));
         if (each_file && text_is(layer, "name", "load")) {
             show_loaded(result);
         }

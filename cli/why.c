@@ -5,8 +5,9 @@ static void show_branches(Value holder, const char *key, int depth) {
         print_mark(text_is(node, "status", "loaded") ? GOOD : BAD);
         print("%*s%s", depth * 2, "", text_of(node, "name"));
         bool shown_above = text_is(node, "rule", "already loaded");
-        print_to(STREAM_OUT, FAINT, "  %s%s%s\n", shown_above ? "already loaded" : text_or(node, "path", "not found"),
-                 text_or(node, "by", NULL) ? ", opened by " : "", text_or(node, "by", ""));
+        print_to(STREAM_OUT, FAINT, "  %s%s%s\n",
+                 phrase(shown_above ? "already loaded" : text_or(node, "path", "not found")),
+                 text_or(node, "by", NULL) ? phrase(", opened by ") : "", text_or(node, "by", ""));
         show_branches(node, "needs", depth + 1);
     }
 }
@@ -21,10 +22,10 @@ static void show_places(Value result, bool all) {
         }
         Tone tone = text_is(place, "found", "is there") ? GOOD : BAD;
         print_mark(flag_of(place, "chosen") ? tone : PLAIN);
-        print("%-16s %s: %s", text_of(place, "rule"), text_or(place, "folder", "/etc/ld.so.cache"),
-              text_of(place, "found"));
-        print("%s%s%s\n", text_or(place, "version", NULL) ? ", version " : "", text_or(place, "version", ""),
-              flag_of(place, "tried") || empty ? "" : ", but is never reached");
+        print("%-16s %s: %s", phrase(text_of(place, "rule")), text_or(place, "folder", "/etc/ld.so.cache"),
+              phrase(text_of(place, "found")));
+        print("%s%s%s\n", text_or(place, "version", NULL) ? phrase(", version ") : "", text_or(place, "version", ""),
+              flag_of(place, "tried") || empty ? "" : phrase(", but is never reached"));
     }
     if (unshown) {
         print_to(STREAM_OUT, FAINT, "     and %zu later places that do not have it\n", unshown);
@@ -33,14 +34,14 @@ static void show_places(Value result, bool all) {
 
 void show_why(Value result, Style style) {
     show_target(result);
-    print("Library  %s, needed by %s\n", text_of(result, "name"), text_of(result, "needed_by"));
+    print("Library  %s, needed by %s\n", text_of(result, "name"), phrase(text_of(result, "needed_by")));
     if (!text_is(result, "asked_as", text_of(result, "name"))) {
         print("         asked for as %s, by %s\n", text_of(result, "asked_as"), text_of(result, "loaded_by"));
     }
     print("%s", count_of(result, "places") ? "\n" : "");
     show_places(result, style.verbose);
     if (text_or(result, "path", NULL)) {
-        print("\nChosen   %s (%s)\n", text_of(result, "path"), text_of(result, "rule"));
+        print("\nChosen   %s (%s)\n", text_of(result, "path"), phrase(text_of(result, "rule")));
     }
     if (!text_is(result, "status", "loaded")) {
         print_to(STREAM_OUT, BAD, "\nResult   %s %s", text_of(result, "status"), text_or(result, "symbol", ""));

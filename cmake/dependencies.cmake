@@ -1,32 +1,44 @@
-# The target `dependencies`. Static copies start faster and cannot be displaced by a broken LD_LIBRARY_PATH,
-# which is what our users have.
+# The target `dependencies`, which is `bundled_libraries` and `system_libraries`. Static copies start faster and
+# cannot be displaced by a broken LD_LIBRARY_PATH, which is what our users have.
 add_library(dependencies INTERFACE)
+set(bundled_libraries "")
+set(system_libraries "")
 
 function(look_for name)
+  set(names ${name} ${ARGN})
   if(CUDNNCTL_STATIC)
-    find_library(${name}_LIBRARY NAMES lib${name}.a ${ARGN})
-  else()
-    find_library(${name}_LIBRARY NAMES ${name} ${ARGN})
+    list(TRANSFORM names REPLACE ".+" "lib\\0.a")
   endif()
+  find_library(${name}_LIBRARY NAMES ${names})
 endfunction()
 
-function(depend_on name)
-  look_for(${name} ${ARGN} REQUIRED)
-  target_link_libraries(dependencies INTERFACE "${${name}_LIBRARY}")
-endfunction()
+macro(depend_on name)
+  look_for(${name} ${ARGN})
+  if(NOT ${name}_LIBRARY)
+    message(FATAL_ERROR "The library ${name} was not found; docs/building.md lists the packages")
+  elseif(CUDNNCTL_STATIC)
+    list(APPEND bundled_libraries "${${name}_LIBRARY}")
+  else()
+    list(APPEND system_libraries "${${name}_LIBRARY}")
+  endif()
+endmacro()
 
 set(headers archive.h jansson.h lzma.h zlib.h)
 if(NOT WIN32)
-  list(APPEND headers curl/curl.h) # the library is opened only to download
+  list(APPEND headers openssl/sha.h curl/curl.h) # libcurl is opened only to download
 endif()
 foreach(header IN LISTS headers)
-  find_path(${header}_FOLDER ${header} REQUIRED)
+  find_path(${header}_FOLDER ${header})
+  if(NOT ${header}_FOLDER)
+    message(FATAL_ERROR "The header ${header} was not found; docs/building.md lists the packages")
+  endif()
   target_include_directories(dependencies SYSTEM INTERFACE "${${header}_FOLDER}")
 endforeach()
 
-foreach(name archive jansson lzma z)
-  depend_on(${name})
-endforeach()
+depend_on(archive)
+depend_on(jansson)
+depend_on(lzma)
+depend_on(z zlib zs)
 
 find_path(isal_FOLDER isa-l/igzip_lib.h)
 look_for(isal)
@@ -41,14 +53,18 @@ endif()
 
 if(WIN32)
   target_compile_definitions(dependencies INTERFACE LIBARCHIVE_STATIC LZMA_API_STATIC)
+  if(VCPKG_TOOLCHAIN)
+    list(APPEND system_libraries -lbcrypt -lxmllite -lole32 -luuid) # what its libarchive may refer to
+  endif()
 else()
   depend_on(crypto)
   if(CUDNNCTL_STATIC)
-    # What the distribution's libarchive.a refers to. The last two are LGPL, and stay shared.
+    # What the distribution's libarchive.a refers to. Nettle is LGPL, and stays shared.
     foreach(name zstd lz4 bz2)
       depend_on(${name})
     endforeach()
-    target_link_libraries(dependencies INTERFACE -Wl,--as-needed nettle acl)
+    list(APPEND system_libraries -lnettle)
   endif()
-  target_link_libraries(dependencies INTERFACE ${CMAKE_DL_LIBS} -pthread)
+  list(APPEND system_libraries -ldl -pthread)
 endif()
+target_link_libraries(dependencies INTERFACE ${bundled_libraries} ${system_libraries})

@@ -1,7 +1,8 @@
-// libcudnnctl: find, check, install and undo NVIDIA cuDNN.
+// libcudnnctl: find, check, install and undo NVIDIA cuDNN. It is not NVIDIA's. docs/library.md has examples.
 //
-// An operation takes a request and gives a result, which is the JSON object that the command of the same name
-// prints with --json (docs/json.md). Strings are UTF-8. The library never prints and never exits.
+// An operation takes a request and gives a result, which is the JSON object that the command of the same name prints
+// with --json (docs/json.md). Strings are UTF-8, on Windows too. The library never prints and never exits.
+// Threads may each run operations on requests of their own. Later releases only add to this header.
 #ifndef CUDNNCTL_H
 #define CUDNNCTL_H
 
@@ -24,16 +25,28 @@ typedef enum {
     CUDNNCTL_NOT_CHECKED = 3, // nothing failed, but a requested check could not run
 } cudnnctl_status;
 
+// "MAJOR.MINOR.PATCH"
 const char *cudnnctl_version(void);
 
-// NULL when memory is short.
+// ---- Requests. The functions that return int return 0 on failure, and for a NULL request. ----
+
+// NULL when memory is short. A request may be used for any number of operations.
 cudnnctl_request *cudnnctl_request_new(void);
 void cudnnctl_request_free(cudnnctl_request *request);
-// `option` is a command-line flag without its dashes, or "argument" for the next positional argument.
-// A flag that takes no value is set by any. "helper" is a program that hands its arguments to cudnnctl_child_main;
-// without one, the driver is not asked and only Python targets are really loaded. Returns 0 when memory is short.
-int cudnnctl_set(cudnnctl_request *request, const char *option, const char *value);
 
+// `option` is a command-line flag without its dashes, or "argument" for the next positional argument. A flag that
+// takes no value is set by any. Both strings are copied. An option that the operation does not have is ignored.
+int cudnnctl_set(cudnnctl_request *request, const char *option, const char *value);
+// Makes the running program the TARGET.
+int cudnnctl_set_own_target(cudnnctl_request *request);
+
+// "en", "zh" for Simplified Chinese, or "auto" for the system's. Codes and keys are the same in each. A new request
+// is in English.
+int cudnnctl_set_language(cudnnctl_request *request, const char *name);
+// One of the program's fixed texts in that language, or else `english` itself. Lives until the language is set again.
+const char *cudnnctl_phrase(const cudnnctl_request *request, const char *english);
+
+// Both are called on the operation's own thread, and may be NULL.
 typedef void (*cudnnctl_progress)(void *user, const char *activity, uint64_t done, uint64_t total);
 // `question` has "text", and may have "steps", "notes" and "choices". Returns the index of a choice, or -1 for none.
 // Without "choices", 0 is yes. With no callback, every question is answered no unless "yes" is set.
@@ -41,33 +54,44 @@ typedef int (*cudnnctl_ask)(void *user, const cudnnctl_value *question);
 void cudnnctl_set_callbacks(cudnnctl_request *request, cudnnctl_progress progress, cudnnctl_ask ask, void *user);
 
 // Asks the running operation to stop and take back what it has begun. Safe in a signal handler, and from any thread.
+// The request stays interrupted.
 void cudnnctl_interrupt(cudnnctl_request *request);
 
-// Each returns NULL only when memory is short.
-cudnnctl_result *cudnnctl_doctor(const cudnnctl_request *request);
-cudnnctl_result *cudnnctl_why(const cudnnctl_request *request);
-cudnnctl_result *cudnnctl_snapshot(const cudnnctl_request *request);
-cudnnctl_result *cudnnctl_diff(const cudnnctl_request *request);
-cudnnctl_result *cudnnctl_explain(const cudnnctl_request *request); // the option "text" is the log itself
-cudnnctl_result *cudnnctl_match(const cudnnctl_request *request);
-cudnnctl_result *cudnnctl_fix(const cudnnctl_request *request);
+// ---- Operations. Each returns NULL only when memory is short; a failure is a result with an "error". ----
+
+// These change nothing, and run none of the target's code.
+cudnnctl_result *cudnnctl_doctor(const cudnnctl_request *request);  // what will load, and what is wrong
+cudnnctl_result *cudnnctl_why(const cudnnctl_request *request);     // one library's search
+cudnnctl_result *cudnnctl_explain(const cudnnctl_request *request); // the option "text" is the log; else standard input
+cudnnctl_result *cudnnctl_match(const cudnnctl_request *request);   // the versions that fit together
+cudnnctl_result *cudnnctl_inspect(const cudnnctl_request *request); // what an archive is
+cudnnctl_result *cudnnctl_list(const cudnnctl_request *request);    // the stored versions
+cudnnctl_result *cudnnctl_diff(const cudnnctl_request *request);    // what differs between snapshots
 cudnnctl_result *cudnnctl_run(const cudnnctl_request *request); // gives the program and its variables; starts nothing
-cudnnctl_result *cudnnctl_env(const cudnnctl_request *request);
-cudnnctl_result *cudnnctl_lock(const cudnnctl_request *request);
-cudnnctl_result *cudnnctl_sync(const cudnnctl_request *request);
-cudnnctl_result *cudnnctl_flags(const cudnnctl_request *request);
-cudnnctl_result *cudnnctl_inspect(const cudnnctl_request *request);
-cudnnctl_result *cudnnctl_install(const cudnnctl_request *request);
-cudnnctl_result *cudnnctl_use(const cudnnctl_request *request);
-cudnnctl_result *cudnnctl_list(const cudnnctl_request *request);
-cudnnctl_result *cudnnctl_remove(const cudnnctl_request *request);
-cudnnctl_result *cudnnctl_history(const cudnnctl_request *request);
-cudnnctl_result *cudnnctl_undo(const cudnnctl_request *request);
-cudnnctl_result *cudnnctl_recover(const cudnnctl_request *request);
+cudnnctl_result *cudnnctl_env(const cudnnctl_request *request); // the same, as a shell's script
+
+// These load cuDNN, in a child process.
 cudnnctl_result *cudnnctl_verify(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_bench(const cudnnctl_request *request);
+
+// These may change the computer, each in a way that cudnnctl_undo takes back.
+cudnnctl_result *cudnnctl_fix(const cudnnctl_request *request);
+cudnnctl_result *cudnnctl_install(const cudnnctl_request *request);
+cudnnctl_result *cudnnctl_use(const cudnnctl_request *request);
+cudnnctl_result *cudnnctl_remove(const cudnnctl_request *request);
+cudnnctl_result *cudnnctl_lock(const cudnnctl_request *request);
+cudnnctl_result *cudnnctl_sync(const cudnnctl_request *request);
+cudnnctl_result *cudnnctl_flags(const cudnnctl_request *request); // only with "output"
+
+cudnnctl_result *cudnnctl_undo(const cudnnctl_request *request);
+cudnnctl_result *cudnnctl_recover(const cudnnctl_request *request);  // settles what was interrupted
+cudnnctl_result *cudnnctl_history(const cudnnctl_request *request);  // with "forget", deletes a change's saved files
+cudnnctl_result *cudnnctl_snapshot(const cudnnctl_request *request); // writes the file "output"
+
 // A usage failure in the same form, for a front end's own argument errors.
 cudnnctl_result *cudnnctl_usage_error(const char *message, const char *hint);
+
+// ---- Results. A NULL result is CUDNNCTL_PROBLEM, with no JSON and no value. ----
 
 cudnnctl_status cudnnctl_result_status(const cudnnctl_result *result);
 const char *cudnnctl_result_json(const cudnnctl_result *result);
@@ -83,8 +107,14 @@ int64_t cudnnctl_number(const cudnnctl_value *value);
 double cudnnctl_decimal(const cudnnctl_value *value); // whole numbers too
 int cudnnctl_is_true(const cudnnctl_value *value);
 
-// Call this first in a helper program's main. It returns at once, unless the library started this process as
-// a child to load foreign code in; then it does that, and ends the process.
+// ---- Child processes. ----
+//
+// The driver and cuDNN are loaded only in a child, since they may abort. The option "helper" is the path of the
+// program to start for that: cudnnctl itself, or one that calls cudnnctl_child_main. Without a helper, the driver is
+// not asked, and only Python targets are really loaded.
+
+// Call this first in a helper's main, with UTF-8 arguments. It returns at once, unless the library started this
+// process as such a child; then it does that work, and ends the process.
 void cudnnctl_child_main(int argc, char **argv);
 // Makes the running program the request's helper.
 int cudnnctl_set_own_helper(cudnnctl_request *request);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds the static libraries that the distribution does not package, from its source packages.
+# Builds the static libraries that the distribution does not package, or not for use in a shared library,
+# from its source packages.
 # Usage: static-libraries.sh linux|windows PREFIX
 set -euo pipefail
 
@@ -44,10 +45,11 @@ build_lzma() (
 build_jansson() (
   cd "$work"/jansson-*/
   cmake -S . -B out -G Ninja --log-level=ERROR -Wno-deprecated -DCMAKE_POLICY_VERSION_MINIMUM=3.5 \
-    -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER=$host-gcc -DCMAKE_BUILD_TYPE=Release \
+    "$@" -DCMAKE_BUILD_TYPE=Release \
     -DCMAKE_INSTALL_PREFIX="$prefix" -DUSE_WINDOWS_CRYPTOAPI=OFF -DJANSSON_WITHOUT_TESTS=ON \
     -DJANSSON_BUILD_DOCS=OFF -DJANSSON_EXAMPLES=OFF
   cmake --build out --target install
+  cp LICENSE "$prefix/share/licences/jansson"
 )
 
 build_libarchive() (
@@ -71,17 +73,17 @@ build_isal() (
 
 keep_licences() {
   cp "$work"/xz-utils-*/COPYING "$prefix/share/licences/liblzma"
-  cp "$work"/jansson-*/LICENSE "$prefix/share/licences/jansson"
   cp "$work"/libarchive-*/debian/copyright "$prefix/share/licences/libarchive"
 }
 
 mkdir -p "$prefix/share/licences"
 if [ "$system" = linux ]; then
-  fetch_sources libisal
+  fetch_sources libisal jansson
   build_isal CFLAGS_=-fPIC
+  build_jansson -DCMAKE_POSITION_INDEPENDENT_CODE=ON
 else
   fetch_sources xz-utils jansson libarchive libisal
-  build_jansson &
+  build_jansson -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER=$host-gcc &
   jansson=$!
   build_lzma
   wait $jansson

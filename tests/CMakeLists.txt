@@ -19,10 +19,10 @@ if(CUDNNCTL_FUZZER)
   test_program(fuzzer fuzz/targets.c)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 elseif(NOT WIN32)
-  # So that the linter finds its compile command.
-  add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL fuzz/targets.c)
-  target_include_directories(fuzz_targets PRIVATE ../src)
-  target_link_libraries(fuzz_targets PRIVATE library dependencies)
+  # So that the linter finds their compile commands.
+  add_library(only_linted OBJECT EXCLUDE_FROM_ALL fuzz/targets.c ../examples/c/check_cudnn.c)
+  target_include_directories(only_linted PRIVATE ../src)
+  target_link_libraries(only_linted PRIVATE library dependencies)
 endif()
 
 # The program once more, with tests/faults between it and the system.
@@ -40,4 +40,10 @@ target_link_options(cudnnctl-faults PRIVATE ${calls} -Wl,--wrap=os_writers)
 
 if(NOT WIN32)
   test_program(floor ../bench/floor.c)
+endif()
+
+# The rest of the tests need Linux and Wine (./dev test). This one runs wherever the program was built.
+find_package(Python3 COMPONENTS Interpreter QUIET)
+if(Python3_FOUND AND NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME main-job COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/packaged/main_job.py" $<TARGET_FILE:cudnnctl>)
 endif()

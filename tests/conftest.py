@@ -2,6 +2,7 @@ import collections
 import itertools
 import os
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -9,6 +10,8 @@ from support import hosts
 from support.mirror import Mirror
 
 serial = itertools.count()
+# A shell's background job starts with Ctrl-C ignored, and its children would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

@@ -60,6 +60,7 @@ void ctx_defer(Context *ctx, void (*release)(void *), void *resource) {
 }
 
 void ctx_release(Context *ctx) {
+    ctx->translator = NULL;
     while (ctx->cleanups) {
         Cleanup *cleanup = ctx->cleanups;
         ctx->cleanups = cleanup->next;

@@ -16,7 +16,7 @@ static PartName library(System system, const char *part, const char *version, co
 }
 
 PartName part_name_parse(Context *ctx, const char *file_name) {
-    if (!str_match(file_name, "cudnn*|libcudnn*") || strlen(file_name) > 100) {
+    if (!str_match(file_name, "cudnn*|libcudnn*") || str_match(file_name, "*cudnnctl*") || strlen(file_name) > 100) {
         return (PartName){0};
     }
     const char *name = str_lower(ctx, file_name);

@@ -148,8 +148,14 @@ bool step_revert(Context *ctx, const Step *step, const char *backup) {
     if (!step_check_backup(ctx, step, backup)) {
         return false;
     }
-    // Renaming first means that a tree is never seen half deleted.
-    if (current.kind != NODE_ABSENT && !(move_file(ctx, step->path, spare) && remove_tree(ctx, spare))) {
+    if (current.kind != NODE_ABSENT && !move_file(ctx, step->path, spare)) {
+        return false;
+    }
+    // Once the new name is on the disk, a tree cannot be seen half deleted.
+    if (current.kind == NODE_TREE) {
+        os_flush_folder(ctx, path_parent(ctx, spare));
+    }
+    if (!remove_tree(ctx, spare)) {
         return false;
     }
     return step->before.kind == NODE_ABSENT ||

@@ -1,6 +1,7 @@
 #include "diagnose/finding.h"
 
 #include "base/platform.h"
+#include "catalog/language.h"
 #include "catalog/table.h"
 
 #include <assert.h>
@@ -27,7 +28,7 @@ void findings_define(Findings *findings, const char *name, const char *value) {
 }
 
 // Values are inserted once and never scanned again, so braces in a user's path stay text.
-static const char *findings_fill(const Findings *findings, const char *wording, List values) {
+static const char *fill(const Findings *findings, const char *wording, List values, bool translates) {
     Context *ctx = findings->ctx;
     System system = str_equal(value_of(findings->values, "variable"), "PATH") ? SYSTEM_WINDOWS : SYSTEM_LINUX;
     List pieces = {0};
@@ -35,11 +36,21 @@ static const char *findings_fill(const Findings *findings, const char *wording, 
         const char *name = str_slice(ctx, open + 1, strcspn(open + 1, ":}"));
         const char *value = value_of(values, name) ? value_of(values, name) : value_of(findings->values, name);
         assert(value);
+        value = translates ? translated(ctx, value) : value;
         list_add(ctx, &pieces, str_slice(ctx, wording, (size_t)(open - wording)));
         list_add(ctx, &pieces, open[strlen(name) + 1] == ':' ? shell_quote(ctx, system, value) : value);
     }
     list_add(ctx, &pieces, wording);
     return str_join(ctx, pieces, "");
+}
+
+static const char *findings_fill(const Findings *findings, const char *wording, List values) {
+    Context *ctx = findings->ctx;
+    const char *text = fill(findings, wording, values, false);
+    if (ctx->translator) {
+        note_translation(ctx, text, fill(findings, translated(ctx, wording), values, true));
+    }
+    return text;
 }
 
 List finding_rows(Context *ctx) {

@@ -65,6 +65,7 @@ static void read_record(Context *ctx, Change *change, bool with_steps) {
     List placements = get_items(ctx, record, "placements");
     change->time = get_number(record, "time");
     change->summary = get_text(record, "summary");
+    change->translated_summary = get_text(record, "summary_zh");
     change->target = get_text(record, "target");
     EACH (const json_t, placement, placements) {
         list_add(ctx, &change->placements, read_placement(ctx, placement, change));
@@ -80,7 +81,7 @@ static void read_record(Context *ctx, Change *change, bool with_steps) {
                  change->placements.count == placements.count;
     if (get_number(record, "format") != JOURNAL_FORMAT || !whole || change->state == CHANGE_DAMAGED) {
         change->state = CHANGE_DAMAGED;
-        change->target = NULL;
+        change->target = change->translated_summary = NULL;
         change->placements = change->steps = (List){0};
         change->summary = get_number(record, "format") > JOURNAL_FORMAT ? "a record from a newer cudnnctl"
                                                                         : "a record that cannot be read";
@@ -144,6 +145,9 @@ bool journal_set_state(Context *ctx, Change *change, ChangeState state) {
     put_text(record, "state", state_names[state]);
     put_number(record, "time", change->time);
     put_text(record, "summary", change->summary);
+    if (change->translated_summary) {
+        put_text(record, "summary_zh", change->translated_summary);
+    }
     put_text(record, "target", change->target);
     EACH (const Placement, placed, change->placements) {
         json_t *placement = append_object(put_array(record, "placements"));

@@ -36,7 +36,8 @@ typedef struct Change {
     uint64_t time; // milliseconds since 1970
     ChangeState state;
     const char *summary;
-    const char *target; // the folder that it is about, or NULL
+    const char *translated_summary; // if it was made in Chinese
+    const char *target;             // the folder that it is about, or NULL
     List placements;
     bool holds_target; // this process has locked it
     List steps;

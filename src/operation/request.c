@@ -1,6 +1,7 @@
 // Requests, and reading their options.
 #include "operation/request.h"
 
+#include "catalog/language.h"
 #include "os/system.h"
 
 #include <stdlib.h>
@@ -28,7 +29,13 @@ int cudnnctl_set(cudnnctl_request *request, const char *option, const char *valu
 }
 
 void cudnnctl_interrupt(cudnnctl_request *request) {
-    request->interrupted = true;
+    if (request) {
+        request->interrupted = true;
+    }
+}
+
+int cudnnctl_set_own_target(cudnnctl_request *request) {
+    return cudnnctl_set(request, "own-target", "");
 }
 
 int cudnnctl_set_own_helper(cudnnctl_request *request) {
@@ -36,13 +43,20 @@ int cudnnctl_set_own_helper(cudnnctl_request *request) {
 }
 
 void cudnnctl_set_callbacks(cudnnctl_request *request, cudnnctl_progress progress, cudnnctl_ask ask, void *user) {
+    if (!request) {
+        return;
+    }
     request->progress = progress;
     request->ask = ask;
     request->user = user;
 }
 
 List option_values(const Operation *op, const char *name) {
-    return get_texts(op->ctx, op->request->options, name);
+    List values = get_texts(op->ctx, op->request->options, name);
+    if (str_equal(name, "argument") && json_object_get(op->request->options, "own-target")) {
+        list_add(op->ctx, &values, os_own_program(op->ctx));
+    }
+    return values;
 }
 
 const char *option(const Operation *op, const char *name) {
@@ -91,6 +105,7 @@ bool can_ask(const Operation *op) {
 }
 
 int ask_user(Operation *op, json_t *question) {
+    translate_members(op->ctx, question, "text|notes|choices");
     return can_ask(op) ? op->request->ask(op->request->user, (const cudnnctl_value *)question) : -1;
 }
 

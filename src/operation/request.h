@@ -6,6 +6,11 @@
 
 #include <stdatomic.h>
 
+// The keys whose values are for people, and follow the language.
+#define SENTENCE_KEYS                                                                                                  \
+    "message|hint|fix|symptom|notes|warnings|repairs|label|reason|reasons|summary|drift|ways_out|reports|constraints|" \
+    "verdict_text|meaning|disagreements|runs_on|problem"
+
 struct cudnnctl_request {
     json_t *options; // an array of values for each name
     cudnnctl_progress progress;

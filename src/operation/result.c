@@ -1,4 +1,5 @@
 // Running an operation, and reading its result.
+#include "catalog/language.h"
 #include "operation/request.h"
 
 #include <stdlib.h>
@@ -59,6 +60,8 @@ static void finish(Operation *op, bool succeeded, cudnnctl_result *result) {
         put_text(failure, "hint", error->hint);
         result->status = str_equal(error->code, "usage") ? CUDNNCTL_USAGE : CUDNNCTL_PROBLEM;
     }
+    translate_members(op->ctx, op->result, SENTENCE_KEYS);
+    op->ctx->translator = NULL;
     const char *json = json_print(op->ctx, op->result);
     size_t size = strlen(json) + 1;
     result->json = malloc(size);
@@ -72,11 +75,20 @@ static void run_guarded(Operation *op, bool (*body)(Operation *), cudnnctl_resul
     jmp_buf out_of_memory;
     op->ctx->out_of_memory = &out_of_memory;
     if (setjmp(out_of_memory) == 0) {
+        if (op->request->phrases) {
+            language_use(op->ctx, op->request->phrases);
+        }
         finish(op, body(op), result);
     }
     // Clean-up allocates too; if that fails, this goes on with the next.
     ctx_release(op->ctx);
     op->ctx->out_of_memory = NULL;
+}
+
+// Progress is reported from deep inside, where only English is known.
+static void report_progress(void *operation, const char *activity, uint64_t done, uint64_t total) {
+    const Operation *op = operation;
+    op->request->progress(op->request->user, translated(op->ctx, activity), done, total);
 }
 
 cudnnctl_result *operation_run(const cudnnctl_request *request, bool (*body)(Operation *)) {
@@ -86,8 +98,10 @@ cudnnctl_result *operation_run(const cudnnctl_request *request, bool (*body)(Ope
     }
     result->value = json_object();
     put_number(result->value, "schema", SCHEMA);
-    Context ctx = {.progress = request->progress, .user = request->user, .interrupted = &request->interrupted};
-    run_guarded(&(Operation){&ctx, request, result->value, CUDNNCTL_FINE}, body, result);
+    Context ctx = {.progress = request->progress ? report_progress : NULL, .interrupted = &request->interrupted};
+    Operation op = {&ctx, request, result->value, CUDNNCTL_FINE};
+    ctx.user = &op;
+    run_guarded(&op, body, result);
     if (result->json) {
         return result;
     }
@@ -108,15 +122,15 @@ cudnnctl_result *cudnnctl_usage_error(const char *message, const char *hint) {
 }
 
 cudnnctl_status cudnnctl_result_status(const cudnnctl_result *result) {
-    return result->status;
+    return result ? result->status : CUDNNCTL_PROBLEM;
 }
 
 const char *cudnnctl_result_json(const cudnnctl_result *result) {
-    return result->json;
+    return result ? result->json : NULL;
 }
 
 const cudnnctl_value *cudnnctl_result_value(const cudnnctl_result *result) {
-    return (const cudnnctl_value *)result->value;
+    return result ? (const cudnnctl_value *)result->value : NULL;
 }
 
 void cudnnctl_result_free(cudnnctl_result *result) {
@@ -133,7 +147,7 @@ static const cudnnctl_value *unless_null(const json_t *value) {
 }
 
 const cudnnctl_value *cudnnctl_member(const cudnnctl_value *object, const char *key) {
-    return unless_null(json_object_get((const json_t *)object, key));
+    return key ? unless_null(json_object_get((const json_t *)object, key)) : NULL;
 }
 
 const cudnnctl_value *cudnnctl_item(const cudnnctl_value *array, size_t index) {

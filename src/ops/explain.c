@@ -95,10 +95,28 @@ static void put_suspects(Context *ctx, json_t *causes, const LogReading *reading
     }
 }
 
+// As a report prints it, with or without its brackets.
+static bool describe_code(Operation *op, json_t *causes) {
+    Context *ctx = op->ctx;
+    List words = str_split(ctx, str_lower(ctx, option(op, "argument")), "[] ");
+    const Row *row = option_values(op, "argument").count == 1 && words.count == 1
+                         ? table_find(ctx, "causes.tsv", "code", words.items[0])
+                         : NULL;
+    if (row) {
+        put_text(op->result, "code", cell(row, "code"));
+        put_cause(causes, cell(row, "code"), "possible", cell(row, "message"), cell(row, "fix"));
+        put_text(json_array_get(causes, 0), "symptom", cell(row, "symptom"));
+    }
+    return row != NULL;
+}
+
 static bool explain(Operation *op) {
     Context *ctx = op->ctx;
     Bytes log = {0};
     json_t *causes = put_array(op->result, "causes");
+    if (describe_code(op, causes)) {
+        return true;
+    }
     if (!read_log(op, &log)) {
         return false;
     }

@@ -22,6 +22,8 @@ const char *os_windows_folder(Context *ctx);
 // A key's values as "name=data", unexpanded. `key` starts with HKLM\ or HKCU\. Empty on Linux.
 List os_registry_values(Context *ctx, const char *key);
 
+// The language of Windows' own menus, as "zh-CN". NULL on Linux, where variables say it.
+const char *os_display_language(Context *ctx);
 const char *os_host_name(Context *ctx);
 unsigned long os_process_id(void);
 // Milliseconds since 1970.

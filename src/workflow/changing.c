@@ -1,5 +1,6 @@
 #include "workflow/changing.h"
 
+#include "catalog/language.h"
 #include "change/change.h"
 #include "os/access.h"
 #include "os/owners.h"
@@ -39,6 +40,7 @@ bool open_home(Operation *op, const Home *home) {
 // is recorded in the machine's journal instead, once the store has had its part.
 static bool apply(Operation *op, const Home *home, Change *change) {
     Context *ctx = op->ctx;
+    change->translated_summary = ctx->translator ? translated(ctx, change->summary) : NULL;
     if (home->machine_wide || !change->target || !os_is_administrator() ||
         os_writers(ctx, home->folder, false) == WRITERS_ADMINISTRATORS || !is_guarded(ctx, change->target)) {
         return change_apply(ctx, home, change);

@@ -1,5 +1,6 @@
 #include "workflow/describe.h"
 
+#include "catalog/language.h"
 #include "os/system.h"
 
 json_t *describe_target(Context *ctx, const Target *target) {
@@ -68,6 +69,7 @@ json_t *describe_change(Context *ctx, const Change *change) {
     put_text(object, "id", change->id);
     put_text(object, "time", change->time ? os_time_text(ctx, change->time) : NULL);
     put_text(object, "state", change_state_name(change->state));
+    note_translation(ctx, change->summary, change->translated_summary);
     put_text(object, "summary", change->summary);
     put_text(object, "target", change->target);
     put_number(object, "backup_size", saved);

@@ -1,5 +1,6 @@
 #include "workflow/past_changes.h"
 
+#include "catalog/language.h"
 #include "change/change.h"
 #include "os/access.h"
 #include "os/owners.h"
@@ -16,6 +17,7 @@ Change *find_change(Operation *op, List changes, const char *id) {
         if (id ? str_equal_fold(change->id, str_trim(ctx, id))
                : change->state != CHANGE_UNDONE && change->state != CHANGE_KEPT) {
             found = change;
+            note_translation(ctx, change->summary, change->translated_summary);
         }
     }
     if (!found && id) {

@@ -87,8 +87,10 @@ static bool check_set(Checks *checks, const Prediction *prediction, const CudnnS
         bool has_header = header_beside(checks->survey->machine, path_parent(ctx, set->front->path), &declared) &&
                           declared.part[0] == set->major;
         record(checks, LAYER_FILES, GRADE_PASSED,
-               str_format(ctx, "cuDNN %s is whole: %zu %s for %s%s", version_text(ctx, set->release), count,
-                          count == 1 ? "library" : "libraries", platform_label(checks->survey->target->platform),
+               str_format(ctx,
+                          count == 1 ? "cuDNN %s is whole: %zu library for %s%s"
+                                     : "cuDNN %s is whole: %zu libraries for %s%s",
+                          version_text(ctx, set->release), count, platform_label(checks->survey->target->platform),
                           has_header ? ", and the headers agree" : ", with no headers to compare"));
         if (verification->last_layer >= LAYER_LOAD) {
             check = run_load_layer(checks, prediction, set, &judged);

@@ -73,6 +73,11 @@ List os_registry_values(Context *ctx, const char *key) {
     return (List){0};
 }
 
+const char *os_display_language(Context *ctx) {
+    (void)ctx;
+    return NULL;
+}
+
 const char *os_host_name(Context *ctx) {
     char name[HOST_NAME_MAX + 1] = "";
     return gethostname(name, HOST_NAME_MAX) == 0 ? str_slice(ctx, name, strcspn(name, ".")) : NULL;

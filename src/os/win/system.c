@@ -101,6 +101,12 @@ List os_registry_values(Context *ctx, const char *key) {
     return values;
 }
 
+const char *os_display_language(Context *ctx) {
+    wchar_t name[LOCALE_NAME_MAX_LENGTH] = L"";
+    LCIDToLocaleName(GetUserDefaultUILanguage(), name, LOCALE_NAME_MAX_LENGTH, 0);
+    return narrow(ctx, name);
+}
+
 const char *os_host_name(Context *ctx) {
     wchar_t name[256];
     DWORD size = COUNT_OF(name);

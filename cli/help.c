@@ -1,0 +1,104 @@
+#include "help.h"
+
+#include "verbatim.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { FLAG_WIDTH = 26 };
+
+static const char purpose[] = "gets NVIDIA cuDNN working, and can take every change back";
+static const char targets[] =
+    "A TARGET is a Python environment, a program, a library or a folder. With no command, doctor runs.";
+
+static void show_flags(const Command *command) {
+    print("cudnnctl %s%s%s: %s\n\n", command->name, *command->arguments ? " " : "", command->arguments,
+          phrase(command->summary));
+    EACH_FLAG (flag, command) {
+        char words[96];
+        (void)snprintf(words, sizeof words, "%s %s", flag->name, flag->value ? flag->value : "");
+        print("  %c%c%c --%-*s", flag->letter ? '-' : ' ', flag->letter ? flag->letter : ' ', flag->letter ? ',' : ' ',
+              FLAG_WIDTH, words);
+        if (strlen(words) > FLAG_WIDTH) {
+            print("\n%*s", FLAG_WIDTH + 8, "");
+        }
+        print(" %s\n", phrase(flag->help));
+    }
+}
+
+void show_help(const Command *command) {
+    if (command) {
+        show_flags(command);
+        return;
+    }
+    print("cudnnctl %s %s.\n\n", cudnnctl_version(), phrase(purpose));
+    for (command = commands; command->name; command++) {
+        print("  %-11s %-17s %s\n", command->name, command->arguments, phrase(command->summary));
+    }
+    print("\n%s\n", phrase(targets));
+    print("`cudnnctl COMMAND --help` lists a command's flags.\n");
+}
+
+// A plain hyphen would be typeset, and could then be neither searched for nor pasted.
+static void write_roff(const char *text) {
+    for (; *text; text++) {
+        if (*text == '-' || *text == '\\') {
+            emit(*text == '-' ? "\\-" : "\\e");
+        } else {
+            emit("%c", *text);
+        }
+    }
+}
+
+static void write_man_flag(const Flag *flag) {
+    emit(".TP\n\\fB");
+    if (flag->letter) {
+        emit("\\-%c, ", flag->letter);
+    }
+    write_roff("--");
+    write_roff(flag->name);
+    emit("\\fR \\fI");
+    write_roff(flag->value ? flag->value : "");
+    emit("\\fR\n\\&");
+    write_roff(flag->help);
+    emit("\n");
+}
+
+void write_man_page(void) {
+    static const char *const variables[][2] = {
+        {"CUDNNCTL_HOME", "the folder of the store and the journal"},
+        {"CUDNNCTL_MIRROR", "replaces the address of NVIDIA's download site"},
+        {"CUDNNCTL_WITH", "the active versions, as --with takes them"},
+        {"CUDNNCTL_LANG", "the language, as --lang takes it"},
+        {"CUDNNCTL_THREADS", "the cores to unpack on"},
+        {"CUDNNCTL_TIME_LIMIT", "the seconds that a check or a stalled download may take"}};
+    emit(".TH CUDNNCTL 1 \"\" \"cudnnctl %s\"\n.SH NAME\ncudnnctl \\- %s\n", cudnnctl_version(), purpose);
+    emit(".SH SYNOPSIS\n\\fBcudnnctl\\fR [\\fICOMMAND\\fR] [\\fIARGUMENTS\\fR] [\\fIFLAGS\\fR]\n");
+    emit(".SH DESCRIPTION\n%s\n.PP\nThis program is not NVIDIA's.\n.SH FLAGS OF EVERY COMMAND\n", targets);
+    for (const Flag *flag = flags; flag->name; flag++) {
+        if (flag_is_common(flag)) {
+            write_man_flag(flag);
+        }
+    }
+    emit(".SH COMMANDS\n");
+    for (const Command *command = commands; command->name; command++) {
+        emit(".SS %s ", command->name);
+        write_roff(command->arguments);
+        emit("\n");
+        write_roff(command->summary);
+        emit("\n");
+        EACH_FLAG (flag, command) {
+            if (!flag_is_common(flag)) {
+                write_man_flag(flag);
+            }
+        }
+    }
+    emit(".SH ENVIRONMENT\n");
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        emit(".TP\n.B %s\n", variables[i][0]);
+        write_roff(variables[i][1]);
+        emit("\n");
+    }
+    emit(".SH EXIT STATUS\n0 fine, 1 a problem was found or an input refused, 2 wrong usage, 3 a check could not "
+         "run.\n");
+}

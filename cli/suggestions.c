@@ -1,0 +1,94 @@
+#include "suggestions.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { LONGEST_WORD = 31, FAR = 100 };
+
+// Other tools' words for the same thing.
+static const char *const synonyms[][2] = {{"doctor", " check diagnose status info show "},
+                                          {"fix", " repair "},
+                                          {"install", " add get download update upgrade setup "},
+                                          {"use", " switch default activate pin "},
+                                          {"run", " exec "},
+                                          {"verify", " test validate "},
+                                          {"bench", " benchmark "},
+                                          {"list", " ls versions "},
+                                          {"remove", " uninstall rm delete clean "},
+                                          {"history", " log "},
+                                          {"undo", " rollback revert restore "},
+                                          {"completions", " completion man "}};
+
+static void lower_copy(char *copy, const char *word) {
+    size_t length = 0;
+    for (; word[length] && word[length] != '=' && length < LONGEST_WORD; length++) {
+        copy[length] = (char)tolower((unsigned char)word[length]);
+    }
+    copy[length] = '\0';
+}
+
+static int least(int a, int b) {
+    return a < b ? a : b;
+}
+
+// Insertions, deletions, changes and swaps; FAR when that is more than a slip. The start of a name counts as one slip.
+static int slips(const char *typed, const char *name) {
+    int table[LONGEST_WORD + 1][LONGEST_WORD + 1] = {{0}};
+    int rows = (int)strlen(typed);
+    int columns = least((int)strlen(name), LONGEST_WORD);
+    for (int i = 0; i <= rows; i++) {
+        for (int j = 0; j <= columns; j++) {
+            table[i][j] = !i || !j ? i + j
+                                   : least(least(table[i - 1][j], table[i][j - 1]) + 1,
+                                           table[i - 1][j - 1] + (typed[i - 1] != name[j - 1]));
+            if (i > 1 && j > 1 && typed[i - 1] == name[j - 2] && typed[i - 2] == name[j - 1]) {
+                table[i][j] = least(table[i][j], table[i - 2][j - 2] + 1);
+            }
+        }
+    }
+    int count =
+        rows >= 3 && strncmp(typed, name, (size_t)rows) == 0 ? least(1, table[rows][columns]) : table[rows][columns];
+    return count <= (rows + 1) / 3 && count <= 2 ? count : FAR;
+}
+
+const Command *suggest_command(const char *typed) {
+    char word[LONGEST_WORD + 1];
+    char spaced[LONGEST_WORD + 3];
+    lower_copy(word, typed);
+    (void)snprintf(spaced, sizeof spaced, " %s ", word);
+    const char *meant = word;
+    for (size_t i = 0; i < sizeof synonyms / sizeof *synonyms; i++) {
+        meant = strstr(synonyms[i][1], spaced) ? synonyms[i][0] : meant;
+    }
+    const Command *best = NULL;
+    for (const Command *command = commands; command->name; command++) {
+        best = slips(meant, command->name) < (best ? slips(meant, best->name) : FAR) ? command : best;
+    }
+    return best;
+}
+
+const Flag *suggest_flag(const Command *command, const char *typed) {
+    char word[LONGEST_WORD + 1];
+    lower_copy(word, typed);
+    const Flag *best = NULL;
+    for (const Flag *flag = flags; flag->name; flag++) {
+        best = command_shows(command, flag) && slips(word, flag->name) < (best ? slips(word, best->name) : FAR) ? flag
+                                                                                                                : best;
+    }
+    return best;
+}
+
+const char *command_for_path(const char *path) {
+
+    char name[LONGEST_WORD + 1];
+    char ending[LONGEST_WORD + 1];
+    lower_copy(name, path + folder_length(path));
+    lower_copy(ending, strrchr(path, '.') ? strrchr(path, '.') + 1 : "");
+    if (!console_path_exists(path)) {
+        return NULL;
+    }
+    bool is_archive = strlen(ending) > 1 && strstr("zip rar 7z tar tgz gz txz xz whl 001", ending);
+    bool is_program = strcmp(ending, "exe") == 0 || strcmp(ending, "dll") == 0;
+    return is_archive || (strstr(name, "cudnn") && !is_program) ? "install" : "doctor";
+}

@@ -1,0 +1,13 @@
+// What a mistyped word may have meant. NULL when nothing is near.
+#ifndef CLI_SUGGESTIONS_H
+#define CLI_SUGGESTIONS_H
+
+#include "commands.h"
+
+const Command *suggest_command(const char *typed);
+// `typed` is without its dashes, and ends at any `=`.
+const Flag *suggest_flag(const Command *command, const char *typed);
+// "install" or "doctor", for the path of something that exists.
+const char *command_for_path(const char *path);
+
+#endif
