@@ -1,7 +1,7 @@
 #include "completions.h"
 
-#include "help.h"
 #include "completions.h"
+#include "help.h"
 
 #include "commands.h"
 #include "verbatim.h"

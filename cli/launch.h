@@ -1,10 +1,10 @@
 // Starting the command of `cudnnctl run`, in each system's own way.
-// Returns its exit status, or on Linux does not return. Its arguments are the last of this program's own.
 #ifndef CLI_LAUNCH_H
 #define CLI_LAUNCH_H
 
 #include "output.h"
 
+// Returns its exit status, or on Linux does not return. Its arguments are the last of this program's own.
 int launch_command(Value result, int argc, char **argv);
 
 #endif

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 from support import hosts
 from support.mirror import Mirror
+from support.registry import Registry
 
 serial = itertools.count()
 # A shell's background job starts with Ctrl-C ignored, and its children would inherit that.
@@ -82,6 +83,14 @@ def windows(wine):
     yield host
     host.clean_up()
     remove(host.root)
+
+
+@pytest.fixture
+def registry(windows):
+    registry = Registry(windows)
+    yield registry
+    for (key, name), original in registry.originals.items():
+        registry.ask(key, name, original)
 
 
 @pytest.fixture(params=["linux", "windows"])

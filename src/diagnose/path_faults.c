@@ -32,7 +32,7 @@ static void judge_entries(const Survey *survey, const char *key, List *seen, Lis
     for (size_t i = 0; i < entries.count; i++) {
         const char *folder = stored_entry_folder(machine, entries.items[i]);
         if (!str_match(folder, "*\\cuda|*\\cuda\\*|*\\cuda-#*|*\\cuda#*|*\\cudnn*") ||
-            str_after(folder, "\\cudnnctl\\bin")) {
+            str_after(folder, "\\cudnnctl\\bin") || str_starts_fold(path_name(folder), "cudnnctl")) {
             continue;
         }
         bool is_named = named && path_is_inside(folder, named->root);

@@ -1,5 +1,4 @@
 // NVIDIA's wheels on package indexes (PEP 503).
-// The wheels of one page that are for the platform and not withdrawn.
 #ifndef DOWNLOAD_INDEX_H
 #define DOWNLOAD_INDEX_H
 
@@ -7,6 +6,7 @@
 #include "base/version.h"
 #include "download/network.h"
 
+// The wheels of one page that are for the platform and not withdrawn.
 List index_parse(Context *ctx, const char *text, const char *url, const char *project, Platform platform);
 // Fails when no index could be asked. A project that none has gives no offers.
 MUST_CHECK bool index_offers(Network *network, const char *project, Platform platform, List *offers);

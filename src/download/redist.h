@@ -1,11 +1,11 @@
 // NVIDIA's redistrib manifests. `product` is "cudnn" or "cuda".
-// What one manifest offers for the platform, of every component.
 #ifndef DOWNLOAD_REDIST_H
 #define DOWNLOAD_REDIST_H
 
 #include "base/platform.h"
 #include "download/network.h"
 
+// What one manifest offers for the platform, of every component.
 List redist_parse(Context *ctx, const char *text, const char *base, Platform platform);
 // The labels of the manifests that the server lists, such as "9.5.1"; quietly none when it lists nothing.
 List redist_labels(Network *network, const char *product);

@@ -1,11 +1,11 @@
 // What a step can change without owning it: a stored variable, or our block in a shell's profile.
-// A value's identity is its type, one of these two, and then its text. A block's is its lines; "" when there are none.
 #ifndef JOURNAL_SETTING_H
 #define JOURNAL_SETTING_H
 
 #include "journal/step.h"
 #include "os/registry.h"
 
+// A value's identity is its type, one of these two, and then its text. A block's is its lines; "" when there are none.
 #define VALUE_PLAIN "REG_SZ:"
 #define VALUE_EXPANDING "REG_EXPAND_SZ:"
 

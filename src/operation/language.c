@@ -1,7 +1,7 @@
 // Which language a request's sentences are in.
-#include "operation/request.h"
 #include "catalog/language.h"
 #include "cudnnctl.h"
+#include "operation/request.h"
 #include "os/system.h"
 
 // Traditional Chinese, and a terminal that does not take UTF-8, get English.

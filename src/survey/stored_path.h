@@ -1,10 +1,10 @@
 // The variables that Windows keeps in the registry, and gives to new terminals.
-// Unexpanded; NULL when there is none. `key` is MACHINE_VARIABLES or USER_VARIABLES.
 #ifndef SURVEY_STORED_PATH_H
 #define SURVEY_STORED_PATH_H
 
 #include "machine/machine.h"
 
+// Unexpanded; NULL when there is none. `key` is MACHINE_VARIABLES or USER_VARIABLES.
 const char *stored_value(Machine *machine, const char *key, const char *name);
 // The folder that a stored PATH's entry means; NULL when it is no absolute path.
 const char *stored_entry_folder(Machine *machine, const char *entry);

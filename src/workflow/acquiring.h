@@ -1,5 +1,4 @@
 // From offers to a release that is ready to enter the store.
-// Each gives a stored or staged release.
 #ifndef WORKFLOW_ACQUIRING_H
 #define WORKFLOW_ACQUIRING_H
 
@@ -9,6 +8,7 @@
 #include "operation/operation.h"
 #include "store/release.h"
 
+// Each gives a stored or staged release.
 const Release *acquire_cudnn(Operation *op, const Home *home, Network *network, const Offer *offer);
 const Release *acquire_cuda(Operation *op, const Home *home, Network *network, const CudaOrder *order,
                             bool for_building);

@@ -1,5 +1,4 @@
 // Which place, and which stored release, a command means.
-// Every target that --for or --toolkit could mean; none when neither is given.
 #ifndef WORKFLOW_CHOOSING_H
 #define WORKFLOW_CHOOSING_H
 
@@ -8,6 +7,7 @@
 #include "store/release.h"
 #include "survey/survey.h"
 
+// Every target that --for or --toolkit could mean; none when neither is given.
 MUST_CHECK bool find_places(Operation *op, Machine *machine, List *targets);
 // Asks which one, or fails when it cannot.
 const Target *choose_place(Operation *op, List targets, List releases);

@@ -1,5 +1,4 @@
 // Getting hold of the files that a lock names.
-// Sets the file's `path` if it is in one of the folders or in the cache, with the locked hash.
 #ifndef WORKFLOW_LOCKED_FILES_H
 #define WORKFLOW_LOCKED_FILES_H
 
@@ -10,6 +9,7 @@
 #include "plan/plan.h"
 #include "project/lock.h"
 
+// Sets the file's `path` if it is in one of the folders or in the cache, with the locked hash.
 bool find_locked_file(const Network *network, Offer *file, List folders);
 // Gives it the address at which NVIDIA or an index has that name with that hash. The lock itself names no host.
 MUST_CHECK bool locate_locked_file(Network *network, Offer *file);

@@ -1,6 +1,4 @@
 // The part that install and use share.
-// Stores the release if it is staged, places it if there is a survey, and verifies the outcome.
-// `storing_command` is the install that would store it; `use` has none.
 #ifndef WORKFLOW_PLACING_H
 #define WORKFLOW_PLACING_H
 
@@ -9,6 +7,8 @@
 #include "store/release.h"
 #include "survey/survey.h"
 
+// Stores the release if it is staged, places it if there is a survey, and verifies the outcome.
+// `storing_command` is the install that would store it; `use` has none.
 MUST_CHECK bool store_and_place(Operation *op, const Home *home, const Release *release, const Survey *survey,
                                 const char *storing_command);
 

@@ -1,8 +1,8 @@
 """Simplified Chinese: the same codes, keys, paths and commands, with other sentences."""
 
 import re
-import sys
 
+import phrases
 import pytest
 from support import frameworks as fw
 from support import pythons
@@ -10,9 +10,6 @@ from support import standins as st
 from support.archives import pack
 from support.places import ROOT
 from support.terminals import converse
-
-sys.path.append(str(ROOT / "scripts"))
-import phrases  # noqa: E402
 
 CONVERSION = re.compile(r"%(?:(\d)\$)?([-0-9.*lz]*[a-zA-Z%])")
 

@@ -6,12 +6,13 @@ import pty
 import subprocess
 import textwrap
 
+import phrases
 import pytest
 from support import frameworks as fw
 from support import pythons
 from support import standins as st
 from support.hosts import write
-from support.places import ROOT, SHARED
+from support.places import SHARED
 from support.scenarios import SCENARIOS
 
 REPORTS = SHARED / "reports/reports.jsonl"
@@ -124,14 +125,14 @@ def test_the_scenario_puts_its_cause_first(request, report):
     assert (first["code"], first["status"]) == (code, "confirmed")
 
 
-def test_every_cause_has_its_wording():
-    def column(name, index):
-        rows = [
-            line.split("\t") for line in (ROOT / "data" / name).read_text().splitlines() if not line.startswith("#")
-        ]
-        return {word for row in rows[1:] for word in row[index].split()}
-
-    assert column("log_signatures.tsv", 3) == column("causes.tsv", 0)
+def test_every_code_is_described(linux):
+    described = {row["code"] for row in phrases.rows("causes.tsv")}
+    in_logs = {code for row in phrases.rows("log_signatures.tsv") for code in row["causes"].split()}
+    found = {row["code"] or row["id"] for name in ("findings.tsv", "gpu_findings.tsv") for row in phrases.rows(name)}
+    assert described == in_logs | found
+    for code in described:
+        (cause,) = linux.run("explain", code).json["causes"]
+        assert cause["code"] == code and cause["symptom"] and cause["message"] and cause["fix"]
 
 
 def test_the_form_of_the_log_makes_no_difference(host):
