@@ -153,11 +153,7 @@ void show_doctor(Value result, Style style) {
     show_libraries(result, style.verbose);
     print("\n");
     show_findings(result);
-    bool troubled = false;
-    EACH_ITEM (finding, result, "findings") {
-        troubled |= text_is(finding, "severity", "error");
-    }
-    if (!troubled && !text_is(cudnnctl_member(result, "target"), "kind", "process")) {
+    if (!has_error(result) && !text_is(cudnnctl_member(result, "target"), "kind", "process")) {
         print("The files and settings show no error. Nothing was run; `cudnnctl verify` really loads cuDNN.\n");
     }
 }

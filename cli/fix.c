@@ -11,6 +11,8 @@ void show_fix(Value result, Style style) {
     show_layers(result, style.verbose);
     if (count_of(result, "repairs")) {
         show_ending(result);
+    } else if (has_error(result)) {
+        print("Nothing changed: cudnnctl cannot take the step above for you.\n");
     } else {
         print("There is nothing that cudnnctl can repair; nothing changed.\n");
     }

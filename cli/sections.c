@@ -34,6 +34,14 @@ void show_steps(Stream stream, Value holder, bool each_file) {
     }
 }
 
+bool has_error(Value result) {
+    bool found = false;
+    EACH_ITEM (finding, result, "findings") {
+        found |= text_is(finding, "severity", "error");
+    }
+    return found;
+}
+
 void show_findings(Value result) {
     EACH_ITEM (finding, result, "findings") {
         Tone tone = text_is(finding, "severity", "error") ? BAD : CAUTION;

@@ -7,6 +7,7 @@
 void show_target(Value result);
 // A line for each folder, or with `each_file`, for each file.
 void show_steps(Stream stream, Value holder, bool each_file);
+bool has_error(Value result); // among its findings
 void show_findings(Value result);
 void show_layers(Value result, bool each_file);
 

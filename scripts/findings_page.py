@@ -5,8 +5,16 @@ import re
 import phrases
 
 OPENINGS = {
-    "findings.md": "# Finding codes\n\nA report prints these in brackets, and `cudnnctl explain CODE` prints the same entry. The report's own `fix` line is\nmore exact, since it knows your computer. `scripts/findings_page.py` makes this page from `data/causes.tsv`.\n",
-    "findings.zh.md": "# 诊断代码\n\n报告把这些代码写在方括号里，`cudnnctl explain CODE` 会显示同样的内容。报告里的“修复”一行针对你的电脑，\n因此更准确。本页由 `scripts/findings_page.py` 根据 `data/causes.tsv` 生成。\n",
+    "findings.md": """# Finding codes
+
+A report prints these in brackets, and `cudnnctl explain CODE` prints the same entry. The report's own `fix` line is
+more exact, since it knows your computer. `scripts/findings_page.py` makes this page from `data/causes.tsv`.
+""",
+    "findings.zh.md": """# 诊断代码
+
+报告把这些代码写在方括号里，`cudnnctl explain CODE` 会显示同样的内容。报告里的“修复”一行针对你的电脑，
+因此更准确。本页由 `scripts/findings_page.py` 根据 `data/causes.tsv` 生成。
+""",
 }
 LABELS = {"findings.md": ["Symptom", "Cause", "Fix"], "findings.zh.md": ["现象", "原因", "修复"]}
 

@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 
-def doctor(library_path: str, target: str) -> Any:
+def doctor(library_path: str, target: str) -> dict[str, Any]:
     """The object that `cudnnctl doctor TARGET --json` prints."""
     library = ctypes.CDLL(library_path)
     library.cudnnctl_request_new.restype = library.cudnnctl_doctor.restype = ctypes.c_void_p
@@ -18,7 +18,7 @@ def doctor(library_path: str, target: str) -> Any:
     try:
         if not result:
             raise MemoryError
-        return json.loads(library.cudnnctl_result_json(result))
+        return dict(json.loads(library.cudnnctl_result_json(result)))
     finally:
         library.cudnnctl_result_free(result)
         library.cudnnctl_request_free(request)

@@ -206,7 +206,12 @@ static bool find_and_repair(Fix *fix, const Survey *survey) {
 // A source may offer a file and then not deliver it. The other source's files make another plan.
 static bool repair_from_other_source(Fix *fix, const Survey *survey) {
     Context *ctx = fix->op->ctx;
-    if (!str_match(ctx->error.code, "download-*") || !fix->has_started_downloading || fix->suppliers.count < 2) {
+    bool tried_first = false;
+    EACH (const Offer, offer, fix_offers(fix)) {
+        tried_first |= offer_is_wheel(offer) == (fix->suppliers.order[0] == FROM_INDEX);
+    }
+    if (!str_match(ctx->error.code, "download-*") || !fix->has_started_downloading || fix->suppliers.count < 2 ||
+        !tried_first) {
         return false;
     }
     Error first = ctx_take_error(ctx);

@@ -4,6 +4,7 @@
 #include "workflow/changing.h"
 #include "workflow/choosing.h"
 #include "workflow/intake.h"
+#include "workflow/places.h"
 #include "workflow/placing.h"
 
 #include <string.h>
@@ -103,8 +104,12 @@ static bool install(Operation *op) {
         return false;
     }
     bool is_cuda;
-    if ((wanted_version(ctx, wanted, &is_cuda).count || str_match(wanted, "latest")) &&
-        os_stat(ctx, typed_path(op, wanted)).kind == FILE_ABSENT) {
+    bool is_version = (wanted_version(ctx, wanted, &is_cuda).count || str_match(wanted, "latest")) &&
+                      os_stat(ctx, typed_path(op, wanted)).kind == FILE_ABSENT;
+    if (!(is_version && is_cuda) && !confirm_cudnn_is_wanted(op, operation_machine(op))) {
+        return false;
+    }
+    if (is_version) {
         return install_version(op, home, wanted, strchr(wanted, '+') ? version_find(strchr(wanted, '+')) : cuda,
                                places);
     }

@@ -4,10 +4,10 @@
 #include "os/system.h"
 #include "workflow/acquiring.h"
 #include "workflow/changing.h"
-#include "workflow/choosing.h"
 #include "workflow/describe.h"
 #include "workflow/downloading.h"
 #include "workflow/intake.h"
+#include "workflow/places.h"
 #include "workflow/placing.h"
 
 enum { USUAL_CUDA = 12 };

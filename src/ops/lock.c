@@ -6,15 +6,13 @@
 #include "workflow/changing.h"
 #include "workflow/downloading.h"
 #include "workflow/locked_files.h"
+#include "workflow/project_lock.h"
 
 #include <string.h>
 
 static bool vendor_file(Locking *locking, Plan *plan, List alternatives) {
     Context *ctx = plan->ctx;
     const Offer *file = reach_locked_file(locking->op, locking->home, locking->network, alternatives, locking->folders);
-    if (file && file->url) {
-        put_download(locking->op, locking->network, file);
-    }
     const char *folder = list_at(locking->folders, 0);
     return file &&
            (!file->path || path_equal(path_parent(ctx, file->path), folder) ||

@@ -8,6 +8,7 @@
 #include "workflow/choosing.h"
 #include "workflow/downloading.h"
 #include "workflow/locked_files.h"
+#include "workflow/project_lock.h"
 
 typedef struct {
     Operation *op;
@@ -17,6 +18,7 @@ typedef struct {
     List folders; // where archives may be at hand
     List drift;
     Plan plan;
+    bool trusts_project; // the user has said so
 } Sync;
 
 static void drift(Sync *sync, const char *sentence) {
@@ -66,20 +68,20 @@ static const Offer *reach(Sync *sync, List alternatives) {
     Operation *op = sync->op;
     const Offer *file = reach_locked_file(op, sync->home, sync->network, alternatives, sync->folders);
     if (!file || file->url) {
-        if (file) {
-            put_download(op, sync->network, file);
-        }
         return file;
     }
     const char *warning =
         str_format(op->ctx, "only the lock vouches for %s: its hash is not among NVIDIA's known ones", file->name);
-    json_t *question = new_question(op, "Its code will run inside your programs. Install it?");
+    json_t *question =
+        new_question(op, "Their code will run inside your programs. Do you trust this project's archives?");
     put(question, "notes", json_texts(list_of(op->ctx, warning)));
     bool trusted = official_by_hash(op->ctx, file->sha256) || path_is_inside(file->path, sync->network->cache) ||
                    option(op, "dry-run");
-    return trusted || confirm(op, question, (Error){"hash-unknown", warning, "if you trust this project, add --yes"})
-               ? file
-               : NULL;
+    if (!trusted && !sync->trusts_project) {
+        sync->trusts_project =
+            confirm(op, question, (Error){"hash-unknown", warning, "if you trust this project, add --yes"});
+    }
+    return trusted || sync->trusts_project ? file : NULL;
 }
 
 static bool install_locked(Sync *sync, bool of_cuda, const Release **release) {

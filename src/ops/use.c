@@ -5,6 +5,7 @@
 #include "workflow/changing.h"
 #include "workflow/choosing.h"
 #include "workflow/describe.h"
+#include "workflow/places.h"
 #include "workflow/placing.h"
 
 static bool pin(Operation *op, const Home *home, const Release *release) {

@@ -18,8 +18,9 @@ MUST_CHECK bool plan_clearing(Plan *plan, const Release *release, Role role, con
 void plan_mark_placed(Plan *plan, const char *kind, const Target *target, const Release *release,
                       const char *library_folder);
 
-// Says how to start a Linux program that does not look beside itself.
-void note_program_search(Plan *plan, const Survey *survey);
+// Says how to start a Linux program that does not look beside itself. Its RUNPATH does not serve its plug-ins, so a
+// caller that knows of a load that misses the folder says so.
+void note_program_search(Plan *plan, const Survey *survey, bool a_load_misses_it);
 
 MUST_CHECK bool plan_cuda(Plan *plan, const Survey *survey, const Release *release);
 // A library outside the store. Python's hook is pointed at it, and a program gets a copy.

@@ -12,14 +12,15 @@ static bool searches_own_folder(Machine *machine, const char *file, const char *
     return path_in(folders, folder);
 }
 
-void note_program_search(Plan *plan, const Survey *survey) {
+void note_program_search(Plan *plan, const Survey *survey, bool a_load_misses_it) {
     Context *ctx = plan->ctx;
     const Target *target = survey->target;
     const char *file = target->kind == TARGET_LIBRARY ? target->path : list_at(target->programs, 0);
     if (!file) {
         list_add(ctx, &plan->notes, "no program was found in that folder");
     }
-    if (target->platform.system == SYSTEM_LINUX && !searches_own_folder(survey->machine, file, target->folder)) {
+    if (target->platform.system == SYSTEM_LINUX &&
+        (a_load_misses_it || !searches_own_folder(survey->machine, file, target->folder))) {
         plan->needs_search_path = true;
         list_add(ctx, &plan->notes,
                  str_format(ctx, "Linux does not look beside a program, so start it with: LD_LIBRARY_PATH=%s %s",
@@ -30,6 +31,6 @@ void note_program_search(Plan *plan, const Survey *survey) {
 
 bool plan_program(Plan *plan, const Survey *survey, const Release *release) {
     plan_mark_placed(plan, "program", survey->target, release, survey->target->folder);
-    note_program_search(plan, survey);
+    note_program_search(plan, survey, false);
     return plan_exclusive(plan, release, ROLE_LIBRARY, survey->target->folder, false);
 }

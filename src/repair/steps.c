@@ -30,7 +30,7 @@ static bool plan_cudnn_in_folders(Plan *plan, const Survey *survey, const CudnnR
         return false;
     }
     plan_mark_placed(plan, "program", survey->target, release, repair->parts_folder);
-    note_program_search(plan, survey);
+    note_program_search(plan, survey, !own_folder_searched(survey, repair->set->front));
     // A plug-in's imports are looked for beside it, and cuDNN's parts beside the program.
     return path_equal(repair->front_folder, repair->parts_folder) ||
            plan_copy(plan, repair->front_folder, release_file(release, front));
@@ -71,6 +71,7 @@ static bool plan_libraries(Plan *plan, const Survey *survey, List libraries, int
     const Target *target = survey->target;
     List files = {0};
     List marked = {0};
+    bool one_is_missed = false;
     EACH (const LibraryRepair, repair, libraries) {
         const char *folder = target->python ? hook_set_folder(ctx, target->python, str_format(ctx, "cuda%d", major))
                                             : str_or(repair->folder, target->folder);
@@ -87,10 +88,11 @@ static bool plan_libraries(Plan *plan, const Survey *survey, List libraries, int
             plan_mark_placed(plan, target->python ? "python" : "program", target, &placed, folder);
             list_add(ctx, &marked, repair->release);
         }
+        one_is_missed |= own.count && !repair->folder && !repair->optional;
         list_add_all(ctx, &files, own);
     }
     if (files.count && !target->python) {
-        note_program_search(plan, survey);
+        note_program_search(plan, survey, one_is_missed);
     }
     return !files.count || !target->python || plan_python_cuda(plan, survey, (Version){1, {major}}, files);
 }

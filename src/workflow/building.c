@@ -4,7 +4,7 @@
 #include "os/system.h"
 #include "project/variables.h"
 #include "survey/build_files.h"
-#include "workflow/choosing.h"
+#include "workflow/places.h"
 #include "workflow/selection.h"
 
 static bool settings_of_copy(Machine *machine, const Copy *copy, BuildSettings *settings) {

@@ -1,4 +1,4 @@
-// Which place, and which stored release, a command means.
+// Which stored release a command means.
 #ifndef WORKFLOW_CHOOSING_H
 #define WORKFLOW_CHOOSING_H
 
@@ -7,12 +7,6 @@
 #include "store/release.h"
 #include "survey/survey.h"
 
-// Every target that --for or --toolkit could mean; none when neither is given.
-MUST_CHECK bool find_places(Operation *op, Machine *machine, List *targets);
-// Asks which one, or fails when it cannot.
-const Target *choose_place(Operation *op, List targets, List releases);
-// On a terminal, recommends a place and asks. NULL for none.
-const Target *suggest_place(Operation *op, Machine *machine, const Release *release);
 // The stored release that VERSION means, newest first among equals; `survey` may narrow the CUDA variant.
 const Release *choose_release(Operation *op, List releases, const Survey *survey);
 // The stored releases and toolkits that `wanted` and --cuda match, the best last; fails when there is none.

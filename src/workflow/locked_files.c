@@ -6,11 +6,7 @@
 #include "download/index.h"
 #include "download/redist.h"
 #include "os/digest.h"
-#include "os/system.h"
-#include "project/pin.h"
 #include "workflow/downloading.h"
-
-#include <string.h>
 
 bool find_locked_file(const Network *network, Offer *file, List folders) {
     Context *ctx = network->ctx;
@@ -73,6 +69,20 @@ bool locate_locked_file(Network *network, Offer *file) {
                 "%s cannot be downloaded", file->name);
 }
 
+// It is listed before it is fetched, while the cache still tells whether it was there.
+static bool download_locked_file(Operation *op, const Home *home, Network *network, Offer *file) {
+    if (!locate_locked_file(network, file)) {
+        return false;
+    }
+    put_download(op, network, file);
+    if (option(op, "dry-run") || (file->path = obtain(op, home, network, file))) {
+        return true;
+    }
+    json_t *listed = json_object_get(op->result, "downloads");
+    json_array_remove(listed, json_array_size(listed) - 1);
+    return false;
+}
+
 const Offer *reach_locked_file(Operation *op, const Home *home, Network *network, List alternatives, List folders) {
     Context *ctx = op->ctx;
     Suppliers suppliers;
@@ -91,8 +101,7 @@ const Offer *reach_locked_file(Operation *op, const Home *home, Network *network
             if (alternatives.count > 1 ? offer_is_wheel(file) != (suppliers.order[i] == FROM_INDEX) : i > 0) {
                 continue;
             }
-            if (locate_locked_file(network, file) &&
-                (option(op, "dry-run") || (file->path = obtain(op, home, network, file)))) {
+            if (download_locked_file(op, home, network, file)) {
                 return file;
             }
             if (str_match(ctx->error.code, "hash-mismatch|license-not-accepted")) {
@@ -105,30 +114,4 @@ const Offer *reach_locked_file(Operation *op, const Home *home, Network *network
     ctx->error = first;
     fail(ctx, "not-available", "leave out --source", "the lock has no file from that source");
     return NULL;
-}
-
-const Lock *read_project_lock(Operation *op) {
-    Context *ctx = op->ctx;
-    const char *folder = project_folder(ctx, os_current_folder(ctx), false);
-    if (!folder) {
-        fail(ctx, "not-found", "go into the project, or write one with: cudnnctl lock",
-             "there is no " LOCK_NAME " in \"%s\" or above it", os_current_folder(ctx));
-    }
-    return folder ? lock_read(ctx, folder) : NULL;
-}
-
-bool plan_pin_to_lock(Plan *plan, const Lock *lock) {
-    Context *ctx = plan->ctx;
-    const char *path = path_join(ctx, lock->folder, PIN_NAME);
-    List pinned = {0};
-    if (!pin_read(ctx, path, &pinned)) {
-        return false;
-    }
-    bool agrees = true;
-    EACH (const char, word, pinned) {
-        agrees &= !version_conflicts(version_find(word), word_is_cuda(word) ? lock->cuda : lock->cudnn) &&
-                  !version_conflicts(version_find(strchr(word, '+')), lock->variant);
-    }
-    List words = lock_words(ctx, lock);
-    return agrees || plan_content(plan, path, bytes_of(pin_text(ctx, words, list_at(words, 0))));
 }

@@ -6,8 +6,6 @@
 #include "download/offer.h"
 #include "journal/home.h"
 #include "operation/operation.h"
-#include "plan/plan.h"
-#include "project/lock.h"
 
 // Sets the file's `path` if it is in one of the folders or in the cache, with the locked hash.
 bool find_locked_file(const Network *network, Offer *file, List folders);
@@ -15,10 +13,5 @@ bool find_locked_file(const Network *network, Offer *file, List folders);
 MUST_CHECK bool locate_locked_file(Network *network, Offer *file);
 // One of the alternatives: at hand if any is, else the first that can be downloaded.
 const Offer *reach_locked_file(Operation *op, const Home *home, Network *network, List alternatives, List folders);
-
-// The lock of the project that the current folder is in; fails when there is none.
-const Lock *read_project_lock(Operation *op);
-// A pin outranks the lock beside it, so one that disagrees is brought into line.
-MUST_CHECK bool plan_pin_to_lock(Plan *plan, const Lock *lock);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "workflow/changing.h"
 #include "workflow/choosing.h"
+#include "workflow/places.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -21,9 +21,9 @@ MAY_FIND_A_PROBLEM = {"doctor", "explain", "why"}
 
 
 def examples(page):
-    blocks = [text for kind, text in FENCED.findall(page.read_text()) if kind == "sh"]
-    lines = [shlex.split(line, comments=True) for block in blocks for line in block.splitlines()]
-    return [words[1:] for words in lines if words[0] == "cudnnctl"]
+    blocks = [text for kind, text in FENCED.findall(page.read_text()) if kind in ("sh", "console")]
+    lines = re.findall(r"^(?:C:\S+> )?cudnnctl (.*)", "".join(blocks), re.MULTILINE)
+    return [shlex.split(line, comments=True) for line in lines]
 
 
 @pytest.fixture
@@ -35,8 +35,10 @@ def project(host, mirror, request):
     gpus.driver(host)
     host.search_path.append(st.put(st.toolkit(host)[1], gpus.cublas(host.system)))
     for system in ("windows", "linux"):
-        mirror.cudnn(system, "9.5.2")
+        mirror.cudnn(system)
     mirror.serve(host).cuda(host.system)
+    mirror.cudnn_wheel(host.system)
+    mirror.cuda_wheels(host.system)
     pack(host.cwd / "cudnn.zip", st.release(host.system))
     write(host.cwd / "error.log", "Could not locate cudnn_ops64_9.dll")
     write(host.cwd / "train.py")
@@ -58,7 +60,7 @@ def store_versions(host, page):
     if page.stem == "verifying":
         host.run("use", "9", "--toolkit", "auto", "--yes", "--no-verify")
     if page.stem == "teams":
-        host.run("install", "9.5", "--accept-license", "--no-verify")
+        host.run("install", "9", "--accept-license", "--no-verify")
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.stem)

@@ -12,8 +12,8 @@ from support.hosts import tree
 from support.terminals import agree
 
 
-def typing(host, line, status=0):
-    ended, screen = agree(host, *shlex.split(line))
+def typing(host, line, status=0, answer="y"):
+    ended, screen = agree(host, *shlex.split(line), yes=answer)
     print(f"> cudnnctl {line}\n{screen}")
     assert ended == status
     return re.sub(r"\s", "", screen)
@@ -42,7 +42,9 @@ def test_tensorflow_2_3_with_cudnn_8(packaged):
     old, new = (st.cudnn_name(system, major) for major in (7, 8))
 
     assert shows(typing(host, f"""explain "Could not load dynamic library '{old}'" """, 1), "cudnnctl fix")
-    assert shows(typing(host, "fix", 1), "cudnn-10.1-", "v7.6.5.32", "developer.nvidia.com")
+    # Only Linux has a cuDNN 7.6 for CUDA 10.1 that needs no login.
+    plan = typing(host, "fix --dry-run", int(host.windows))
+    assert shows(plan, "log in at", "v7.6.5.32.zip", "cannot take the step") if host.windows else shows(plan, "v7.6.4")
     pack(host.cwd / "cudnn-7.6.5.zip", st.release(system, "7.6.5", "10.1", "cuda/"))
     typing(host, "install cudnn-7.6.5.zip")
     typing(host, "doctor")
@@ -61,13 +63,15 @@ def test_onnx_runtime_1_10_from_cpp_with_the_wrong_cuda(packaged, mirror):
     st.put(app.parent, {provider: st.binary(system, provider, fw.needs_of(system, "11", 8))})
     st.driver(host)
     host.search_path.append(st.toolkit(host, "12.4")[1])
-    mirror.serve(host).cuda(system, "11.4.4")
-    mirror.cudnn(system, "8.9.9", "11")
+    mirror.serve(host).cuda_wheels(system, "11.8.89")
+    mirror.cudnn_wheel(system, "8.9.6", "11")
     host.cwd = app.parent
 
     assert shows(typing(host, f"doctor {app.name}", 1), "ONNX Runtime 1.10", "cudnnctl fix")
     assert shows(typing(host, "match --framework onnxruntime==1.10"), "11.4")
-    typing(host, f"fix {app.name}")
+    # The program's RUNPATH does not serve its plug-in.
+    assert shows(typing(host, f"fix {app.name} --source pypi"), "start it with: LD_LIBRARY_PATH=") != host.windows
+    host.search_path += [] if host.windows else [app.parent]
     typing(host, f"doctor {app.name}")
 
 
@@ -101,7 +105,7 @@ def test_pytorch_that_already_works(packaged, mirror):
     assert shows(typing(host, "doctor"), "its own cuDNN")
     typing(host, "fix")
     assert shows(typing(host, "install latest --for .venv", 1), "PyTorch")
-    typing(host, "install latest")
+    assert shows(typing(host, "install latest", 1, answer="n"), "PyTorch 2.5.1 has its own cuDNN")
     assert not mirror.downloads() and tree(env.folder) == before
 
 
@@ -115,7 +119,7 @@ def test_a_colleague_who_is_offline(packaged, mirror):
     mirror.serve(host)
     host.env.pop("PIP_INDEX_URL")
     typing(host, "fix")
-    typing(host, "lock --vendor")
+    assert not shows(typing(host, "lock --vendor"), "reuse")
     typing(host, "snapshot -o mine.json")
 
     mirror.files.clear()
@@ -123,7 +127,7 @@ def test_a_colleague_who_is_offline(packaged, mirror):
     host.set(CUDNNCTL_HOME=host.root / "同事/home")
     fw.onnxruntime(env := project(host, theirs / ".venv"))
     assert shows(typing(host, "sync --check", 1), "cudnnctl sync")
-    typing(host, "sync --offline")
+    assert typing(host, "sync --offline").count("[y/N]") == 1
     assert env.cudnn_version(st.cudnn_name(system, 9)) == 94000
     for line in ("sync --check", "doctor", "snapshot -o theirs.json", "diff mine.json theirs.json"):
         typing(host, line)

@@ -33,7 +33,7 @@ class Registry:
         self.originals = {}
 
     def ask(self, *words):
-        write(self.host.root / "registry.json", json.dumps(words))
+        write(self.host.cwd / "registry.json", json.dumps(words))
         return json.loads(self.host.start(self.python, "-c", REGISTRY).out)
 
     def set(self, key, name, text, kind=REG_EXPAND_SZ):

@@ -6,14 +6,20 @@ import pty
 import re
 import select
 import subprocess
+import termios
+import tty
 
 ESCAPES = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]|\x1b].*?\x07")
-PATIENCE = 300
+PATIENCE = 120
 
 
 def on_terminal(host, words, typed="", answer=lambda screen: ""):
     """Types `typed` at once, and then what `answer` makes of each new state of the screen."""
     ours, theirs = pty.openpty()
+    termios.tcsetwinsize(ours, (50, 500))
+    if host.windows:
+        # Wine's console edits the line itself, and takes only a carriage return for Enter.
+        tty.setraw(theirs)
     environment = host.variables() | {"TERM": "xterm"}
     child = subprocess.Popen(
         host.command(host.program, *words), env=environment, cwd=host.cwd, stdin=theirs, stdout=theirs, stderr=theirs
@@ -34,15 +40,16 @@ def converse(host, typed, *words):
     return on_terminal(host, words, typed)
 
 
-def agree(host, *words):
-    """Says yes to every question, and takes the first choice. Gives the screen without its escapes."""
+def agree(host, *words, yes="y"):
+    """Gives every question that answer, and takes the first choice. Gives the screen without its escapes."""
     answered = 0
 
     def answer(screen):
         nonlocal answered
         questions = re.findall(r"\[(y/N|1)]", ESCAPES.sub("", screen))
         fresh, answered = questions[answered:], len(questions)
-        return "".join(f"{question[0]}\r" for question in fresh)
+        return "".join(f"{yes if question == 'y/N' else 1}\r" for question in fresh)
 
     status, screen = on_terminal(host, words, answer=answer)
-    return status, ESCAPES.sub("", screen.replace("\x1b[1C", " ")).replace("\r\n", "\n")
+    screen = re.sub(r"\x1b\[(\d+)C", lambda moved: " " * int(moved[1]), screen)
+    return status, ESCAPES.sub("", screen).replace("\r\n", "\n")

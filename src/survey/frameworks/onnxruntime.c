@@ -53,6 +53,15 @@ static void add_lazy_loads(Detection *found, const char *provider) {
     }
 }
 
+// On Linux only the file's name has it: libonnxruntime.so.1.10.0
+static Version core_version(const Detection *found, const char *core) {
+    const char *name = core ? path_name(machine_real_path(found->machine, core)) : NULL;
+    return version_cut(found->system == SYSTEM_WINDOWS
+                           ? machine_binary(found->machine, core)->file_version
+                           : version_parse(str_match(name, "*.so.#*.#*") ? str_after(name, ".so.") : NULL),
+                       2);
+}
+
 bool detect_onnxruntime(Detection *found) {
     Framework *framework = found->framework;
     if (!find_folder(found)) {
@@ -63,7 +72,7 @@ bool detect_onnxruntime(Detection *found) {
         framework_file(found, found->python ? "onnxruntime_pybind11_state*.pyd|onnxruntime_pybind11_state*.so"
                                             : "onnxruntime.dll|libonnxruntime.so*");
     framework->version = found->python ? dist_version(found, "onnxruntime_gpu|onnxruntime|onnxruntime_directml")
-                                       : version_cut(machine_binary(found->machine, module)->file_version, 2);
+                                       : core_version(found, module);
     learn_from_imports(found, provider);
     learn_from_imports(found, module);
     framework->build = find_build(found, module, provider);
