@@ -120,7 +120,7 @@ bool plan_cuda(Plan *plan, const Survey *survey, const Release *release) {
     }
     plan_mark_placed(plan, target->python ? "python" : "program", target, release, folder);
     if (!target->python) {
-        note_program_search(plan, survey);
+        note_program_search(plan, survey, false);
     }
     return !target->python || plan_python_cuda(plan, survey, release->cuda, files);
 }
