@@ -22,6 +22,11 @@ WITH_TEXT = (
 MISSING_PART = "Could not locate cudnn_ops64_9.dll. Please make sure it is in your library path!"
 
 MESSAGES = [
+    ("Check failed: status == CUDNN_STATUS_SUCCESS (6 vs. 0)", "gpu-too-old-for-cudnn"),
+    ("cuBLAS failed with status CUBLAS_STATUS_NOT_SUPPORTED", "gpu-too-new-for-build"),
+    ("Failed to initialize NVML: Unknown Error", "broken-driver"),
+    ("FileNotFoundError: Could not find: nvinfer.dll. Is it on your PATH?", "library-not-on-path"),
+    ("ImportError: libnvinfer.so.8: cannot open shared object file", "library-not-on-path"),
     ("ImportError: DLL load failed: 找不到指定的模块。", "python-ignores-path"),
     (
         "ImportError: DLL load failed while importing cv2: The specified module could not be found.",
