@@ -71,6 +71,9 @@ static int read_command(Invocation *call, int argc, char **argv) {
             i += flag && flag->value && !strchr(argv[i], '=');
         } else if (strcmp(argv[i], "help") == 0 || strcmp(argv[i], "/?") == 0) {
             call->wants_help = true;
+        } else if (strcmp(argv[i], "version") == 0) {
+            call->wants_version = true;
+            return i;
         } else {
             call->named_command = find_command(argv[i]) != NULL;
             call->command = call->named_command ? find_command(argv[i]) : call->command;
@@ -99,6 +102,7 @@ Invocation parse_arguments(int argc, char **argv, cudnnctl_request *request) {
             i += read_flag(&call, argv[i], argv[i + 1], request);
         } else if (!call.wants_help &&
                    (++arguments > call.command->most_arguments || !cudnnctl_set(request, "argument", argv[i]))) {
+            call.has_extra_argument |= !call.problem;
             refuse(&call, "one argument too many (put a path with spaces in quotes): \"%.400s\"", argv[i]);
         } else {
             call.argument = argv[i];
@@ -119,6 +123,11 @@ cudnnctl_result *usage_failure(const Invocation *call) {
     char message[600];
     char hint[600];
     const Command *meant = call->unknown_command ? suggest_command(call->bad_word) : NULL;
+    if (call->bad_word && !call->meant_flag && strncmp(call->bad_word, "--", 2) == 0 &&
+        find_command(call->bad_word + 2)) {
+        meant = find_command(call->bad_word + 2);
+    }
+    const char *example = call->has_extra_argument ? example_of(call->command) : NULL;
     const char *for_path = call->unknown_command ? command_for_path(call->bad_word) : NULL;
     (void)snprintf(message, sizeof message, phrase(call->problem), call->bad_word);
     if (meant || call->meant_flag) {
@@ -126,6 +135,8 @@ cudnnctl_result *usage_failure(const Invocation *call) {
                        meant ? meant->name : call->meant_flag->name);
     } else if (for_path) {
         (void)snprintf(hint, sizeof hint, phrase("did you mean cudnnctl %s \"%.400s\"?"), for_path, call->bad_word);
+    } else if (example) {
+        (void)snprintf(hint, sizeof hint, phrase("for example: %s"), example);
     } else {
         (void)snprintf(hint, sizeof hint, phrase("see: cudnnctl %s%s--help"),
                        call->named_command ? call->command->name : "", call->named_command ? " " : "");

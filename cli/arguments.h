@@ -14,6 +14,7 @@ typedef struct {
     const char *bad_word;
     bool unknown_command;
     const Flag *meant_flag;
+    bool has_extra_argument;
 } Invocation;
 
 Invocation parse_arguments(int argc, char **argv, cudnnctl_request *request);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <windows.h>
 
+enum { END_OF_INPUT = 0x1A }; // Ctrl-Z
+
 static HANDLE handle_of(Stream stream) {
     return GetStdHandle(stream == STREAM_OUT ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
 }
@@ -88,7 +90,15 @@ void console_end_if_interrupted(void) {
 }
 
 bool console_read_line(char *line, size_t size) {
-    return fgets(line, (int)size, stdin) != NULL;
+    // The C library would give the console's code page. A UTF-16 unit takes at most three bytes.
+    wchar_t wide[4096];
+    DWORD room = (DWORD)((size - 1) / 3 < 4096 ? (size - 1) / 3 : 4096);
+    DWORD got = 0;
+    if (!ReadConsoleW(GetStdHandle(STD_INPUT_HANDLE), wide, room, &got, NULL) || !got || wide[0] == END_OF_INPUT) {
+        return false;
+    }
+    line[WideCharToMultiByte(CP_UTF8, 0, wide, (int)got, line, (int)size - 1, NULL, NULL)] = '\0';
+    return true;
 }
 
 int wmain(int argc, wchar_t **wide_argv);

@@ -106,7 +106,7 @@ static void show_library(Value library, size_t others) {
         print("%s%s", path ? ": " : "", phrase(text_of(library, "status")));
     }
     if (path) {
-        print_to(STREAM_OUT, FAINT, " (%s)\n", phrase(text_of(library, "rule")));
+        print_to(STREAM_OUT, FAINT, " (%s)\n", rule_text(text_of(library, "rule")));
     } else {
         print_to(STREAM_OUT, FAINT, " (needed by %s)\n", phrase(text_of(library, "needed_by")));
     }

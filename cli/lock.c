@@ -13,7 +13,8 @@ void show_sync(Value result, Style style) {
     print("%s locks cuDNN %s with CUDA %s\n", text_of(result, "path"), text_of(result, "cudnn"),
           text_of(result, "cuda"));
     EACH_ITEM (sentence, result, "drift") {
-        print_to(STREAM_OUT, CAUTION, "drift: %s\n", cudnnctl_text(sentence));
+        print_to(STREAM_OUT, CAUTION, flag_of(result, "changed") ? "before: %s\n" : "drift: %s\n",
+                 cudnnctl_text(sentence));
     }
     if (flag_of(result, "check")) {
         print(count_of(result, "drift") ? "To bring this computer into line: cudnnctl sync\n"

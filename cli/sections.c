@@ -1,5 +1,6 @@
 #include "sections.h"
 
+#include <stdio.h>
 #include <string.h>
 
 void show_target(Value result) {
@@ -7,6 +8,19 @@ void show_target(Value result) {
     const char *path = text_or(target, "path", NULL);
     print(path ? "Target   %s at %s" : "Target   %s%s", text_of(target, "label"), path ? path : "");
     print_to(STREAM_OUT, FAINT, " (%s)\n", text_of(target, "reason"));
+}
+
+const char *rule_text(const char *rule) {
+    static const char *const formats[] = {"full path, by %s", "RPATH of %s", "RUNPATH of %s"};
+    static char text[512];
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+        size_t length = strcspn(formats[i], "%");
+        if (strncmp(rule, formats[i], length) == 0) {
+            (void)snprintf(text, sizeof text, phrase(formats[i]), phrase(rule + length));
+            return text;
+        }
+    }
+    return phrase(rule);
 }
 
 static bool same_group(Value a, Value b) {
@@ -25,7 +39,7 @@ void show_steps(Stream stream, Value holder, bool each_file) {
                 first = other;
             }
         }
-        if (each_file || count == 1) {
+        if (each_file || count <= 2) {
             print_to(stream, PLAIN, "  %-8s %s\n", phrase(text_of(step, "action")), path);
         } else if (step == first) {
             print_to(stream, PLAIN, "  %-8s %zu files in %.*s\n", phrase(text_of(step, "action")), count,

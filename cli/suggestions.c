@@ -79,6 +79,21 @@ const Flag *suggest_flag(const Command *command, const char *typed) {
     return best;
 }
 
+const char *example_of(const Command *command) {
+    static const char *const examples[][2] = {
+        {"install", "cudnnctl install 9.5 --for .venv; cudnnctl install cuda@12.4"},
+        {"use", "cudnnctl use 9.5 --for .venv; cudnnctl use cuda@12.4"},
+        {"match", "cudnnctl match --framework tensorflow==2.3"},
+        {"lock", "cudnnctl lock --with 9.5"},
+        {"env", "cudnnctl env --with 9.5"}};
+    for (size_t i = 0; i < sizeof examples / sizeof *examples; i++) {
+        if (strcmp(examples[i][0], command->name) == 0) {
+            return examples[i][1];
+        }
+    }
+    return NULL;
+}
+
 const char *command_for_path(const char *path) {
 
     char name[LONGEST_WORD + 1];

@@ -10,4 +10,7 @@ const Flag *suggest_flag(const Command *command, const char *typed);
 // "install" or "doctor", for the path of something that exists.
 const char *command_for_path(const char *path);
 
+// For the commands whose flags people type as arguments; else NULL.
+const char *example_of(const Command *command);
+
 #endif

@@ -22,7 +22,7 @@ static void show_places(Value result, bool all) {
         }
         Tone tone = text_is(place, "found", "is there") ? GOOD : BAD;
         print_mark(flag_of(place, "chosen") ? tone : PLAIN);
-        print("%-16s %s: %s", phrase(text_of(place, "rule")), text_or(place, "folder", "/etc/ld.so.cache"),
+        print("%-16s %s: %s", rule_text(text_of(place, "rule")), text_or(place, "folder", "/etc/ld.so.cache"),
               phrase(text_of(place, "found")));
         print("%s%s%s\n", text_or(place, "version", NULL) ? phrase(", version ") : "", text_or(place, "version", ""),
               flag_of(place, "tried") || empty ? "" : phrase(", but is never reached"));
@@ -41,7 +41,7 @@ void show_why(Value result, Style style) {
     print("%s", count_of(result, "places") ? "\n" : "");
     show_places(result, style.verbose);
     if (text_or(result, "path", NULL)) {
-        print("\nChosen   %s (%s)\n", text_of(result, "path"), phrase(text_of(result, "rule")));
+        print("\nChosen   %s (%s)\n", text_of(result, "path"), rule_text(text_of(result, "rule")));
     }
     if (!text_is(result, "status", "loaded")) {
         print_to(STREAM_OUT, BAD, "\nResult   %s %s", text_of(result, "status"), text_or(result, "symbol", ""));

@@ -60,6 +60,8 @@ def english() -> dict[str, bool]:
         for text in literals(path.read_text(encoding="utf-8")):
             is_flag_list = path.name == "commands.c" and text.startswith(" ")
             texts[text] = texts.get(text, False) or (is_sentence(text) and not is_exempt and not is_flag_list)
+        for text in re.findall(rf"#define BY_\w+ ({STRING})", path.read_text(encoding="utf-8")):
+            texts[ast.literal_eval(text)] = is_sentence(text)
     return texts
 
 

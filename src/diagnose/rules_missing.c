@@ -29,7 +29,9 @@ static const char *reach_advice(const Judge *judge, const Cause *cause, List fol
 
 // NVIDIA's separate archives start with CUDA 11.
 static const char *cuda_advice(const Judge *judge, Version cuda) {
-    return advice(judge->findings, cuda.part[0] >= 11 ? "cuda-by-fix" : "cuda-by-toolkit", "cuda",
+    const char *by_download = judge->survey->target->kind == TARGET_STORED ? "cuda-by-install" : "cuda-by-fix";
+    const char *by_installer = judge->system == SYSTEM_WINDOWS ? "cuda-by-toolkit" : "cuda-by-runfile";
+    return advice(judge->findings, cuda.part[0] >= 11 ? by_download : by_installer, "cuda",
                   str_or(version_text(judge->ctx, cuda), "as its makers name it"), NULL);
 }
 

@@ -150,9 +150,12 @@ bool cuda_offers(Network *network, Supplier supplier, CudaOrder *order) {
             ctx, "needs-installer",
             str_format(
                 ctx,
-                "get the CUDA Toolkit %s installer from https://developer.nvidia.com/cuda-toolkit-archive, choose "
-                "Custom, and tick only "
-                "CUDA > Runtime > Libraries (and Development, to build); untick the driver, which is older than yours",
+                order->platform.system == SYSTEM_LINUX
+                    ? "get the CUDA Toolkit %s runfile from https://developer.nvidia.com/cuda-toolkit-archive, and run "
+                      "it with --silent --toolkit, which leaves out its older driver"
+                    : "get the CUDA Toolkit %s installer from https://developer.nvidia.com/cuda-toolkit-archive, "
+                      "choose Custom, and tick only CUDA > Runtime > Libraries (and Development, to build); untick the "
+                      "driver, which is older than yours",
                 number),
             "NVIDIA has no separate archives of CUDA %s: they start with 11.4", number);
     }

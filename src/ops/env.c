@@ -54,10 +54,12 @@ static bool env(Operation *op) {
         return fail(ctx, "usage", "the shells are cmd, powershell, bash, zsh and fish", "there is no shell \"%s\"",
                     option(op, "shell"));
     }
-    if (!option(op, "off") && !switch_versions(op, machine, &variables, &selection)) {
-        return false;
+    if (!option(op, "off")) {
+        if (!choose_versions(op, &variables, &selection)) {
+            return false;
+        }
+        switch_versions(op, machine, &variables, &selection, program_on_path(machine, "python"), false);
     }
-    note_rivals(op, machine, &variables, selection.cudnn.release, program_on_path(machine, "python"));
     put_variables(op, &variables);
     return put_script(op, &variables, shell);
 }

@@ -68,12 +68,16 @@ static bool is_suspect(const LogReading *reading, const char *code) {
 }
 
 // An error that the message points to; any other error that could be behind it; then lesser findings that it points to.
-static void put_confirmed(json_t *causes, const LogReading *reading, List findings) {
+static void put_confirmed(json_t *causes, const LogReading *reading, List findings, System system) {
     for (int round = 0; round < 3; round++) {
         EACH (const Finding, finding, findings) {
             bool is_error = finding->severity == SEVERITY_ERROR;
             bool counts =
                 round == 1 ? is_error && reading->any_error : is_error == !round && is_suspect(reading, finding->code);
+            // Linux looks along PATH only for programs.
+            if (str_equal(finding->id, "toolkit-unused") && system == SYSTEM_LINUX) {
+                counts &= str_equal(((const Suspect *)list_at(reading->suspects, 0))->code, finding->code);
+            }
             if (counts) {
                 put_cause(causes, finding->code, "confirmed", finding->message, finding->fix);
             }
@@ -95,12 +99,23 @@ static void put_suspects(Context *ctx, json_t *causes, const LogReading *reading
     }
 }
 
+static void note_other_leads(Operation *op, const Survey *survey, List findings) {
+    if (!survey->frameworks.count && !survey->target->named_as) {
+        add_note(op, "no framework was found here; name the program or environment that gave the message with --for");
+    }
+    EACH (const Finding, finding, findings) {
+        if (str_equal(finding->code, "framework-has-own-cudnn")) {
+            add_note(op, finding->message);
+        }
+    }
+}
+
 // As a report prints it, with or without its brackets.
 static bool describe_code(Operation *op, json_t *causes) {
     Context *ctx = op->ctx;
     List words = str_split(ctx, str_lower(ctx, option(op, "argument")), "[] ");
     const Row *row = option_values(op, "argument").count == 1 && words.count == 1
-                         ? table_find(ctx, "causes.tsv", "code", words.items[0])
+                         ? table_find(ctx, "causes.tsv", "code", str_replace(ctx, words.items[0], "_", "-"))
                          : NULL;
     if (row) {
         put_text(op->result, "code", cell(row, "code"));
@@ -139,7 +154,11 @@ static bool explain(Operation *op) {
             return false;
         }
         target = survey->target;
-        put_confirmed(causes, &reading, diagnose(survey).findings.items);
+        List findings = diagnose(survey).findings.items;
+        put_confirmed(causes, &reading, findings, target->platform.system);
+        if (!json_array_size(causes)) {
+            note_other_leads(op, survey, findings);
+        }
         raise_status(op, json_array_size(causes) ? CUDNNCTL_PROBLEM : CUDNNCTL_FINE);
     }
     put(op->result, "target", target ? describe_target(ctx, target) : json_null());

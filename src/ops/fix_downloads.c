@@ -1,6 +1,8 @@
 #include "catalog/drivers.h"
 #include "catalog/libraries.h"
 #include "ops/fixing.h"
+#include "os/system.h"
+#include "project/lock.h"
 #include "workflow/acquiring.h"
 
 static bool lacks_files(const CudnnRepair *repair) {
@@ -47,11 +49,27 @@ static const Offer *find_cudnn_offer(Fix *fix, CudnnRepair *repair) {
     return NULL;
 }
 
+// Any other release would be drift, and the locked one may be in the project already.
+static bool check_not_locked(Fix *fix, const CudnnRepair *repair) {
+    Context *ctx = fix->op->ctx;
+    const char *target = fix->repairs.survey->target->folder;
+    const char *folder = target ? project_folder(ctx, target, false) : NULL;
+    const Lock *lock = folder ? lock_read(ctx, folder) : NULL;
+    ctx_take_error(ctx);
+    return !lock || lock->cudnn.part[0] != repair->set->major ||
+           version_conflicts(cuda_series(repair->need.cuda), lock->variant) ||
+           !lock_files(ctx, lock, os_platform(), false).count ||
+           store_matching(ctx, fix->home->store, version_text(ctx, lock->cudnn), lock->variant).count ||
+           fail(ctx, "project-is-locked", "in that folder, run `cudnnctl sync`, and then this command again",
+                "\"%s\" locks cuDNN %s, which is not installed", folder, version_text(ctx, lock->cudnn));
+}
+
 static bool find_cudnn(Fix *fix) {
     Context *ctx = fix->op->ctx;
     List kept = {0};
     EACH (CudnnRepair, repair, fix->repairs.cudnn) {
-        const Offer *offer = lacks_files(repair) ? find_cudnn_offer(fix, repair) : NULL;
+        const Offer *offer =
+            lacks_files(repair) && check_not_locked(fix, repair) ? find_cudnn_offer(fix, repair) : NULL;
         if (offer) {
             repair->version = offer->version;
             repair->need.cuda = repair->need.cuda.count ? repair->need.cuda : offer->cuda;

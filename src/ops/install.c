@@ -106,6 +106,12 @@ static bool install(Operation *op) {
     bool is_cuda;
     bool is_version = (wanted_version(ctx, wanted, &is_cuda).count || str_match(wanted, "latest")) &&
                       os_stat(ctx, typed_path(op, wanted)).kind == FILE_ABSENT;
+    if (str_match(wanted, "cudnn|cuda") && os_stat(ctx, typed_path(op, wanted)).kind == FILE_ABSENT) {
+        return fail(
+            ctx, "usage",
+            "`cudnnctl fix` chooses for you; or for example: cudnnctl install latest, or cudnnctl install cuda@12",
+            "\"%s\" needs a version", wanted);
+    }
     if (!(is_version && is_cuda) && !confirm_cudnn_is_wanted(op, operation_machine(op))) {
         return false;
     }

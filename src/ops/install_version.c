@@ -153,12 +153,16 @@ bool install_version(Operation *op, const Home *home, const char *wanted, Versio
     Platform platform = target ? target->platform : os_platform();
     CudnnNeed need = need_of(survey, version, cuda);
     List offers = {0};
-    if (!cudnn_offers(network, supplier, need.major, need.cuda, platform, &offers)) {
-        return false;
+    bool listed = cudnn_offers(network, supplier, need.major, need.cuda, platform, &offers);
+    const Offer *offer =
+        listed ? choose_offer(op, machine, network, offers, need, store_releases(ctx, home->store)) : NULL;
+    if (!offer && str_match(wanted, "1#|1#.*")) {
+        ctx_take_error(ctx);
+        return fail(ctx, "not-available", str_format(ctx, "for CUDA itself: cudnnctl install cuda@%s", wanted),
+                    "no cuDNN %s was found; that looks like a version of CUDA", wanted);
     }
-    const Offer *offer = choose_offer(op, machine, network, offers, need, store_releases(ctx, home->store));
     if (!offer) {
-        return fail_no_offer(op, network, wanted, need.cuda, platform);
+        return listed && fail_no_offer(op, network, wanted, need.cuda, platform);
     }
     Offer chosen = *offer;
     if (!read_given_hash(op, &chosen.sha256) ||

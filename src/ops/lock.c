@@ -22,18 +22,42 @@ static bool vendor_file(Locking *locking, Plan *plan, List alternatives) {
                 false));
 }
 
+static bool vendor_platform(Locking *locking, Plan *plan, Platform platform) {
+    Context *ctx = plan->ctx;
+    List alternatives = lock_files(ctx, locking->lock, platform, false);
+    if (alternatives.count && !vendor_file(locking, plan, alternatives)) {
+        return false;
+    }
+    EACH (const Offer, file, lock_files(ctx, locking->lock, platform, true)) {
+        if (!vendor_file(locking, plan, list_of(ctx, file))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// A team on one system need not go through NVIDIA's login for the other's archive.
 static bool plan_vendoring(Locking *locking, Plan *plan) {
     Context *ctx = plan->ctx;
     for (size_t i = 0; i < LOCKED_PLATFORMS; i++) {
-        List alternatives = lock_files(ctx, locking->lock, locked_platforms[i], false);
-        if (alternatives.count && !vendor_file(locking, plan, alternatives)) {
+        if (vendor_platform(locking, plan, locked_platforms[i])) {
+            continue;
+        }
+        if (platform_equal(locked_platforms[i], os_platform()) ||
+            !str_match(ctx->error.code, "not-available|offline")) {
             return false;
         }
-        EACH (const Offer, file, lock_files(ctx, locking->lock, locked_platforms[i], true)) {
-            if (!vendor_file(locking, plan, list_of(ctx, file))) {
-                return false;
-            }
-        }
+        const char *reason = ctx_take_error(ctx).message;
+        add_note(locking->op,
+                 str_format(ctx, "%s, so %s cannot sync offline", reason, platform_label(locked_platforms[i])));
+    }
+    if (locking->lock->cuda.count < 2) {
+        add_note(
+            locking->op,
+            str_format(
+                ctx,
+                "CUDA is not included, so each computer needs its own CUDA %s libraries; --with cuda@VERSION adds them",
+                version_text(ctx, cuda_series(locking->lock->variant))));
     }
     return true;
 }
@@ -75,6 +99,10 @@ static bool export(Operation *op, const Home *home, Network *network) {
     }
     const char *path =
         option(op, "output") ? typed_path(op, option(op, "output")) : path_join(ctx, lock->folder, file.name);
+    if (!option(op, "output") && os_stat(ctx, path).kind != FILE_ABSENT && !is_export(ctx, path)) {
+        return fail(ctx, "not-ours", "name another file with -o FILE", "\"%s\" is your own file, and would be replaced",
+                    path);
+    }
     Plan plan = {.ctx = ctx, .change.summary = str_format(ctx, "wrote %s", path)};
     put_lock(op, lock, path);
     put_text(op->result, "text", file.text);

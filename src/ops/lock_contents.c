@@ -171,6 +171,12 @@ bool lock_gather(Locking *locking, const Selection *selection) {
     lock->variant = cudnn->cuda;
     lock->cuda = cuda ? cuda->cuda : version_cut(cudnn->cuda, 1);
     lock->seen = record_seen(ctx, survey);
+    const Framework *owner = framework_bundling(survey->machine, survey->frameworks, cudnn->cudnn.part[0]);
+    const Copy *own = owner ? copy_in(survey->machine, owner->own_cudnn, cudnn->cudnn.part[0]) : NULL;
+    if (own && version_conflicts(version_cut(own->version, 3), cudnn->cudnn)) {
+        add_note(op, str_format(ctx, "%s loads its own cuDNN %s, not the locked one", framework_label(ctx, owner),
+                                version_text(ctx, own->version)));
+    }
     for (size_t i = 0; i < LOCKED_PLATFORMS; i++) {
         add_cudnn_files(locking, cudnn, locked_platforms[i]);
         if (cuda) {

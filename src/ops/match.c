@@ -135,7 +135,9 @@ static bool match(Operation *op) {
     if (!read_version(op, "cuda", BOUND_CUDA, "12.4", &bounds) ||
         !read_version(op, "cudnn", BOUND_CUDNN, "9.5", &bounds) ||
         !read_version(op, "driver", BOUND_DRIVER, "551.86", &bounds) ||
-        !read_version(op, "gpu", BOUND_GPU, "sm_86", &bounds) || !read_platform(op, &platform)) {
+        !read_version(op, "gpu", BOUND_GPU, "8.6, as `nvidia-smi --query-gpu=compute_cap --format=csv` gives it",
+                      &bounds) ||
+        !read_platform(op, &platform)) {
         return false;
     }
     if (platform_equal(platform, os_platform())) {

@@ -3,13 +3,18 @@
 
 #include <string.h>
 
-static const char *find_program(Machine *machine, const Variables *variables, const char *name) {
+// Among the chosen toolkit's programs first.
+static const char *find_program(Machine *machine, const Variables *variables, const Release *cuda, const char *name) {
     Context *ctx = machine->ctx;
     bool windows = machine->windows_folder != NULL;
     List folders = list_of(ctx, windows || strchr(name, '/') ? machine->current_folder : NULL);
+    Variables switched = *variables;
+    switched.changed = json_keep(ctx, json_deep_copy(variables->changed));
+    switched.undo = json_keep(ctx, json_object());
+    variables_switch(&switched, machine, &(Switch){.cuda = cuda});
     list_add_all(ctx, &folders,
                  strpbrk(name, windows ? "/\\:" : "/") ? (List){0}
-                                                       : machine_split_path(machine, variables_get(variables, "PATH")));
+                                                       : machine_split_path(machine, variables_get(&switched, "PATH")));
     List endings = windows && !str_match(name, "*.exe|*.com|*.bat|*.cmd") ? str_split(ctx, ".com .exe .bat .cmd", " ")
                                                                           : list_of(ctx, "");
     EACH (const char, folder, folders) {
@@ -33,12 +38,13 @@ static bool run(Operation *op) {
     const char *in_shell = os_variable(op->ctx, WITH_VARIABLE);
     put_text(variables.changed, WITH_VARIABLE, in_shell);
     const char *name = required_argument(op, "the command", "run --with 8.9 -- python train.py");
-    const char *program =
-        name && switch_versions(op, machine, &variables, &selection) ? find_program(machine, &variables, name) : NULL;
+    const char *program = name && choose_versions(op, &variables, &selection)
+                              ? find_program(machine, &variables, selection.cuda.release, name)
+                              : NULL;
     if (!program) {
         return false;
     }
-    note_rivals(op, machine, &variables, selection.cudnn.release, program);
+    switch_versions(op, machine, &variables, &selection, program, true);
     put_text(op->result, "program", program);
     put(op->result, "command", json_texts(option_values(op, "argument")));
     put_variables(op, &variables);

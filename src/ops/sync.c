@@ -1,5 +1,6 @@
 #include "catalog/drivers.h"
 #include "catalog/releases.h"
+#include "diagnose/diagnose.h"
 #include "os/folders.h"
 #include "os/system.h"
 #include "project/pin.h"
@@ -14,6 +15,7 @@ typedef struct {
     Operation *op;
     const Home *home;
     const Lock *lock;
+    const Target *target; // NULL when the project has no environment
     Network *network;
     List folders; // where archives may be at hand
     List drift;
@@ -176,7 +178,7 @@ static void judge_driver_age(Sync *sync, Machine *machine) {
 static bool compare_and_plan(Sync *sync, bool only_checks) {
     Context *ctx = sync->op->ctx;
     Machine *machine = operation_machine(sync->op);
-    const Target *target = environment_to_sync(sync, machine);
+    const Target *target = sync->target = environment_to_sync(sync, machine);
     const Survey *survey = target ? survey_take(machine, target, false) : NULL;
     for (int of_cuda = sync->lock->cuda.count > 1; !ctx->error.code && of_cuda >= 0; of_cuda--) {
         const Release *release = whole_release(sync, of_cuda);
@@ -192,6 +194,20 @@ static bool compare_and_plan(Sync *sync, bool only_checks) {
     drift(sync, steps < sync->plan.change.steps.count ? PIN_NAME " names other versions" : NULL);
     judge_driver_age(sync, machine);
     return true;
+}
+
+// A lock covers only some of what a program needs.
+static void note_other_errors(Sync *sync) {
+    Operation *op = sync->op;
+    Machine *machine = operation_machine(op);
+    const Target *target = sync->target ? target_find(machine, sync->target->path, sync->target->path) : NULL;
+    EACH (const Finding, finding, target ? diagnose(survey_take(machine, target, false)).findings.items : (List){0}) {
+        if (finding->severity == SEVERITY_ERROR) {
+            add_note(op, str_format(op->ctx, "the project will not run yet: %s; `cudnnctl doctor` tells more",
+                                    finding->message));
+            return;
+        }
+    }
 }
 
 static bool sync_project(Operation *op) {
@@ -218,7 +234,13 @@ static bool sync_project(Operation *op) {
     put(op->result, "drift", json_texts(sync.drift));
     put_flag(op->result, "check", only_checks);
     raise_status(op, only_checks && sync.drift.count ? CUDNNCTL_PROBLEM : CUDNNCTL_FINE);
-    return only_checks || carry_out(op, sync.home, &sync.plan, true);
+    if (!only_checks && !carry_out(op, sync.home, &sync.plan, true)) {
+        return false;
+    }
+    if (!sync.drift.count || get_flag(op->result, "changed")) {
+        note_other_errors(&sync);
+    }
+    return true;
 }
 
 cudnnctl_result *cudnnctl_sync(const cudnnctl_request *request) {

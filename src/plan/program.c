@@ -23,7 +23,9 @@ void note_program_search(Plan *plan, const Survey *survey, bool a_load_misses_it
         (a_load_misses_it || !searches_own_folder(survey->machine, file, target->folder))) {
         plan->needs_search_path = true;
         list_add(ctx, &plan->notes,
-                 str_format(ctx, "Linux does not look beside a program, so start it with: LD_LIBRARY_PATH=%s %s",
+                 str_format(ctx,
+                            "Linux does not look beside a program, so start it with: "
+                            "LD_LIBRARY_PATH=%s\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\" %s",
                             shell_quote(ctx, SYSTEM_LINUX, target->folder),
                             target->programs.count ? shell_quote(ctx, SYSTEM_LINUX, file) : "PROGRAM"));
     }

@@ -5,8 +5,17 @@
 #include "catalog/libraries.h"
 #include "download/cuda_offers.h"
 #include "download/offer.h"
+#include "os/files.h"
+
+#include <string.h>
 
 #define HEADING "# Written from cudnnctl.lock by `cudnnctl lock --export %s`.\n"
+
+enum { LARGEST_EXPORT = 64 * 1024 };
+
+bool is_export(Context *ctx, const char *path) {
+    return str_starts(read_text(ctx, path, LARGEST_EXPORT), str_slice(ctx, HEADING, strcspn(HEADING, "`")));
+}
 
 static const Platform linux_x64 = {SYSTEM_LINUX, ARCH_X86_64};
 

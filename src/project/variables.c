@@ -76,7 +76,6 @@ static void assign(Variables *variables, const char *name, const char *value) {
 }
 
 static bool holds_cudnn_alone(Machine *machine, const char *folder) {
-
     return str_match(folder, "*cudnn*") && machine_find(machine, folder, "cudnn64_#*.dll|libcudnn.so.#*").count &&
            !machine_find(machine, folder, "*.exe|cudart*|libcudart*|cublas*|libcublas*").count;
 }
@@ -122,6 +121,8 @@ void variables_switch(Variables *variables, Machine *machine, const Switch *choi
     List programs = {0};
     List sets = {0};
     if (choice->cudnn) {
+        // Its parts are looked for along the search path, where ours would get mixed with it.
+        list_add(ctx, &libraries, choice->winning_copy);
         list_add(ctx, &libraries, release_library_folder(ctx, choice->cudnn));
         list_add(ctx, &sets, release_set_name(ctx, choice->cudnn));
         assign(variables, "CUDNN_PATH", choice->cudnn->folder);

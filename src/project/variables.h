@@ -20,6 +20,7 @@ const char *variables_get(const Variables *variables, const char *name);
 
 typedef struct {
     const Release *cudnn, *cuda; // either may be NULL
+    const char *winning_copy;    // a folder whose front library will be loaded whatever is set, or NULL
     const char *words;           // for WITH_VARIABLE, or NULL
     const char *python_folder;   // holds data/python/sitecustomize.py; NULL on Linux
 } Switch;

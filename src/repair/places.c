@@ -1,13 +1,23 @@
 // Where a target looks, and whose files it may be given.
 #include "repair/repairs.h"
 
+// A program's unpacked ONNX Runtime counts as its own, unless the system has installed it.
+static bool is_own_folder(const Survey *survey, const char *folder) {
+    bool is_own = path_is_inside(folder, survey->target->folder);
+    EACH (const Framework, framework, survey->frameworks) {
+        is_own |= path_equal(folder, framework->folder) && !str_match(folder, "/usr/*|/lib*") &&
+                  !path_is_inside(folder, survey->machine->windows_folder);
+    }
+    return is_own;
+}
+
 const char *own_folder_searched(const Survey *survey, const Load *load) {
     const Target *target = survey->target;
     if (target->python || target->toolkit || !target->folder) {
         return NULL;
     }
     EACH (const Place, place, load ? load_origin(load)->places : (List){0}) {
-        if (path_is_inside(place->folder, target->folder) && !str_equal(place->rule, "current folder")) {
+        if (is_own_folder(survey, place->folder) && !str_equal(place->rule, "current folder")) {
             return place->folder;
         }
     }

@@ -29,11 +29,15 @@ List store_releases(Context *ctx, const char *store) {
 }
 
 Version wanted_version(Context *ctx, const char *wanted, bool *is_cuda) {
-    *is_cuda = str_match(wanted, "cuda@*|cuda#*");
-    const char *number = str_match(wanted, "#*|v#*|cuda@#*|cuda#*|cudnn@#*") ? strpbrk(wanted, "0123456789") : NULL;
+    *is_cuda = str_match(wanted, "cuda@*|cuda#*|cuda=*");
+    const char *number = str_match(wanted, "#*|v#*|cuda@#*|cuda#*|cuda=#*|cuda==#*|cudnn@#*|cudnn=#*|cudnn==#*")
+                             ? strpbrk(wanted, "0123456789")
+                             : NULL;
     Version version = version_parse(number);
     const char *rest = version.count ? str_after(number, version_text(ctx, version)) : NULL;
-    return str_equal(rest, "") || (!*is_cuda && str_match(rest, "+cuda##|+cuda##.#|+cuda#.#")) ? version : (Version){0};
+    return str_equal(rest, "") || str_match(rest, ".x") || (!*is_cuda && str_match(rest, "+cuda##|+cuda##.#|+cuda#.#"))
+               ? version
+               : (Version){0};
 }
 
 List store_matching(Context *ctx, const char *store, const char *wanted, Version cuda) {

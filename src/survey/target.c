@@ -101,12 +101,15 @@ static const Target *folder_target(Machine *machine, const char *path) {
     if (environment) {
         return environment;
     }
-    Target *target = new_target(machine->ctx, (Target){.kind = TARGET_FOLDER,
-                                                       .path = path,
-                                                       .folder = path,
-                                                       .reason = "you named it",
-                                                       .platform = machine->platform,
-                                                       .programs = programs});
+    Target *target =
+        new_target(machine->ctx, (Target){.kind = TARGET_FOLDER,
+                                          .path = path,
+                                          .folder = path,
+                                          .reason = programs.count || uses_own_libraries
+                                                        ? "you named it"
+                                                        : "you named it; it has no program or library at its top",
+                                          .platform = machine->platform,
+                                          .programs = programs});
     // A 32-bit updater beside a 64-bit program does not make the folder 32-bit.
     for (size_t i = programs.count; i-- > 0;) {
         Platform platform = machine_binary(machine, list_at(programs, i))->platform;
@@ -197,7 +200,7 @@ List toolkits_meant(Machine *machine, const char *wanted, const char *path) {
     if (meant.count) {
         return meant;
     }
-    const char *hint = "`cudnnctl doctor` lists the toolkits; --for TARGET needs none";
+    const char *hint = "`cudnnctl doctor` lists the toolkits; an environment or a program as the target needs none";
     if (any || is_version) {
         fail(ctx, "no-toolkit", hint, "no CUDA %s%stoolkit was found on this computer", any ? "" : number,
              any ? "" : " ");

@@ -50,6 +50,19 @@ static void add_cuda(Operation *op, const Survey *survey, const Release *active,
     }
 }
 
+// What the settings have to fit: the chosen CUDA, and the builds that --onnxruntime's release asks for.
+static Framework build_needs(Operation *op, Machine *machine, const Release *cuda) {
+    const char *folder = typed_path(op, option(op, "onnxruntime"));
+    Target release = {.kind = TARGET_FOLDER, .path = folder, .folder = folder, .platform = machine->platform};
+    const Framework *runtime = folder ? list_at(survey_frameworks(machine, &release), 0) : NULL;
+    return runtime ? *runtime : (Framework){.cuda = cuda ? cuda->cuda : (Version){0}};
+}
+
+static bool fits(const Copy *copy, const Framework *needs) {
+    return !version_conflicts(version_cut(needs->cudnn, 1), copy->version) &&
+           !version_conflicts(cuda_series(needs->cuda), copy->cuda);
+}
+
 bool find_build_settings(Operation *op, const char *front, BuildSettings *settings) {
     Context *ctx = op->ctx;
     Machine *machine = operation_machine(op);
@@ -69,11 +82,21 @@ bool find_build_settings(Operation *op, const char *front, BuildSettings *settin
     if (loaded && settings_of_copy(machine, loaded, settings)) {
         release = NULL;
     }
+    Framework needs = build_needs(op, machine, selection.cuda.release);
     EACH (const Copy, copy, release ? copies_in(machine, release_library_folder(ctx, release)) : survey->copies) {
-        if (!settings->library && (!only_in || path_is_inside(copy->folder, only_in))) {
+        if (!settings->library && (!only_in || path_is_inside(copy->folder, only_in)) && fits(copy, &needs)) {
             settings_of_copy(machine, copy, settings);
         }
     }
+    if (!settings->library && needs.cuda.count) {
+        const char *major = str_or(version_text(ctx, version_cut(needs.cudnn, 1)), "latest");
+        const char *cuda = version_text(ctx, cuda_series(needs.cuda));
+        return fail(
+            ctx, "build-cannot-find-cudnn", str_format(ctx, "get one with: cudnnctl install %s --cuda %s", major, cuda),
+            "%s has no cuDNN%s%s for CUDA %s with both headers and a library to link", str_or(only_in, "this computer"),
+            needs.cudnn.count ? " " : "", needs.cudnn.count ? major : "", cuda);
+    }
+    settings->variant = settings->variant.count ? settings->variant : cuda_series(needs.cuda);
     if (!settings->library) {
         return fail(ctx, "build-cannot-find-cudnn",
                     "install NVIDIA's whole archive, not a wheel: cudnnctl install VERSION; then add --with VERSION",

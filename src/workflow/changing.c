@@ -61,9 +61,12 @@ static bool confirm_displacing(Operation *op, const Plan *plan) {
     size_t count = plan_displaced_count(plan);
     json_t *question = new_question(op, "Go ahead? `cudnnctl undo` can take it back.");
     put(question, "steps", describe_steps(plan->change.steps, false));
+    const Step *only = plan->change.steps.count == 1 ? plan->change.steps.items[0] : NULL;
     const char *message =
-        str_format(op->ctx, "this would replace or remove %zu existing %s, and there is no terminal to ask on", count,
-                   count == 1 ? "item" : "items");
+        only
+            ? str_format(op->ctx, "this would replace or remove \"%s\", and there is no terminal to ask on", only->path)
+            : str_format(op->ctx, "this would replace or remove %zu existing %s, and there is no terminal to ask on",
+                         count, count == 1 ? "item" : "items");
     return !count ||
            confirm(op, question, (Error){"needs-confirmation", message, "add --yes; --dry-run shows the plan"});
 }

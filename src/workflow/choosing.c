@@ -2,6 +2,7 @@
 
 #include "catalog/releases.h"
 #include "journal/trust.h"
+#include "os/system.h"
 #include "project/pin.h"
 #include "store/manifest.h"
 #include "workflow/changing.h"
@@ -41,6 +42,21 @@ static List with_toolkits(Operation *op, List stored, Version version) {
     return stored;
 }
 
+static const char *way_to_get(Operation *op, const char *wanted, Version version, bool is_cuda) {
+    Context *ctx = op->ctx;
+    EACH (const Copy, copy,
+          is_cuda || !version.count ? (List){0} : survey_take(operation_machine(op), NEW(ctx, Target), false)->copies) {
+        if (!copy->missing.count && copy->version.count >= 2 && version_agrees(copy->version, version)) {
+            const char *folder =
+                str_match(path_name(copy->folder), "bin|lib|lib64") ? path_parent(ctx, copy->folder) : copy->folder;
+            return str_format(ctx, "store this computer's copy with: cudnnctl install %s",
+                              shell_quote(ctx, os_platform().system, folder));
+        }
+    }
+    return version.count ? str_format(ctx, "get it with: cudnnctl install %s", wanted)
+                         : "name a version, as `cudnnctl list` shows them";
+}
+
 List find_releases(Operation *op, const char *store, const char *wanted) {
     Context *ctx = op->ctx;
     Version cuda;
@@ -56,8 +72,8 @@ List find_releases(Operation *op, const char *store, const char *wanted) {
     if (!releases.count) {
         const char *stored = ids_of(ctx, store_releases(ctx, store));
         fail(ctx, "not-stored",
-             str_format(ctx, "get it with: cudnnctl install %s%s%s", version.count ? wanted : "VERSION",
-                        *stored ? "; stored now: " : "", stored),
+             str_format(ctx, "%s%s%s", way_to_get(op, wanted, version, is_cuda), *stored ? "; stored now: " : "",
+                        stored),
              "%s%s%s%s is not %s", is_cuda ? "" : "cuDNN ", wanted, cuda.count ? " for CUDA " : "",
              str_or(version_text(ctx, cuda), ""), is_cuda ? "installed" : "in the store");
     }

@@ -64,8 +64,7 @@ bool locate_locked_file(Network *network, Offer *file) {
         }
     }
     return fail(ctx, "not-available",
-                "get that file from whoever wrote the lock, or from NVIDIA after a login, and name its folder with "
-                "--vendor DIR",
+                "get that file from a colleague, or from NVIDIA after a login, and name its folder with --vendor DIR",
                 "%s cannot be downloaded", file->name);
 }
 

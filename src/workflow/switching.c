@@ -22,7 +22,7 @@ static const char *python_folder(Operation *op) {
     return folder;
 }
 
-bool switch_versions(Operation *op, Machine *machine, Variables *variables, Selection *selection) {
+bool choose_versions(Operation *op, const Variables *variables, Selection *selection) {
     Context *ctx = op->ctx;
     if (!select_versions(op, variables_get(variables, WITH_VARIABLE), true, selection)) {
         return false;
@@ -37,12 +37,33 @@ bool switch_versions(Operation *op, Machine *machine, Variables *variables, Sele
         add_note(op, str_format(ctx, "%s does not work with %s (%s)", release_label(ctx, cudnn),
                                 release_label(ctx, cuda), selection->cuda.reason));
     }
+    put_selection(op, selection);
+    return true;
+}
+
+void switch_versions(Operation *op, Machine *machine, Variables *variables, const Selection *selection,
+                     const char *program, bool for_it_alone) {
+    Context *ctx = op->ctx;
+    const Release *cudnn = selection->cudnn.release;
+    const Release *cuda = selection->cuda.release;
+    const char *cuda_path = cuda ? cuda->folder : variables_get(variables, "CUDA_PATH");
+    List rivals = cudnn ? folders_outranking_path(machine, program, cudnn->cudnn.part[0], cuda_path) : (List){0};
+    EACH (const char, folder, rivals) {
+        add_note(op, str_format(ctx,
+                                machine->windows_folder || for_it_alone
+                                    ? "the cuDNN in %s will be loaded instead of %s; `cudnnctl why cudnn` tells more"
+                                    : "in this shell, Python would mix the cuDNN in %s with %s; start it with "
+                                      "`cudnnctl run`, which keeps that copy whole",
+                                folder, version_text(ctx, cudnn ? cudnn->cudnn : (Version){0})));
+    }
     List words = list_of(ctx, cudnn ? cudnn->id : NULL);
     list_add(ctx, &words, cuda ? cuda->id : NULL);
     variables_switch(variables, machine,
-                     &(Switch){cudnn, cuda, option(op, "with") ? str_join(ctx, words, " ") : NULL, python_folder(op)});
-    put_selection(op, selection);
-    return true;
+                     &(Switch){.cudnn = cudnn,
+                               .cuda = cuda,
+                               .winning_copy = machine->windows_folder || !for_it_alone ? NULL : list_at(rivals, 0),
+                               .words = option(op, "with") ? str_join(ctx, words, " ") : NULL,
+                               .python_folder = python_folder(op)});
 }
 
 void put_variables(Operation *op, const Variables *variables) {
@@ -53,18 +74,5 @@ void put_variables(Operation *op, const Variables *variables) {
         json_t *record = append_object(records);
         put_text(record, "name", name);
         put_text(record, "value", json_string_value(value));
-    }
-}
-
-void note_rivals(Operation *op, Machine *machine, const Variables *variables, const Release *cudnn,
-                 const char *program) {
-    if (!cudnn) {
-        return;
-    }
-    EACH (const char, folder,
-          folders_outranking_path(machine, program, cudnn->cudnn.part[0], variables_get(variables, "CUDA_PATH"))) {
-        add_note(op,
-                 str_format(op->ctx, "the cuDNN in %s will be loaded instead of %s; `cudnnctl why cudnn` tells more",
-                            folder, version_text(op->ctx, cudnn->cudnn)));
     }
 }

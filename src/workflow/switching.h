@@ -5,10 +5,10 @@
 #include "project/variables.h"
 #include "workflow/selection.h"
 
-MUST_CHECK bool switch_versions(Operation *op, Machine *machine, Variables *variables, Selection *selection);
+MUST_CHECK bool choose_versions(Operation *op, const Variables *variables, Selection *selection);
+// Also says which copies `program` would still load instead. With `for_it_alone`, such a copy is kept whole.
+void switch_versions(Operation *op, Machine *machine, Variables *variables, const Selection *selection,
+                     const char *program, bool for_it_alone);
 void put_variables(Operation *op, const Variables *variables);
-// Says which copies `program` would still load instead.
-void note_rivals(Operation *op, Machine *machine, const Variables *variables, const Release *cudnn,
-                 const char *program);
 
 #endif

@@ -34,6 +34,10 @@ def test_help_lists_every_command_with_its_flags(host):
         ("fix --dryrun", "--dry-run?"),
         ("install 9 --accept-licence", "--accept-license?"),
         ("list -json", "--json?"),
+        ("doctor --fix", "cudnnctl fix?"),
+        ("install cudnn", "cudnnctl install cuda@12"),
+        ("install cuda 12.4", "cudnnctl install cuda@12.4"),
+        ("match tensorflow==2.3", "--framework tensorflow==2.3"),
         ("frobnicate", "see: cudnnctl --help"),
         ("list --moon", "see: cudnnctl list --help"),
         ("a.zip", 'cudnnctl install "a.zip"?'),
@@ -128,3 +132,10 @@ def test_a_dropped_archive_is_installed_and_a_dropped_program_repaired(windows):
     st.put(app.parent, st.cuda_libraries("windows", "12"))
     status, screen = converse(windows, "y\r\r", app)
     assert status == 0 and "stored-not-placed" in screen and (app.parent / "cudnn_ops64_9.dll").exists(), screen
+
+
+def test_other_tools_ways_of_naming_a_version(linux):
+    assert linux.text("version").out == linux.text("--version").out
+    for typed in ("cudnn==9.5", "9.5.x"):
+        assert linux.run("install", typed, "--dry-run").json["release"]["cudnn"].startswith("9.5.")
+    assert linux.run("install", "12.4", "--offline", status=1).error["hint"].endswith("cuda@12.4")

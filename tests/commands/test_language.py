@@ -85,3 +85,8 @@ def test_prompts_and_history(linux):
     assert status == 0 and "要安装吗？" in screen and "哈希未知" in screen
     assert "要撤销第 1 次更改（存入了 cuDNN 9.5.0" in converse(linux, "n\n", "undo")[1]
     assert linux.run("history", "--lang", "en").json["changes"][0]["summary"] == "stored cuDNN 9.5.0 for CUDA 12"
+
+
+def test_a_windows_console_takes_a_chinese_yes(windows):
+    archive = pack(windows.root / "a.zip", st.release("windows"))
+    assert converse(windows, "是\r", "install", archive, "--lang", "zh")[0] == 0

@@ -219,3 +219,16 @@ def test_a_paste_at_the_prompt(linux):
         timeout=60,
     )
     assert b"[gpu-out-of-memory]" in done.stdout and b"Paste" in os.read(ours, 4096)
+
+
+def test_a_toolkit_off_the_path_explains_nvcc_but_no_library(isolated):
+    st.toolkit(isolated)
+    missing = isolated.run("explain", "libcublasLt.so.11: cannot open shared object file").json
+    assert "confirmed" not in [cause["status"] for cause in missing["causes"]] and "--for" in missing["notes"][0]
+    first = isolated.run("explain", "bash: nvcc: command not found", status=1).json["causes"][0]
+    assert (first["code"], first["status"]) == ("toolkit-not-on-path", "confirmed")
+
+
+def test_pytorchs_owner_is_told_that_nvcc_is_not_needed(host):
+    fw.pytorch(env := pythons.venv(host))
+    assert "no CUDA toolkit" in host.run("explain", "nvcc: command not found", "--for", env.folder).json["notes"][0]

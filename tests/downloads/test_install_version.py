@@ -227,7 +227,8 @@ def test_dev_adds_the_compiler_and_headers_but_no_static_libraries(host, mirror)
 
 
 def test_an_old_cuda_names_the_installer_and_what_to_tick(host):
-    assert "Runtime > Libraries" in host.refused("needs-installer", "install", "cuda@10.1")["hint"]
+    hint = host.refused("needs-installer", "install", "cuda@10.1")["hint"]
+    assert ("Runtime > Libraries" if host.windows else "--silent --toolkit") in hint
 
 
 def test_a_cuda_archive_cannot_write_outside_the_store(linux, mirror):

@@ -55,12 +55,8 @@ def test_tensorflow_2_3_with_cudnn_8(packaged):
 
 def test_onnx_runtime_1_10_from_cpp_with_the_wrong_cuda(packaged, mirror):
     host, system = packaged, packaged.system
-    core, provider = ("onnxruntime.dll", "onnxruntime_providers_cuda.dll")
-    if not host.windows:
-        core, provider = "libonnxruntime.so.1.10.0", "libonnxruntime_providers_cuda.so"
-    app = st.program(host, host.root / "my app", [core], runpath="$ORIGIN")
-    st.put(app.parent, {core: st.binary(system, core, version="1.10.0.0")})
-    st.put(app.parent, {provider: st.binary(system, provider, fw.needs_of(system, "11", 8))})
+    core = fw.onnxruntime_release(host, host.root / "my app")
+    app = st.program(host, core.parent, [core.name], runpath="$ORIGIN")
     st.driver(host)
     host.search_path.append(st.toolkit(host, "12.4")[1])
     mirror.serve(host).cuda_wheels(system, "11.8.89")
@@ -131,3 +127,23 @@ def test_a_colleague_who_is_offline(packaged, mirror):
     assert env.cudnn_version(st.cudnn_name(system, 9)) == 94000
     for line in ("sync --check", "doctor", "snapshot -o theirs.json", "diff mine.json theirs.json"):
         typing(host, line)
+
+
+def test_onnx_runtime_in_its_own_folder(packaged, mirror):
+    host, system = packaged, packaged.system
+    core = fw.onnxruntime_release(host, host.root / "ort")
+    app = st.program(host, host.root / "app", [core.name])
+    root, libraries = st.toolkit(host)
+    st.put(root, st.release(system, folders=(f"{libraries.name}/", "include/", "lib/x64/")))
+    host.search_path += [core.parent, libraries]
+    mirror.serve(host).cuda_wheels(system, "11.8.89")
+    mirror.cudnn_wheel(system, "8.9.6", "11")
+
+    for target in (app, host.root / "ort"):
+        assert host.run("doctor", target, status=1).codes("error") == ["cuda-version-mismatch", "cudnn-major-mismatch"]
+    flags = ["flags", "--cmake", "--onnxruntime", host.root / "ort"]
+    assert host.refused("build-cannot-find-cudnn", *flags)["hint"].endswith("install 8 --cuda 11")
+    host.run("fix", app, "--source", "pypi", "--yes", "--accept-license")
+    assert not host.run("doctor", app).codes("error")
+    host.run("install", pack(host.root / "8.zip", st.release(system, "8.9.5", "11")), "--yes")
+    assert host.run(*flags).json["cudnn"] == "8.9.5"

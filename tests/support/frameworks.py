@@ -121,3 +121,13 @@ def paddle(env, version="3.0.0", cuda="12.6", built_with="9.5.1"):
     facts = f"full_version = '{version}'\ncuda_version = '{cuda}'\ncudnn_version = '{built_with}'\n"
     write(env.site / "paddle/version/__init__.py", facts)
     library(env, "paddle/base", "libpaddle", module=True)
+
+
+def onnxruntime_release(host, folder):
+    """1.10 for C++, unpacked. Returns its core library."""
+    core, provider = "onnxruntime.dll", "onnxruntime_providers_cuda.dll"
+    if not host.windows:
+        core, provider = "libonnxruntime.so.1.10.0", "libonnxruntime_providers_cuda.so"
+    write(folder / "include/onnxruntime_c_api.h")
+    put(folder / "lib", {provider: binary(host.system, provider, needs_of(host.system, "11", 8))})
+    return put(folder / "lib", {core: binary(host.system, core, version="1.10.0.0")}) / core

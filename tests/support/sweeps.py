@@ -45,7 +45,9 @@ class Sweep:
         lines = self.host.start(
             "cmd", "/c", *f"reg query {REGISTRY_KEYS[0]} /v Path & reg query".split(), REGISTRY_KEYS[1], "/v", "Path"
         )
-        return [line.split(None, 2) for line in lines.out.splitlines() if line.startswith("    Path")]
+        values = [line.split(None, 2) for line in lines.out.splitlines() if line.startswith("    Path")]
+        assert len(values) == len(REGISTRY_KEYS), lines
+        return values
 
     def restore(self):
         power_loss.write_folder(self.host.root, self.start)
@@ -94,7 +96,7 @@ class Sweep:
     def settled(self, what):
         """Recovers, requires the old state or the new, and says which."""
         outcome = self.run(["recover", "--json"])
-        assert outcome.status == 0, f"{what}: {outcome.out}"
+        assert outcome.status == 0, f"{what}: {outcome}"
         return self.old_or_new(what)
 
     def old_or_new(self, what):

@@ -181,8 +181,6 @@ def test_exports(linux):
         "FROM nvidia/cuda:12.4.1-runtime" in dockerfile
         and "cudnn-linux-x86_64-9.5.0.50_cuda12-archive.tar.xz" in dockerfile
     )
-    write(project / "requirements.txt", "numpy\n")
-    linux.refused("needs-confirmation", "lock", "--export", "pip")
 
 
 def test_the_ansible_example_changes_once(linux, mirror):
@@ -207,3 +205,35 @@ def test_the_ansible_example_changes_once(linux, mirror):
     runs = [linux.start(*words, "-i", f"{name},") for name in ("one", "two")]
     assert [re.findall(r"changed=(\d+).*failed=(\d+)", run.out) for run in runs] == [[("1", "0")], [("0", "0")]], runs
     assert linux.run("diff", *sorted((linux.root / "all").iterdir())).json["differences"] == []
+
+
+def test_one_systems_archive_is_enough_and_what_is_left_out_is_said(host):
+    enter(host)
+    fw.tensorflow(pythons.venv(host, host.cwd / ".venv"), "2.3.0", "10.1", 7)
+    store(host, "7.6.5", cuda="10.1")
+    notes = " ".join(host.run("lock", "--with", "7.6", "--vendor", "--yes").json["notes"])
+    assert "cannot sync offline" in notes and "its own CUDA 10.1" in notes
+    host.set(CUDNNCTL_HOME=host.root / "colleague")
+    assert "cudnnctl sync" in host.run("fix", "--dry-run", status=1).error["hint"]
+    for words in (["--offline", "--yes"], ["--check"]):
+        assert any(
+            "will not run yet" in note and "CUDA 10.1" in note for note in host.run("sync", *words).json["notes"]
+        )
+
+
+def test_lock_says_when_pytorch_loads_another_release(linux):
+    fw.pytorch(pythons.venv(linux, enter(linux) / ".venv"))
+    store(linux, "9.5.0")
+    assert (
+        "PyTorch 2.5.1 loads its own cuDNN 9.1.0, not the locked one" in linux.run("lock", "--with", "9").json["notes"]
+    )
+
+
+def test_an_export_replaces_only_an_earlier_one(linux):
+    store(linux, "9.5.0")
+    mine = write(enter(linux) / "requirements.txt", "torch\n")
+    linux.run("lock", "--with", "9.5")
+    linux.refused("not-ours", "lock", "--export", "pip", "--yes")
+    assert "requirements.txt" in linux.refused("needs-confirmation", "lock", "--export", "pip", "-o", mine)["message"]
+    linux.run("lock", "--export", "pip", "-o", mine, "--yes")
+    assert linux.run("lock", "--export", "pip").json["changed"] is False

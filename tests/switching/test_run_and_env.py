@@ -206,3 +206,32 @@ def test_switching_back_checks_only_the_files_and_a_changed_stored_file_is_still
     with part.open("r+b") as file:
         file.write(b"junk")
     assert host.run("use", "9.2", "--for", env.folder, "--yes", status=1).error["code"] == "store-damaged"
+
+
+def test_run_does_not_mix_its_release_with_pytorchs(linux):
+    env = pythons.venv(linux)
+    fw.pytorch(env)
+    store(linux, "9.5.0")
+    outcome = linux.text(
+        "run",
+        "--with",
+        "9.5",
+        "--",
+        env.python,
+        "-c",
+        "import os, sys; os.execv(sys.argv[1], sys.argv[1:])",
+        linux.program,
+        "doctor",
+        env.folder,
+    )
+    assert outcome.status == 0 and "will be loaded instead of 9.5.0" in outcome.err, outcome
+    linux.env["PATH"] = f"{env.python.parent}:/usr/bin:/bin"
+    assert "would mix" in linux.run("env", "--with", "9.5", "--shell", "bash").json["notes"][0]
+
+
+def test_a_copy_on_this_computer_is_offered_for_the_store(host):
+    root, libraries = st.toolkit(host, "10.1")
+    st.put(root, st.release(host.system, "8.0.3", "10.1", folders=(f"{libraries.name}/", "include/", "lib/x64/")))
+    hint = host.refused("not-stored", "use", "8.0.3")["hint"]
+    host.run("install", hint.partition("cudnnctl install ")[2].strip("\"'"), "--yes")
+    host.run("use", "8.0.3")

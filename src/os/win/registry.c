@@ -64,7 +64,7 @@ bool os_registry_write(Context *ctx, const char *path, StoredValue value) {
     status = data ? RegSetValueExW(key, value_name(ctx, path), 0, value.expands ? REG_EXPAND_SZ : REG_SZ,
                                    (const BYTE *)data, (DWORD)((wcslen(data) + 1) * sizeof *data))
                   : RegDeleteValueW(key, value_name(ctx, path));
-    RegFlushKey(key);
+    status = status ? status : RegFlushKey(key);
     RegCloseKey(key);
     return status == ERROR_SUCCESS || fail_with(ctx, status, "change", path);
 }

@@ -1,14 +1,34 @@
 // The CUDA provider is opened from beside the core library when a session is made. Python, C++ and C# alike.
+#include "loader/loader.h"
 #include "survey/frameworks/detectors.h"
 
+#define CORE "onnxruntime.dll|libonnxruntime.so*"
 #define PROVIDER "onnxruntime_providers_cuda.dll|libonnxruntime_providers_cuda.so"
+
+// Where the target's programs find the core library, which for C++ is often the unpacked release's own lib.
+static List folders_of_loaded_core(const Detection *found) {
+    List folders = {0};
+    EACH (const char, program, found->target->programs) {
+        Process *process = process_start(found->machine, target_launch(found->machine, found->target, program));
+        process_run_delayed(process);
+        EACH (const Load, load, process->loads) {
+            if (load->path && str_match(path_name(load->path), CORE)) {
+                path_add_once(found->ctx, &folders, path_parent(found->ctx, load->path));
+            }
+        }
+    }
+    return folders;
+}
 
 static bool find_folder(Detection *found) {
     Framework *framework = found->framework;
     if (found->python) {
         return detect_package(found, "onnxruntime/capi") != NULL;
     }
-    List folders = list_of(found->ctx, found->target->folder);
+    List folders = folders_of_loaded_core(found);
+    list_add(found->ctx, &folders, found->target->folder);
+    list_add(found->ctx, &folders,
+             found->target->programs.count ? NULL : path_join(found->ctx, found->target->folder, "lib"));
     list_add_all(
         found->ctx, &folders,
         machine_find(found->machine, found->target->folder,
@@ -69,8 +89,7 @@ bool detect_onnxruntime(Detection *found) {
     }
     const char *provider = framework_file(found, PROVIDER);
     const char *module =
-        framework_file(found, found->python ? "onnxruntime_pybind11_state*.pyd|onnxruntime_pybind11_state*.so"
-                                            : "onnxruntime.dll|libonnxruntime.so*");
+        framework_file(found, found->python ? "onnxruntime_pybind11_state*.pyd|onnxruntime_pybind11_state*.so" : CORE);
     framework->version = found->python ? dist_version(found, "onnxruntime_gpu|onnxruntime|onnxruntime_directml")
                                        : core_version(found, module);
     learn_from_imports(found, provider);
