@@ -43,8 +43,8 @@ def wine(tmp_path_factory):
 
     # The server opens the files, so it is the one that has to obey permissions.
     run(*(hosts.OBEY_PERMISSIONS if os.geteuid() == 0 else []), hosts.WINESERVER, "-p")
-    run(hosts.WINE, "wineboot", "--init")
-    run(hosts.WINE, "winecfg", "-v", "win10")
+    run(*hosts.FIXED_ADDRESSES, hosts.WINE, "wineboot", "--init")
+    run(*hosts.FIXED_ADDRESSES, hosts.WINE, "winecfg", "-v", "win10")
     yield variables
     run(hosts.WINESERVER, "-k")
 
@@ -109,6 +109,6 @@ def pytest_terminal_summary(terminalreporter):
     counts = collections.Counter()
     for report in terminalreporter.stats.get("passed", []):
         for kind, count in (value for name, value in report.user_properties if name == "fault points" and value[0]):
-            counts["windows" if "[windows" in report.nodeid else "linux", kind] += count
+            counts["windows" if report.nodeid.endswith("windows]") else "linux", kind] += count
     for (system, kind), count in sorted(counts.items()):
         terminalreporter.write_line(f"fault points survived, {system}, {kind}: {count}")

@@ -23,6 +23,10 @@ WINE = next(
 WINESERVER = "/usr/lib/wine/wineserver" if os.path.exists("/usr/lib/wine/wineserver") else "wineserver"
 # Root would otherwise write where the permissions say no.
 OBEY_PERMISSIONS = ["setpriv", "--bounding-set", "-dac_override,-dac_read_search", "--inh-caps", "-all"]
+# Debian's Wine has no preloader, so about one start in 5,000 finds a randomly placed heap where Windows' pages go.
+FIXED_ADDRESSES = (
+    ["setarch", "-R"] if subprocess.run(["setarch", "-R", "true"], capture_output=True).returncode == 0 else []
+)
 NOWHERE = "http://127.0.0.1:9"
 UNSHARE = ["unshare", "-m" if os.geteuid() == 0 else "-rm"]
 
@@ -192,7 +196,7 @@ class Windows(Host):
         return self.env | ({"WINEPATH": ";".join(map(self.native, self.search_path))} if self.search_path else {})
 
     def command(self, *words):
-        return [*(OBEY_PERMISSIONS if os.geteuid() == 0 else []), WINE, *map(self.native, words)]
+        return [*(OBEY_PERMISSIONS if os.geteuid() == 0 else []), *FIXED_ADDRESSES, WINE, *map(self.native, words)]
 
     def borrow(self, path):
         """A place outside the test's folder, emptied when the test ends."""
