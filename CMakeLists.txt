@@ -60,6 +60,8 @@ if(WIN32)
   target_sources(cudnnctl PRIVATE "${PROJECT_BINARY_DIR}/cudnnctl.rc")
   set_source_files_properties("${PROJECT_BINARY_DIR}/cudnnctl.rc" PROPERTIES OBJECT_DEPENDS "${PROJECT_BINARY_DIR}/cudnnctl.manifest")
   target_link_options(commands INTERFACE -municode)
+  # The linker writes an import library for a program too, which would replace the DLL's of the same name.
+  set_target_properties(cudnnctl PROPERTIES ARCHIVE_OUTPUT_NAME cudnnctl-program)
 endif()
 
 include(cmake/libraries.cmake)
