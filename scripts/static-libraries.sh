@@ -38,7 +38,7 @@ configure() {
 
 build_lzma() (
   cd "$work"/xz-utils-*/
-  configure --disable-nls --disable-doc --enable-threads=vista
+  configure --disable-{nls,doc,encoders} --enable-threads=vista
   run_make -C src/liblzma install
 )
 
@@ -56,7 +56,9 @@ build_libarchive() (
   cd "$work"/libarchive-*/
   configure --disable-{bsdtar,bsdcat,bsdcpio,acl,xattr,posix-regex-lib} \
     --without-{bz2lib,libb2,iconv,lz4,zstd,openssl,xml2,expat,cng}
-  run_make install-libLTLIBRARIES install-includeHEADERS
+  # cudnnctl only reads archives, and the rest is half of the compiling.
+  run_make install-libLTLIBRARIES install-includeHEADERS \
+    "libarchive_la_OBJECTS=\$(filter-out libarchive/archive_write% libarchive/archive_read_disk%,\$(am_libarchive_la_OBJECTS))"
   # The tests read libarchive's RAR samples: no free program writes that format.
   mkdir -p "$prefix/share/rar-samples"
   cp libarchive/test/test_read_format_rar*.uu "$prefix/share/rar-samples"

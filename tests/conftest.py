@@ -16,7 +16,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
-    parser.addoption("--real", action="store_true", help="also the multi-gigabyte wheels, and 1,000 loader layouts")
+    parser.addoption("--real", action="store_true", help="also the tests that move gigabytes, and 1,000 loader layouts")
     parser.addoption("--fuzz-seconds", type=int, help="fuzz each parser for that long, and keep its corpus")
     parser.addoption("--every-fault", action="store_true", help="sweep every fault point, not a seeded sample")
 
@@ -24,7 +24,7 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(config, items):
     for item in items:
         if "heavy" in item.keywords and not config.getoption("--real"):
-            item.add_marker(pytest.mark.skip(reason="needs gigabytes of wheels; run ./dev test --real"))
+            item.add_marker(pytest.mark.skip(reason="moves gigabytes of real files; run ./dev test --real"))
 
 
 @pytest.fixture(scope="session")

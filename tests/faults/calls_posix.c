@@ -42,7 +42,7 @@ static int outcome(int result) {
     return result;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses): the linker's names
+// NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): the linker's names
 #define DECLARE(type, name, parameters)                                                                                \
     type __real_##name parameters;                                                                                     \
     type __wrap_##name parameters;
@@ -85,4 +85,4 @@ DECLARE(int, fsync, (int file))
 int __wrap_fsync(int file) {
     return fault_strikes("flush", path_of(file), "") ? refuse() : 0;
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses)
+// NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses)

@@ -43,7 +43,7 @@ static BOOL outcome(BOOL succeeded) {
     return succeeded;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses): the linker's names
+// NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): the linker's names
 // The program calls Windows through these pointers. A body follows.
 #define HOOK(type, name, parameters)                                                                                   \
     extern type(WINAPI *__real___imp_##name) parameters;                                                               \
@@ -110,4 +110,4 @@ HOOK(BOOL, SetConsoleCtrlHandler, (PHANDLER_ROUTINE handler, BOOL adds)) {
     on_ctrl_c = handler;
     return REAL(SetConsoleCtrlHandler)(handler, adds);
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses)
+// NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses)

@@ -57,7 +57,7 @@ bool fault_outcome(bool succeeded) {
     return succeeded;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
 Writers __real_os_writers(Context *ctx, const char *path, bool above);
 Writers __wrap_os_writers(Context *ctx, const char *path, bool above);
 
@@ -66,4 +66,4 @@ Writers __wrap_os_writers(Context *ctx, const char *path, bool above) {
     return path_is_inside(path, os_variable(ctx, "FAULT_USERS_OWN")) ? WRITERS_THIS_USER
                                                                      : __real_os_writers(ctx, path, above);
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTEND(bugprone-reserved-identifier)

@@ -11,7 +11,7 @@ from support.hosts import write
 from support.sweeps import REGISTRY_KEYS, Sweep
 
 # How many points of each kind are tried without --every-fault.
-SAMPLE = {"linux": 12, "windows": 2}
+SAMPLE = {"linux": 8, "windows": 2}
 DOWNLOAD = ("--accept-license", "--yes")
 
 

@@ -101,13 +101,17 @@ def cudnn_front(system, major):
 
 # Neither pip nor conda-forge has cuDNN 7 for Windows.
 @pytest.mark.parametrize(
-    ("system", "major"), [("linux", 7), ("linux", 8), ("linux", 9), ("windows", 8), ("windows", 9)]
+    ("system", "major"),
+    [("linux", 7), pytest.param("linux", 8, marks=pytest.mark.heavy), ("linux", 9), ("windows", 8), ("windows", 9)],
 )
 def test_cudnn_exports_every_call(system, major):
     assert declared("CUDNN_CALLS", *["CUDNN_9_CALLS"] * (major == 9)) - exports(cudnn_front(system, major)) == set()
 
 
-@pytest.mark.parametrize(("system", "name"), [("linux", "libcublas.so.12"), ("windows", "cublas64_12.dll")])
+@pytest.mark.parametrize(
+    ("system", "name"),
+    [("linux", "libcublas.so.12"), pytest.param("windows", "cublas64_12.dll", marks=pytest.mark.heavy)],
+)
 def test_cublas_exports_every_call(system, name):
     assert declared("CUBLAS_CALLS") - exports(next(nvidia.extracted(system, nvidia.CUBLAS, name).rglob(name))) == set()
 

@@ -26,6 +26,11 @@ def test_the_checksums(packages):
     assert done.stdout.count(": OK") == 4
 
 
+def test_the_zip_and_the_tarball_run_the_main_job(packaged):
+    main_job(packaged, packaged.program)
+
+
+@pytest.mark.heavy
 def test_the_zip_and_the_tarball_run_the_main_job_on_real_cudnn(packaged):
     main_job(packaged, packaged.program, downloads.wheel(packaged.system, "nvidia-cudnn-cu12", "9.5.0.50"))
 

@@ -43,12 +43,14 @@ def test_the_9_5_wheel_is_nvidias_under_any_name(host):
     assert place_and_undo(host, renamed, "9.5.0.50", 90500, "12.4")["release"]["verdict"] == "nvidia"
 
 
+@pytest.mark.heavy
 def test_the_windows_8_9_wheel(windows):
     place_and_undo(windows, downloads.wheel("windows", "nvidia-cudnn-cu12", "8.9.4.25"), "8.9.4.25", 8904, "12.4")
 
 
 @pytest.mark.parametrize(
-    ("version", "number", "counts"), [("8.9.4.25", 8904, (7, 9, 14)), ("9.5.0.50", 90500, (8, 7, 0))]
+    ("version", "number", "counts"),
+    [("8.9.4.25", 8904, (7, 9, 14)), pytest.param("9.5.0.50", 90500, (8, 7, 0), marks=pytest.mark.heavy)],
 )
 def test_windows_dlls_in_nvidias_zip_layout(windows, version, number, counts):
     source = downloads.unpacked("windows", "nvidia-cudnn-cu12", version) / "nvidia/cudnn"
@@ -59,6 +61,7 @@ def test_windows_dlls_in_nvidias_zip_layout(windows, version, number, counts):
     place_and_undo(windows, path, version, number, "12.4", "--sha256", report["sha256"])
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("layout", ["rar", "flat"])
 def test_windows_dlls_in_repacks(windows, layout):
     source = downloads.unpacked("windows", "nvidia-cudnn-cu12", "9.5.0.50") / "nvidia/cudnn"
@@ -80,6 +83,7 @@ def test_windows_dlls_in_repacks(windows, layout):
     assert (release["cudnn"], release["cuda"], env.cudnn_version("cudnn64_9.dll")) == ("9.5.0.50", "12", 90500)
 
 
+@pytest.mark.heavy
 def test_linux_8_2_1_in_the_old_layout(linux):
     source = downloads.conda("cudnn-8.2.1.32", "--no-deps", "cudnn=8.2.1.32")
     path = repack(linux, source, "cudnn-11.3-linux-x64-v8.2.1.32.tar", "cuda/")

@@ -30,6 +30,7 @@ def test_three_projects_at_once_each_load_their_own(host):
     assert [(child.communicate(b"\n"), child.returncode)[1] for child in children] == [0, 0, 0]
 
 
+@pytest.mark.heavy
 def test_projects_build_and_run_against_a_stored_release(linux):
     root = standins.toolkit(linux, "11.3")[0]
     for option in nvidia.include_options()[1:]:
