@@ -25,7 +25,7 @@ uint16_t half_from_float(float value) {
 }
 
 float float_from_half(uint16_t half) {
-    uint32_t exponent = (half & HALF_INFINITY) >> 10;
+    uint32_t exponent = (uint32_t)(half & HALF_INFINITY) >> 10;
     uint32_t fraction = half & 0x3FFU;
     Single size = {.bits = (exponent == 31 ? 255 : exponent + BIAS_DIFFERENCE) << 23 | fraction << EXTRA_BITS};
     if (!exponent) {
