@@ -12,7 +12,6 @@ from support.sweeps import REGISTRY_KEYS, Sweep
 
 # How many points of each kind are tried without --every-fault.
 SAMPLE = {"linux": 8, "windows": 2}
-DOWNLOAD = ("--accept-license", "--yes")
 
 
 def archive(host, version="7.6.5"):
