@@ -73,6 +73,7 @@ void ctx_release(Context *ctx) {
     }
     ctx->tables = NULL;
     ctx->known_hashes = NULL;
+    ctx->locks = NULL;
 }
 
 static void release_child(void *child) {
@@ -118,5 +119,11 @@ bool ctx_goes_on(Context *ctx) {
 void ctx_progress(Context *ctx, const char *activity, uint64_t done, uint64_t total) {
     if (ctx->progress) {
         ctx->progress(ctx->user, activity, done, total);
+    }
+}
+
+void ctx_notice(Context *ctx, const char *text) {
+    if (ctx->notice) {
+        ctx->notice(ctx->user, text);
     }
 }

@@ -39,11 +39,13 @@ typedef struct Context {
     jmp_buf *out_of_memory; // where ctx_alloc goes instead of returning NULL
     Error error;
     void (*progress)(void *user, const char *activity, uint64_t done, uint64_t total);
+    void (*notice)(void *user, const char *text); // NULL on other threads than the operation's
     void *user;
     const atomic_bool *interrupted;      // NULL while what is being done must not be stopped
     const struct Translator *translator; // NULL for English
     struct Table *tables;                // the catalog's tables, parsed on first use
     void *known_hashes;                  // see os/digest.h
+    struct HeldLock *locks;              // the newest first; see os/folders.h
 } Context;
 
 // Zeroed memory that lives until ctx_release.
@@ -59,6 +61,8 @@ bool fail(Context *ctx, const char *code, const char *hint, const char *format, 
 // Returns and clears the recorded failure, for a caller that can go on without what failed.
 Error ctx_take_error(Context *ctx);
 void ctx_progress(Context *ctx, const char *activity, uint64_t done, uint64_t total);
+// Tells the user now, and not with the result, why the operation is waiting.
+void ctx_notice(Context *ctx, const char *text);
 // Whether the user has asked to stop. Any thread may ask.
 bool ctx_is_interrupted(const Context *ctx);
 // Fails once that is so.

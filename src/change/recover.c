@@ -65,7 +65,13 @@ static bool settle(Context *ctx, Change *change, bool keep_changed, Recovery *re
                             change->id, change->target, change->id));
         return true;
     }
-    if (!(applying ? change_roll_back(ctx, change, keep_changed) : change_finish_undo(ctx, change, keep_changed))) {
+
+    const HeldLock *earlier = ctx->locks;
+    bool settled =
+        applying ? change_roll_back(ctx, change, keep_changed) : change_finish_undo(ctx, change, keep_changed);
+    // The command may go on in an elevated child, which would wait for the target.
+    unlock_folders_since(ctx, earlier);
+    if (!settled) {
         ctx->error.message =
             str_format(ctx, "cannot settle the interrupted change %s: %s", change->id, ctx->error.message);
         return false;

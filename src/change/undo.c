@@ -10,8 +10,10 @@
 
 bool change_lock_target(Context *ctx, Change *change) {
     const char *folder = change->target;
-    change->holds_target = change->holds_target || !folder || !os_can_write(ctx, folder) || lock_folder(ctx, folder);
-    return change->holds_target;
+    if (!folder || !os_can_write(ctx, folder)) {
+        return true;
+    }
+    return lock_folder(ctx, folder);
 }
 
 // `spared` gains each path that is left alone because it was changed.

@@ -39,7 +39,6 @@ typedef struct Change {
     const char *translated_summary; // if it was made in Chinese
     const char *target;             // the folder that it is about, or NULL
     List placements;
-    bool holds_target; // this process has locked it
     List steps;
 } Change;
 

@@ -89,16 +89,54 @@ bool require_space(Context *ctx, const char *folder, uint64_t needed) {
                                    str_size(ctx, needed + SPACE_MARGIN), str_size(ctx, available)));
 }
 
-bool lock_folder(Context *ctx, const char *folder) {
+struct HeldLock {
+    HeldLock *earlier;
+    const char *identity;
+    Lock *lock;
+};
+
+static bool is_held(Context *ctx, const char *folder) {
+    const char *identity = os_folder_identity(ctx, folder);
+    for (const HeldLock *held = ctx->locks; held; held = held->earlier) {
+        if (str_equal(held->identity, identity)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static Lock *wait_for_lock(Context *ctx, const char *folder) {
     const uint64_t limit = (uint64_t)LOCK_WAIT_SECONDS * 1000;
     for (uint64_t waited = 0; waited < limit; waited += LOCK_POLL_MS) {
-        LockOutcome outcome = os_try_lock(ctx, folder);
-        if (outcome != LOCK_BUSY || !ctx_goes_on(ctx)) {
-            return outcome == LOCK_TAKEN;
+        Lock *lock = NULL;
+        if (os_try_lock(ctx, folder, &lock) != LOCK_BUSY || !ctx_goes_on(ctx)) {
+            return lock;
         }
         ctx_progress(ctx, "waiting for another cudnnctl", waited, limit);
         os_sleep(LOCK_POLL_MS);
     }
-    return fail(ctx, "busy", "wait for it to finish, or answer its question, then run the command again",
-                "another cudnnctl has held \"%s\" for %d seconds", folder, LOCK_WAIT_SECONDS);
+    fail(ctx, "busy", "wait for it to finish, or answer its question, then run the command again",
+         "another cudnnctl has held \"%s\" for %d seconds", folder, LOCK_WAIT_SECONDS);
+    return NULL;
+}
+
+bool lock_folder(Context *ctx, const char *folder) {
+    if (is_held(ctx, folder)) {
+        return true;
+    }
+    Lock *lock = wait_for_lock(ctx, folder);
+    if (!lock) {
+        return false;
+    }
+
+    HeldLock *held = NEW(ctx, HeldLock);
+    *held = (HeldLock){ctx->locks, os_folder_identity(ctx, folder), lock};
+    ctx->locks = held;
+    return true;
+}
+
+void unlock_folders_since(Context *ctx, const HeldLock *earlier) {
+    for (; ctx->locks != earlier; ctx->locks = ctx->locks->earlier) {
+        os_unlock(ctx->locks->lock);
+    }
 }

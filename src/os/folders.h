@@ -16,7 +16,12 @@ const char *make_scratch_folder(Context *ctx, const char *parent);
 // `path`, or its nearest parent that exists.
 const char *existing_ancestor(Context *ctx, const char *path);
 MUST_CHECK bool require_space(Context *ctx, const char *folder, uint64_t needed);
-// Waits a bounded time for another cudnnctl to let go of the folder.
+
+typedef struct HeldLock HeldLock;
+// Waits a bounded time for another cudnnctl to let go of the folder, and holds it until the context ends.
+// A folder that this context holds already, under any spelling, is not waited for.
 MUST_CHECK bool lock_folder(Context *ctx, const char *folder);
+// Lets go of the folders that were locked since `ctx->locks` was `earlier`.
+void unlock_folders_since(Context *ctx, const HeldLock *earlier);
 
 #endif

@@ -35,8 +35,27 @@ const char *os_file_holder(Context *ctx, const char *path) {
     return NULL;
 }
 
-static void unlock(void *descriptor) {
-    close(*(int *)descriptor);
+const char *os_folder_identity(Context *ctx, const char *folder) {
+    struct stat status;
+    if (stat(folder, &status) != 0) {
+        return NULL;
+    }
+    return str_format(ctx, "%llx-%llx", (unsigned long long)status.st_dev, (unsigned long long)status.st_ino);
+}
+
+struct Lock {
+    int descriptor;
+};
+
+void os_unlock(Lock *lock) {
+    if (lock->descriptor >= 0) {
+        close(lock->descriptor);
+        lock->descriptor = -1;
+    }
+}
+
+static void unlock_with_context(void *lock) {
+    os_unlock(lock);
 }
 
 static bool is_still_named(int descriptor, const char *folder) {
@@ -45,7 +64,7 @@ static bool is_still_named(int descriptor, const char *folder) {
     return fstat(descriptor, &held) == 0 && stat(folder, &named) == 0 && held.st_ino == named.st_ino;
 }
 
-LockOutcome os_try_lock(Context *ctx, const char *folder) {
+LockOutcome os_try_lock(Context *ctx, const char *folder, Lock **lock) {
     int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int locked = descriptor < 0 ? -1 : flock(descriptor, LOCK_EX | LOCK_NB);
     if (locked == 0 && !is_still_named(descriptor, folder)) {
@@ -60,9 +79,9 @@ LockOutcome os_try_lock(Context *ctx, const char *folder) {
         locked = descriptor < 0 ? -1 : flock(descriptor, LOCK_EX | LOCK_NB);
     }
     if (locked == 0) {
-        int *held = NEW(ctx, int);
-        *held = descriptor;
-        ctx_defer(ctx, unlock, held);
+        *lock = NEW(ctx, Lock);
+        (*lock)->descriptor = descriptor;
+        ctx_defer(ctx, unlock_with_context, *lock);
         return LOCK_TAKEN;
     }
     bool busy = errno == EWOULDBLOCK || fail_system(ctx, "lock", folder);

@@ -81,14 +81,43 @@ const char *os_file_holder(Context *ctx, const char *path) {
     return str_or(str_join(ctx, ask_restart_manager(ctx, path), ", "), "another program");
 }
 
-static void unlock(void *handle) {
+const char *os_folder_identity(Context *ctx, const char *folder) {
+    HANDLE handle = open_existing(ctx, folder, 0);
+    if (handle == INVALID_HANDLE_VALUE) {
+        return NULL;
+    }
+    BY_HANDLE_FILE_INFORMATION data;
+    bool known = GetFileInformationByHandle(handle, &data);
     CloseHandle(handle);
+
+    // Some network drives number no files.
+    if (!known || (!data.nFileIndexHigh && !data.nFileIndexLow)) {
+        return os_real_path(ctx, folder);
+    }
+    return str_format(ctx, "%lx-%lx%08lx", data.dwVolumeSerialNumber, data.nFileIndexHigh, data.nFileIndexLow);
 }
 
-LockOutcome os_try_lock(Context *ctx, const char *folder) {
+struct Lock {
+    HANDLE file;
+};
+
+void os_unlock(Lock *lock) {
+    if (lock->file != INVALID_HANDLE_VALUE) {
+        CloseHandle(lock->file);
+        lock->file = INVALID_HANDLE_VALUE;
+    }
+}
+
+static void unlock_with_context(void *lock) {
+    os_unlock(lock);
+}
+
+LockOutcome os_try_lock(Context *ctx, const char *folder, Lock **lock) {
     HANDLE handle = create_passing_file(ctx, folder, ".cudnnctl-lock");
     if (handle != INVALID_HANDLE_VALUE) {
-        ctx_defer(ctx, unlock, handle);
+        *lock = NEW(ctx, Lock);
+        (*lock)->file = handle;
+        ctx_defer(ctx, unlock_with_context, *lock);
         return LOCK_TAKEN;
     }
     DWORD error = GetLastError();
