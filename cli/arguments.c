@@ -12,11 +12,18 @@ static void refuse(Invocation *call, const char *problem, const char *word) {
     }
 }
 
-static const Flag *find_flag(const char *word) {
+static bool is_spelled(const Flag *flag, const char *word) {
+    if (word[1] != '-') {
+        return word[1] == flag->letter && !word[2];
+    }
     size_t length = strcspn(word + 2, "=");
-    for (const Flag *flag = flags; flag->name; flag++) {
-        if (word[1] == '-' ? strlen(flag->name) == length && strncmp(word + 2, flag->name, length) == 0
-                           : word[1] == flag->letter && !word[2]) {
+    return strlen(flag->name) == length && strncmp(word + 2, flag->name, length) == 0;
+}
+
+// Among the command's flags, or among all if that is NULL.
+static const Flag *find_flag(const Command *command, const char *word) {
+    for (const Flag *flag = NULL; (flag = cudnnctl_option_after(command, flag));) {
+        if (flag->scope != CUDNNCTL_OPTION_LIBRARY && is_spelled(flag, word)) {
             return flag;
         }
     }
@@ -36,19 +43,26 @@ static void take_flag(Invocation *call, const Flag *flag, const char *value, cud
     call->wants_help |= strcmp(flag->name, "help") == 0;
     call->has_input |= strcmp(flag->name, "clipboard") == 0;
     call->language = strcmp(flag->name, "lang") == 0 ? value : call->language;
-    if (!cudnnctl_set(request, flag->name, value)) {
-        refuse(call, "out of memory at \"%.400s\"", flag->name);
+    if (flag->scope == CUDNNCTL_OPTION_FRONT_END) {
+        return;
+    }
+
+    // The request remembers a setter's failure, and the operation reports it.
+    if (flag->value) {
+        cudnnctl_set_text(request, flag->name, value);
+    } else {
+        cudnnctl_set_switch(request, flag->name, true);
     }
 }
 
 // Returns how many further words the flag took.
 static int read_flag(Invocation *call, const char *word, const char *next, cudnnctl_request *request) {
-    const Flag *flag = find_flag(word);
+    const Flag *flag = find_flag(call->command, word);
     const char *attached = strchr(word, '=');
     bool takes_value = flag && flag->value && (flag->value[0] != '[' || attached || (next && !is_flag(next)));
     if (strcmp(word, "--version") == 0) {
         call->wants_version = true;
-    } else if (!flag || !command_takes(call->command, flag)) {
+    } else if (!flag) {
         call->meant_flag = call->problem ? call->meant_flag : suggest_flag(call->command, word + strspn(word, "-"));
         refuse(call, "this command has no flag \"%.400s\"", word);
     } else if (takes_value && !attached && (!next || is_flag(next))) {
@@ -66,7 +80,7 @@ static int read_flag(Invocation *call, const char *word, const char *next, cudnn
 // The command is the first word that is neither a flag nor a flag's value. Returns its index, or 0.
 static int read_command(Invocation *call, int argc, char **argv) {
     for (int i = 1; i < argc; i++) {
-        const Flag *flag = is_flag(argv[i]) ? find_flag(argv[i]) : NULL;
+        const Flag *flag = is_flag(argv[i]) ? find_flag(NULL, argv[i]) : NULL;
         if (is_flag(argv[i])) {
             i += flag && flag->value && !strchr(argv[i], '=');
         } else if (strcmp(argv[i], "help") == 0 || strcmp(argv[i], "/?") == 0) {
@@ -75,8 +89,8 @@ static int read_command(Invocation *call, int argc, char **argv) {
             call->wants_version = true;
             return i;
         } else {
-            call->named_command = find_command(argv[i]) != NULL;
-            call->command = call->named_command ? find_command(argv[i]) : call->command;
+            call->named_command = cudnnctl_command_named(argv[i]) != NULL;
+            call->command = call->named_command ? cudnnctl_command_named(argv[i]) : call->command;
             call->unknown_command = !call->named_command;
             if (call->unknown_command) {
                 refuse(call, "there is no command \"%.400s\"", argv[i]);
@@ -88,7 +102,7 @@ static int read_command(Invocation *call, int argc, char **argv) {
 }
 
 Invocation parse_arguments(int argc, char **argv, cudnnctl_request *request) {
-    Invocation call = {.command = &commands[0], .language = "auto"};
+    Invocation call = {.command = default_command(), .language = "auto"};
     int command_at = read_command(&call, argc, argv);
     size_t arguments = 0;
     bool only_arguments = false;
@@ -100,12 +114,12 @@ Invocation parse_arguments(int argc, char **argv, cudnnctl_request *request) {
             only_arguments = true;
         } else if (!only_arguments && is_flag(argv[i])) {
             i += read_flag(&call, argv[i], argv[i + 1], request);
-        } else if (!call.wants_help &&
-                   (++arguments > call.command->most_arguments || !cudnnctl_set(request, "argument", argv[i]))) {
+        } else if (!call.wants_help && ++arguments > call.command->most_arguments) {
             call.has_extra_argument |= !call.problem;
             refuse(&call, "one argument too many (put a path with spaces in quotes): \"%.400s\"", argv[i]);
         } else {
             call.argument = argv[i];
+            cudnnctl_add_argument(request, argv[i]);
         }
         // Everything after the program that `run` starts is that program's.
         only_arguments |= arguments && call.command->run == cudnnctl_run;
@@ -124,8 +138,8 @@ cudnnctl_result *usage_failure(const Invocation *call) {
     char hint[600];
     const Command *meant = call->unknown_command ? suggest_command(call->bad_word) : NULL;
     if (call->bad_word && !call->meant_flag && strncmp(call->bad_word, "--", 2) == 0 &&
-        find_command(call->bad_word + 2)) {
-        meant = find_command(call->bad_word + 2);
+        cudnnctl_command_named(call->bad_word + 2)) {
+        meant = cudnnctl_command_named(call->bad_word + 2);
     }
     const char *example = call->has_extra_argument ? example_of(call->command) : NULL;
     const char *for_path = call->unknown_command ? command_for_path(call->bad_word) : NULL;

@@ -1,46 +1,34 @@
-// The commands and their flags: the one table behind parsing, help, completions and the man page.
+// The library's commands and options as the program sees them, and how each command's result is printed.
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
 #include "output.h"
 
-typedef struct {
-    const char *name;
-    const char *value; // what it takes, in brackets if that may be left out; NULL for a switch
-    const char *help;  // NULL for one that only cudnnctl itself passes
-    char letter;
-    const char *only; // the one command that it has this meaning for; NULL for all others
-} Flag;
+typedef cudnnctl_command Command;
+typedef cudnnctl_option Flag;
 
 // The flags that only change how a result is shown.
 typedef struct {
     bool json, verbose, markdown, csv;
 } Style;
 
-typedef struct {
-    const char *name, *arguments, *summary;
-    size_t most_arguments;
-    const char *flags;                                 // names, each with a space on both sides
-    cudnnctl_result *(*run)(const cudnnctl_request *); // NULL for the one that prints these tables
-    void (*show)(Value result, Style style);           // NULL where the output is not a report
-} Command;
-
-// Both end with a zeroed entry.
-extern const Command commands[];
-extern const Flag flags[];
-
 #define COMPLETION_KINDS "bash|zsh|fish|powershell|man"
 
-// NULL when there is none of that name.
-const Command *find_command(const char *name);
-bool flag_is_common(const Flag *flag);
-bool command_takes(const Command *command, const Flag *flag);
-// Whether that row is the one that help shows for the command.
-bool command_shows(const Command *command, const Flag *flag);
-// The first row from `flag` on that it shows, or NULL.
-const Flag *next_shown_flag(const Command *command, const Flag *flag);
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `flag` is a name that is being declared
-#define EACH_FLAG(flag, command) for (const Flag *flag = flags; (flag = next_shown_flag(command, flag)); flag++)
+typedef void Presenter(Value result, Style style);
+// NULL where the output is not a report.
+Presenter *presenter_of(const Command *command);
+
+// The one that runs when none is named.
+const Command *default_command(void);
+const Command *command_after(const Command *previous);
+// Goes through the flags that help shows for the command, or for any command if that is NULL.
+const Flag *shown_flag_after(const Command *command, const Flag *previous);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name that is being declared
+#define EACH_COMMAND(command)                                                                                          \
+    for (const Command *command = cudnnctl_command_at(0); command; command = command_after(command))
+#define EACH_FLAG(flag, command) for (const Flag *flag = NULL; (flag = shown_flag_after(command, flag));)
+// NOLINTEND(bugprone-macro-parentheses)
 
 void show_doctor(Value result, Style style);
 void show_fix(Value result, Style style);

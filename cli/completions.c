@@ -1,9 +1,7 @@
 #include "completions.h"
 
-#include "completions.h"
-#include "help.h"
-
 #include "commands.h"
+#include "help.h"
 #include "verbatim.h"
 
 #include <ctype.h>
@@ -33,7 +31,7 @@ static void write_description(const char *text) {
 }
 
 static void write_names(const char *format) {
-    for (const Command *command = commands; command->name; command++) {
+    EACH_COMMAND (command) {
         emit(format, command->name);
     }
 }
@@ -43,8 +41,8 @@ static void write_bash(void) {
     emit("  if [ \"$COMP_CWORD\" = 1 ] && [[ $current != -* ]]; then\n    words='");
     write_names("%s ");
     emit("'\n  elif [[ $current == -* ]]; then\n    [[ $command != -* ]] || command=%s\n    case $command in\n",
-         commands->name);
-    for (const Command *command = commands; command->name; command++) {
+         default_command()->name);
+    EACH_COMMAND (command) {
         emit("    %s) words='", command->name);
         EACH_FLAG (flag, command) {
             emit("--%s ", flag->name);
@@ -53,7 +51,7 @@ static void write_bash(void) {
     }
     emit("    esac\n  else\n    case ${COMP_WORDS[COMP_CWORD - 1]} in\n    completions) words='");
     write_choices(COMPLETION_KINDS, "%.*s ");
-    for (const Flag *flag = flags; flag->name; flag++) {
+    EACH_FLAG (flag, NULL) {
         if (has_only_choices(flag->value)) {
             emit("' ;;\n    --%s) words='", flag->name);
             write_choices(flag->value, "%.*s ");
@@ -65,13 +63,13 @@ static void write_bash(void) {
 
 static void write_zsh(void) {
     emit("#compdef cudnnctl\n_cudnnctl() {\n  if ((CURRENT == 2)); then\n    local -a names=(\n");
-    for (const Command *command = commands; command->name; command++) {
+    EACH_COMMAND (command) {
         emit("      '%s:", command->name);
         write_description(command->summary);
         emit("'\n");
     }
     emit("    )\n    _describe command names\n    return\n  fi\n  shift words\n  ((CURRENT--))\n  case $words[1] in\n");
-    for (const Command *command = commands; command->name; command++) {
+    EACH_COMMAND (command) {
         emit("  %s) _arguments", command->name);
         EACH_FLAG (flag, command) {
             emit(" \\\n    '*--%s[", flag->name);
@@ -89,7 +87,7 @@ static void write_zsh(void) {
 }
 
 static void write_fish(void) {
-    for (const Command *command = commands; command->name; command++) {
+    EACH_COMMAND (command) {
         emit("complete -c cudnnctl -f -n __fish_use_subcommand -a %s -d '", command->name);
         write_description(command->summary);
         emit("'\n");
@@ -110,7 +108,7 @@ static void write_fish(void) {
 static void write_powershell(void) {
     emit("Register-ArgumentCompleter -Native -CommandName cudnnctl, cudnnctl.exe -ScriptBlock {\n");
     emit("  param($current, $line, $cursor)\n  $flags = @{\n");
-    for (const Command *command = commands; command->name; command++) {
+    EACH_COMMAND (command) {
         emit("    '%s' = '", command->name);
         EACH_FLAG (flag, command) {
             emit("--%s ", flag->name);
@@ -119,7 +117,7 @@ static void write_powershell(void) {
     }
     emit("  }\n  $values = @{\n    'completions' = '");
     write_choices(COMPLETION_KINDS, "%.*s ");
-    for (const Flag *flag = flags; flag->name; flag++) {
+    EACH_FLAG (flag, NULL) {
         if (has_only_choices(flag->value)) {
             emit("'\n    '--%s' = '", flag->name);
             write_choices(flag->value, "%.*s ");

@@ -15,7 +15,7 @@ void ask_for_log(cudnnctl_request *request) {
          used += strlen(text + used)) {
         blanks = text[used + strspn(text + used, " \r\n")] ? 0 : blanks + 1;
     }
-    (void)cudnnctl_set(request, "text", text);
+    cudnnctl_set_text(request, "text", text);
     free(text);
 }
 

@@ -32,8 +32,8 @@ void show_help(const Command *command) {
         return;
     }
     print("cudnnctl %s %s.\n\n", cudnnctl_version(), phrase(purpose));
-    for (command = commands; command->name; command++) {
-        print("  %-11s %-17s %s\n", command->name, command->arguments, phrase(command->summary));
+    EACH_COMMAND (listed) {
+        print("  %-11s %-17s %s\n", listed->name, listed->arguments, phrase(listed->summary));
     }
     print("\n%s\n", phrase(targets));
     print("`cudnnctl COMMAND --help` lists a command's flags.\n");
@@ -75,20 +75,20 @@ void write_man_page(void) {
     emit(".TH CUDNNCTL 1 \"\" \"cudnnctl %s\"\n.SH NAME\ncudnnctl \\- %s\n", cudnnctl_version(), purpose);
     emit(".SH SYNOPSIS\n\\fBcudnnctl\\fR [\\fICOMMAND\\fR] [\\fIARGUMENTS\\fR] [\\fIFLAGS\\fR]\n");
     emit(".SH DESCRIPTION\n%s\n.PP\nThis program is not NVIDIA's.\n.SH FLAGS OF EVERY COMMAND\n", targets);
-    for (const Flag *flag = flags; flag->name; flag++) {
-        if (flag_is_common(flag)) {
+    EACH_FLAG (flag, NULL) {
+        if (flag->is_common) {
             write_man_flag(flag);
         }
     }
     emit(".SH COMMANDS\n");
-    for (const Command *command = commands; command->name; command++) {
+    EACH_COMMAND (command) {
         emit(".SS %s ", command->name);
         write_roff(command->arguments);
         emit("\n");
         write_roff(command->summary);
         emit("\n");
         EACH_FLAG (flag, command) {
-            if (!flag_is_common(flag)) {
+            if (!flag->is_common) {
                 write_man_flag(flag);
             }
         }

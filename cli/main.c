@@ -15,13 +15,14 @@ static void show_result(const Invocation *call, const cudnnctl_result *result) {
         write_json(cudnnctl_result_json(result));
         return;
     }
+    Presenter *show = presenter_of(call->command);
     // inspect has much to say even about an archive that cannot be installed.
-    if (call->command->show && (!error || cudnnctl_member(value, "counts"))) {
-        call->command->show(value, call->style);
+    if (show && (!error || cudnnctl_member(value, "counts"))) {
+        show(value, call->style);
     }
     // Where the output is a script, a file or another program's, notes stay out of it.
-    bool output_is_data = !call->command->show || call->style.csv || cudnnctl_member(value, "variables") ||
-                          cudnnctl_member(value, "runtime_folders");
+    bool output_is_data =
+        !show || call->style.csv || cudnnctl_member(value, "variables") || cudnnctl_member(value, "runtime_folders");
     EACH_ITEM (note, value, "notes") {
         print_to(output_is_data || error ? STREAM_ERROR : STREAM_OUT, PLAIN, "note: %s\n", cudnnctl_text(note));
     }
@@ -47,7 +48,7 @@ static cudnnctl_result *operate(const Invocation *call, cudnnctl_request *reques
     cudnnctl_set_callbacks(request, console_is_terminal(STREAM_ERROR) ? dialogue_progress : NULL,
                            console_can_ask() && !call->style.json ? dialogue_ask : NULL, &dialogue);
     // The others leave nothing behind, so Ctrl-C simply ends them.
-    if (strstr(call->command->flags, " dry-run ") || call->command->run == cudnnctl_inspect) {
+    if (cudnnctl_option_named(call->command, "dry-run") || call->command->run == cudnnctl_inspect) {
         console_catch_interruption(stop_running);
     }
     running = request;

@@ -62,7 +62,7 @@ const Command *suggest_command(const char *typed) {
         meant = strstr(synonyms[i][1], spaced) ? synonyms[i][0] : meant;
     }
     const Command *best = NULL;
-    for (const Command *command = commands; command->name; command++) {
+    EACH_COMMAND (command) {
         best = slips(meant, command->name) < (best ? slips(meant, best->name) : FAR) ? command : best;
     }
     return best;
@@ -72,9 +72,10 @@ const Flag *suggest_flag(const Command *command, const char *typed) {
     char word[LONGEST_WORD + 1];
     lower_copy(word, typed);
     const Flag *best = NULL;
-    for (const Flag *flag = flags; flag->name; flag++) {
-        best = command_shows(command, flag) && slips(word, flag->name) < (best ? slips(word, best->name) : FAR) ? flag
-                                                                                                                : best;
+    EACH_FLAG (flag, command) {
+        if (slips(word, flag->name) < (best ? slips(word, best->name) : FAR)) {
+            best = flag;
+        }
     }
     return best;
 }
@@ -95,7 +96,6 @@ const char *example_of(const Command *command) {
 }
 
 const char *command_for_path(const char *path) {
-
     char name[LONGEST_WORD + 1];
     char ending[LONGEST_WORD + 1];
     lower_copy(name, path + folder_length(path));

@@ -5,7 +5,7 @@
 #include <string.h>
 
 bool run_in_own_window(int argc, char **argv, int (*run)(int argc, char **argv), int *status) {
-    const char *command = argc == 2 && !find_command(argv[1]) ? command_for_path(argv[1]) : NULL;
+    const char *command = argc == 2 && !cudnnctl_command_named(argv[1]) ? command_for_path(argv[1]) : NULL;
     if ((argc > 1 && !command) || !console_is_own_window()) {
         return false;
     }

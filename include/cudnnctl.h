@@ -6,6 +6,7 @@
 #ifndef CUDNNCTL_H
 #define CUDNNCTL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -34,8 +35,15 @@ const char *cudnnctl_version(void);
 cudnnctl_request *cudnnctl_request_new(void);
 void cudnnctl_request_free(cudnnctl_request *request);
 
-// `option` is a command-line flag without its dashes, or "argument" for the next positional argument. A flag that
-// takes no value is set by any. Both strings are copied. An option that the operation does not have is ignored.
+// `option` is a command-line flag without its dashes. Strings are copied. These refuse an unknown name, a text for a
+// switch, a boolean for an option that takes a text, and NULL. The request remembers that, and every operation on it
+// then fails with a "usage" error that names the option, so a misspelt "dry-run" changes nothing.
+int cudnnctl_set_text(cudnnctl_request *request, const char *option, const char *value); // repeat it for several
+int cudnnctl_set_switch(cudnnctl_request *request, const char *option, bool on);
+int cudnnctl_add_argument(cudnnctl_request *request, const char *argument);
+
+// The unchecked setter. It takes any name, and "argument" for the next positional argument. A switch is turned on by
+// any value, even "false", and an option that the operation does not have is ignored. The result notes both.
 int cudnnctl_set(cudnnctl_request *request, const char *option, const char *value);
 // Makes the running program the TARGET.
 int cudnnctl_set_own_target(cudnnctl_request *request);
@@ -90,6 +98,39 @@ cudnnctl_result *cudnnctl_snapshot(const cudnnctl_request *request); // writes t
 
 // A usage failure in the same form, for a front end's own argument errors.
 cudnnctl_result *cudnnctl_usage_error(const char *message, const char *hint);
+
+// ---- The commands and their options. The library owns these structures, and may add members at their ends. ----
+
+typedef struct {
+    const char *name;
+    const char *arguments; // as help shows them
+    const char *summary;   // in English; cudnnctl_phrase translates it
+    size_t most_arguments;
+    cudnnctl_result *(*run)(const cudnnctl_request *request); // NULL for one that the program carries out itself
+} cudnnctl_command;
+
+typedef enum {
+    CUDNNCTL_OPTION_GENERAL,   // a flag of the program, and an option of a request
+    CUDNNCTL_OPTION_FRONT_END, // only a flag, such as "json"
+    CUDNNCTL_OPTION_LIBRARY,   // only an option, such as "helper"
+    CUDNNCTL_OPTION_INTERNAL,  // cudnnctl passes it to itself
+} cudnnctl_option_scope;
+
+typedef struct {
+    const char *name;
+    const char *value; // what it takes, in brackets if that may be empty; NULL for a switch
+    const char *help;  // NULL for one that help leaves out
+    char letter;       // of its short flag, or 0
+    bool is_common;    // every command has it
+    cudnnctl_option_scope scope;
+} cudnnctl_option;
+
+// Each gives NULL when there is none. A `command` is one that the first two gave, or NULL for all commands.
+const cudnnctl_command *cudnnctl_command_at(size_t index);
+const cudnnctl_command *cudnnctl_command_named(const char *name);
+const cudnnctl_option *cudnnctl_option_named(const cudnnctl_command *command, const char *name);
+// The first when `previous` is NULL.
+const cudnnctl_option *cudnnctl_option_after(const cudnnctl_command *command, const cudnnctl_option *previous);
 
 // ---- Results. A NULL result is CUDNNCTL_PROBLEM, with no JSON and no value. ----
 

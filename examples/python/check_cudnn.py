@@ -12,7 +12,7 @@ def doctor(library_path: str, target: str) -> dict[str, Any]:
     library.cudnnctl_request_new.restype = library.cudnnctl_doctor.restype = ctypes.c_void_p
     library.cudnnctl_result_json.restype = ctypes.c_char_p
     request = ctypes.c_void_p(library.cudnnctl_request_new())
-    library.cudnnctl_set(request, b"argument", target.encode())
+    library.cudnnctl_add_argument(request, target.encode())
     library.cudnnctl_set_language(request, b"auto")
     result = ctypes.c_void_p(library.cudnnctl_doctor(request))
     try:

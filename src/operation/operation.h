@@ -10,10 +10,11 @@ typedef struct {
     const cudnnctl_request *request;
     json_t *result;
     cudnnctl_status status; // when nothing has failed
+    List *options_read;     // the names of those that were set and looked at
 } Operation;
 
-// `body` returns false after a recorded failure.
-cudnnctl_result *operation_run(const cudnnctl_request *request, bool (*body)(Operation *));
+// `command` names its row in commands.c. `body` returns false after a recorded failure.
+cudnnctl_result *operation_run(const cudnnctl_request *request, const char *command, bool (*body)(Operation *));
 
 // The same operation with a result of its own, for work whose keys do not belong in this one's.
 Operation operation_aside(const Operation *op);

@@ -4,6 +4,7 @@
 #include "catalog/language.h"
 #include "os/system.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,6 +29,99 @@ int cudnnctl_set(cudnnctl_request *request, const char *option, const char *valu
            json_array_append_new(put_array(request->options, option), json_text(value ? value : "")) == 0;
 }
 
+static int refuse(cudnnctl_request *request, Refusal refusal, const char *name) {
+    if (request && !request->refusal) {
+        request->refusal = refusal;
+        (void)snprintf(request->refused_name, sizeof request->refused_name, "%s", str_or(name, ""));
+    }
+    return 0;
+}
+
+static const cudnnctl_option *request_option(const cudnnctl_command *command, const char *name) {
+    const cudnnctl_option *known = cudnnctl_option_named(command, name);
+    return known && known->scope != CUDNNCTL_OPTION_FRONT_END ? known : NULL;
+}
+
+int cudnnctl_set_text(cudnnctl_request *request, const char *option, const char *value) {
+    const cudnnctl_option *known = request_option(NULL, option);
+    if (!known) {
+        return refuse(request, REFUSED_NAME, option);
+    }
+    if (!known->value) {
+        return refuse(request, REFUSED_TEXT, option);
+    }
+    if (!value) {
+        return refuse(request, REFUSED_NULL, option);
+    }
+    return cudnnctl_set(request, option, value);
+}
+
+int cudnnctl_set_switch(cudnnctl_request *request, const char *option, bool on) {
+    const cudnnctl_option *known = request_option(NULL, option);
+    if (!request || !known) {
+        return refuse(request, REFUSED_NAME, option);
+    }
+    if (known->value) {
+        return refuse(request, REFUSED_BOOLEAN, option);
+    }
+    json_object_del(request->options, option);
+    return !on || cudnnctl_set(request, option, "");
+}
+
+int cudnnctl_add_argument(cudnnctl_request *request, const char *argument) {
+    if (!argument) {
+        return refuse(request, REFUSED_NULL, "argument");
+    }
+    return cudnnctl_set(request, "argument", argument);
+}
+
+bool check_request(Operation *op) {
+    const char *name = op->request->refused_name;
+    switch (op->request->refusal) {
+    case REFUSED_NAME:
+        return fail(op->ctx, "usage", "options are named as the flags in --help, without the leading dashes",
+                    "a request has no option \"%s\"", name);
+    case REFUSED_TEXT:
+        return fail(op->ctx, "usage", "set it with cudnnctl_set_switch", "the option \"%s\" is a switch", name);
+    case REFUSED_BOOLEAN:
+        return fail(op->ctx, "usage", "set it with cudnnctl_set_text", "the option \"%s\" takes a text", name);
+    case REFUSED_NULL:
+        return fail(op->ctx, "usage", "pass a text, or leave the option out", "the option \"%s\" was given NULL", name);
+    default:
+        return true;
+    }
+}
+
+static bool command_has(const cudnnctl_command *command, const char *name) {
+    if (str_equal(name, "argument") || str_equal(name, "own-target")) {
+        return command->most_arguments > 0;
+    }
+    return request_option(command, name) != NULL;
+}
+
+void note_doubtful_options(Operation *op, const cudnnctl_command *command) {
+    Context *ctx = op->ctx;
+    const char *name;
+    const json_t *values;
+    json_object_foreach (op->request->options, name, values) {
+        // Code that commands share may read an option that this one does not list.
+        if (!command_has(command, name) && !str_in(*op->options_read, name)) {
+            add_note(op,
+                     str_format(ctx, "the option \"%s\" was ignored: \"%s\" has no such option", name, command->name));
+            continue;
+        }
+
+        const cudnnctl_option *known = request_option(NULL, name);
+        const char *value = json_string_value(json_array_get(values, json_array_size(values) - 1));
+        if (known && !known->value && *value && !str_match(value, "1|true|yes|y|on")) {
+            add_note(op, str_format(
+                             ctx,
+                             "the switch \"%s\" is on, though its value is \"%s\"; cudnnctl_set_switch can turn it off",
+                             name, value));
+        }
+    }
+}
+
 void cudnnctl_interrupt(cudnnctl_request *request) {
     if (request) {
         request->interrupted = true;
@@ -35,11 +129,11 @@ void cudnnctl_interrupt(cudnnctl_request *request) {
 }
 
 int cudnnctl_set_own_target(cudnnctl_request *request) {
-    return cudnnctl_set(request, "own-target", "");
+    return cudnnctl_set_switch(request, "own-target", true);
 }
 
 int cudnnctl_set_own_helper(cudnnctl_request *request) {
-    return cudnnctl_set(request, "own-helper", "");
+    return cudnnctl_set_switch(request, "own-helper", true);
 }
 
 void cudnnctl_set_callbacks(cudnnctl_request *request, cudnnctl_progress progress, cudnnctl_ask ask, void *user) {
@@ -53,6 +147,9 @@ void cudnnctl_set_callbacks(cudnnctl_request *request, cudnnctl_progress progres
 
 List option_values(const Operation *op, const char *name) {
     List values = get_texts(op->ctx, op->request->options, name);
+    if (values.count && !str_in(*op->options_read, name)) {
+        list_add(op->ctx, op->options_read, name);
+    }
     if (str_equal(name, "argument") && json_object_get(op->request->options, "own-target")) {
         list_add(op->ctx, &values, os_own_program(op->ctx));
     }

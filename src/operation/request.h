@@ -11,13 +11,23 @@
     "message|hint|fix|symptom|notes|warnings|repairs|label|reason|reasons|summary|drift|ways_out|reports|constraints|" \
     "verdict_text|meaning|disagreements|runs_on|problem"
 
+// Why a checked setter refused.
+typedef enum { REFUSED_NOTHING, REFUSED_NAME, REFUSED_TEXT, REFUSED_BOOLEAN, REFUSED_NULL } Refusal;
+
 struct cudnnctl_request {
     json_t *options; // an array of values for each name
+    Refusal refusal; // the first
+    char refused_name[64];
     cudnnctl_progress progress;
     cudnnctl_ask ask;
     void *user;
     atomic_bool interrupted;
     json_t *phrases; // NULL for English
 };
+
+// Fails if a checked setter refused something.
+MUST_CHECK bool check_request(Operation *op);
+// Once the command has run: notes the options that it ignored, and the switches that were set by a value like "false".
+void note_doubtful_options(Operation *op, const cudnnctl_command *command);
 
 #endif

@@ -18,7 +18,7 @@ const char *cudnnctl_version(void) {
 }
 
 Operation operation_aside(const Operation *op) {
-    return (Operation){op->ctx, op->request, json_keep(op->ctx, json_object()), CUDNNCTL_FINE};
+    return (Operation){op->ctx, op->request, json_keep(op->ctx, json_object()), CUDNNCTL_FINE, op->options_read};
 }
 
 void add_note(Operation *op, const char *note) {
@@ -71,14 +71,19 @@ static void finish(Operation *op, bool succeeded, cudnnctl_result *result) {
 }
 
 // Apart from its caller, so that nothing that longjmp could clobber lives in this frame.
-static void run_guarded(Operation *op, bool (*body)(Operation *), cudnnctl_result *result) {
+static void run_guarded(Operation *op, const cudnnctl_command *command, bool (*body)(Operation *),
+                        cudnnctl_result *result) {
     jmp_buf out_of_memory;
     op->ctx->out_of_memory = &out_of_memory;
     if (setjmp(out_of_memory) == 0) {
         if (op->request->phrases) {
             language_use(op->ctx, op->request->phrases);
         }
-        finish(op, body(op), result);
+        bool succeeded = check_request(op) && body(op);
+        if (command) {
+            note_doubtful_options(op, command);
+        }
+        finish(op, succeeded, result);
     }
     // Clean-up allocates too; if that fails, this goes on with the next.
     ctx_release(op->ctx);
@@ -91,7 +96,7 @@ static void report_progress(void *operation, const char *activity, uint64_t done
     op->request->progress(op->request->user, translated(op->ctx, activity), done, total);
 }
 
-cudnnctl_result *operation_run(const cudnnctl_request *request, bool (*body)(Operation *)) {
+cudnnctl_result *operation_run(const cudnnctl_request *request, const char *command, bool (*body)(Operation *)) {
     cudnnctl_result *result = request ? calloc(1, sizeof *result) : NULL;
     if (!result) {
         return NULL;
@@ -99,9 +104,10 @@ cudnnctl_result *operation_run(const cudnnctl_request *request, bool (*body)(Ope
     result->value = json_object();
     put_number(result->value, "schema", SCHEMA);
     Context ctx = {.progress = request->progress ? report_progress : NULL, .interrupted = &request->interrupted};
-    Operation op = {&ctx, request, result->value, CUDNNCTL_FINE};
+    List options_read = {0};
+    Operation op = {&ctx, request, result->value, CUDNNCTL_FINE, &options_read};
     ctx.user = &op;
-    run_guarded(&op, body, result);
+    run_guarded(&op, cudnnctl_command_named(command), body, result);
     if (result->json) {
         return result;
     }
@@ -116,7 +122,7 @@ static bool fail_usage(Operation *op) {
 cudnnctl_result *cudnnctl_usage_error(const char *message, const char *hint) {
     cudnnctl_request *request = cudnnctl_request_new();
     bool ready = cudnnctl_set(request, "message", message) && cudnnctl_set(request, "hint", hint);
-    cudnnctl_result *result = ready ? operation_run(request, fail_usage) : NULL;
+    cudnnctl_result *result = ready ? operation_run(request, NULL, fail_usage) : NULL;
     cudnnctl_request_free(request);
     return result;
 }

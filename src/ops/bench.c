@@ -115,5 +115,5 @@ static bool bench(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_bench(const cudnnctl_request *request) {
-    return operation_run(request, bench);
+    return operation_run(request, "bench", bench);
 }

@@ -128,5 +128,5 @@ static bool diff(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_diff(const cudnnctl_request *request) {
-    return operation_run(request, diff);
+    return operation_run(request, "diff", diff);
 }

@@ -73,5 +73,5 @@ static bool doctor(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_doctor(const cudnnctl_request *request) {
-    return operation_run(request, doctor);
+    return operation_run(request, "doctor", doctor);
 }

@@ -65,5 +65,5 @@ static bool env(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_env(const cudnnctl_request *request) {
-    return operation_run(request, env);
+    return operation_run(request, "env", env);
 }

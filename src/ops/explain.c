@@ -167,5 +167,5 @@ static bool explain(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_explain(const cudnnctl_request *request) {
-    return operation_run(request, explain);
+    return operation_run(request, "explain", explain);
 }

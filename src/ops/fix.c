@@ -242,5 +242,5 @@ static bool fix_target(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_fix(const cudnnctl_request *request) {
-    return operation_run(request, fix_target);
+    return operation_run(request, "fix", fix_target);
 }

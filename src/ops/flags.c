@@ -50,5 +50,5 @@ static bool flags(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_flags(const cudnnctl_request *request) {
-    return operation_run(request, flags);
+    return operation_run(request, "flags", flags);
 }

@@ -37,5 +37,5 @@ static bool history(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_history(const cudnnctl_request *request) {
-    return operation_run(request, history);
+    return operation_run(request, "history", history);
 }

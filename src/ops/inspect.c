@@ -112,5 +112,5 @@ static bool inspect(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_inspect(const cudnnctl_request *request) {
-    return operation_run(request, inspect);
+    return operation_run(request, "inspect", inspect);
 }

@@ -135,5 +135,5 @@ static bool install(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_install(const cudnnctl_request *request) {
-    return operation_run(request, install);
+    return operation_run(request, "install", install);
 }

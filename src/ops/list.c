@@ -108,5 +108,5 @@ static bool list_releases(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_list(const cudnnctl_request *request) {
-    return operation_run(request, list_releases);
+    return operation_run(request, "list", list_releases);
 }

@@ -140,5 +140,5 @@ static bool write_lock(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_lock(const cudnnctl_request *request) {
-    return operation_run(request, write_lock);
+    return operation_run(request, "lock", write_lock);
 }

@@ -169,5 +169,5 @@ static bool match(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_match(const cudnnctl_request *request) {
-    return operation_run(request, match);
+    return operation_run(request, "match", match);
 }

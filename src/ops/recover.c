@@ -42,5 +42,5 @@ static bool recover(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_recover(const cudnnctl_request *request) {
-    return operation_run(request, recover);
+    return operation_run(request, "recover", recover);
 }

@@ -78,5 +78,5 @@ static bool remove_release(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_remove(const cudnnctl_request *request) {
-    return operation_run(request, remove_release);
+    return operation_run(request, "remove", remove_release);
 }

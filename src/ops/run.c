@@ -52,5 +52,5 @@ static bool run(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_run(const cudnnctl_request *request) {
-    return operation_run(request, run);
+    return operation_run(request, "run", run);
 }

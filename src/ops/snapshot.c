@@ -80,5 +80,5 @@ static bool snapshot(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_snapshot(const cudnnctl_request *request) {
-    return operation_run(request, snapshot);
+    return operation_run(request, "snapshot", snapshot);
 }

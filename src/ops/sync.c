@@ -244,5 +244,5 @@ static bool sync_project(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_sync(const cudnnctl_request *request) {
-    return operation_run(request, sync_project);
+    return operation_run(request, "sync", sync_project);
 }

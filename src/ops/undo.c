@@ -152,5 +152,5 @@ static bool undo(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_undo(const cudnnctl_request *request) {
-    return operation_run(request, undo);
+    return operation_run(request, "undo", undo);
 }

@@ -74,5 +74,5 @@ static bool use(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_use(const cudnnctl_request *request) {
-    return operation_run(request, use);
+    return operation_run(request, "use", use);
 }

@@ -61,5 +61,5 @@ static bool verify(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_verify(const cudnnctl_request *request) {
-    return operation_run(request, verify);
+    return operation_run(request, "verify", verify);
 }

@@ -156,5 +156,5 @@ static bool why(Operation *op) {
 }
 
 cudnnctl_result *cudnnctl_why(const cudnnctl_request *request) {
-    return operation_run(request, why);
+    return operation_run(request, "why", why);
 }

@@ -16,5 +16,6 @@ int close_context(void **state);
 int run_base_tests(void);
 int run_catalog_tests(void);
 int run_binary_tests(void);
+int run_request_tests(void);
 
 #endif
