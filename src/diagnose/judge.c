@@ -11,7 +11,10 @@ const char *needer(const Judge *judge, const Load *load) {
     if (framework) {
         return framework_label(judge->ctx, framework);
     }
-    return str_equal(load->action->by, BY_CUDNN) ? "cuDNN" : load_needed_by(load);
+    if (load->action->by == BY_CUDNN) {
+        return actor_name(load->action);
+    }
+    return load_needed_by(load);
 }
 
 bool is_below_cudnn(Context *ctx, const Load *load) {
@@ -20,7 +23,7 @@ bool is_below_cudnn(Context *ctx, const Load *load) {
             return true;
         }
     }
-    return str_equal(load->action->by, BY_CUDNN);
+    return load->action->by == BY_CUDNN;
 }
 
 Version consumer_cuda(const Judge *judge, const Framework *framework) {

@@ -93,7 +93,7 @@ static const Target *target_in(Machine *machine, const char *text) {
             if (target) {
                 Target *named = NEW(ctx, Target);
                 *named = *target;
-                named->reason = "the log names it";
+                named->reason = CHOSEN_BY_LOG;
                 return named;
             }
         }

@@ -81,7 +81,7 @@ static bool is_used(const Run *run, const Load *load) {
     if (framework) {
         return load->importer || list_has(framework->on_use, load->action);
     }
-    return !str_equal(load->action->by, BY_HOOK) && !str_equal(load->action->by, BY_CUDNN);
+    return load->action->by != BY_HOOK && load->action->by != BY_CUDNN;
 }
 
 static int front_major(Run *run, const Load *load) {
@@ -127,12 +127,16 @@ static Run start(const Survey *survey, const char *program) {
 static void load_plainly(Run *run, int major, Need need) {
     const Target *target = run->survey->target;
     const char *name = part_file_name(run->ctx, target->platform.system, FRONT_PART, major);
-    Action action = {.subject = name, .by = target->python ? "ctypes" : "a program", .need = need};
+    Action action = {.subject = name, .by = BY_ANY_PROGRAM, .need = need};
+    if (target->python) {
+        action.by = BY_CTYPES;
+        action.flags = python_ctypes_flags(target->python, name);
+    }
+
     List actions = {0};
-    action.flags = target->python ? python_ctypes_flags(target->python, name) : 0;
     add_action(run->ctx, &actions, action);
     if (action.flags) {
-        add_action(run->ctx, &actions, (Action){.subject = name, .by = "native code", .need = need, .fallback = true});
+        add_action(run->ctx, &actions, (Action){.subject = name, .by = BY_NATIVE_CODE, .need = need, .fallback = true});
     }
     run_actions(run, actions);
     first_use(run);
@@ -173,7 +177,7 @@ static Prediction *predict(const Survey *survey, const char *program, List order
         run_actions(&run, native_actions(survey->machine, survey->target, program));
     }
     EACH (const Framework, framework, order) {
-        if (python && str_equal(framework->name, "ctranslate2")) {
+        if (python && framework->quirks.makes_hook_preload) {
             run_actions(&run, hook_preload_actions(survey->machine, python, true));
         }
         run_actions(&run, framework->on_import);
@@ -182,8 +186,10 @@ static Prediction *predict(const Survey *survey, const char *program, List order
             first_use(&run);
         }
     }
-    EACH (const Framework, framework, alternate ? (List){0} : order) {
-        run_actions(&run, framework->on_use);
+    if (!alternate) {
+        EACH (const Framework, framework, order) {
+            run_actions(&run, framework->on_use);
+        }
     }
     first_use(&run);
     if (!run.prediction->sets.count && !order.count && !program && survey->target->kind != TARGET_LIBRARY) {
@@ -225,7 +231,7 @@ List predict_runs(const Survey *survey) {
 
 const Load *predict_lone_load(const Survey *survey, const char *name) {
     Action *action = NEW(survey->machine->ctx, Action);
-    *action = (Action){.subject = name, .by = "a program"};
+    *action = (Action){.subject = name, .by = BY_ANY_PROGRAM};
     return process_run(start(survey, list_at(survey->target->programs, 0)).prediction->process, action);
 }
 

@@ -150,7 +150,7 @@ static void judge_winner(Judge *judge, const CudnnSet *set, const char *expected
     Context *ctx = judge->ctx;
     const Load *winner = load_origin(leading_load(set));
     const char *folder = path_parent(ctx, winner->path);
-    Version floor = set->user && set->user->checks_minor ? version_cut(set->user->cudnn, 2) : (Version){0};
+    Version floor = set->user && set->user->quirks.checks_minor ? version_cut(set->user->cudnn, 2) : (Version){0};
     bool too_old = floor.part[0] == set->major && version_compare(set->release, floor) < 0;
     const char *better = better_folder(judge, set, too_old ? floor : set->release);
     const char *id = too_old ? "other-cudnn-shadows" : "newer-copy-hidden";
@@ -175,7 +175,7 @@ static void judge_winner(Judge *judge, const CudnnSet *set, const char *expected
     const Copy *hidden = copy_in(judge->machine, better, set->major);
     Finding *finding =
         report(judge->findings, id, "path", winner->path, "version", version_text(ctx, set->release), "rule",
-               winner->rule, "folder", folder, "better", better, "better_version",
+               rule_name(ctx, winner->rule), "folder", folder, "better", better, "better_version",
                hidden ? version_text(ctx, hidden->version) : NULL, "floor", version_text(ctx, floor), "needer",
                set->user ? framework_label(ctx, set->user) : NULL, "first", first ? first->label : NULL, NULL);
     path_add_once(ctx, &finding->paths, better);

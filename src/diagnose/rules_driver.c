@@ -21,7 +21,7 @@ static void judge_ceiling(Judge *judge, const Framework *framework) {
 // In a process of its own, so that a failure or an earlier load does not change the answer.
 static const Load *load_alone(const Judge *judge, const char *name) {
     Action *action = NEW(judge->ctx, Action);
-    *action = (Action){.subject = name, .by = "a program"};
+    *action = (Action){.subject = name, .by = BY_ANY_PROGRAM};
     return process_run(process_start(judge->machine, judge->run->process->launch), action);
 }
 
@@ -77,8 +77,9 @@ void judge_driver(Judge *judge) {
         judge_linux_libraries(judge);
     }
     if (!findings_have(judge->findings, "stub-libcuda|driver-library-mismatch")) {
-        if (driver->trouble) {
-            report(judge->findings, "driver-query-failed", "trouble", driver->trouble, NULL);
+        if (driver->query != QUERY_ENDED) {
+            report(judge->findings, "driver-query-failed", "trouble", driver->query == QUERY_HUNG ? "hung" : "crashed",
+                   NULL);
         } else if (driver->state == DRIVER_ABSENT) {
             report(judge->findings, "no-driver", NULL);
         } else if (driver->state == DRIVER_FILES_ONLY) {

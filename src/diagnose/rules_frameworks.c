@@ -1,6 +1,5 @@
 // What a framework's own build decides, whatever cuDNN there is.
 #include "catalog/drivers.h"
-#include "catalog/frameworks.h"
 #include "diagnose/rules.h"
 
 #include <string.h>
@@ -14,7 +13,7 @@ static void judge_cpu_build(Judge *judge, const Framework *framework) {
     }
     const char *id = framework->build == BUILD_CPU_OVER_GPU ? "cpu-wheel-over-gpu" : "cpu-only-package";
     if (framework->build == BUILD_NO_WINDOWS_GPU) {
-        id = str_equal(framework->name, "jax") ? "jax-no-native-windows-gpu" : "tf-no-native-windows-gpu";
+        id = framework->quirks.never_had_windows_gpu ? "jax-no-native-windows-gpu" : "tf-no-native-windows-gpu";
     }
     Finding *finding = report(
         judge->findings, id, "path", framework->folder, "framework", framework_label(judge->ctx, framework), "command",
@@ -28,21 +27,24 @@ static void judge_cpu_build(Judge *judge, const Framework *framework) {
 static void judge_gpu_generation(Judge *judge, const Framework *framework) {
     Context *ctx = judge->ctx;
     Version newest = cuda_newest_gpu(ctx, framework->cuda);
-    EACH (const Gpu, gpu, newest.count ? judge->survey->driver.gpus : (List){0}) {
+    if (!newest.count) {
+        return;
+    }
+
+    EACH (const Gpu, gpu, judge->survey->driver.gpus) {
         if (gpu->capability.part[0] <= newest.part[0]) {
             continue;
         }
         const char *needed = str_or(version_text(ctx, cuda_first_for_gpu(ctx, gpu->capability)), "13.0");
-        bool only_known_gpus = str_equal(cell(framework_named(ctx, framework->name), "only_known_gpus"), "yes");
         const char *command =
-            advice(judge->findings, str_equal(framework->name, "pytorch") ? "newer-torch" : "newer-build", "needed",
-                   needed, "tag", str_replace(ctx, needed, ".", ""), "name", str_or(framework->name, "NAME"), NULL);
+            advice(judge->findings, str_or(framework->quirks.upgrade_advice, "newer-build"), "needed", needed, "tag",
+                   str_replace(ctx, needed, ".", ""), "name", str_or(framework->name, "NAME"), NULL);
         Finding *finding =
             report(judge->findings, "gpu-too-new-for-build", "path", framework->folder, "framework",
                    framework_label(ctx, framework), "cuda", version_text(ctx, framework->cuda), "gpu", gpu->name,
                    "capability", version_text(ctx, gpu->capability), "command", command, NULL);
         // The others carry PTX, which the driver compiles for a newer GPU, slowly.
-        if (!only_known_gpus) {
+        if (!framework->quirks.only_known_gpus) {
             finding->severity = SEVERITY_WARNING;
         }
     }
@@ -54,7 +56,7 @@ static List xla_roots(const Judge *judge, const Framework *framework) {
     const Python *python = judge->survey->target->python;
     const char *flag = str_after(machine_variable(judge->machine, "XLA_FLAGS"), "--xla_gpu_cuda_data_dir=");
     List roots = flag ? machine_split_path(judge->machine, str_slice(ctx, flag, strcspn(flag, " "))) : (List){0};
-    if (str_equal(framework->name, "jax")) {
+    if (framework->quirks.reads_cuda_root) {
         list_add_all(ctx, &roots, machine_search_path(judge->machine, "CUDA_ROOT"));
     }
     list_add_all(ctx, &roots, python_find_all(judge->machine, python, "nvidia/cuda_nvcc|cu##"));
@@ -89,21 +91,24 @@ static void judge_xla(Judge *judge, const Framework *framework) {
     }
 }
 
-static void judge_windows_pytorch(Judge *judge, const Framework *framework) {
+static void judge_qt_runtime(Judge *judge) {
     Machine *machine = judge->machine;
     const Load *runtime = process_module(judge->run->process, "msvcp140.dll");
-    EACH (const char, path,
-          runtime && runtime->binary
-              ? python_find_all(machine, judge->survey->target->python, "PyQt#/Qt*/bin/msvcp140.dll")
-              : (List){0}) {
+    if (!runtime || !runtime->binary) {
+        return;
+    }
+
+    EACH (const char, path, python_find_all(machine, judge->survey->target->python, "PyQt#/Qt*/bin/msvcp140.dll")) {
         Version bundled = machine_binary(machine, path)->file_version;
         if (version_in_range(bundled, "<14.40") && version_compare(bundled, runtime->binary->file_version) < 0) {
             report(judge->findings, "msvc-runtime-in-qt", "path", path, "version", version_text(judge->ctx, bundled),
                    NULL);
         }
     }
-    if (framework->build == BUILD_GPU &&
-        str_match(list_at(machine_registry(machine, MEMORY_SETTINGS, "PagingFiles"), 0), "*=")) {
+}
+
+static void judge_page_file(Judge *judge) {
+    if (str_match(list_at(machine_registry(judge->machine, MEMORY_SETTINGS, "PagingFiles"), 0), "*=")) {
         report(judge->findings, "commit-limit", NULL);
     }
 }
@@ -121,15 +126,18 @@ static void note_own_copy(Judge *judge, const Framework *framework) {
 
 void judge_frameworks(Judge *judge) {
     EACH (const Framework, framework, judge->survey->frameworks) {
-        if (judge->system == SYSTEM_WINDOWS && str_equal(framework->name, "pytorch")) {
-            judge_windows_pytorch(judge, framework);
+        if (judge->system == SYSTEM_WINDOWS && framework->quirks.needs_new_msvc_runtime) {
+            judge_qt_runtime(judge);
         }
         if (framework->build != BUILD_GPU) {
             judge_cpu_build(judge, framework);
             continue;
         }
+        if (judge->system == SYSTEM_WINDOWS && framework->quirks.needs_page_file) {
+            judge_page_file(judge);
+        }
         judge_gpu_generation(judge, framework);
-        if (framework->uses_xla) {
+        if (framework->quirks.uses_xla) {
             judge_xla(judge, framework);
         }
     }

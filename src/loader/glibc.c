@@ -48,36 +48,42 @@ static const char *expand(const Process *process, const char *text, const Load *
     return resolve(process->machine, text);
 }
 
-static void add_run_path(const Process *process, List *places, const Load *owner, bool runpath) {
+// `kind` is RULE_RPATH or RULE_RUNPATH.
+static void add_run_path(const Process *process, List *places, const Load *owner, RuleKind kind) {
     Context *ctx = process->machine->ctx;
-    // A RUNPATH cancels the same file's RPATH.
-    if (!owner || !owner->binary || runpath != (owner->binary->runpath != NULL)) {
+    if (!owner || !owner->binary) {
         return;
     }
-    const char *rule = str_format(ctx, "%s of %s", runpath ? "RUNPATH" : "RPATH", path_name(owner->path));
-    EACH (const char, entry,
-          str_fields(ctx, str_or(runpath ? owner->binary->runpath : owner->binary->rpath, NULL), ':')) {
-        add_place(ctx, places, expand(process, entry, owner), rule);
+    // A RUNPATH cancels the same file's RPATH.
+    if (kind == RULE_RPATH && owner->binary->runpath) {
+        return;
+    }
+
+    const char *entries = kind == RULE_RPATH ? owner->binary->rpath : owner->binary->runpath;
+    EACH (const char, entry, str_fields(ctx, str_or(entries, NULL), ':')) {
+        Place *place = NEW(ctx, Place);
+        *place = (Place){expand(process, entry, owner), {kind, path_name(owner->path)}};
+        list_add(ctx, places, place);
     }
 }
 
 static List search_order(const Process *process, const Load *requester) {
-    static const Place cache = {NULL, "ld.so.cache"};
+    static const Place cache = {.rule.kind = RULE_LD_CACHE};
     Context *ctx = process->machine->ctx;
     const Binary *binary = requester ? requester->binary : NULL;
     List places = {0};
     if (!binary || !binary->runpath) {
         // The chain of importers ends at whatever dlopen was given; the program's RPATH always counts.
         for (const Load *owner = requester; owner && owner != program_of(process); owner = owner->importer) {
-            add_run_path(process, &places, owner, false);
+            add_run_path(process, &places, owner, RULE_RPATH);
         }
-        add_run_path(process, &places, program_of(process), false);
+        add_run_path(process, &places, program_of(process), RULE_RPATH);
     }
-    add_places(ctx, &places, process->search_path, "LD_LIBRARY_PATH");
-    add_run_path(process, &places, requester, true);
+    add_places(ctx, &places, process->search_path, RULE_LD_LIBRARY_PATH);
+    add_run_path(process, &places, requester, RULE_RUNPATH);
     list_add(ctx, &places, &cache);
     if (!binary || !binary->no_default_folders) {
-        add_places(ctx, &places, default_folders(process), "default folder");
+        add_places(ctx, &places, default_folders(process), RULE_DEFAULT_FOLDER);
     }
     return places;
 }
@@ -97,7 +103,7 @@ static const Load *module_with_file(const Process *process, const char *path) {
 // DF_1_NODEFLIB also rejects a cache entry that lies in a default folder.
 static void reject_default_folder(const Process *process, Load *load) {
     EACH (const char, folder, default_folders(process)) {
-        if (str_equal(load->rule, "ld.so.cache") && path_is_inside(load->path, folder)) {
+        if (load->rule.kind == RULE_LD_CACHE && path_is_inside(load->path, folder)) {
             *load = (Load){.name = load->name,
                            .action = load->action,
                            .importer = load->importer,
@@ -202,7 +208,7 @@ static void map_preloads(Process *process, Load *program) {
     Context *ctx = process->machine->ctx;
     EACH (const char, name, str_split(ctx, machine_variable(process->machine, "LD_PRELOAD"), " :")) {
         Action *action = NEW(ctx, Action);
-        *action = (Action){.subject = name, .by = "LD_PRELOAD", .need = NEED_OPTIONAL};
+        *action = (Action){.subject = name, .by = BY_LD_PRELOAD, .need = NEED_OPTIONAL};
         Load *preload = map_object(process, name, action, NULL, program);
         if (preload->outcome == LOAD_DONE) {
             preload->importer = program;

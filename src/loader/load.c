@@ -25,11 +25,38 @@ const char *load_name(const Load *load) {
 }
 
 const char *load_needed_by(const Load *load) {
-    return load->importer ? load_name(load->importer) : str_or(load->action->caller, load->action->by);
+    if (load->importer) {
+        return load_name(load->importer);
+    }
+    return str_or(load->action->caller, actor_name(load->action));
 }
 
 const char *outcome_name(Outcome outcome) {
     static const char *const names[] = {"loaded",           "not-found",     "bad-file", "missing-symbol",
                                         "undefined-symbol", "import-failed", "unknown"};
     return names[outcome];
+}
+
+const char *rule_name(Context *ctx, Rule rule) {
+    static const char *const names[] = {
+        [RULE_FULL_PATH] = "full path",
+        [RULE_ALREADY_LOADED] = "already loaded",
+        [RULE_API_SET] = "API set",
+        [RULE_KNOWN_DLLS] = "KnownDLLs",
+        [RULE_DLL_FOLDER] = "DLL's folder",
+        [RULE_PROGRAM_FOLDER] = "program folder",
+        [RULE_ADDED_FOLDER] = "added folder",
+        [RULE_SET_DLL_DIRECTORY] = "SetDllDirectory",
+        [RULE_CURRENT_FOLDER] = "current folder",
+        [RULE_SYSTEM32] = "System32",
+        [RULE_WINDOWS_FOLDER] = "Windows folder",
+        [RULE_PATH] = "PATH",
+        [RULE_LD_LIBRARY_PATH] = "LD_LIBRARY_PATH",
+        [RULE_LD_CACHE] = "ld.so.cache",
+        [RULE_DEFAULT_FOLDER] = "default folder",
+    };
+    if (rule.kind == RULE_RPATH || rule.kind == RULE_RUNPATH) {
+        return str_format(ctx, "%s of %s", rule.kind == RULE_RPATH ? "RPATH" : "RUNPATH", rule.owner);
+    }
+    return names[rule.kind];
 }

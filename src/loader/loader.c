@@ -52,9 +52,9 @@ const Load *process_run(Process *process, const Action *action) {
     return NULL;
 }
 
-static void run_at_start(Process *process, const char *subject, const char *by, Need need) {
+static void load_program(Process *process, const char *program) {
     Action *action = NEW(process->machine->ctx, Action);
-    *action = (Action){.subject = subject, .flags = OPEN_GLOBAL, .by = by, .need = need};
+    *action = (Action){.subject = program, .flags = OPEN_GLOBAL, .by = BY_FILE, .by_name = path_name(program)};
     process_run(process, action);
 }
 
@@ -65,7 +65,7 @@ Process *process_start(Machine *machine, const Launch *launch) {
     list_add_all(ctx, &process->search_path, launch->first_folders);
     list_add_all(ctx, &process->search_path, machine_search_path(machine, library_variable(launch->platform.system)));
     if (launch->program) {
-        run_at_start(process, launch->program, path_name(launch->program), NEED_REQUIRED);
+        load_program(process, launch->program);
     }
     return process;
 }

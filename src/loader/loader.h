@@ -14,9 +14,38 @@ typedef enum {
     LOAD_UNKNOWN,        // a snapshot did not record enough
 } Outcome;
 
+typedef enum {
+    RULE_NONE, // no file was taken
+    RULE_FULL_PATH,
+    RULE_ALREADY_LOADED,
+    // Windows
+    RULE_API_SET,
+    RULE_KNOWN_DLLS,
+    RULE_DLL_FOLDER,
+    RULE_PROGRAM_FOLDER,
+    RULE_ADDED_FOLDER,
+    RULE_SET_DLL_DIRECTORY,
+    RULE_CURRENT_FOLDER,
+    RULE_SYSTEM32,
+    RULE_WINDOWS_FOLDER,
+    RULE_PATH,
+    // glibc
+    RULE_RPATH,
+    RULE_LD_LIBRARY_PATH,
+    RULE_RUNPATH,
+    RULE_LD_CACHE,
+    RULE_DEFAULT_FOLDER,
+} RuleKind;
+
+// Why the loader looks somewhere.
+typedef struct {
+    RuleKind kind;
+    const char *owner; // the name of the file that has the RPATH or RUNPATH
+} Rule;
+
 typedef struct {
     const char *folder; // NULL for ld.so.cache
-    const char *rule;
+    Rule rule;
 } Place;
 
 typedef struct Load {
@@ -26,7 +55,8 @@ typedef struct Load {
     bool delayed;
     List places;  // the whole search order; empty for a path or a loaded name
     size_t tried; // how many of them were looked at
-    const char *path, *rule;
+    const char *path;
+    Rule rule;
     const Binary *binary;
     const struct Load *reused; // the earlier load that already holds the name
     Outcome outcome;
@@ -68,8 +98,13 @@ const Load *load_top(const Load *load);
 const Load *load_origin(const Load *load);
 // Its file name, in the usual spelling.
 const char *load_name(const Load *load);
+
+// The rest give JSON values, which are the same in every language.
+
 // Its importer's file name, or who asked for it.
 const char *load_needed_by(const Load *load);
 const char *outcome_name(Outcome outcome);
+// NULL for RULE_NONE.
+const char *rule_name(Context *ctx, Rule rule);
 
 #endif

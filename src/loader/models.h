@@ -8,8 +8,9 @@ Load *load_new(Process *process, const char *name, const Action *action, Load *i
 void load_reuse(Load *load, const Load *module);
 // Tries a path, or else the load's places, and sets its path, rule, binary and outcome.
 void load_find(Process *process, Load *load, const char *path);
-void add_place(Context *ctx, List *places, const char *folder, const char *rule);
-void add_places(Context *ctx, List *places, List folders, const char *rule);
+// Does nothing for a NULL folder.
+void add_place(Context *ctx, List *places, const char *folder, RuleKind rule);
+void add_places(Context *ctx, List *places, List folders, RuleKind rule);
 // A failed load takes everything that it brought back out.
 void unload_since(Process *process, size_t module_count);
 bool is_watched(const Process *process, const char *name);

@@ -16,7 +16,7 @@ void load_reuse(Load *load, const Load *module) {
     load->reused = module;
     load->path = module->path;
     load->binary = module->binary;
-    load->rule = "already loaded";
+    load->rule.kind = RULE_ALREADY_LOADED;
 }
 
 const char *place_candidate(const Process *process, const Place *place, const char *name) {
@@ -33,7 +33,7 @@ const char *place_candidate(const Process *process, const Place *place, const ch
 }
 
 // Returns whether the search ends here. A file of another architecture is passed over; a damaged one is not.
-static bool try_file(Process *process, Load *load, const char *path, const char *rule) {
+static bool try_file(Process *process, Load *load, const char *path, Rule rule) {
     Machine *machine = process->machine;
     size_t unknown_before = machine->unknown_answers;
     FileKind kind = machine_stat(machine, path).kind;
@@ -63,7 +63,7 @@ static bool try_file(Process *process, Load *load, const char *path, const char 
 void load_find(Process *process, Load *load, const char *path) {
     load->outcome = LOAD_NOT_FOUND;
     if (path) {
-        try_file(process, load, path, "full path");
+        try_file(process, load, path, (Rule){.kind = RULE_FULL_PATH});
     }
     EACH (const Place, place, load->places) {
         load->tried++;
@@ -73,16 +73,16 @@ void load_find(Process *process, Load *load, const char *path) {
     }
 }
 
-void add_place(Context *ctx, List *places, const char *folder, const char *rule) {
+void add_place(Context *ctx, List *places, const char *folder, RuleKind rule) {
     if (!folder) {
         return;
     }
     Place *place = NEW(ctx, Place);
-    *place = (Place){folder, rule};
+    *place = (Place){folder, {.kind = rule}};
     list_add(ctx, places, place);
 }
 
-void add_places(Context *ctx, List *places, List folders, const char *rule) {
+void add_places(Context *ctx, List *places, List folders, RuleKind rule) {
     EACH (const char, folder, folders) {
         add_place(ctx, places, folder, rule);
     }
@@ -99,15 +99,22 @@ bool is_watched(const Process *process, const char *name) {
 }
 
 const Load *process_module(const Process *process, const char *name) {
-    bool windows = process->launch->platform.system == SYSTEM_WINDOWS;
+    if (process->launch->platform.system == SYSTEM_WINDOWS) {
+        EACH (const Load, module, process->modules) {
+            if (str_equal_fold(path_name(module->path), name)) {
+                return module;
+            }
+        }
+        return NULL;
+    }
+
     EACH (const Load, module, process->modules) {
-        if (windows ? str_equal_fold(path_name(module->path), name)
-                    : str_equal(module->name, name) || str_equal(module->binary->own_name, name)) {
+        if (str_equal(module->name, name) || str_equal(module->binary->own_name, name)) {
             return module;
         }
     }
     // glibc also remembers every other name that led to a loaded file.
-    EACH (const Load, load, windows ? (List){0} : process->loads) {
+    EACH (const Load, load, process->loads) {
         if (load->reused && str_equal(load->name, name) && list_has(process->modules, load->reused)) {
             return load->reused;
         }

@@ -17,17 +17,24 @@ static const char *system32(const Process *process) {
 
 static List flagged_order(const Process *process, unsigned flags, const char *dll_folder) {
     Context *ctx = process->machine->ctx;
-    List places = {0};
     if (flags & SEARCH_DEFAULT_FOLDERS) {
         flags |= SEARCH_PROGRAM_FOLDER | SEARCH_ADDED_FOLDERS | SEARCH_SYSTEM32;
     }
-    add_place(ctx, &places, flags & SEARCH_DLL_FOLDER ? dll_folder : NULL, "DLL's folder");
-    add_place(ctx, &places, flags & SEARCH_PROGRAM_FOLDER ? process->launch->program_folder : NULL, "program folder");
-    if (flags & SEARCH_ADDED_FOLDERS) {
-        add_places(ctx, &places, process->added_folders, "added folder");
-        add_place(ctx, &places, str_or(process->dll_folder, NULL), "SetDllDirectory");
+
+    List places = {0};
+    if (flags & SEARCH_DLL_FOLDER) {
+        add_place(ctx, &places, dll_folder, RULE_DLL_FOLDER);
     }
-    add_place(ctx, &places, flags & SEARCH_SYSTEM32 ? system32(process) : NULL, "System32");
+    if (flags & SEARCH_PROGRAM_FOLDER) {
+        add_place(ctx, &places, process->launch->program_folder, RULE_PROGRAM_FOLDER);
+    }
+    if (flags & SEARCH_ADDED_FOLDERS) {
+        add_places(ctx, &places, process->added_folders, RULE_ADDED_FOLDER);
+        add_place(ctx, &places, str_or(process->dll_folder, NULL), RULE_SET_DLL_DIRECTORY);
+    }
+    if (flags & SEARCH_SYSTEM32) {
+        add_place(ctx, &places, system32(process), RULE_SYSTEM32);
+    }
     return places;
 }
 
@@ -35,17 +42,25 @@ static List standard_order(const Process *process, const char *altered_folder) {
     Machine *machine = process->machine;
     Context *ctx = machine->ctx;
     bool safe = !str_match(list_at(machine_registry(machine, SESSION_MANAGER, "SafeDllSearchMode"), 0), "*=0");
-    const char *current = process->dll_folder || process->launch->elsewhere ? NULL : machine->current_folder;
+    bool searches_current = !process->dll_folder && !process->launch->elsewhere;
+
     List places = {0};
-    add_place(ctx, &places, str_or(altered_folder, process->launch->program_folder),
-              altered_folder ? "DLL's folder" : "program folder");
-    add_place(ctx, &places, str_or(process->dll_folder, NULL), "SetDllDirectory");
-    add_place(ctx, &places, safe ? NULL : current, "current folder");
-    add_place(ctx, &places, system32(process), "System32");
-    add_place(ctx, &places, path_join(ctx, machine->windows_folder, "System"), "Windows folder");
-    add_place(ctx, &places, machine->windows_folder, "Windows folder");
-    add_place(ctx, &places, safe ? current : NULL, "current folder");
-    add_places(ctx, &places, process->search_path, "PATH");
+    if (altered_folder) {
+        add_place(ctx, &places, altered_folder, RULE_DLL_FOLDER);
+    } else {
+        add_place(ctx, &places, process->launch->program_folder, RULE_PROGRAM_FOLDER);
+    }
+    add_place(ctx, &places, str_or(process->dll_folder, NULL), RULE_SET_DLL_DIRECTORY);
+    if (searches_current && !safe) {
+        add_place(ctx, &places, machine->current_folder, RULE_CURRENT_FOLDER);
+    }
+    add_place(ctx, &places, system32(process), RULE_SYSTEM32);
+    add_place(ctx, &places, path_join(ctx, machine->windows_folder, "System"), RULE_WINDOWS_FOLDER);
+    add_place(ctx, &places, machine->windows_folder, RULE_WINDOWS_FOLDER);
+    if (searches_current && safe) {
+        add_place(ctx, &places, machine->current_folder, RULE_CURRENT_FOLDER);
+    }
+    add_places(ctx, &places, process->search_path, RULE_PATH);
     return places;
 }
 
@@ -159,12 +174,12 @@ static Load *load_dll(Process *process, const char *name, const Action *action, 
     Load *load = load_new(process, by_path ? path_clean(ctx, name) : name, action, importer);
     const Load *module = by_path ? module_at(process, load->name) : process_module(process, name);
     if (!by_path && str_match(name, "api-ms-*|ext-ms-*")) {
-        load->rule = "API set";
+        load->rule.kind = RULE_API_SET;
     } else if (module) {
         load_reuse(load, module);
     } else if (!by_path && is_known_dll(process, name)) {
         load->path = path_join(ctx, system32(process), name);
-        load->rule = "KnownDLLs";
+        load->rule.kind = RULE_KNOWN_DLLS;
     } else {
         load->places = by_path ? (List){0} : order;
         load_find(process, load, by_path ? load->name : NULL);

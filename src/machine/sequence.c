@@ -8,3 +8,21 @@ void add_action(Context *ctx, List *actions, Action action) {
     *copy = action;
     list_add(ctx, actions, copy);
 }
+
+const char *actor_name(const Action *action) {
+    static const char *const names[] = {
+        [BY_ANY_PROGRAM] = "a program",
+        [BY_CUDNN] = "cuDNN",
+        [BY_HOOK] = "cudnnctl's start-up hook",
+        [BY_CONDA] = "conda",
+        [BY_CTYPES] = "ctypes",
+        [BY_NATIVE_CODE] = "native code",
+        [BY_LD_PRELOAD] = "LD_PRELOAD",
+        [BY_CTYPES_IF_ASKED] = "ctypes, if it were asked",
+        [BY_PROGRAM_IF_ASKED] = "the program, if it asked",
+    };
+    if (action->by == BY_FILE || action->by == BY_FRAMEWORK) {
+        return action->by_name;
+    }
+    return names[action->by];
+}

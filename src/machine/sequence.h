@@ -30,9 +30,21 @@ typedef enum {
     NEED_OPTIONAL,  // tried, and not missed
 } Need;
 
-// Two values of Action.by that others tell apart.
-#define BY_CUDNN "cuDNN"
-#define BY_HOOK "cudnnctl's start-up hook"
+// Who takes an action.
+typedef enum {
+    BY_ANY_PROGRAM,
+    BY_FILE,      // a program or a library, which `by_name` names
+    BY_FRAMEWORK, // likewise
+    BY_CUDNN,
+    BY_HOOK, // data/python/hook.py
+    BY_CONDA,
+    BY_CTYPES,
+    BY_NATIVE_CODE, // in a Python process
+    BY_LD_PRELOAD,
+    // Nothing makes these loads; `why` shows what they would do.
+    BY_CTYPES_IF_ASKED,
+    BY_PROGRAM_IF_ASKED,
+} Actor;
 
 typedef struct {
     ActionKind kind;
@@ -40,7 +52,8 @@ typedef struct {
     const char *known_as; // the library's usual name, when the subject is one of several spellings
     unsigned flags;
     const char *caller; // the file name of the library that calls dlopen; NULL for the program
-    const char *by;     // who does this, for reports
+    Actor by;
+    const char *by_name;
     Need need;
     bool fallback;    // only if the load before it failed
     bool preparation; // a fallback that clears the way for a later one, and settles nothing itself
@@ -59,5 +72,7 @@ typedef struct {
 
 // Appends a copy of `action`, unless it has no subject.
 void add_action(Context *ctx, List *actions, Action action);
+// The value of "by" and "loaded_by" in JSON, which is the same in every language.
+const char *actor_name(const Action *action);
 
 #endif

@@ -22,7 +22,8 @@ static bool examine_process(Operation *op, const char *typed) {
     Machine *machine = operation_machine(op);
     Target target = {.kind = TARGET_PROCESS,
                      .path = list_at(paths, 0),
-                     .reason = str_format(ctx, "process %s", typed),
+                     .reason = CHOSEN_BY_PROCESS_ID,
+                     .process_id = id.part[0],
                      .platform = machine->platform};
     const Survey *survey = survey_take(machine, &target, true);
     put_computer(op->result, survey);

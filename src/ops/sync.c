@@ -119,7 +119,7 @@ static const Target *environment_to_sync(Sync *sync, Machine *machine) {
     if (option(sync->op, "for")) {
         return target_find(machine, option(sync->op, "for"), typed_path(sync->op, option(sync->op, "for")));
     }
-    const Target *target = project_environment(machine, sync->lock->folder, "this project's environment");
+    const Target *target = project_environment(machine, sync->lock->folder, CHOSEN_IN_PROJECT);
     const char *root = os_real_path(ctx, sync->lock->folder);
     if (!target) {
         return NULL;

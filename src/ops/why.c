@@ -12,6 +12,7 @@ static bool is_meant(Context *ctx, const Load *load, const char *wanted) {
            (part && str_equal_fold(str_format(ctx, "cudnn_%s", part), wanted));
 }
 
+// The value of "found" in JSON, which is the same in every language.
 static const char *describe_candidate(Machine *machine, const Process *process, const char *path) {
     FileKind kind = machine_stat(machine, path).kind;
     if (kind != FILE_REGULAR) {
@@ -34,7 +35,7 @@ static void put_places(json_t *object, const Process *process, const Load *load)
         const char *path = place_candidate(process, place, load->name);
         json_t *record = append_object(places);
         put_text(record, "folder", place->folder || !path ? place->folder : path_parent(machine->ctx, path));
-        put_text(record, "rule", place->rule);
+        put_text(record, "rule", rule_name(machine->ctx, place->rule));
         put_text(record, "found", describe_candidate(machine, process, path));
         put_version(machine->ctx, record, "version",
                     machine_is_file(machine, path) ? library_version(machine, path) : (Version){0});
@@ -49,15 +50,17 @@ static void put_search(json_t *object, const Process *process, const Load *load)
     put_text(object, "name", load_name(load));
     put_text(object, "asked_as", origin->name);
     put_text(object, "needed_by", load_needed_by(load));
-    put_text(object, "loaded_by", origin->action->by);
+    put_text(object, "loaded_by", actor_name(origin->action));
     put_text(object, "path", load->path);
-    put_text(object, "rule", origin->rule);
+    put_text(object, "rule", rule_name(ctx, origin->rule));
     put_version(ctx, object, "version", library_version(process->machine, load->path));
     put_text(object, "status", outcome_name(load->outcome));
     put_text(object, "symbol", load->symbol);
     List missing = {0};
-    EACH (const Load, failure, load->outcome == LOAD_IMPORT_FAILED ? load_root_failures(ctx, load) : (List){0}) {
-        str_add_once(ctx, &missing, load_name(failure));
+    if (load->outcome == LOAD_IMPORT_FAILED) {
+        EACH (const Load, failure, load_root_failures(ctx, load)) {
+            str_add_once(ctx, &missing, load_name(failure));
+        }
     }
     put(object, "failed_imports", json_texts(missing));
     put_places(object, process, origin);
@@ -66,7 +69,10 @@ static void put_search(json_t *object, const Process *process, const Load *load)
 // What a library opens at run time hangs below it, like its imports.
 static List needs_of(Context *ctx, const Process *process, const Load *load) {
     List needs = load->imports;
-    EACH (const Load, other, load->path && !load->reused ? process->loads : (List){0}) {
+    if (!load->path || load->reused) {
+        return needs;
+    }
+    EACH (const Load, other, process->loads) {
         if (!other->importer && other != load && str_equal_fold(other->action->caller, path_name(load->path))) {
             list_add(ctx, &needs, other);
         }
@@ -84,9 +90,9 @@ static void put_branch(json_t *branches, const Process *process, const Load *loa
     json_t *node = json_keep(ctx, json_object());
     put_text(node, "name", load_name(load));
     put_text(node, "path", load->path);
-    put_text(node, "rule", load->rule);
+    put_text(node, "rule", rule_name(ctx, load->rule));
     put_text(node, "status", outcome_name(load->outcome));
-    put_text(node, "by", load->importer ? NULL : load->action->by);
+    put_text(node, "by", load->importer ? NULL : actor_name(load->action));
     json_t *needs = put_array(node, "needs");
     EACH (const Load, need, needs_of(ctx, process, load)) {
         put_branch(needs, process, need, shown);
@@ -99,9 +105,11 @@ static void put_branch(json_t *branches, const Process *process, const Load *loa
 static const Load *load_unasked(const Survey *survey, Process *process, const char *name) {
     Action *action = NEW(survey->machine->ctx, Action);
     const Python *python = survey->target->python;
-    *action = (Action){.subject = name,
-                       .flags = python ? python_ctypes_flags(python, name) : 0,
-                       .by = python ? "ctypes, if it were asked" : "the program, if it asked"};
+    *action = (Action){.subject = name, .by = BY_PROGRAM_IF_ASKED};
+    if (python) {
+        action->by = BY_CTYPES_IF_ASKED;
+        action->flags = python_ctypes_flags(python, name);
+    }
     return process_run(process, action);
 }
 
@@ -144,8 +152,8 @@ static bool why(Operation *op) {
     }
     put_search(op->result, process, load);
     List shown = {0};
-    EACH (const Load, top, option(op, "tree") ? process->loads : (List){0}) {
-        if (!top->importer) {
+    EACH (const Load, top, process->loads) {
+        if (option(op, "tree") && !top->importer) {
             put_branch(put_array(op->result, "tree"), process, top, &shown);
         }
     }

@@ -76,8 +76,7 @@ bool plan_hook_set(Plan *plan, const Python *python, const char *folder, List li
         return fail(ctx, "bad-target", "create the environment again", "\"%s\" has no working Python", python->prefix);
     }
     EACH (const char, line,
-          os_is_administrator() && str_equal(python->kind, "system") && is_guarded(ctx, python->site) ? lines
-                                                                                                      : (List){0}) {
+          os_is_administrator() && python->kind == PYTHON_SYSTEM && is_guarded(ctx, python->site) ? lines : (List){0}) {
         if (path_is_absolute(line) && !check_guarded(ctx, line)) {
             return false;
         }

@@ -49,12 +49,17 @@ static void prepare_search(Script *script) {
 
 // Whether the child's own search gets the file as the target's does. A program's folder is not the helper's.
 static bool found_unaided(const Script *script, const Load *load) {
-    const Action *action = load_origin(load)->action;
-    if (!script->in_python) {
-        return !script->windows && str_equal(action->by, BY_CUDNN);
+    switch (load_origin(load)->action->by) {
+    case BY_CUDNN:
+        return script->in_python || !script->windows;
+    case BY_CTYPES:
+    case BY_NATIVE_CODE:
+        return script->in_python;
+    case BY_HOOK:
+        return script->in_python && !script->windows;
+    default:
+        return false;
     }
-    return str_match(action->by, BY_CUDNN "|ctypes|native code") ||
-           (!script->windows && str_equal(action->by, BY_HOOK));
 }
 
 // Opens first what the target would have in memory by then, such as a cuBLAS that a framework loaded.
@@ -91,13 +96,13 @@ bool needs_parts_opened(const Survey *survey, const CudnnSet *set) {
 static void open_cudnn(Script *script, bool all_parts) {
     const Load *front = script->set->front;
     // On Windows the hook preloads only for some imports, which the child does not make.
-    bool preloaded = str_equal(load_origin(front)->action->by, BY_HOOK);
+    bool preloaded = load_origin(front)->action->by == BY_HOOK;
     bool bare =
         found_unaided(script, front) || (script->in_python && str_after(front->path, HOOK_PACKAGE) && !preloaded);
     if (!bare) {
         open_with_imports(script, front, 0);
     }
-    bool by_ctypes = bare && !str_equal(front->action->by, "native code");
+    bool by_ctypes = bare && front->action->by != BY_NATIVE_CODE;
     instruct(script, by_ctypes ? "front" : "native-front", bare ? load_name(front) : front->path);
     EACH (const Load, part, script->set->parts) {
         if (part->path && (all_parts || !found_unaided(script, part))) {
@@ -144,7 +149,7 @@ List gpu_script(const Subject *subject, int gpu, List work) {
     prepare_search(&script);
     // cuDNN asks for these by bare name when it computes, and gets those that the target has loaded by then.
     EACH (const Load, load, subject->prediction->process->modules) {
-        if (str_match(cuda_component(load_name(load)), "cublas*|nvrtc*") && !str_equal(load->action->by, BY_CUDNN)) {
+        if (str_match(cuda_component(load_name(load)), "cublas*|nvrtc*") && load->action->by != BY_CUDNN) {
             open_with_imports(&script, load, 1);
         }
     }
@@ -162,13 +167,16 @@ List helper_variables(const Subject *subject) {
     const Process *process = subject->prediction->process;
     List folders = {0};
     // A program's RPATH, unlike its RUNPATH, also steers the loads of cuDNN's own libraries.
-    EACH (const Load, load, target->python ? (List){0} : process->loads) {
-        if (load->path && str_starts(load->rule, "RPATH")) {
+    EACH (const Load, load, process->loads) {
+        if (!target->python && load->path && load->rule.kind == RULE_RPATH) {
             path_add_once(ctx, &folders, path_parent(ctx, load->path));
         }
     }
     list_add_all(ctx, &folders, process->search_path);
-    return folders.count ? list_of(ctx, str_format(ctx, "%s=%s", library_variable(system),
-                                                   str_join(ctx, folders, entry_separator(system))))
-                         : (List){0};
+    if (!folders.count) {
+        return (List){0};
+    }
+
+    const char *value = str_join(ctx, folders, entry_separator(system));
+    return list_of(ctx, str_format(ctx, "%s=%s", library_variable(system), value));
 }

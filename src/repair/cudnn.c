@@ -55,7 +55,9 @@ static bool learn_need(Repairs *repairs, CudnnRepair *repair) {
             return false;
         }
         need->tested = newer_of(need->tested, framework->cudnn);
-        need->floor = framework->checks_minor ? newer_of(need->floor, version_cut(framework->cudnn, 2)) : need->floor;
+        if (framework->quirks.checks_minor) {
+            need->floor = newer_of(need->floor, version_cut(framework->cudnn, 2));
+        }
     }
     // Nothing says which CUDA: take the toolkit's, as far as the driver runs it.
     const Toolkit *toolkit = toolkit_holding(survey->machine, survey->toolkits, repair->set->front->path);

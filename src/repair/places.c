@@ -17,7 +17,7 @@ const char *own_folder_searched(const Survey *survey, const Load *load) {
         return NULL;
     }
     EACH (const Place, place, load ? load_origin(load)->places : (List){0}) {
-        if (is_own_folder(survey, place->folder) && !str_equal(place->rule, "current folder")) {
+        if (is_own_folder(survey, place->folder) && place->rule.kind != RULE_CURRENT_FOLDER) {
             return place->folder;
         }
     }

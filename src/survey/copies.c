@@ -132,31 +132,57 @@ const Copy *copy_bundled_by_torch(Machine *machine, const Python *python, int ma
     return copy_in(machine, python_find(machine, python, "nvidia/cudnn/lib"), major);
 }
 
-static const char *place_owner(Machine *machine, const char *folder, List toolkits) {
+static Owner place_owner(Machine *machine, const char *folder, List toolkits) {
     Context *ctx = machine->ctx;
+    const char *slashed = str_replace(ctx, folder, "\\", "/");
+    if (str_match(slashed, "*/" HOOK_PACKAGE "/cudnn#*")) {
+        return (Owner){.kind = OWNER_HOOK};
+    }
     EACH (const Row, row, table_rows(ctx, "owners.tsv")) {
-        if (str_match(str_replace(ctx, folder, "\\", "/"), cell(row, "folder"))) {
-            return cell(row, "owner");
+        if (str_match(slashed, cell(row, "folder"))) {
+            return (Owner){.kind = OWNER_LISTED, .row = row};
         }
     }
     if (machine_find(machine, path_parent(ctx, folder), "conda-meta").count) {
-        return "conda";
+        return (Owner){.kind = OWNER_CONDA};
     }
     const Toolkit *toolkit = toolkit_holding(machine, toolkits, folder);
-    return toolkit ? target_label(ctx, target_of_toolkit(ctx, toolkit)) : NULL;
+    return (Owner){.kind = toolkit ? OWNER_TOOLKIT : OWNER_UNKNOWN, .toolkit = toolkit};
 }
 
-static const char *owner_of(Machine *machine, const Copy *copy, List toolkits) {
+static Owner owner_of(Machine *machine, const Copy *copy, List toolkits) {
     if (path_is_inside(copy->folder, machine_store(machine))) {
-        return "cudnnctl's store";
+        return (Owner){.kind = OWNER_STORE};
     }
-    const char *owner = place_owner(machine, copy->folder, toolkits);
+
+    Owner owner = place_owner(machine, copy->folder, toolkits);
     EACH (const char, front, machine_placed_fronts(machine)) {
-        if (path_in(copy->paths, front) && !str_equal(owner, "cudnnctl")) {
-            return owner ? str_format(machine->ctx, "%s, placed by cudnnctl", owner) : "cudnnctl";
-        }
+        owner.placed |= path_in(copy->paths, front);
     }
-    return str_or(owner, "unknown");
+    return owner;
+}
+
+const char *owner_name(Context *ctx, Owner owner) {
+    const char *name = NULL;
+    switch (owner.kind) {
+    case OWNER_UNKNOWN:
+        return owner.placed ? "cudnnctl" : "unknown";
+    case OWNER_STORE:
+        return "cudnnctl's store";
+    case OWNER_HOOK:
+        return "cudnnctl";
+    case OWNER_CONDA:
+        name = "conda";
+        break;
+    case OWNER_TOOLKIT:
+        name =
+            str_format(ctx, "CUDA %s toolkit", str_or(version_text(ctx, version_cut(owner.toolkit->version, 2)), "?"));
+        break;
+    case OWNER_LISTED:
+        name = cell(owner.row, "owner");
+        break;
+    }
+    return owner.placed ? str_format(ctx, "%s, placed by cudnnctl", name) : name;
 }
 
 List survey_copies(Machine *machine, List folders, List toolkits) {

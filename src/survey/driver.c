@@ -58,7 +58,12 @@ static void read_linux_files(Machine *machine, Driver *driver) {
 Driver survey_driver(Machine *machine) {
     Context *ctx = machine->ctx;
     List statements = machine_driver_statements(machine);
-    Driver driver = {.version = said(statements, "nvml-version"), .trouble = said(statements, "ended")};
+    Driver driver = {.version = said(statements, "nvml-version")};
+    const char *ending = said(statements, "ended");
+    if (ending) {
+        driver.query = str_equal(ending, "hung") ? QUERY_HUNG : QUERY_CRASHED;
+    }
+
     driver.gpus = gpus_said(ctx, statements, "nvml-gpu ");
     if (!driver.gpus.count) {
         driver.gpus = gpus_said(ctx, statements, "api-gpu ");
@@ -74,10 +79,10 @@ Driver survey_driver(Machine *machine) {
         machine->windows_folder ? windows_file_version(machine) : str_or(driver.kernel_version, driver.library_version);
     if (driver.version || driver.gpus.count) {
         driver.state = DRIVER_WORKING;
-        driver.basis = driver.version ? "NVML" : "driver API";
-    } else if (from_files || driver.trouble || driver.reports_mismatch || driver.cuda_ceiling.count) {
+        driver.basis = driver.version ? BASIS_NVML : BASIS_DRIVER_API;
+    } else if (from_files || ending || driver.reports_mismatch || driver.cuda_ceiling.count) {
         driver.state = DRIVER_FILES_ONLY;
-        driver.basis = "files";
+        driver.basis = BASIS_FILES;
     } else {
         driver.state = said(statements, "done") ? DRIVER_ABSENT : DRIVER_UNKNOWN;
     }
@@ -86,4 +91,10 @@ Driver survey_driver(Machine *machine) {
         driver.cuda_ceiling = driver_cuda_ceiling(ctx, version_parse(driver.version));
     }
     return driver;
+}
+
+const char *driver_basis_name(DriverBasis basis) {
+    static const char *const names[] = {
+        [BASIS_NVML] = "NVML", [BASIS_DRIVER_API] = "driver API", [BASIS_FILES] = "files"};
+    return names[basis];
 }

@@ -1,3 +1,4 @@
+#include "catalog/frameworks.h"
 #include "survey/frameworks/detectors.h"
 
 static const struct {
@@ -12,8 +13,15 @@ static const struct {
     {"ctranslate2", "CTranslate2", detect_ctranslate2},
     {"tensorrt", "TensorRT", detect_tensorrt},
     {"opencv-dnn", "OpenCV", detect_opencv},
-    {NULL, "an extension module", detect_other_extensions},
+    {NULL, NULL, detect_other_extensions},
 };
+
+static Quirks listed_quirks(Context *ctx, const char *name) {
+    const Row *row = framework_named(ctx, name);
+    return (Quirks){.checks_minor = str_equal(cell(row, "checks_minor"), "yes"),
+                    .only_known_gpus = str_equal(cell(row, "only_known_gpus"), "yes"),
+                    .never_had_windows_gpu = str_equal(cell(row, "windows_until"), "none")};
+}
 
 List survey_frameworks(Machine *machine, const Target *target) {
     Context *ctx = machine->ctx;
@@ -28,6 +36,7 @@ List survey_frameworks(Machine *machine, const Target *target) {
         }
         Framework *framework = NEW(ctx, Framework);
         *framework = (Framework){.name = detectors[i].name, .label = detectors[i].label};
+        framework->quirks = listed_quirks(ctx, framework->name);
         Detection found = {ctx, machine, target, target->python, target->platform.system, framework};
         if (!detectors[i].detect(&found)) {
             continue;

@@ -61,7 +61,7 @@ static void add_plugins(Machine *machine, const Target *target, Action like, Lis
 List native_actions(Machine *machine, const Target *target, const char *program) {
     Context *ctx = machine->ctx;
     List actions = {0};
-    Action by_path = {.flags = target->platform.system == SYSTEM_WINDOWS ? SEARCH_ALTERED : 0, .by = "a program"};
+    Action by_path = {.flags = target->platform.system == SYSTEM_WINDOWS ? SEARCH_ALTERED : 0, .by = BY_ANY_PROGRAM};
     const char *file = target->kind == TARGET_LIBRARY ? target->path : program;
     if (target->kind == TARGET_LIBRARY) {
         by_path.subject = target->path;
@@ -71,7 +71,7 @@ List native_actions(Machine *machine, const Target *target, const char *program)
         add_action(ctx, &actions, by_path);
     }
     if (file && library_family(ctx, path_name(file)) == FAMILY_OTHER) {
-        add_named_actions(machine, &actions, file, (Action){.by = path_name(file)});
+        add_named_actions(machine, &actions, file, (Action){.by = BY_FILE, .by_name = path_name(file)});
     }
     if (target->kind == TARGET_FOLDER && !program) {
         add_plugins(machine, target, by_path, &actions);

@@ -141,17 +141,24 @@ static void find_sites(Machine *machine, Python *python) {
     python->site = str_or(python->packaged && !venv ? list_at(user_sites(machine, python), 0) : NULL, list_at(own, 0));
 }
 
-static const char *kind_of(Machine *machine, const Python *python) {
+static PythonKind kind_of(Machine *machine, const Python *python) {
     if (is_venv(machine, python->prefix)) {
-        return setting(machine, python->prefix, "uv") ? "uv" : "venv";
+        return setting(machine, python->prefix, "uv") ? PYTHON_UV : PYTHON_VENV;
     }
     if (python->conda_base) {
-        return "conda";
+        return PYTHON_CONDA;
     }
     if (python->packaged) {
-        return "store";
+        return PYTHON_STORE;
     }
-    return python->path_file ? "portable" : "system";
+    return python->path_file ? PYTHON_PORTABLE : PYTHON_SYSTEM;
+}
+
+const char *python_kind_name(PythonKind kind) {
+    static const char *const names[] = {
+        [PYTHON_VENV] = "venv",         [PYTHON_UV] = "uv",       [PYTHON_CONDA] = "conda",
+        [PYTHON_PORTABLE] = "portable", [PYTHON_STORE] = "store", [PYTHON_SYSTEM] = "system"};
+    return names[kind];
 }
 
 static void find_program(Machine *machine, Python *python) {

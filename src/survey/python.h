@@ -16,8 +16,10 @@
 #define SETS_VARIABLE "CUDNNCTL_SETS"
 #define FOLDERS_VARIABLE "CUDNNCTL_FOLDERS"
 
+typedef enum { PYTHON_VENV, PYTHON_UV, PYTHON_CONDA, PYTHON_PORTABLE, PYTHON_STORE, PYTHON_SYSTEM } PythonKind;
+
 typedef struct {
-    const char *kind; // "venv", "uv", "conda", "portable", "store" or "system"
+    PythonKind kind;
     Version version;
     Platform platform;
     const char *prefix, *base_prefix;
@@ -32,6 +34,8 @@ typedef struct {
 
 // `path` is an interpreter, an environment's folder, or its Scripts or bin. NULL when it is none of them.
 const Python *python_at(Machine *machine, const char *path);
+// The value of "kind" in JSON.
+const char *python_kind_name(PythonKind kind);
 // The first `relative` that exists under one of its sites, or NULL.
 const char *python_find(Machine *machine, const Python *python, const char *relative);
 // machine_find under each site.

@@ -54,10 +54,10 @@ static void add_conda_actions(Machine *machine, const Python *python, List *acti
     if (modified) {
         add_action(
             ctx, actions,
-            (Action){.kind = ACTION_DEFAULT_FLAGS, .subject = "", .flags = SEARCH_DEFAULT_FOLDERS, .by = "conda"});
+            (Action){.kind = ACTION_DEFAULT_FLAGS, .subject = "", .flags = SEARCH_DEFAULT_FOLDERS, .by = BY_CONDA});
     }
     for (size_t i = folders.count; i-- > 0;) {
-        add_action(ctx, actions, (Action){.kind = ACTION_ADD_FOLDER, .subject = list_at(folders, i), .by = "conda"});
+        add_action(ctx, actions, (Action){.kind = ACTION_ADD_FOLDER, .subject = list_at(folders, i), .by = BY_CONDA});
     }
     EACH (const char, relative,
           str_split(ctx,
@@ -69,7 +69,7 @@ static void add_conda_actions(Machine *machine, const Python *python, List *acti
         add_action(ctx, actions,
                    (Action){.kind = ACTION_ADD_FOLDER,
                             .subject = machine_is_folder(machine, folder) ? folder : NULL,
-                            .by = "conda"});
+                            .by = BY_CONDA});
     }
 }
 

@@ -14,7 +14,7 @@ static Target *new_target(Context *ctx, Target value) {
     return target;
 }
 
-static const Target *python_target(Machine *machine, const char *path, const char *reason) {
+static const Target *python_target(Machine *machine, const char *path, TargetReason reason) {
     const Python *python = path ? python_at(machine, path_resolve(machine->ctx, machine->current_folder, path)) : NULL;
     if (!python) {
         return NULL;
@@ -27,7 +27,7 @@ static const Target *python_target(Machine *machine, const char *path, const cha
                                              .python = python});
 }
 
-const Target *project_environment(Machine *machine, const char *folder, const char *reason) {
+const Target *project_environment(Machine *machine, const char *folder, TargetReason reason) {
     EACH (const char, path, machine_find(machine, folder, PROJECT_ENVIRONMENTS)) {
         const Target *target = machine_is_folder(machine, path) ? python_target(machine, path, reason) : NULL;
         if (target) {
@@ -43,8 +43,7 @@ static const Target *python_on_path(Machine *machine) {
         EACH (const char, name,
               str_split(machine->ctx, machine->windows_folder ? "python.exe" : "python python3", " ")) {
             const char *path = path_join(machine->ctx, folder, name);
-            const Target *target =
-                machine_is_file(machine, path) ? python_target(machine, path, "the Python on PATH") : NULL;
+            const Target *target = machine_is_file(machine, path) ? python_target(machine, path, CHOSEN_ON_PATH) : NULL;
             if (target && target->python->version.count) {
                 return target;
             }
@@ -55,23 +54,20 @@ static const Target *python_on_path(Machine *machine) {
 
 static const Target *default_target(Machine *machine) {
     Context *ctx = machine->ctx;
-    const Target *target =
-        python_target(machine, machine_variable(machine, "VIRTUAL_ENV"), "the active environment (VIRTUAL_ENV)");
+    const Target *target = python_target(machine, machine_variable(machine, "VIRTUAL_ENV"), CHOSEN_VIRTUAL_ENV);
     if (!target) {
-        target =
-            python_target(machine, machine_variable(machine, "CONDA_PREFIX"), "the active environment (CONDA_PREFIX)");
+        target = python_target(machine, machine_variable(machine, "CONDA_PREFIX"), CHOSEN_CONDA_PREFIX);
     }
     for (const char *folder = machine->current_folder, *below = NULL; !target && !path_equal(folder, below);
          folder = path_parent(ctx, folder)) {
-        target = project_environment(machine, folder, "this project's environment");
+        target = project_environment(machine, folder, CHOSEN_IN_PROJECT);
         below = folder;
     }
     if (!target) {
         target = python_on_path(machine);
     }
-    return target
-               ? target
-               : new_target(ctx, (Target){.reason = "no Python environment was found", .platform = machine->platform});
+    return target ? target
+                  : new_target(ctx, (Target){.reason = CHOSEN_FOR_LACK_OF_PYTHON, .platform = machine->platform});
 }
 
 static List programs_in(Machine *machine, const char *folder) {
@@ -95,21 +91,18 @@ static const Target *folder_target(Machine *machine, const char *path) {
     List programs = programs_in(machine, path);
     bool uses_own_libraries = machine_find(machine, path, "*.dll|*.so|*.so.*").count;
     const Target *environment =
-        programs.count && uses_own_libraries
-            ? NULL
-            : project_environment(machine, path, "the environment in the folder that you named");
+        programs.count && uses_own_libraries ? NULL : project_environment(machine, path, CHOSEN_IN_NAMED_FOLDER);
     if (environment) {
         return environment;
     }
-    Target *target =
-        new_target(machine->ctx, (Target){.kind = TARGET_FOLDER,
-                                          .path = path,
-                                          .folder = path,
-                                          .reason = programs.count || uses_own_libraries
-                                                        ? "you named it"
-                                                        : "you named it; it has no program or library at its top",
-                                          .platform = machine->platform,
-                                          .programs = programs});
+    Target *target = new_target(
+        machine->ctx,
+        (Target){.kind = TARGET_FOLDER,
+                 .path = path,
+                 .folder = path,
+                 .reason = programs.count || uses_own_libraries ? CHOSEN_NAMED : CHOSEN_NAMED_WITHOUT_BINARIES,
+                 .platform = machine->platform,
+                 .programs = programs});
     // A 32-bit updater beside a 64-bit program does not make the folder 32-bit.
     for (size_t i = programs.count; i-- > 0;) {
         Platform platform = machine_binary(machine, list_at(programs, i))->platform;
@@ -135,7 +128,7 @@ static const Target *file_target(Machine *machine, const char *path) {
                                     .folder = path_parent(ctx, is_library || machine->windows_folder
                                                                    ? path
                                                                    : machine_real_path(machine, path)),
-                                    .reason = "you named it",
+                                    .reason = CHOSEN_NAMED,
                                     .platform = binary->platform.arch ? binary->platform : machine->platform,
                                     .programs = list_of(ctx, is_library ? NULL : path)});
 }
@@ -166,7 +159,7 @@ const Target *target_find(Machine *machine, const char *typed, const char *path)
                      kind == FILE_ABSENT ? "there is no such file or folder" : "it cannot be reached");
         return NULL;
     }
-    const Target *target = python_target(machine, full, "you named it");
+    const Target *target = python_target(machine, full, CHOSEN_NAMED);
     if (!target) {
         target = kind == FILE_FOLDER ? folder_target(machine, full) : file_target(machine, full);
     }
@@ -214,7 +207,7 @@ const Target *target_of_toolkit(Context *ctx, const Toolkit *toolkit) {
     return new_target(ctx, (Target){.kind = TARGET_TOOLKIT,
                                     .path = toolkit->root,
                                     .folder = toolkit->root,
-                                    .reason = "you named it",
+                                    .reason = CHOSEN_NAMED,
                                     .platform = toolkit->platform,
                                     .toolkit = toolkit,
                                     .first_folder = toolkit->library_folder});
@@ -225,7 +218,7 @@ const Target *target_of_stored(Context *ctx, const char *library_folder, Platfor
     return new_target(ctx, (Target){.kind = TARGET_STORED,
                                     .path = folder,
                                     .folder = folder,
-                                    .reason = "you named it",
+                                    .reason = CHOSEN_NAMED,
                                     .platform = platform,
                                     .first_folder = library_folder});
 }
@@ -236,13 +229,39 @@ const char *target_kind_name(const Target *target) {
     return names[target->kind];
 }
 
+const char *target_reason_text(Context *ctx, const Target *target) {
+    switch (target->reason) {
+    case CHOSEN_NAMED:
+        return "you named it";
+    case CHOSEN_NAMED_WITHOUT_BINARIES:
+        return "you named it; it has no program or library at its top";
+    case CHOSEN_IN_NAMED_FOLDER:
+        return "the environment in the folder that you named";
+    case CHOSEN_VIRTUAL_ENV:
+        return "the active environment (VIRTUAL_ENV)";
+    case CHOSEN_CONDA_PREFIX:
+        return "the active environment (CONDA_PREFIX)";
+    case CHOSEN_IN_PROJECT:
+        return "this project's environment";
+    case CHOSEN_ON_PATH:
+        return "the Python on PATH";
+    case CHOSEN_FOR_LACK_OF_PYTHON:
+        return "no Python environment was found";
+    case CHOSEN_BY_LOG:
+        return "the log names it";
+    case CHOSEN_BY_PROCESS_ID:
+        break;
+    }
+    return str_format(ctx, "process %d", target->process_id);
+}
+
 const char *target_label(Context *ctx, const Target *target) {
     switch (target->kind) {
     case TARGET_MACHINE:
         return "this computer";
     case TARGET_PYTHON:
         return str_format(ctx, "Python %s %s", str_or(version_text(ctx, target->python->version), "?"),
-                          target->python->kind);
+                          python_kind_name(target->python->kind));
     case TARGET_TOOLKIT:
         return str_format(ctx, "CUDA %s toolkit",
                           str_or(version_text(ctx, version_cut(target->toolkit->version, 2)), "?"));

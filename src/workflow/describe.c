@@ -8,11 +8,11 @@ json_t *describe_target(Context *ctx, const Target *target) {
     put_text(object, "kind", target_kind_name(target));
     put_text(object, "label", target_label(ctx, target));
     put_text(object, "path", target->path);
-    put_text(object, "reason", target->reason);
+    put_text(object, "reason", target_reason_text(ctx, target));
     put_text(object, "platform", platform_name(target->platform));
     if (target->python) {
         json_t *python = put(object, "python", json_object());
-        put_text(python, "kind", target->python->kind);
+        put_text(python, "kind", python_kind_name(target->python->kind));
         put_version(ctx, python, "version", target->python->version);
         put_text(python, "interpreter", target->python->interpreter);
     }

@@ -86,8 +86,8 @@ static void put_library(json_t *libraries, const Prediction *run, const Load *lo
     put_text(record, "needed_by", load_needed_by(load));
     put_text(record, "path", load->path);
     put_text(record, "rule",
-             str_equal(origin->rule, "full path") ? str_format(ctx, "full path, by %s", origin->action->by)
-                                                  : origin->rule);
+             origin->rule.kind == RULE_FULL_PATH ? str_format(ctx, "full path, by %s", actor_name(origin->action))
+                                                 : rule_name(ctx, origin->rule));
     put_version(ctx, record, "version",
                 load->outcome == LOAD_BAD_FILE ? (Version){0} : library_version(machine, load->path));
     put_text(record, "status", status);
@@ -105,7 +105,7 @@ static void put_driver(Context *ctx, json_t *object, const Driver *driver) {
     put_text(record, "state", states[driver->state]);
     put_text(record, "version", driver->version);
     put_version(ctx, record, "cuda_ceiling", driver->cuda_ceiling);
-    put_text(record, "basis", driver->basis);
+    put_text(record, "basis", driver_basis_name(driver->basis));
     json_t *gpus = put_array(object, "gpus");
     EACH (const Gpu, gpu, driver->gpus) {
         json_t *item = append_object(gpus);
@@ -130,7 +130,7 @@ static void put_installations(json_t *object, const Survey *survey) {
         put_text(record, "path", copy->folder);
         put_version(ctx, record, "version", copy->version);
         put_version(ctx, record, "cuda", copy->cuda);
-        put_text(record, "owner", copy->owner);
+        put_text(record, "owner", owner_name(ctx, copy->owner));
         put_flag(record, "complete", !copy->missing.count);
     }
 }

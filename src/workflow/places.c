@@ -71,7 +71,7 @@ const Target *suggest_place(Operation *op, Machine *machine, const Release *rele
     }
     // The narrowest place first: one environment cannot break another.
     const Target *current = target_find(machine, NULL, NULL);
-    bool environment = current->python && !str_equal(current->python->kind, "system") &&
+    bool environment = current->python && current->python->kind != PYTHON_SYSTEM &&
                        !framework_bundling(machine, survey_frameworks(machine, current), release->cudnn.part[0]);
     List places = list_of(ctx, environment && suits(ctx, current, release) ? current : NULL);
     List toolkits = survey_toolkits(machine);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 static Action read_action(const char *word) {
-    Action action = {.subject = str_after(word, "="), .by = "the test"};
+    Action action = {.subject = str_after(word, "=")};
     if (str_starts(word, "add=")) {
         action.kind = ACTION_ADD_FOLDER;
     } else if (str_starts(word, "prefer=")) {
@@ -52,7 +52,7 @@ static void print_outcome(Context *ctx, const Process *process, const Load *load
         }
     }
     EACH (const Load, module, process->modules) {
-        printf("module\t%s\t%s\n", module->path, module->rule);
+        printf("module\t%s\t%s\n", module->path, rule_name(ctx, module->rule));
     }
 }
 

@@ -6,6 +6,7 @@ bool detect_ctranslate2(Detection *found) {
     if (!detect_package(found, "ctranslate2")) {
         return false;
     }
+    framework->quirks.makes_hook_preload = true;
     bool windows = found->system == SYSTEM_WINDOWS;
     const char *core = str_or(framework_file(found, "ctranslate2.dll"),
                               python_find(found->machine, found->python, "ctranslate2.libs/libctranslate2*"));

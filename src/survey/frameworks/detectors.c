@@ -98,12 +98,14 @@ void learn_own_cudnn(Detection *found, const char *path) {
 }
 
 void on_import(Detection *found, Action action) {
-    action.by = found->framework->label;
+    action.by = BY_FRAMEWORK;
+    action.by_name = found->framework->label;
     add_action(found->ctx, &found->framework->on_import, action);
 }
 
 void on_use(Detection *found, Action action) {
-    action.by = found->framework->label;
+    action.by = BY_FRAMEWORK;
+    action.by_name = found->framework->label;
     add_action(found->ctx, &found->framework->on_use, action);
 }
 

@@ -13,12 +13,13 @@ bool detect_jax(Detection *found) {
     // Before the plug-ins, the build was in the version: 0.4.13+cuda11.cudnn86
     const char *local = str_after(dist_info(found, "jaxlib"), "+cuda");
     framework->version = dist_version(found, distributions);
-    framework->checks_minor = framework->uses_xla = true;
     if (!plugin && !local && !framework_file(found, "cuda")) {
         framework->build = found->system == SYSTEM_WINDOWS ? BUILD_NO_WINDOWS_GPU : BUILD_CPU;
-        framework->uses_xla = false;
         return true;
     }
+
+    framework->quirks.uses_xla = true;
+    framework->quirks.reads_cuda_root = true;
     int cuda = version_find(plugin ? path_name(plugin) : local).part[0];
     int cudnn = version_parse(str_after(local, "cudnn")).part[0];
     if (cuda) {

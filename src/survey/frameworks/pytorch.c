@@ -58,7 +58,10 @@ bool detect_pytorch(Detection *found) {
     List kernels = machine_find(found->machine, libraries,
                                 "torch_cuda*.dll|libtorch_cuda.so|libtorch_cuda_c*.so|libtorch_global_deps.so");
     framework->version = version_parse(python_constant(found, version_file, "__version__"));
-    framework->checks_minor = true;
+    framework->quirks.needs_new_msvc_runtime = true;
+    framework->quirks.needs_page_file = true;
+    framework->quirks.upgrade_advice = "newer-torch";
+
     EACH (const char, path, kernels) {
         learn_from_imports(found, path);
     }

@@ -27,7 +27,6 @@ bool detect_tensorflow(Detection *found) {
         return false;
     }
     framework->version = dist_version(found, "tensorflow|tensorflow_gpu|tensorflow_intel|tensorflow_cpu|tf_nightly");
-    framework->checks_minor = true;
     const char *for_cuda = build_value(found, "is_cuda_build");
     if (!framework->version.count && !for_cuda) {
         return false;
@@ -44,7 +43,7 @@ bool detect_tensorflow(Detection *found) {
     learn_cudnn(found, build_version(found, "cudnn_version"));
     learn_from_requirements(found, "tensorflow");
     learn_from_table(found);
-    framework->uses_xla = found->system == SYSTEM_LINUX && version_in_range(framework->version, ">=2.11");
+    framework->quirks.uses_xla = found->system == SYSTEM_LINUX && version_in_range(framework->version, ">=2.11");
     const char *core = framework_file(found, "libtensorflow_framework.so.#");
     learn_own_cudnn(found, core);
     import_extension(
