@@ -43,6 +43,9 @@ static void take_flag(Invocation *call, const Flag *flag, const char *value, cud
     call->wants_help |= strcmp(flag->name, "help") == 0;
     call->has_input |= strcmp(flag->name, "clipboard") == 0;
     call->language = strcmp(flag->name, "lang") == 0 ? value : call->language;
+    if (strcmp(flag->name, "report-to") == 0) {
+        call->report_to = value;
+    }
     if (flag->scope == CUDNNCTL_OPTION_FRONT_END) {
         return;
     }

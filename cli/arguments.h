@@ -15,6 +15,7 @@ typedef struct {
     bool unknown_command;
     const Flag *meant_flag;
     bool has_extra_argument;
+    const char *report_to; // set in an elevated step on Windows
 } Invocation;
 
 Invocation parse_arguments(int argc, char **argv, cudnnctl_request *request);

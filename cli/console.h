@@ -12,6 +12,8 @@ int cli_main(int argc, char **argv);
 
 // Keeps the system from loading a library from the current folder, or from beside the program.
 void console_harden(void);
+// Sends both streams to the cudnnctl that started this one as an administrator, and listens under that number.
+void console_report_to(const char *number);
 
 void console_write(Stream stream, const char *text, size_t length);
 bool console_is_terminal(Stream stream);

@@ -13,6 +13,11 @@ static FILE *file_of(Stream stream) {
 // Linux searches neither.
 void console_harden(void) {}
 
+// sudo hands on the streams.
+void console_report_to(const char *number) {
+    (void)number;
+}
+
 void console_write(Stream stream, const char *text, size_t length) {
     if (stream == STREAM_ERROR) {
         (void)fflush(stdout);

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <windows.h>
 
 enum { END_OF_INPUT = 0x1A }; // Ctrl-Z
@@ -13,6 +14,30 @@ static HANDLE handle_of(Stream stream) {
 // Windows' own DLLs load further ones by bare name.
 void console_harden(void) {
     SetDefaultDllDirectories(LOAD_LIBRARY_SEARCH_SYSTEM32);
+}
+
+// The number comes from a process with fewer rights. It can name nothing but a pipe of ours, and whoever listens there
+// cannot act as this process.
+static void redirect(DWORD stream, const char *number, const char *suffix) {
+    char name[MAX_PATH];
+    (void)snprintf(name, sizeof name, "\\\\.\\pipe\\cudnnctl-%.40s-%s", number, suffix);
+    HANDLE pipe =
+        CreateFileA(name, GENERIC_WRITE, 0, NULL, OPEN_EXISTING, SECURITY_SQOS_PRESENT | SECURITY_ANONYMOUS, NULL);
+    if (pipe == INVALID_HANDLE_VALUE) {
+        return;
+    }
+    if (GetFileType(pipe) == FILE_TYPE_PIPE) {
+        SetStdHandle(stream, pipe);
+    } else {
+        CloseHandle(pipe);
+    }
+}
+
+void console_report_to(const char *number) {
+    if (number[strspn(number, "0123456789")] == '\0') {
+        redirect(STD_OUTPUT_HANDLE, number, "out");
+        redirect(STD_ERROR_HANDLE, number, "error");
+    }
 }
 
 bool console_is_terminal(Stream stream) {

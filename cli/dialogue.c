@@ -63,6 +63,11 @@ void dialogue_progress(void *dialogue, const char *activity, uint64_t done, uint
              ACTIVITY_WIDTH, length, activity);
 }
 
+void dialogue_notice(void *dialogue, const char *text) {
+    dialogue_clear(dialogue);
+    print_to(STREAM_ERROR, CAUTION, "%s\n", text);
+}
+
 static int ask_choice(Value question) {
     size_t count = 0;
     char line[64];

@@ -1,4 +1,4 @@
-// Questions and the progress bar. Both go to standard error, and only to a terminal.
+// Questions, the progress bar and notices. All go to standard error, the first two only if that is a terminal.
 #ifndef CLI_DIALOGUE_H
 #define CLI_DIALOGUE_H
 
@@ -17,6 +17,7 @@ typedef struct {
 } Dialogue;
 
 void dialogue_progress(void *dialogue, const char *activity, uint64_t done, uint64_t total);
+void dialogue_notice(void *dialogue, const char *text);
 int dialogue_ask(void *dialogue, const cudnnctl_value *question);
 void dialogue_clear(Dialogue *dialogue);
 

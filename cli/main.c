@@ -47,6 +47,7 @@ static cudnnctl_result *operate(const Invocation *call, cudnnctl_request *reques
     Dialogue dialogue = {.shown_percent = -1, .verbose = call->style.verbose};
     cudnnctl_set_callbacks(request, console_is_terminal(STREAM_ERROR) ? dialogue_progress : NULL,
                            console_can_ask() && !call->style.json ? dialogue_ask : NULL, &dialogue);
+    cudnnctl_set_notice_callback(request, dialogue_notice, &dialogue);
     // The others leave nothing behind, so Ctrl-C simply ends them.
     if (cudnnctl_option_named(call->command, "dry-run") || call->command->run == cudnnctl_inspect) {
         console_catch_interruption(stop_running);
@@ -92,6 +93,9 @@ static int carry_out(Invocation *call, cudnnctl_request *request, int argc, char
 static int run_command_line(int argc, char **argv) {
     cudnnctl_request *request = cudnnctl_request_new();
     Invocation call = parse_arguments(argc, argv, request);
+    if (call.report_to) {
+        console_report_to(call.report_to);
+    }
     speak_as(request);
     int status = carry_out(&call, request, argc, argv);
     speak_as(NULL);

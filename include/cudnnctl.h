@@ -61,6 +61,11 @@ typedef void (*cudnnctl_progress)(void *user, const char *activity, uint64_t don
 typedef int (*cudnnctl_ask)(void *user, const cudnnctl_value *question);
 void cudnnctl_set_callbacks(cudnnctl_request *request, cudnnctl_progress progress, cudnnctl_ask ask, void *user);
 
+// Gets a sentence that should be shown at once: why the operation is waiting, and for whom. It is called on the
+// operation's own thread, and `text` lives until it returns.
+typedef void (*cudnnctl_notice)(void *user, const char *text);
+void cudnnctl_set_notice_callback(cudnnctl_request *request, cudnnctl_notice notice, void *user);
+
 // Asks the running operation to stop and take back what it has begun. Safe in a signal handler, and from any thread.
 // The request stays interrupted.
 void cudnnctl_interrupt(cudnnctl_request *request);

@@ -36,7 +36,7 @@ endif()
 list(TRANSFORM calls PREPEND -Wl,--wrap=)
 test_program(cudnnctl-faults faults/faults.c faults/calls_${system}.c)
 target_link_libraries(cudnnctl-faults PRIVATE commands)
-target_link_options(cudnnctl-faults PRIVATE ${calls} -Wl,--wrap=os_writers)
+target_link_options(cudnnctl-faults PRIVATE ${calls} -Wl,--wrap=os_writers -Wl,--wrap=os_sleep)
 
 if(NOT WIN32)
   test_program(floor ../bench/floor.c)

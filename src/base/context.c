@@ -84,6 +84,8 @@ Context *ctx_child(Context *parent) {
     Context *child = NEW(parent, Context);
     *child = (Context){.out_of_memory = parent->out_of_memory,
                        .progress = parent->progress,
+                       .notice = parent->notice,
+                       .must_finish = parent->must_finish,
                        .user = parent->user,
                        .interrupted = parent->interrupted,
                        .translator = parent->translator};
@@ -108,7 +110,7 @@ Error ctx_take_error(Context *ctx) {
 }
 
 bool ctx_is_interrupted(const Context *ctx) {
-    return ctx->interrupted && *ctx->interrupted;
+    return !ctx->must_finish && ctx->interrupted && *ctx->interrupted;
 }
 
 bool ctx_goes_on(Context *ctx) {

@@ -41,7 +41,8 @@ typedef struct Context {
     void (*progress)(void *user, const char *activity, uint64_t done, uint64_t total);
     void (*notice)(void *user, const char *text); // NULL on other threads than the operation's
     void *user;
-    const atomic_bool *interrupted;      // NULL while what is being done must not be stopped
+    const atomic_bool *interrupted;
+    bool must_finish;                    // Ctrl-C may cut a wait short, but stops no work
     const struct Translator *translator; // NULL for English
     struct Table *tables;                // the catalog's tables, parsed on first use
     void *known_hashes;                  // see os/digest.h

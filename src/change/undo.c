@@ -35,11 +35,13 @@ static bool revert_each(Context *ctx, const Change *change, bool keep_changed, L
 
 // Going back is mostly renames, and stopping it would only leave more to do, so Ctrl-C waits for it.
 static bool revert_steps(Context *ctx, Change *change, bool keep_changed, List *spared) {
-    const atomic_bool *interrupted = ctx->interrupted;
-    ctx->interrupted = NULL;
-    bool reverted = check_record_trusted(ctx, change) && change_lock_target(ctx, change) &&
-                    revert_each(ctx, change, keep_changed, spared);
-    ctx->interrupted = interrupted;
+    if (!check_record_trusted(ctx, change) || !change_lock_target(ctx, change)) {
+        return false;
+    }
+
+    ctx->must_finish = true;
+    bool reverted = revert_each(ctx, change, keep_changed, spared);
+    ctx->must_finish = false;
     return reverted;
 }
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define CHANGING "dry-run yes machine-journal "
+#define CHANGING "dry-run yes machine-journal report-to "
 #define CONVOLUTION "preset n c h w k r s padding stride dtype layout pass algo repeat "
 #define DOWNLOADING "source accept-license offline "
 #define PLACING "for toolkit user machine cuda replace-bundled no-verify " CHANGING
@@ -126,6 +126,7 @@ static const OptionRow options[] = {
     {OPTION("dry-run", NULL, "show the plan, and change nothing")},
     {OPTION("yes", NULL, "answer yes to every question"), .option.letter = 'y'},
     {OPTION("machine-journal", NULL, NULL), .option.scope = CUDNNCTL_OPTION_INTERNAL},
+    {OPTION("report-to", "NUMBER", NULL), .option.scope = CUDNNCTL_OPTION_INTERNAL},
     {OPTION("from-store", "DIR", NULL), .option.scope = CUDNNCTL_OPTION_INTERNAL},
     {OPTION("fingerprint", "HEX", NULL), .option.scope = CUDNNCTL_OPTION_INTERNAL},
     {OPTION("json", NULL, "print one JSON object"), .option.scope = CUDNNCTL_OPTION_FRONT_END,

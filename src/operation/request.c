@@ -145,6 +145,14 @@ void cudnnctl_set_callbacks(cudnnctl_request *request, cudnnctl_progress progres
     request->user = user;
 }
 
+void cudnnctl_set_notice_callback(cudnnctl_request *request, cudnnctl_notice notice, void *user) {
+    if (!request) {
+        return;
+    }
+    request->notice = notice;
+    request->notice_user = user;
+}
+
 List option_values(const Operation *op, const char *name) {
     List values = get_texts(op->ctx, op->request->options, name);
     if (values.count && !str_in(*op->options_read, name)) {

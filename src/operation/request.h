@@ -21,6 +21,8 @@ struct cudnnctl_request {
     cudnnctl_progress progress;
     cudnnctl_ask ask;
     void *user;
+    cudnnctl_notice notice;
+    void *notice_user;
     atomic_bool interrupted;
     json_t *phrases; // NULL for English
 };

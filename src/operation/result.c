@@ -96,6 +96,13 @@ static void report_progress(void *operation, const char *activity, uint64_t done
     op->request->progress(op->request->user, translated(op->ctx, activity), done, total);
 }
 
+static void report_notice(void *operation, const char *text) {
+    const Operation *op = operation;
+    if (op->request->notice) {
+        op->request->notice(op->request->notice_user, translated(op->ctx, text));
+    }
+}
+
 cudnnctl_result *operation_run(const cudnnctl_request *request, const char *command, bool (*body)(Operation *)) {
     cudnnctl_result *result = request ? calloc(1, sizeof *result) : NULL;
     if (!result) {
@@ -106,6 +113,7 @@ cudnnctl_result *operation_run(const cudnnctl_request *request, const char *comm
     Context ctx = {.progress = request->progress ? report_progress : NULL, .interrupted = &request->interrupted};
     List options_read = {0};
     Operation op = {&ctx, request, result->value, CUDNNCTL_FINE, &options_read};
+    ctx.notice = report_notice;
     ctx.user = &op;
     run_guarded(&op, cudnnctl_command_named(command), body, result);
     if (result->json) {

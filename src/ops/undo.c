@@ -144,6 +144,10 @@ static bool undo(Operation *op) {
     if (get_flag(op->result, "changed") && (!id || home->machine_wide)) {
         return true;
     }
+    // So was the undo of the named one, which is now finished.
+    if (get_flag(op->result, "changed") && meant && meant->state == CHANGE_UNDONE) {
+        return true;
+    }
     Change *change = find_change(op, changes, id);
     List spared = {0};
     return change && check_state(ctx, change) && check_order(ctx, changes, change) &&

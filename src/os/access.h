@@ -22,4 +22,11 @@ void os_unlock(Lock *lock);
 // Whether anyone holds that lock. Writes nothing.
 bool os_is_locked(Context *ctx, const char *folder);
 
+typedef struct {
+    unsigned long id;    // 0 when the system will not tell
+    const char *command; // NULL likewise
+} Holder;
+
+Holder os_lock_holder(Context *ctx, const char *folder);
+
 #endif

@@ -9,6 +9,8 @@ bool fail_because(Context *ctx, Cause cause, const char *action, const char *pat
         [CAUSE_NO_PERMISSION] = {"no-permission", "check the folder's permissions; CUDNNCTL_HOME moves the store"},
         [CAUSE_DISK_FULL] = {"disk-full", "free some space, or set CUDNNCTL_HOME to a folder on another disk"},
         [CAUSE_IN_USE] = {"file-in-use", "close the program that has it open, then run the command again"},
+        [CAUSE_HELD_UP] = {"file-in-use",
+                           "let the virus scan finish, or close the program, then run the command again"},
     };
     return fail(ctx, causes[cause].code, causes[cause].hint, "cannot %s \"%s\": %s", action, path, reason);
 }

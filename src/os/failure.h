@@ -4,7 +4,7 @@
 
 #include "base/context.h"
 
-typedef enum { CAUSE_OTHER, CAUSE_NOT_FOUND, CAUSE_NO_PERMISSION, CAUSE_DISK_FULL, CAUSE_IN_USE } Cause;
+typedef enum { CAUSE_OTHER, CAUSE_NOT_FOUND, CAUSE_NO_PERMISSION, CAUSE_DISK_FULL, CAUSE_IN_USE, CAUSE_HELD_UP } Cause;
 
 bool fail_because(Context *ctx, Cause cause, const char *action, const char *path, const char *reason);
 // Records the system's last error as the reason why `action` on `path` failed.

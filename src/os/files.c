@@ -64,11 +64,20 @@ const char *spare_path(Context *ctx, const char *path) {
     return str_format(ctx, "%s.cudnnctl-new", path);
 }
 
+static bool write_replacement(Context *ctx, const char *spare, const char *text, FileInfo old) {
+    if (old.kind != FILE_REGULAR) {
+        return write_new_file(ctx, spare, bytes_of(text), MODE_DATA);
+    }
+    if (!write_new_file(ctx, spare, bytes_of(text), old.mode)) {
+        return false;
+    }
+    // The umask is for new files, and may have narrowed this one.
+    return os_stat(ctx, spare).mode == old.mode || os_set_mode(ctx, spare, old.mode);
+}
+
 bool replace_file(Context *ctx, const char *path, const char *text) {
     const char *spare = spare_path(ctx, path);
-    FileInfo old = os_stat(ctx, path);
-    if (os_remove(ctx, spare) &&
-        write_new_file(ctx, spare, bytes_of(text), old.kind == FILE_REGULAR ? old.mode : MODE_DATA) &&
+    if (os_remove(ctx, spare) && write_replacement(ctx, spare, text, os_stat(ctx, path)) &&
         os_rename(ctx, spare, path) == RENAME_DONE) {
         os_flush_folder(ctx, path_parent(ctx, path));
         return true;

@@ -5,7 +5,7 @@
 #include "os/file.h"
 #include "os/system.h"
 
-enum { LOCK_WAIT_SECONDS = 300, LOCK_POLL_MS = 50, SPACE_MARGIN = 1024 * 1024 };
+enum { LOCK_WAIT_SECONDS = 300, LOCK_POLL_MS = 50, HOLDER_POLL_MS = 5000, SPACE_MARGIN = 1024 * 1024 };
 
 bool make_folders(Context *ctx, const char *path) {
     if (os_stat(ctx, path).kind == FILE_FOLDER) {
@@ -105,18 +105,46 @@ static bool is_held(Context *ctx, const char *folder) {
     return false;
 }
 
+static const char *describe_holder(Context *ctx, Holder holder) {
+    if (!holder.id) {
+        return "an unknown process";
+    }
+    return str_format(ctx, "process %lu (%s)", holder.id, str_or(holder.command, "unknown command"));
+}
+
+// `announced` is the holder that the user last heard of, or NULL.
+static const Holder *announce_holder(Context *ctx, const char *folder, const Holder *announced) {
+    Context *scratch = ctx_child(ctx);
+    Holder *holder = NEW(ctx, Holder);
+    *holder = os_lock_holder(scratch, folder);
+    holder->command = str_copy(ctx, holder->command);
+    ctx_release(scratch);
+
+    if (!announced || announced->id != holder->id) {
+        ctx_notice(ctx,
+                   str_format(ctx, "waiting for \"%s\", which is held by %s", folder, describe_holder(ctx, *holder)));
+    }
+    return holder;
+}
+
 static Lock *wait_for_lock(Context *ctx, const char *folder) {
     const uint64_t limit = (uint64_t)LOCK_WAIT_SECONDS * 1000;
+    const Holder *announced = NULL;
     for (uint64_t waited = 0; waited < limit; waited += LOCK_POLL_MS) {
         Lock *lock = NULL;
         if (os_try_lock(ctx, folder, &lock) != LOCK_BUSY || !ctx_goes_on(ctx)) {
             return lock;
         }
+        // Not at the first refusal: doctor takes the lock for an instant, to see whether it is free.
+        if (waited % HOLDER_POLL_MS == LOCK_POLL_MS) {
+            announced = announce_holder(ctx, folder, announced);
+        }
         ctx_progress(ctx, "waiting for another cudnnctl", waited, limit);
         os_sleep(LOCK_POLL_MS);
     }
     fail(ctx, "busy", "wait for it to finish, or answer its question, then run the command again",
-         "another cudnnctl has held \"%s\" for %d seconds", folder, LOCK_WAIT_SECONDS);
+         "after %d seconds, \"%s\" is still held by %s", LOCK_WAIT_SECONDS, folder,
+         describe_holder(ctx, os_lock_holder(ctx, folder)));
     return NULL;
 }
 

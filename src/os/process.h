@@ -21,8 +21,9 @@ enum { CHILD_OUTPUT_LIMIT = 256 * 1024 };
 // "NAME=value"
 List os_child_environment(Context *ctx, const Command *command);
 MUST_CHECK bool os_run(Context *ctx, const Command *command, ChildResult *result);
-// Runs through UAC or sudo, which may ask the user, and waits.
-MUST_CHECK bool os_run_elevated(Context *ctx, List arguments, uint32_t *status);
+// Runs cudnnctl through UAC or sudo, which may ask the user, and waits. The result has only its standard output: its
+// standard error goes to the user as it comes.
+MUST_CHECK bool os_run_elevated(Context *ctx, List arguments, ChildResult *result);
 
 // The program and libraries that a running process has in memory, the program first.
 MUST_CHECK bool os_process_files(Context *ctx, unsigned long id, List *paths);

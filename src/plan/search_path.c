@@ -8,9 +8,9 @@
 
 enum { LONGEST_VALUE = 32000 };
 
-static bool check_no_separator(Context *ctx, List folders, System system) {
+bool check_no_separator(Context *ctx, List folders, const char *separators) {
     EACH (const char, folder, folders) {
-        if (strpbrk(folder, system == SYSTEM_WINDOWS ? ";" : ":;\n#")) {
+        if (strpbrk(folder, separators)) {
             return fail(ctx, "bad-path", "set CUDNNCTL_HOME to a folder with a plainer name, or use --for",
                         "a search path cannot hold \"%s\"", folder);
         }
@@ -22,7 +22,7 @@ bool plan_path_edit(Plan *plan, Machine *machine, const char *key, PathEdit edit
     Context *ctx = plan->ctx;
     const char *path = str_format(ctx, "%s\\Path", key);
     StoredValue value;
-    if (!check_no_separator(ctx, edit.in_front, SYSTEM_WINDOWS) || !os_registry_read(ctx, path, &value)) {
+    if (!check_no_separator(ctx, edit.in_front, ";") || !os_registry_read(ctx, path, &value)) {
         return false;
     }
     List fields = str_fields(ctx, value.text, ';');
@@ -94,7 +94,7 @@ bool plan_search_path(Plan *plan, Machine *machine, const Release *release, cons
     if (machine->windows_folder) {
         return plan_registry(plan, machine, release, store, machine_wide ? MACHINE_VARIABLES : USER_VARIABLES);
     }
-    if (!check_no_separator(ctx, list_of(ctx, folder), SYSTEM_LINUX)) {
+    if (!check_no_separator(ctx, list_of(ctx, folder), ":;\n#")) {
         return false;
     }
     // The cache takes the first folder that has a name, and its files are read in their names' order.

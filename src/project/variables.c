@@ -115,6 +115,12 @@ static void put_in_front(Variables *variables, Machine *machine, const Switch *c
     set_entries(variables, name, entries);
 }
 
+bool check_fits_variables(Context *ctx, const Release *release) {
+    // glibc splits LD_LIBRARY_PATH at both.
+    const char *separators = os_platform().system == SYSTEM_WINDOWS ? ";" : ":;";
+    return check_no_separator(ctx, release_path_folders(ctx, release), separators);
+}
+
 void variables_switch(Variables *variables, Machine *machine, const Switch *choice) {
     Context *ctx = variables->ctx;
     List libraries = {0};

@@ -18,6 +18,9 @@ typedef struct {
 Variables variables_before_switching(Context *ctx);
 const char *variables_get(const Variables *variables, const char *name);
 
+// Refuses a release whose folder cannot stand in PATH or LD_LIBRARY_PATH.
+MUST_CHECK bool check_fits_variables(Context *ctx, const Release *release);
+
 typedef struct {
     const Release *cudnn, *cuda; // either may be NULL
     const char *winning_copy;    // a folder whose front library will be loaded whatever is set, or NULL

@@ -2,6 +2,7 @@
 
 #include "catalog/libraries.h"
 #include "os/system.h"
+#include "plan/search_path.h"
 #include "project/variables.h"
 #include "survey/build_files.h"
 #include "workflow/places.h"
@@ -104,5 +105,6 @@ bool find_build_settings(Operation *op, const char *front, BuildSettings *settin
     }
     settings->version = release ? release->cudnn : settings->version;
     add_cuda(op, survey, selection.cuda.release, settings);
-    return true;
+    // They go into the program's run path, or the debugger's PATH.
+    return check_no_separator(ctx, build_runtime_folders(ctx, settings), entry_separator(settings->system));
 }

@@ -137,16 +137,41 @@ bool offer_elevation(Operation *op, const char *folder, List arguments, const ch
         "%s", problem);
 }
 
+static bool fail_elevated(Operation *op, List arguments, const ChildResult *child) {
+    Context *ctx = op->ctx;
+    const json_t *report = json_parse(ctx, child->output);
+    EACH (const char, note, get_texts(ctx, report, "notes")) {
+        add_note(op, note);
+    }
+    if (get_flag(report, "changed")) {
+        put_flag(op->result, "changed", true);
+    }
+
+    const char *by_hand =
+        str_format(ctx, "to see why, run it yourself as administrator: %s", elevated_command(op, arguments));
+    json_t *error = json_object_get(report, "error");
+    if (!get_text(error, "code") || !get_text(error, "message")) {
+        return fail(ctx, "elevation-failed", by_hand, "the step that needs administrator rights ended with status %u",
+                    (unsigned)child->status);
+    }
+    put(op->result, "elevated_error", json_incref(error));
+    return fail(ctx, "elevation-failed", str_or(get_text(error, "hint"), by_hand),
+                "the step that needs administrator rights failed (%s): %s", get_text(error, "code"),
+                get_text(error, "message"));
+}
+
 bool run_elevated(Operation *op, List arguments) {
-    uint32_t status = 0;
-    if (!os_run_elevated(op->ctx, elevated_arguments(op, arguments), &status)) {
+    Context *ctx = op->ctx;
+    List command = elevated_arguments(op, arguments);
+    list_add(ctx, &command, "--json");
+    list_add(ctx, &command, ctx->translator ? "--lang=zh" : "--lang=en");
+
+    ChildResult child;
+    if (!os_run_elevated(ctx, command, &child)) {
         return false;
     }
-    if (status) {
-        return fail(
-            op->ctx, "elevation-failed",
-            str_format(op->ctx, "to see why, run it yourself as administrator: %s", elevated_command(op, arguments)),
-            "the step that needs administrator rights ended with status %u", (unsigned)status);
+    if (child.status) {
+        return fail_elevated(op, arguments, &child);
     }
     put_flag(op->result, "changed", true);
     return true;

@@ -33,6 +33,9 @@ bool choose_versions(Operation *op, const Variables *variables, Selection *selec
         return fail(ctx, "nothing-selected", "add --with VERSION, or pin one for this project: cudnnctl use VERSION",
                     "no version of cuDNN or CUDA is chosen here");
     }
+    if ((cudnn && !check_fits_variables(ctx, cudnn)) || (cuda && !check_fits_variables(ctx, cuda))) {
+        return false;
+    }
     if (cudnn && cuda && release_fit(ctx, cudnn->cudnn, cudnn->cuda, version_cut(cuda->cuda, 2)) == FIT_NO) {
         add_note(op, str_format(ctx, "%s does not work with %s (%s)", release_label(ctx, cudnn),
                                 release_label(ctx, cuda), selection->cuda.reason));

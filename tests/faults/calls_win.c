@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <windows.h>
 
 enum { LONGEST = 4096, KILLED = 137 };
@@ -56,8 +57,16 @@ static BOOL outcome(BOOL succeeded) {
         return fault_strikes(action, first, second) ? refuse() : outcome(REAL(name) arguments);                        \
     }
 
-WRAP(MoveFileExW, (LPCWSTR from, LPCWSTR to, DWORD flags), (from, to, flags),
-     flags &MOVEFILE_WRITE_THROUGH ? "rename-through" : "rename", text_of(from), text_of(to))
+HOOK(BOOL, MoveFileExW, (LPCWSTR from, LPCWSTR to, DWORD flags)) {
+    // Wine, unlike Windows, renames a folder that has open files in it.
+    if (fault_is_scanning() && GetFileAttributesW(from) & FILE_ATTRIBUTE_DIRECTORY) {
+        SetLastError(ERROR_ACCESS_DENIED);
+        return FALSE;
+    }
+    const char *action = flags & MOVEFILE_WRITE_THROUGH ? "rename-through" : "rename";
+    return fault_strikes(action, text_of(from), text_of(to)) ? refuse() : outcome(REAL(MoveFileExW)(from, to, flags));
+}
+
 WRAP(DeleteFileW, (LPCWSTR path), (path), "remove", text_of(path), "")
 WRAP(RemoveDirectoryW, (LPCWSTR path), (path), "remove", text_of(path), "")
 WRAP(CreateDirectoryW, (LPCWSTR path, LPSECURITY_ATTRIBUTES rights), (path, rights), "mkdir", text_of(path), "")
@@ -82,6 +91,11 @@ HOOK(HANDLE, CreateFileW,
 
 HOOK(BOOL, WriteFile, (HANDLE file, LPCVOID bytes, DWORD size, LPDWORD written, LPOVERLAPPED position)) {
     bool is_output = file == GetStdHandle(STD_OUTPUT_HANDLE) || file == GetStdHandle(STD_ERROR_HANDLE);
+    // The note beside a lock is gone with the process too.
+    if (!is_output && strstr(path_of(file), ".cudnnctl-holder")) {
+        return fault_strikes("lock", path_of(file), "") ? refuse()
+                                                        : REAL(WriteFile)(file, bytes, size, written, position);
+    }
     return !is_output && fault_strikes_write(path_of(file), bytes, size)
                ? refuse()
                : REAL(WriteFile)(file, bytes, size, written, position);

@@ -10,6 +10,7 @@
 
 static char mode[16];
 static long chosen, count;
+static unsigned long slept;
 static FILE *trace;
 
 // Children get neither variable.
@@ -33,6 +34,11 @@ bool fault_strikes(const char *action, const char *first, const char *second) {
     if (count == chosen && str_equal(mode, "interrupt")) {
         fault_interrupt();
     }
+    if (str_equal(mode, "pause") && str_starts(action, "rename") && --chosen == 0) {
+        (void)printf("PID %lu\n", os_process_id());
+        (void)fflush(stdout);
+        (void)getchar();
+    }
     if (trace) {
         (void)fprintf(trace, "%s\t%s\t%s\n", action, first, second);
         (void)fflush(trace);
@@ -45,6 +51,10 @@ bool fault_strikes_write(const char *path, const void *bytes, size_t size) {
     bool strikes = fault_strikes("write", path, trace ? bytes_hex(&ctx, (Bytes){bytes, size}) : "");
     ctx_release(&ctx);
     return strikes;
+}
+
+bool fault_is_scanning(void) {
+    return str_equal(mode, "scan") && slept < (unsigned long)chosen * 1000;
 }
 
 bool fault_outcome(bool succeeded) {
@@ -65,5 +75,20 @@ Writers __wrap_os_writers(Context *ctx, const char *path, bool above);
 Writers __wrap_os_writers(Context *ctx, const char *path, bool above) {
     return path_is_inside(path, os_variable(ctx, "FAULT_USERS_OWN")) ? WRITERS_THIS_USER
                                                                      : __real_os_writers(ctx, path, above);
+}
+
+void __real_os_sleep(unsigned milliseconds);
+void __wrap_os_sleep(unsigned milliseconds);
+
+// With FAULT_HURRY, a wait runs out without the time passing.
+void __wrap_os_sleep(unsigned milliseconds) {
+    if (!getenv("FAULT_HURRY")) {
+        __real_os_sleep(milliseconds);
+    }
+    if (str_equal(mode, "impatient") && slept < (unsigned long)chosen * 1000 &&
+        slept + milliseconds >= (unsigned long)chosen * 1000) {
+        fault_interrupt();
+    }
+    slept += milliseconds;
 }
 // NOLINTEND(bugprone-reserved-identifier)

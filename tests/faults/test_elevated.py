@@ -4,19 +4,35 @@ import json
 import os
 import shlex
 import shutil
+import sys
 
 import pytest
 from support import standins as st
 from support.archives import pack
 from support.hosts import tree, write
+from support.places import BUILDS
 from support.stores import store
 from support.sweeps import Sweep
+from support.terminals import agree, fake_sudo
 
 SOMEONE_ELSE = 12345
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to give files away")
 TATTLER = """#include <stdio.h>
 #include <windows.h>
 BOOL WINAPI DllMain(HINSTANCE self, DWORD reason, void *unused) { fclose(fopen(getenv("TATTLE"), "w")); return TRUE; }
+"""
+# The program does not ask when it prints JSON, so only the library can both elevate and give that.
+AGREEING_CALLER = """
+import ctypes, sys
+library = ctypes.CDLL(sys.argv[1])
+library.cudnnctl_request_new.restype = library.cudnnctl_use.restype = ctypes.c_void_p
+library.cudnnctl_result_json.restype = ctypes.c_char_p
+request = ctypes.c_void_p(library.cudnnctl_request_new())
+for name, value in zip(["helper", "argument", "toolkit"], sys.argv[2:]):
+    library.cudnnctl_set(request, name.encode(), value.encode())
+agree = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(lambda user, question: 0)
+library.cudnnctl_set_callbacks(request, None, agree, None)
+print(library.cudnnctl_result_json(ctypes.c_void_p(library.cudnnctl_use(request))).decode())
 """
 
 
@@ -97,6 +113,71 @@ def test_the_elevated_step_places_only_what_was_offered(linux, offered, trick):
     write(manifest, json.dumps(record))
     before = tree(root)
     assert linux.run(*words, status=1).error["code"] == "store-damaged" and tree(root) == before
+
+
+def closed_toolkit(host):
+    root, libraries = st.toolkit(host, root=host.root / "cuda")
+    store(host, "9.5.0")
+    libraries.chmod(0o555)
+    return root
+
+
+@pytest.mark.parametrize(("language", "cause"), [("en", "permission denied"), ("zh", "无法")])
+def test_the_elevated_steps_error_is_shown(host, language, cause):
+    fake_sudo(host, 'exec "$@"')
+    status, screen = agree(host, "use", "9.5", "--toolkit", closed_toolkit(host), "--lang", language)
+    failure = screen[screen.index("no-permission") :]
+    assert status == 1 and cause in failure and "CUDNNCTL_HOME" in failure, screen
+
+
+@pytest.mark.parametrize("sudo", ['exec "$@"', "echo not JSON; exit 7"], ids=["runs", "refuses"])
+def test_the_elevated_steps_error_is_in_the_result(linux, sudo):
+    fake_sudo(linux, sudo)
+    words = [BUILDS["linux"] / "libcudnnctl.so", linux.program, "9.5", closed_toolkit(linux)]
+    result = linux.start(sys.executable, "-c", AGREEING_CALLER, *words).json
+    error = result["error"]
+    assert error["code"] == "elevation-failed"
+    if "exit" in sudo:
+        assert "status 7" in error["message"] and result["elevated_command"] in error["hint"]
+    else:
+        cause = result["elevated_error"]
+        assert cause["code"] == "no-permission" and cause["message"] in error["message"]
+        assert cause["hint"] == error["hint"]
+
+
+def test_the_elevated_step_reports_to_no_file(windows):
+    victim = write(windows.root / "victim-out", "mine")
+    path = windows.native(windows.root / "victim")
+    for name in (path, f"\\..\\..\\{path}"):
+        assert windows.run("recover", "--report-to", name).json["unsettled"] == []
+    assert victim.read_text() == "mine"
+
+
+@pytest.mark.parametrize("command", ["use", "install"])
+def test_what_root_installs_for_everyone_is_readable_whatever_the_umask(isolated, command):
+    isolated.mounts["/etc/ld.so.conf.d"] = write(isolated.root / "conf/other.conf").parent
+    isolated.mounts["/sbin/ldconfig"] = "/bin/true"
+    isolated.set(CUDNNCTL_MACHINE_HOME=isolated.root / "var/lib/cudnnctl")
+    isolated.setup.append("umask 077")
+    archive = store(isolated, "9.5.0")
+    isolated.run(command, "9.5" if command == "use" else archive, "--machine", "--yes")
+    made = [isolated.root / "var", *(isolated.root / "var").rglob("*"), *(isolated.root / "conf").glob("*cudnn*")]
+    assert {"change.json", "manifest.json", "libcudnn.so.9", "00-cudnnctl-cudnn9.conf"} <= {path.name for path in made}
+    for path in made:
+        needed = 0o055 if path.is_dir() else 0o044
+        assert path.stat().st_mode & needed == needed, path
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o644, 0o775], ids=oct)
+def test_a_profile_keeps_its_mode_whatever_the_umask(isolated, mode):
+    profile = write(isolated.root / "user/.bashrc", "echo mine\n")
+    profile.chmod(mode)
+    store(isolated, "9.5.0")
+    isolated.setup.append("umask 077")
+    isolated.run("use", "9.5", "--user", "--yes")
+    assert "cudnn" in profile.read_text() and profile.stat().st_mode & 0o777 == mode
+    isolated.run("undo", "--yes")
+    assert profile.read_text() == "echo mine\n" and profile.stat().st_mode & 0o777 == mode
 
 
 def test_the_machines_path_never_leads_to_a_folder_that_users_can_write(admin):

@@ -1,5 +1,6 @@
 """Old or new, whatever fails, and wherever the process or the power ends."""
 
+import itertools
 import os
 import random
 
@@ -12,6 +13,8 @@ from support.sweeps import REGISTRY_KEYS, Sweep
 
 # How many points of each kind are tried without --every-fault.
 SAMPLE = {"linux": 8, "windows": 2}
+# How a user goes on after a fault.
+SEQUELS = {"recover": Sweep.settled, "the same command": Sweep.run_again, "another command": Sweep.run_other}
 
 
 def archive(host, version="7.6.5"):
@@ -141,12 +144,19 @@ COMMANDS += [use_in_toolkit, use_as_pin, use_for_user, use_for_machine, fix, syn
 COMMANDS += map(undoing, [install_into_toolkit, use_for_python, use_across_volumes, use_for_user, remove])
 
 
+def other_command(host, words):
+    """Installs another release, in the same place if `words` name one."""
+    place = itertools.dropwhile(lambda word: word not in ("--for", "--toolkit", "--user", "--machine"), words)
+    return ["install", archive(host, "7.6.4"), *(list(place) or ["--no-verify"])]
+
+
 @pytest.fixture(params=COMMANDS, ids=lambda prepare: prepare.__name__)
 def sweep(request, host, mirror):
     uses_registry = host.windows and request.param.__name__.endswith(("user", "machine"))
     if uses_registry:
         host.store_value(REGISTRY_KEYS[0], "Path", r"C:\mine;C:\other")
-    sweep = Sweep(host, request.param(host, mirror), uses_registry)
+    words = request.param(host, mirror)
+    sweep = Sweep(host, words, uses_registry, other_command(host, words))
     yield sweep
     sweep.restore()
 
@@ -154,10 +164,12 @@ def sweep(request, host, mirror):
 class Points:
     """Chooses which to try, and counts them."""
 
-    def __init__(self, request, system):
+    def __init__(self, request, system, sequels=tuple(SEQUELS)):
         self.random = random.Random(request.node.name)
         self.sample = None if request.config.getoption("--every-fault") else SAMPLE[system]
         self.count = request.node.user_properties.append
+        self.sequels = sequels
+        self.turns = itertools.cycle(self.random.sample(sequels, len(sequels)))
 
     def among(self, kind, count, share=1):
         numbers = range(1, count + 1)
@@ -165,16 +177,28 @@ class Points:
         self.count(("fault points", (kind, len(numbers))))
         return numbers
 
+    def go_on(self, sweep, what):
+        """Tries the next sequel, or every one. Returns the states that the fault turned out to have left."""
+        names = [next(self.turns)] if self.sample else self.sequels
+        wreck = sweep.save() if len(names) > 1 else None
+        states = set()
+        for name in names:
+            if states:
+                sweep.restore(wreck)
+            states.add(SEQUELS[name](sweep, what))
+            self.count(("fault points", (f"followed by {name}", 1)))
+        return states
+
 
 def fail_and_kill(sweep, points):
     for mode in ("once", "from", "kill"):
         for number in points.among(mode, len(sweep.calls)):
             outcome, what = sweep.strike(mode, number)
-            state = sweep.settled(what)
+            states = points.go_on(sweep, what)
             if mode != "kill":
                 assert outcome.json.get("error", {"hint": "none"})["hint"], what
-                assert state == "new" or outcome.status, f"{what}: success was reported, but not kept"
-                assert state == "old" or not outcome.status or "recover" in outcome.out, f"{what}: {outcome.out}"
+                assert states == {"new"} or outcome.status, f"{what}: success was reported, but not kept"
+                assert states == {"old"} or not outcome.status or "recover" in outcome.out, f"{what}: {outcome.out}"
 
 
 def interrupt(sweep, points):
@@ -192,13 +216,12 @@ def kill_recovery(sweep, points):
     for first in {(begun + finished) // 2, finished}:
         _, what = sweep.strike("kill", first)
         assert "interrupted-change" in sweep.host.run("doctor", sweep.host.root / "temp", status=1).codes("error"), what
-        wreck, registry = power_loss.read_folder(sweep.host.root), sweep.registry()
+        wreck, registry = sweep.save()
         _, calls = sweep.traced(["recover"])
         for second in points.among("recovery", len(calls), 2):
-            power_loss.write_folder(sweep.host.root, wreck)
-            sweep.restore_registry(registry)
+            sweep.restore((wreck, registry))
             sweep.run(["recover"], FAULT=f"kill {second}")
-            sweep.settled(f"{what}, and its recovery at {second}")
+            points.go_on(sweep, f"{what}, and its recovery at {second}")
             if not sweep.uses_registry:
                 cut_power(sweep, wreck, calls[:second], 0.5, points, f"{what}, and its recovery at {second}")
 
@@ -214,7 +237,7 @@ def cut_power(sweep, start, calls, chance, points, what):
     ]
     power_loss.Disk(sweep.host.root, start, calls, one_order=sweep.host.windows).lose_power(chance, points.random)
     points.count(("fault points", ("power", 1)))
-    return sweep.settled(f"power lost after {what}, keeping {chance}")
+    return points.go_on(sweep, f"power lost after {what}, keeping {chance}")
 
 
 def lose_power(sweep, points):
@@ -227,14 +250,23 @@ def lose_power(sweep, points):
         for chance in chances:
             is_written = ("registry" if chance else "registry-flush") in actions
             sweep.restore_registry(written if is_written else sweep.start_registry)
-            state = cut_power(sweep, sweep.start, sweep.calls[:number], chance, points, sweep.describe("call", number))
-            assert state == "new" or number < len(sweep.calls), "a finished command was lost"
+            states = cut_power(sweep, sweep.start, sweep.calls[:number], chance, points, sweep.describe("call", number))
+            assert states == {"new"} or number < len(sweep.calls), "a finished command was lost"
 
 
 def test_old_or_new(request, sweep):
     points = Points(request, sweep.host.system)
     for trial in (fail_and_kill, interrupt, kill_recovery, lose_power):
         trial(sweep, points)
+
+
+@pytest.mark.parametrize("named", [[], ["2"]], ids=["last", "by id"])
+def test_an_interrupted_undo_is_finished_by_its_rerun_and_no_older_change_is_undone(linux, named):
+    linux.run(*use_in_toolkit(linux, None), "--yes")
+    sweep = Sweep(linux, ["undo", *named])
+    sweep.strike("kill", len(sweep.calls) // 2)
+    assert sweep.run_again("killed") == "old"
+    assert [change["state"] for change in linux.run("history").json["changes"]] == ["applied", "undone"]
 
 
 def test_the_shipped_program_has_no_fault_hooks(host):
@@ -246,4 +278,4 @@ def test_a_program_that_did_not_flush_would_be_caught(request, linux, unflushed)
     sweep = Sweep(linux, install_into_toolkit(linux, None))
     sweep.calls = [call for call in sweep.calls if not (call[0] == "flush" and unflushed(call[1]))]
     with pytest.raises(AssertionError, match="power lost|was lost"):
-        lose_power(sweep, Points(request, "linux"))
+        lose_power(sweep, Points(request, "linux", ["recover"]))

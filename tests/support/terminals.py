@@ -9,6 +9,8 @@ import subprocess
 import termios
 import tty
 
+from support.hosts import write
+
 ESCAPES = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]|\x1b].*?\x07")
 PATIENCE = 120
 
@@ -53,3 +55,10 @@ def agree(host, *words, yes="y"):
     status, screen = on_terminal(host, words, answer=answer)
     screen = re.sub(r"\x1b\[(\d+)C", lambda moved: " " * int(moved[1]), screen)
     return status, ESCAPES.sub("", screen).replace("\r\n", "\n")
+
+
+def fake_sudo(host, script):
+    """Wine needs none: it grants "runas" without asking."""
+    if not host.windows:
+        write(host.root / "tools/sudo", f"#!/bin/sh\n{script}\n").chmod(0o755)
+        host.env["PATH"] = f"{host.root}/tools:{host.env['PATH']}"

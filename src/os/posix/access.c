@@ -5,10 +5,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
+
+enum { LARGEST_LOCK_TABLE = 1024 * 1024, LONGEST_COMMAND = 1000 };
 
 bool os_can_write(Context *ctx, const char *folder) {
     (void)ctx;
@@ -91,13 +96,68 @@ LockOutcome os_try_lock(Context *ctx, const char *folder, Lock **lock) {
     return busy ? LOCK_BUSY : LOCK_FAILED;
 }
 
-bool os_is_locked(Context *ctx, const char *folder) {
+static const char *locked_path(Context *ctx, const char *folder) {
     const char *file = path_join(ctx, folder, ".cudnnctl-lock");
-    int descriptor = open(os_stat(ctx, file).kind == FILE_REGULAR ? file : folder, O_RDONLY | O_CLOEXEC);
+    return os_stat(ctx, file).kind == FILE_REGULAR ? file : folder;
+}
+
+bool os_is_locked(Context *ctx, const char *folder) {
+    int descriptor = open(locked_path(ctx, folder), O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) {
         return false;
     }
     bool locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     close(descriptor);
     return locked;
+}
+
+static bool has_open(Context *ctx, unsigned long process, const struct stat *file) {
+    const char *descriptors = str_format(ctx, "/proc/%lu/fd", process);
+    List names = {0};
+    os_list(ctx, descriptors, &names);
+    EACH (const char, name, names) {
+        struct stat opened;
+        if (stat(path_join(ctx, descriptors, name), &opened) == 0 && opened.st_dev == file->st_dev &&
+            opened.st_ino == file->st_ino) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *command_of(Context *ctx, unsigned long process) {
+    Bytes line;
+    if (!read_head(ctx, str_format(ctx, "/proc/%lu/cmdline", process), LONGEST_COMMAND, &line) || !line.size) {
+        return NULL;
+    }
+    List words = {0};
+    for (size_t at = 0; at < line.size; at += strlen(list_last(words)) + 1) {
+        list_add(ctx, &words, line.data + at);
+    }
+    return str_join(ctx, words, " ");
+}
+
+Holder os_lock_holder(Context *ctx, const char *folder) {
+    // A line of /proc/locks: 1: FLOCK ADVISORY WRITE 4711 fe:00:131 0 EOF
+    enum { KIND = 1, PROCESS = 4, FILE_ID = 5 };
+    struct stat file;
+    const char *table = read_text(ctx, "/proc/locks", LARGEST_LOCK_TABLE);
+    if (!table || stat(locked_path(ctx, folder), &file) != 0) {
+        return (Holder){0};
+    }
+
+    const char *device = str_format(ctx, "%02x:%02x:", major(file.st_dev), minor(file.st_dev));
+    const char *same_inode = str_format(ctx, "*:%llu", (unsigned long long)file.st_ino);
+    EACH (const char, line, str_split(ctx, table, "\n")) {
+        List fields = str_split(ctx, line, " ");
+        if (!str_equal(list_at(fields, KIND), "FLOCK") || !str_match(list_at(fields, FILE_ID), same_inode)) {
+            continue;
+        }
+        // On Btrfs the table names another device than stat does.
+        unsigned long process = strtoul(list_at(fields, PROCESS), NULL, 10);
+        if (str_starts(list_at(fields, FILE_ID), device) || has_open(ctx, process, &file)) {
+            return (Holder){process, command_of(ctx, process)};
+        }
+    }
+    return (Holder){0};
 }

@@ -22,10 +22,16 @@ Writers os_writers(Context *ctx, const char *path, bool above) {
     return status.st_uid == geteuid() ? WRITERS_THIS_USER : WRITERS_ITS_OWNER;
 }
 
+static void restore_umask(void *mask) {
+    umask(*(mode_t *)mask);
+}
+
 bool os_make_guarded_folder(Context *ctx, const char *path, bool for_this_user) {
     // sudo hands on the user's umask, and what is installed for everyone must be readable by everyone.
     if (!for_this_user) {
-        umask(022);
+        mode_t *earlier = NEW(ctx, mode_t);
+        ctx_defer(ctx, restore_umask, earlier);
+        *earlier = umask(022);
     }
     return make_folders(ctx, path);
 }

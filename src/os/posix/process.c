@@ -103,21 +103,38 @@ bool os_process_files(Context *ctx, unsigned long id, List *paths) {
     return true;
 }
 
-bool os_run_elevated(Context *ctx, List arguments, uint32_t *status) {
+bool os_run_elevated(Context *ctx, List arguments, ChildResult *result) {
     List command = list_of(ctx, "sudo");
     list_add_all(ctx, &command, arguments);
-    // The caller reports the outcome; sudo's prompt and the child's errors still reach the terminal.
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    pid_t child;
-    int error = posix_spawnp(&child, "sudo", &actions, NULL, list_items(ctx, command), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    errno = error;
-    int ending = 0;
-    if (error || waitpid(child, &ending, 0) < 0) {
+    char **words = list_items(ctx, command);
+    char *output = ctx_alloc(ctx, CHILD_OUTPUT_LIMIT + 1);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) {
         return fail_system(ctx, "start", "sudo");
     }
-    *status = WIFEXITED(ending) ? (uint32_t)WEXITSTATUS(ending) : 1;
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    pid_t child;
+    int error = posix_spawnp(&child, "sudo", &actions, NULL, words, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    if (error) {
+        close(ends[0]);
+        errno = error;
+        return fail_system(ctx, "start", "sudo");
+    }
+
+    size_t used = 0;
+    int ending = 0;
+    pid_t ended;
+    while ((ended = waitpid(child, &ending, WNOHANG)) == 0) {
+        collect(ends[0], 50, output, &used);
+    }
+    while (used < CHILD_OUTPUT_LIMIT && collect(ends[0], 0, output, &used)) {
+    }
+    close(ends[0]);
+    *result = (ChildResult){CHILD_EXITED, ended > 0 && WIFEXITED(ending) ? (uint32_t)WEXITSTATUS(ending) : 1, output};
     return true;
 }

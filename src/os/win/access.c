@@ -1,11 +1,15 @@
 #include "os/access.h"
 
 #include "os/failure.h"
-#include "os/file.h"
+#include "os/files.h"
 #include "os/system.h"
 #include "os/win/wide.h"
 
 #include <restartmanager.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_NOTE = 1000 };
 
 // A file that disappears when its handle closes, even if the process is killed.
 static HANDLE create_passing_file(Context *ctx, const char *folder, const char *name) {
@@ -59,9 +63,9 @@ static List ask_restart_manager(Context *ctx, const char *path) {
     if (enlist(session, 1, &file, 0, NULL, 0, NULL) == ERROR_SUCCESS &&
         get_list(session, &needed, &count, processes, &reasons) == ERROR_SUCCESS) {
         for (UINT i = 0; i < count && i < needed; i++) {
-            list_add(ctx, &holders,
-                     str_format(ctx, "%s (process %lu)", narrow(ctx, processes[i].strAppName),
-                                processes[i].Process.dwProcessId));
+            Holder *holder = NEW(ctx, Holder);
+            *holder = (Holder){processes[i].Process.dwProcessId, narrow(ctx, processes[i].strAppName)};
+            list_add(ctx, &holders, holder);
         }
     }
     end(session);
@@ -78,7 +82,12 @@ const char *os_file_holder(Context *ctx, const char *path) {
     if (GetLastError() != ERROR_SHARING_VIOLATION) {
         return NULL;
     }
-    return str_or(str_join(ctx, ask_restart_manager(ctx, path), ", "), "another program");
+
+    List names = {0};
+    EACH (const Holder, holder, ask_restart_manager(ctx, path)) {
+        list_add(ctx, &names, str_format(ctx, "%s (process %lu)", holder->command, holder->id));
+    }
+    return str_or(str_join(ctx, names, ", "), "another program");
 }
 
 const char *os_folder_identity(Context *ctx, const char *folder) {
@@ -97,15 +106,48 @@ const char *os_folder_identity(Context *ctx, const char *folder) {
     return str_format(ctx, "%lx-%lx%08lx", data.dwVolumeSerialNumber, data.nFileIndexHigh, data.nFileIndexLow);
 }
 
+// The lock's file shares nothing, not even reading, so a note beside it says who holds it.
 struct Lock {
-    HANDLE file;
+    HANDLE file, note;
 };
 
-void os_unlock(Lock *lock) {
-    if (lock->file != INVALID_HANDLE_VALUE) {
-        CloseHandle(lock->file);
-        lock->file = INVALID_HANDLE_VALUE;
+static const char *note_path(Context *ctx, const char *folder) {
+    return path_join(ctx, folder, ".cudnnctl-holder");
+}
+
+// Other users may read the note, and the arguments of a program that uses the library may be secret.
+static const char *own_command(Context *ctx) {
+    const char *program = os_own_program(ctx);
+    return str_match(path_name(program), "cudnnctl*") ? narrow(ctx, GetCommandLineW()) : program;
+}
+
+static HANDLE leave_note(Context *ctx, const char *folder) {
+    const char *text = str_format(ctx, "%lu %s", GetCurrentProcessId(), own_command(ctx));
+    const wchar_t *path = widen_path(ctx, note_path(ctx, folder));
+    // A power loss leaves one behind. It is not reused, since it could be a link to any file.
+    if (GetFileAttributesW(path) != INVALID_FILE_ATTRIBUTES) {
+        DeleteFileW(path);
     }
+    HANDLE note =
+        CreateFileW(path, GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE, NULL, CREATE_NEW,
+                    FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE | FILE_FLAG_OPEN_REPARSE_POINT, NULL);
+    if (note != INVALID_HANDLE_VALUE) {
+        DWORD written;
+        WriteFile(note, text, (DWORD)strlen(text), &written, NULL);
+    }
+    return note;
+}
+
+static void close_once(HANDLE *handle) {
+    if (*handle != INVALID_HANDLE_VALUE) {
+        CloseHandle(*handle);
+        *handle = INVALID_HANDLE_VALUE;
+    }
+}
+
+void os_unlock(Lock *lock) {
+    close_once(&lock->note);
+    close_once(&lock->file);
 }
 
 static void unlock_with_context(void *lock) {
@@ -116,8 +158,9 @@ LockOutcome os_try_lock(Context *ctx, const char *folder, Lock **lock) {
     HANDLE handle = create_passing_file(ctx, folder, ".cudnnctl-lock");
     if (handle != INVALID_HANDLE_VALUE) {
         *lock = NEW(ctx, Lock);
-        (*lock)->file = handle;
+        **lock = (Lock){handle, INVALID_HANDLE_VALUE};
         ctx_defer(ctx, unlock_with_context, *lock);
+        (*lock)->note = leave_note(ctx, folder);
         return LOCK_TAKEN;
     }
     DWORD error = GetLastError();
@@ -130,12 +173,28 @@ LockOutcome os_try_lock(Context *ctx, const char *folder, Lock **lock) {
     return LOCK_FAILED;
 }
 
-bool os_is_locked(Context *ctx, const char *folder) {
-    HANDLE handle = CreateFileW(widen_path(ctx, path_join(ctx, folder, ".cudnnctl-lock")), GENERIC_READ,
-                                FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL, OPEN_EXISTING, 0, NULL);
+static bool is_open_for_writing(Context *ctx, const char *path) {
+    HANDLE handle = CreateFileW(widen_path(ctx, path), GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE, NULL,
+                                OPEN_EXISTING, 0, NULL);
     if (handle == INVALID_HANDLE_VALUE) {
         return GetLastError() == ERROR_SHARING_VIOLATION;
     }
     CloseHandle(handle);
     return false;
+}
+
+bool os_is_locked(Context *ctx, const char *folder) {
+    return is_open_for_writing(ctx, path_join(ctx, folder, ".cudnnctl-lock"));
+}
+
+Holder os_lock_holder(Context *ctx, const char *folder) {
+    const char *note = note_path(ctx, folder);
+    const char *text = is_open_for_writing(ctx, note) ? read_text(ctx, note, LONGEST_NOTE) : NULL;
+    if (str_match(text, "#* *")) {
+        return (Holder){strtoul(text, NULL, 10), str_after(text, " ")};
+    }
+
+    // The first release leaves no note.
+    const Holder *holder = list_at(ask_restart_manager(ctx, path_join(ctx, folder, ".cudnnctl-lock")), 0);
+    return holder ? *holder : (Holder){0};
 }

@@ -1,9 +1,10 @@
 #include "os/file.h"
 
 #include "os/failure.h"
+#include "os/win/retry.h"
 #include "os/win/wide.h"
 
-enum { SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, LONGEST_RETRY_MS = 1280 };
+enum { SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE };
 
 static const int64_t ticks_per_second = 10000000;
 static const int64_t seconds_before_1970 = 11644473600;
@@ -14,25 +15,13 @@ struct File {
     HANDLE handle;
 };
 
-// Scanners hold new files for a moment. Waits twice as long each time, for 2.5 s in all.
-static bool worth_retrying(DWORD *wait_ms, bool also_if_denied) {
-    DWORD error = GetLastError();
-    *wait_ms = *wait_ms ? *wait_ms * 2 : 10;
-    if ((error != ERROR_SHARING_VIOLATION && !(also_if_denied && error == ERROR_ACCESS_DENIED)) ||
-        *wait_ms > LONGEST_RETRY_MS) {
-        return false;
-    }
-    Sleep(*wait_ms);
-    return true;
-}
-
 HANDLE open_existing(Context *ctx, const char *path, DWORD access) {
     const wchar_t *wide = widen_path(ctx, path);
     HANDLE handle;
-    DWORD wait_ms = 0;
+    unsigned waited_ms = 0;
     do {
         handle = CreateFileW(wide, access, SHARE_ALL, NULL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, NULL);
-    } while (handle == INVALID_HANDLE_VALUE && worth_retrying(&wait_ms, false));
+    } while (handle == INVALID_HANDLE_VALUE && retry_opening(&waited_ms));
     return handle;
 }
 
@@ -219,16 +208,15 @@ void os_unmap(Bytes bytes) {
 RenameOutcome os_rename(Context *ctx, const char *from, const char *to) {
     const wchar_t *wide_from = widen_path(ctx, from);
     const wchar_t *wide_to = widen_path(ctx, to);
-    DWORD wait_ms = 0;
+    Attempt attempt = {.action = "move", .path = from, .destination = to};
     do {
         if (MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH)) {
             return RENAME_DONE;
         }
-    } while (worth_retrying(&wait_ms, true));
-    if (GetLastError() == ERROR_NOT_SAME_DEVICE) {
-        return RENAME_OTHER_VOLUME;
-    }
-    fail_system(ctx, "move", from);
+        if (GetLastError() == ERROR_NOT_SAME_DEVICE) {
+            return RENAME_OTHER_VOLUME;
+        }
+    } while (retry_attempt(ctx, &attempt));
     return RENAME_FAILED;
 }
 
@@ -241,13 +229,13 @@ bool os_remove(Context *ctx, const char *path) {
     if (attributes & FILE_ATTRIBUTE_READONLY) {
         SetFileAttributesW(wide, attributes & ~(DWORD)FILE_ATTRIBUTE_READONLY);
     }
-    DWORD wait_ms = 0;
+    Attempt attempt = {.action = "remove", .path = path};
     do {
         if (attributes & FILE_ATTRIBUTE_DIRECTORY ? RemoveDirectoryW(wide) : DeleteFileW(wide)) {
             return true;
         }
-    } while (worth_retrying(&wait_ms, true));
-    return fail_system(ctx, "remove", path);
+    } while (retry_attempt(ctx, &attempt));
+    return false;
 }
 
 bool os_make_folder(Context *ctx, const char *path) {

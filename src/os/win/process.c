@@ -160,7 +160,55 @@ bool os_process_files(Context *ctx, unsigned long id, List *paths) {
 
 typedef BOOL(WINAPI *ShellExecuteCall)(SHELLEXECUTEINFOW *);
 
-bool os_run_elevated(Context *ctx, List arguments, uint32_t *status) {
+static void close_handle(void *handle) {
+    CloseHandle(handle);
+}
+
+// UAC hands on no handles, so the child opens these pipes by name (console_report_to). Only this user and the
+// administrators may write to them.
+static HANDLE listen_on(Context *ctx, const char *number, const char *stream) {
+    const char *name = str_format(ctx, "\\\\.\\pipe\\cudnnctl-%s-%s", number, stream);
+    HANDLE pipe = CreateNamedPipeW(widen(ctx, name), PIPE_ACCESS_INBOUND | FILE_FLAG_FIRST_PIPE_INSTANCE,
+                                   PIPE_REJECT_REMOTE_CLIENTS, 1, 0, CHILD_OUTPUT_LIMIT, 0, NULL);
+    if (pipe == INVALID_HANDLE_VALUE) {
+        fail_system(ctx, "create", name);
+        return NULL;
+    }
+    ctx_defer(ctx, close_handle, pipe);
+    return pipe;
+}
+
+// The child's window is hidden, so what it says while it waits is passed on, line by line.
+static ChildResult follow_elevated(Context *ctx, HANDLE child, HANDLE output_pipe, HANDLE error_pipe) {
+    char *output = ctx_alloc(ctx, CHILD_OUTPUT_LIMIT + 1);
+    char *notices = ctx_alloc(ctx, CHILD_OUTPUT_LIMIT + 1);
+    size_t output_size = 0;
+    size_t notices_size = 0;
+    const char *unsaid = notices;
+    bool running;
+    do {
+        running = WaitForSingleObject(child, 20) == WAIT_TIMEOUT;
+        while (collect(output_pipe, output, &output_size) || collect(error_pipe, notices, &notices_size)) {
+        }
+        for (const char *end; (end = strchr(unsaid, '\n')); unsaid = end + 1) {
+            ctx_notice(ctx, str_slice(ctx, unsaid, (size_t)(end - unsaid)));
+        }
+    } while (running);
+
+    DWORD status = 1;
+    GetExitCodeProcess(child, &status);
+    return (ChildResult){CHILD_EXITED, status, output};
+}
+
+bool os_run_elevated(Context *ctx, List arguments, ChildResult *result) {
+    const char *number = str_format(ctx, "%lu%llu", GetCurrentThreadId(), (unsigned long long)os_now());
+    HANDLE output_pipe = listen_on(ctx, number, "out");
+    HANDLE error_pipe = listen_on(ctx, number, "error");
+    if (!output_pipe || !error_pipe) {
+        return false;
+    }
+    list_add(ctx, &arguments, str_format(ctx, "--report-to=%s", number));
+
     const char *program = list_at(arguments, 0);
     ShellExecuteCall execute = (ShellExecuteCall)system_function(L"shell32.dll", "ShellExecuteExW");
     SHELLEXECUTEINFOW request = {.cbSize = sizeof request,
@@ -172,10 +220,7 @@ bool os_run_elevated(Context *ctx, List arguments, uint32_t *status) {
     if (!execute || !execute(&request) || !request.hProcess) {
         return fail_system(ctx, "start as administrator", program);
     }
-    DWORD code = 1;
-    WaitForSingleObject(request.hProcess, INFINITE);
-    GetExitCodeProcess(request.hProcess, &code);
-    CloseHandle(request.hProcess);
-    *status = code;
+    ctx_defer(ctx, close_handle, request.hProcess);
+    *result = follow_elevated(ctx, request.hProcess, output_pipe, error_pipe);
     return true;
 }
