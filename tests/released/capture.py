@@ -219,7 +219,10 @@ def anonymous_linux(private_cache):
 
 @pytest.mark.parametrize(
     ("system", "build"),
-    [pytest.param(system, build, id=f"{system}-{build.__name__}") for system, _, build in set(SCENARIOS.values())],
+    [
+        pytest.param(system, build, id=f"{system}-{build.__name__}")
+        for system, _, build in dict.fromkeys(SCENARIOS.values())
+    ],
 )
 def test_snapshot(request, system, build):
     host = as_released(request.getfixturevalue("anonymous_linux" if system == "linux" else system))

@@ -3,10 +3,12 @@
 A tour asserts nothing itself: `call` records each result's outline, under the words that were typed.
 """
 
+import contextlib
 import hashlib
 import json
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 from released.recipes import QUIETLY, old_program, old_toolkit
@@ -15,6 +17,7 @@ from support import frameworks as fw
 from support import standins as st
 from support.archives import pack
 from support.hosts import write
+from support.mirror import Mirror
 
 TOURS = {}
 # Keys whose values are for programs to compare, so that another value is another meaning. So is every boolean.
@@ -59,11 +62,9 @@ def take_tour(name, host, mirror):
     def call(*words):
         typed = " ".join(word.name if isinstance(word, Path) else word for word in words)
         typed = re.sub(r"(--pid|--sha256) \w+", r"\1", typed)
-        while typed in outlines:
-            typed += ", again"
-        outcome = host.start(host.program, "--json", *words)
-        outlines[typed] = outline(outcome)
-        return outcome
+        if typed in outlines:
+            typed += f" (call {len(outlines) + 1})"
+        outlines[typed] = outline(host.start(host.program, "--json", *words))
 
     TOURS[name][0](host, call, mirror)
     return outlines
@@ -220,6 +221,7 @@ def bad_archives(host, call, _):
         write(host.root / "a.part1.rar", archives.rar5_volumes(files, 2)[0]),
         archives.seven_zip(host.root / "password.7z", files, "-psecret"),
         archives.seven_zip(host.root / "deflate64.7z", files, "-m0=Deflate64"),
+        pack(host.root / "long-name.zip", {"x" * 5000: b""}),
         pack(host.root / "other.zip", {"readme.txt": b"x"}),
         pack(host.root / "escaping.zip", files | {"../x": b"x"}),
         pack(host.root / "incomplete.zip", {name: data for name, data in files.items() if "heuristic" not in name}),
@@ -243,11 +245,17 @@ def bad_downloads(host, call, mirror):
     call("install", "9.41", *download)
     call("install", "9.5", "--cuda", "13", *download)
     call("install", "9.5", "--source", "nvidia", *download)
-    call("install", "8.0.5", "--cuda", "10.1", *download)
     call("install", "cuda@10.1", *download)
     mirror.faulty, mirror.lasting_fault = (".json",), "html"
     shutil.rmtree(host.home / "cache", ignore_errors=True)
     call("install", "9.40", *download)
+
+    pem = host.root / "server.pem"
+    words = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1"
+    subprocess.run([*words.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
+    with contextlib.closing(Mirror(pem)) as untrusted:
+        untrusted.serve(host)
+        call("install", "9.40", *download)
 
 
 @tour("linux")
@@ -267,7 +275,10 @@ def bad_requests(host, call, _):
     huge.unlink()
     call("doctor", write(host.root / "main.py", "print()"))
     call("doctor", "--from", write(host.root / "cut.json", "[1"))
-    call("snapshot", "-o", host.root / "temp")
+    private = write(host.root / "private.log", "x")
+    private.chmod(0)
+    call("explain", private)
+    call("snapshot", "-o", host.root / "temp", "--yes")
 
     for version, cuda in [("9.5.0", "11"), ("9.5.0", "12"), ("9.1.0", "12")]:
         host.run("install", archive(host, version, cuda), *QUIETLY)
@@ -288,7 +299,7 @@ def bad_requests(host, call, _):
     call("remove", "9.1")
     call("remove", "9.1", "--yes")
 
-    write(host.root / "requirements-cudnn.txt", "mine")
+    write(host.root / "requirements.txt", "torch")
     call("lock", "--with", "9.5+cuda12", "--offline", "--yes")
     call("lock", "--export", "pip", "--yes")
     write(host.root / "cudnnctl.lock", "{}")
@@ -299,7 +310,46 @@ def bad_requests(host, call, _):
     write(host.root / ".cudnnctl-version", "newest")
     call("env")
     del host.env["CUDNNCTL_HOME"], host.env["HOME"]
-    call("use", "9.5", "--user", "--yes")
+    call("history", "--forget", "1", "--dry-run")
+
+
+@tour("linux")
+def bad_places(host, call, _):
+    env = pythons.venv(host)
+    fw.onnxruntime(env)
+    fw.pip_cuda(env)
+    host.cwd = env.folder.parent
+    path = archive(host, "9.5.0", "12")
+    host.run("install", path, *QUIETLY)
+    host.run("lock", "--with", "9.5", "--offline", "--yes")
+
+    (host.home / "journal").chmod(0o777)
+    call("undo", "--yes")
+
+    root = st.toolkit(host)[0]
+    root.chmod(0o777)
+    host.set(CUDNNCTL_HOME=host.root / "a:b")
+    host.mounts["/etc/ld.so.conf.d"] = write(host.root / "conf/other.conf").parent
+    call("use", "cuda@12.4", "--machine", "--dry-run")
+    call("fix", env.folder, "--dry-run")
+    call("install", path, "--user", *QUIETLY)
+
+    (host.root / "small").mkdir()
+    host.setup.append(f"mount -t tmpfs -o size=8k none {host.root}/small")
+    host.set(CUDNNCTL_HOME=host.root / "small")
+    call("install", path, *QUIETLY)
+
+
+@tour("windows")
+def refusals(host, call, mirror):
+    mirror.serve(host)
+    call("install", "8.0.5", "--cuda", "10.1")
+
+    folder = old_program(host)
+    front = host.native(folder / "cudnn64_7.dll")
+    waiting = f"import ctypes; ctypes.CDLL({front!r}); print('PID 0', flush=True); input()"
+    with host.hold(pythons.base_python(host) / "python.exe", "-c", waiting):
+        call("install", archive(host, "7.6.5", "10.1"), "--for", folder, *QUIETLY)
 
 
 @tour("linux")
