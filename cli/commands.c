@@ -11,7 +11,7 @@ static const struct {
     {"env", show_env},       {"verify", show_verify},   {"bench", show_bench},       {"list", show_list},
     {"remove", show_remove}, {"history", show_history}, {"undo", show_undo},         {"recover", show_recover},
     {"lock", show_lock},     {"sync", show_sync},       {"flags", show_build_flags}, {"snapshot", show_snapshot},
-    {"diff", show_diff},
+    {"diff", show_diff},     {"unuse", show_unuse},     {"clean", show_clean},
 };
 
 Presenter *presenter_of(const Command *command) {

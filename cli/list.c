@@ -26,8 +26,40 @@ static void show_stored(Value release, Style style) {
         print_to(STREAM_OUT, FAINT, "    not in use\n");
     }
     EACH_ITEM (use, release, "used_by") {
-        print("    %-8s %s (change %s)\n", text_of(use, "kind"), text_of(use, "path"), text_of(use, "change"));
+        if (text_or(use, "change", NULL)) {
+            print("    %-8s %s (change %s)\n", text_of(use, "kind"), text_of(use, "path"), text_of(use, "change"));
+        } else {
+            print("    %-8s %s\n", text_of(use, "kind"), text_of(use, "path"));
+        }
     }
+}
+
+// Those that the stored versions do not account for, and those that are amiss.
+static void show_other_places(Value result) {
+    bool has_heading = false;
+    EACH_ITEM (place, result, "places") {
+        const char *problem = text_or(place, "problem", NULL);
+        if (flag_of(place, "stored") && !problem) {
+            continue;
+        }
+        if (!has_heading) {
+            print("Also in these places; `cudnnctl unuse` takes it out:\n");
+            has_heading = true;
+        }
+        print("    %-8s %s: %s\n", text_of(place, "kind"), text_of(place, "path"), text_of(place, "label"));
+        if (problem) {
+            print_to(STREAM_OUT, CAUTION, "             %s\n", problem);
+        }
+    }
+}
+
+static void show_disk(Value disk) {
+    if (!cudnnctl_number(cudnnctl_member(disk, "total"))) {
+        return;
+    }
+    print("Disk: %s stored, %s of downloads, %s of backups\n", size_of(disk, "store").text, size_of(disk, "cache").text,
+          size_of(disk, "backups").text);
+    print_to(STREAM_OUT, FAINT, "`cudnnctl clean` frees what nothing needs.\n");
 }
 
 void show_list(Value result, Style style) {
@@ -41,7 +73,9 @@ void show_list(Value result, Style style) {
     EACH_ITEM (release, result, "versions") {
         show_stored(release, style);
     }
+    show_other_places(result);
     EACH_ITEM (active, result, "active") {
         print("Active here: %s, %s\n", text_of(active, "label"), text_of(active, "reason"));
     }
+    show_disk(cudnnctl_member(result, "disk"));
 }

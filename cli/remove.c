@@ -1,3 +1,4 @@
+// remove, unuse and clean.
 #include "changes.h"
 #include "sections.h"
 
@@ -10,5 +11,29 @@ void show_remove(Value result, Style style) {
     } else {
         print("Removed %s from the store, as change %s.\n", text_of(cudnnctl_member(result, "release"), "label"),
               text_of(result, "change"));
+    }
+}
+
+void show_unuse(Value result, Style style) {
+    show_steps(STREAM_OUT, result, style.verbose || flag_of(result, "dry_run"));
+    if (flag_of(result, "dry_run") || text_or(result, "change", NULL)) {
+        show_ending(result);
+    } else {
+        print("There was nothing to take out; nothing changed.\n");
+    }
+}
+
+void show_clean(Value result, Style style) {
+    (void)style;
+    EACH_ITEM (item, result, "items") {
+        print("  %s\n", text_of(item, "label"));
+    }
+    if (!count_of(result, "items")) {
+        print("There is nothing to free.\n");
+    } else if (flag_of(result, "dry_run")) {
+        print("Deleting these would free %s.\n", size_of(result, "freed").text);
+        show_ending(result);
+    } else {
+        print("Deleted these, which freed %s.\n", size_of(result, "freed").text);
     }
 }

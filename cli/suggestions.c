@@ -15,7 +15,9 @@ static const char *const synonyms[][2] = {{"doctor", " check diagnose status inf
                                           {"verify", " test validate "},
                                           {"bench", " benchmark "},
                                           {"list", " ls versions "},
-                                          {"remove", " uninstall rm delete clean "},
+                                          {"remove", " uninstall rm delete "},
+                                          {"unuse", " deactivate unpin unlink disable "},
+                                          {"clean", " gc prune purge cleanup "},
                                           {"history", " log "},
                                           {"undo", " rollback revert restore "},
                                           {"completions", " completion man "}};

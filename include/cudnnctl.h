@@ -91,6 +91,7 @@ cudnnctl_result *cudnnctl_bench(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_fix(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_install(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_use(const cudnnctl_request *request);
+cudnnctl_result *cudnnctl_unuse(const cudnnctl_request *request); // takes cudnnctl's files or entries out of a place
 cudnnctl_result *cudnnctl_remove(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_lock(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_sync(const cudnnctl_request *request);
@@ -99,6 +100,7 @@ cudnnctl_result *cudnnctl_flags(const cudnnctl_request *request); // only with "
 cudnnctl_result *cudnnctl_undo(const cudnnctl_request *request);
 cudnnctl_result *cudnnctl_recover(const cudnnctl_request *request);  // settles what was interrupted
 cudnnctl_result *cudnnctl_history(const cudnnctl_request *request);  // with "forget", deletes a change's saved files
+cudnnctl_result *cudnnctl_clean(const cudnnctl_request *request);    // deletes what nothing needs, for good
 cudnnctl_result *cudnnctl_snapshot(const cudnnctl_request *request); // writes the file "output"
 
 // A usage failure in the same form, for a front end's own argument errors.

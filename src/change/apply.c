@@ -37,7 +37,7 @@ static uint64_t bytes_needed(Context *ctx, const Change *change, const char *hom
     bool home_is_here = os_same_volume(ctx, home, folder);
     EACH (const Step, step, change->steps) {
         bool here = !step_is_setting(step) && os_same_volume(ctx, existing_ancestor(ctx, step->path), folder);
-        if (here && step->after.kind == NODE_FILE && !(step->may_hard_link && home_is_here)) {
+        if (here && step->after.kind == NODE_FILE && !(step->source_kind == SOURCE_EARLIER_COPY && home_is_here)) {
             needed += step->after.size;
         }
         if (!here && home_is_here) {

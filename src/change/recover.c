@@ -14,7 +14,7 @@ typedef struct {
 // A refused command leaves no trace, not even empty folders. On Linux the folder is itself the lock, so it has to go
 // while that is held; on Windows it holds the lock's file, and can go only afterwards.
 static void tidy_home(const OpenHome *open, System system) {
-    if (open->created && os_platform().system == system) {
+    if ((open->created || open->home->goes_when_empty) && os_platform().system == system) {
         discard_if_empty(open->ctx, open->home->folder);
     }
 }
@@ -58,11 +58,12 @@ static bool settle(Context *ctx, Change *change, bool keep_changed, Recovery *re
     bool applying = change->state == CHANGE_APPLYING;
     // It may be on a drive that is unplugged, so the change waits, and holds up no other.
     if (change->target && os_stat(ctx, change->target).kind != FILE_FOLDER) {
-        list_add(ctx, &recovery->waiting,
-                 str_format(ctx,
-                            "change %s was interrupted, and \"%s\" is no longer there; put it back, or give the change "
-                            "up with: cudnnctl history --forget %s",
-                            change->id, change->target, change->id));
+        list_add(
+            ctx, &recovery->waiting,
+            str_format(ctx,
+                       "change %s was interrupted, and \"%s\" is no longer there; put it back; or run `cudnnctl unuse` "
+                       "on its new place, and give the change up with: cudnnctl history --forget %s",
+                       change->id, change->target, change->id));
         return true;
     }
 
@@ -100,14 +101,17 @@ bool change_open_home(Context *ctx, const Home *home, Settling settling, Recover
     // This comes first, since it may free the room that settling needs.
     clear_staging(ctx, home);
     journal_tidy(ctx, &home->journal);
-    bool any = false;
-    EACH (const Change, change, journal_outlines(ctx, &home->journal)) {
-        any |= change_is_unsettled(change);
+    if (settling == SETTLE_NOTHING) {
+        return true;
     }
-    List changes = any && settling != SETTLE_NOTHING ? journal_changes(ctx, &home->journal) : (List){0};
+
+    List changes = journal_outlines(ctx, &home->journal);
     for (size_t i = changes.count; i-- > 0;) {
-        if (change_is_unsettled(changes.items[i]) &&
-            !settle(ctx, changes.items[i], settling == SETTLE_KEEPING_CHANGED, recovery)) {
+        if (!change_is_unsettled(changes.items[i])) {
+            continue;
+        }
+        Change *change = journal_read_steps(ctx, changes.items[i]);
+        if (change->state != CHANGE_DAMAGED && !settle(ctx, change, settling == SETTLE_KEEPING_CHANGED, recovery)) {
             return false;
         }
     }

@@ -8,22 +8,47 @@
 #include "os/folders.h"
 #include "os/owners.h"
 
-// A link has the stored file's rights, so it would let the store's writers change a folder that is closed to them.
+// A link has the rights of the file that it names, so it would let that file's writers change a folder that is closed
+// to them.
 static bool may_link(Context *ctx, const Step *step) {
-    return step->may_hard_link && (!os_is_administrator() || os_writers(ctx, step->source, false) <=
-                                                                 os_writers(ctx, path_parent(ctx, step->path), false));
+    return !os_is_administrator() ||
+           os_writers(ctx, step->source, false) <= os_writers(ctx, path_parent(ctx, step->path), false);
 }
 
-static bool prepare_file(Context *ctx, const Step *step, const char *spare) {
-    if (!step->source) {
-        return write_new_file(ctx, spare, step->content, step->mode);
+// Whoever can read a folder must be able to read what is put in it, whatever our umask is.
+static bool open_like_parent(Context *ctx, const char *path, unsigned mode) {
+    const unsigned others_may_read = 0055;
+    bool parent_is_shared = os_stat(ctx, path_parent(ctx, path)).mode & others_may_read;
+    unsigned missing = mode & others_may_read & ~os_stat(ctx, path).mode;
+    if (!parent_is_shared || !missing) {
+        return true;
     }
-    bool linked = may_link(ctx, step) && os_make_hard_link(ctx, spare, step->source);
-    const char *hash =
-        linked ? known_hash(ctx, spare) : copy_file(ctx, step->source, spare, step->mode, step->after.identity);
-    if (!hash || str_equal(hash, step->after.identity)) {
-        return hash != NULL;
+    return os_set_mode(ctx, path, mode);
+}
+
+static bool make_shared_folder(Context *ctx, const char *path) {
+    return os_make_folder(ctx, path) && open_like_parent(ctx, path, MODE_PROGRAM);
+}
+
+// Returns the hash of what `spare` then holds.
+static const char *fill_spare(Context *ctx, const Step *step, const char *spare) {
+    if (step->source_kind == SOURCE_EARLIER_COPY && may_link(ctx, step) &&
+        os_make_hard_link(ctx, spare, step->source)) {
+        return known_hash(ctx, spare);
     }
+
+    const char *stamp = os_file_stamp(ctx, step->source);
+    if (step->source_kind != SOURCE_STAMPED || !str_equal(remembered_hash(ctx, stamp), step->after.identity)) {
+        return copy_file(ctx, step->source, spare, step->mode, step->after.identity);
+    }
+    if (!copy_unhashed(ctx, step->source, spare, step->mode)) {
+        return NULL;
+    }
+    bool was_written_meanwhile = !str_equal(stamp, os_file_stamp(ctx, step->source));
+    return was_written_meanwhile ? hash_file(ctx, spare) : step->after.identity;
+}
+
+static bool fail_damaged_source(Context *ctx, const Step *step) {
     // Its stamp must stop vouching for it.
     if (os_writers(ctx, path_parent(ctx, step->source), false) <= WRITERS_THIS_USER) {
         os_touch(ctx, step->source);
@@ -32,11 +57,47 @@ static bool prepare_file(Context *ctx, const Step *step, const char *spare) {
                 "the stored file \"%s\" has changed since it was installed", step->source);
 }
 
-bool step_prepare(Context *ctx, const Step *step) {
+static bool prepare_file(Context *ctx, Step *step, const char *spare) {
+    if (!step->source) {
+        return write_new_file(ctx, spare, step->content, step->mode) && open_like_parent(ctx, spare, step->mode);
+    }
+    const char *hash = fill_spare(ctx, step, spare);
+    if (!hash) {
+        return false;
+    }
+    if (!str_equal(hash, step->after.identity)) {
+        return fail_damaged_source(ctx, step);
+    }
+
+    if (step->source_kind == SOURCE_ORIGINAL) {
+        os_restore_attributes(ctx, spare, os_stat(ctx, step->source));
+        return true;
+    }
+    if (step->source_kind != SOURCE_CHECKED) {
+        step->stamp = os_file_stamp(ctx, spare);
+    }
+    return open_like_parent(ctx, spare, step->mode);
+}
+
+// A folder that has been given other files stays.
+static bool remove_unused_folder(Context *ctx, const char *folder) {
+    List names = {0};
+    if (os_lstat(ctx, folder).kind != FILE_FOLDER || !os_list(ctx, folder, &names)) {
+        return true;
+    }
+    EACH (const char, name, names) {
+        if (!str_match(name, LEFTOVER_NAMES)) {
+            return true;
+        }
+    }
+    return remove_tree(ctx, folder);
+}
+
+bool step_prepare(Context *ctx, Step *step) {
     const char *spare = spare_path(ctx, step->path);
     switch (step->after.kind) {
     case NODE_FOLDER:
-        return os_make_folder(ctx, step->path);
+        return make_shared_folder(ctx, step->path);
     case NODE_FILE:
         return remove_tree(ctx, spare) && prepare_file(ctx, step, spare);
     case NODE_LINK:
@@ -57,7 +118,7 @@ static bool fail_changed(Context *ctx, const Step *step) {
 
 bool step_check_unchanged(Context *ctx, const Step *step) {
     Node current;
-    return step->after.kind == NODE_FOLDER ||
+    return step_is_folder(step) ||
            ((step_is_setting(step) ? setting_read(ctx, step->path, &current)
                                    : node_read(ctx, step->path, step_is_tree(step), &current)) &&
             (node_equal(current, step->before) || fail(ctx, "changed-since", "run the command again",
@@ -67,6 +128,9 @@ bool step_check_unchanged(Context *ctx, const Step *step) {
 bool step_commit(Context *ctx, const Step *step, const char *backup) {
     if (step->after.kind == NODE_FOLDER) {
         return true;
+    }
+    if (step->before.kind == NODE_FOLDER) {
+        return remove_unused_folder(ctx, step->path);
     }
     // Copying takes long enough for someone to change the file meanwhile.
     if (!step_check_unchanged(ctx, step)) {
@@ -115,26 +179,29 @@ bool step_check_not_in_use(Context *ctx, const Step *step) {
            fail_because(ctx, CAUSE_IN_USE, "change", step->path, str_format(ctx, "it is in use by %s", holder));
 }
 
-// A folder that has since been given other files stays.
-static bool revert_folder(Context *ctx, const char *folder) {
-    List names = {0};
-    if (os_lstat(ctx, folder).kind != FILE_FOLDER || !os_list(ctx, folder, &names)) {
+static bool revert_folder(Context *ctx, const Step *step) {
+    if (step->before.kind != NODE_FOLDER) {
+        return remove_unused_folder(ctx, step->path);
+    }
+    if (step->after.kind == NODE_FOLDER || os_lstat(ctx, step->path).kind != FILE_ABSENT) {
         return true;
     }
-    // Python leaves the byte code of our own module behind.
-    bool only_byte_code = names.count == 1 && str_equal(list_at(names, 0), "__pycache__");
-    return (names.count && !only_byte_code) || remove_tree(ctx, folder);
+    return make_folders(ctx, path_parent(ctx, step->path)) && make_shared_folder(ctx, step->path);
 }
 
 bool step_revert(Context *ctx, const Step *step, const char *backup) {
-    if (step->after.kind == NODE_FOLDER) {
-        return step->before.kind == NODE_FOLDER || revert_folder(ctx, step->path);
+    if (step_is_folder(step)) {
+        return revert_folder(ctx, step);
     }
     const char *spare = spare_path(ctx, step->path);
     Node current;
     bool foreign;
     if ((!is_registry_path(step->path) && !remove_tree(ctx, spare)) || !step_examine(ctx, step, &current, &foreign)) {
         return false;
+    }
+    // A later change has written the receipt, and it may name files that stay.
+    if (foreign && step_is_receipt(step)) {
+        return true;
     }
     if (foreign) {
         return fail_changed(ctx, step);
@@ -147,6 +214,10 @@ bool step_revert(Context *ctx, const Step *step, const char *backup) {
     }
     if (!step_check_backup(ctx, step, backup)) {
         return false;
+    }
+    // One rename, so that a place is never without its receipt.
+    if (step_is_receipt(step) && current.kind == NODE_FILE && step->before.kind == NODE_FILE) {
+        return move_file(ctx, backup, step->path);
     }
     if (current.kind != NODE_ABSENT && !move_file(ctx, step->path, spare)) {
         return false;

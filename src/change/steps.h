@@ -5,7 +5,7 @@
 #include "journal/journal.h"
 
 // Creates a folder, or puts the new content beside its place.
-MUST_CHECK bool step_prepare(Context *ctx, const Step *step);
+MUST_CHECK bool step_prepare(Context *ctx, Step *step);
 // Fails unless the path is as the plan found it.
 MUST_CHECK bool step_check_unchanged(Context *ctx, const Step *step);
 // Moves the old content to `backup` and the new into place.

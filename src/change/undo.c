@@ -80,11 +80,14 @@ bool change_check_undo(Context *ctx, const Change *change, List *changed_since) 
         const Step *step = list_at(change->steps, i);
         Node current;
         bool foreign;
-        if (step->after.kind == NODE_FOLDER) {
+        if (step_is_folder(step)) {
             continue;
         }
         if (!step_examine(ctx, step, &current, &foreign)) {
             return false;
+        }
+        if (foreign && step_is_receipt(step)) {
+            continue;
         }
         if (foreign) {
             list_add(ctx, changed_since, step->path);

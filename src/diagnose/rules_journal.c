@@ -21,4 +21,10 @@ void judge_journal(Judge *judge) {
                "path", list_at(fields, 2), "summary", list_at(fields, 3), NULL);
     }
     judge_placed_files(judge);
+
+    for (PlaceKind kind = PLACE_USER; kind <= PLACE_MACHINE; kind++) {
+        EACH (const char, folder, machine_dangling_entries(judge->machine, place_kind_name(kind))) {
+            report(judge->findings, "stored-version-gone", "path", folder, "scope", place_kind_name(kind), NULL);
+        }
+    }
 }

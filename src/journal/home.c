@@ -1,6 +1,7 @@
 #include "journal/home.h"
 
 #include "os/access.h"
+#include "os/digest.h"
 #include "os/system.h"
 
 const Home *home_at(Context *ctx, const char *folder, bool machine_wide) {
@@ -10,7 +11,8 @@ const Home *home_at(Context *ctx, const char *folder, bool machine_wide) {
                    path_join(ctx, folder, "store"),
                    path_join(ctx, folder, "staging"),
                    {path_join(ctx, folder, "journal"), machine_wide ? "m" : ""},
-                   machine_wide};
+                   machine_wide,
+                   false};
     return home;
 }
 
@@ -27,10 +29,15 @@ const Home *machine_home(Context *ctx) {
 }
 
 // Each journal keeps its own order, even if the clock was set back.
-static List merge_journals(Context *ctx, List (*read)(Context *, const Journal *)) {
+List all_changes(Context *ctx) {
     const Home *home = user_home(ctx);
-    List user = home ? read(ctx, &home->journal) : (List){0};
-    List machine = read(ctx, &machine_home(ctx)->journal);
+    const Home *shared = machine_home(ctx);
+    List machine = journal_outlines(ctx, &shared->journal);
+    if (!home) {
+        return machine;
+    }
+
+    List user = journal_outlines(ctx, &home->journal);
     List merged = {0};
     size_t next = 0;
     EACH (const Change, change, user) {
@@ -45,19 +52,28 @@ static List merge_journals(Context *ctx, List (*read)(Context *, const Journal *
     return merged;
 }
 
-List all_changes(Context *ctx) {
-    return merge_journals(ctx, journal_changes);
+List recall_latest_changes(Context *ctx, List changes, const char *folder) {
+    const size_t most = 32;
+    List latest = {0};
+    for (size_t i = changes.count; i-- > 0 && latest.count < most;) {
+        const Change *outline = list_at(changes, i);
+        if (!change_is_in_effect(outline) || !path_equal(outline->target, folder)) {
+            continue;
+        }
+        const Change *change = journal_read_steps(ctx, outline);
+        EACH (const Step, step, change->steps) {
+            remember_hash(ctx, step->stamp, step->after.identity);
+        }
+        list_add(ctx, &latest, change);
+    }
+    return latest;
 }
 
 List troubled_changes(Context *ctx) {
     List troubled = {0};
-    EACH (const Change, change, merge_journals(ctx, journal_outlines)) {
+    EACH (const Change, change, all_changes(ctx)) {
         bool interrupted = change_is_unsettled(change) && !os_is_locked(ctx, path_parent(ctx, change->journal->folder));
         list_add(ctx, &troubled, interrupted || change->state == CHANGE_DAMAGED ? change : NULL);
     }
     return troubled;
-}
-
-List all_placements(Context *ctx) {
-    return standing_placements(ctx, merge_journals(ctx, journal_outlines));
 }

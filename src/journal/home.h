@@ -8,6 +8,7 @@ typedef struct {
     const char *folder, *store, *staging;
     Journal journal;
     bool machine_wide;
+    bool goes_when_empty; // even if it was there before the operation
 } Home;
 
 // CUDNNCTL_HOME, or the user's data folder. NULL when there is neither.
@@ -15,11 +16,11 @@ const Home *user_home(Context *ctx);
 // Where elevated changes are recorded, out of ordinary users' reach.
 const Home *machine_home(Context *ctx);
 const Home *home_at(Context *ctx, const char *folder, bool machine_wide);
-// The user's changes and the machine's, oldest first.
+// The user's changes and the machine's, oldest first, without their steps.
 List all_changes(Context *ctx);
+// The latest applied changes to `folder`, with their steps. The files that they placed need then not be read again.
+List recall_latest_changes(Context *ctx, List changes, const char *folder);
 // Those that were interrupted, or cannot be read, without their steps. One that is being made now is neither.
 List troubled_changes(Context *ctx);
-// Their placements that still stand, newest first. The changes that these point to have no steps.
-List all_placements(Context *ctx);
 
 #endif

@@ -10,6 +10,24 @@ enum { LARGEST_RECORD = 16 * 1024 * 1024, USUAL_OUTLINE = 4096 };
 
 static const char *const state_names[] = {"applying", "applied", "undoing", "undone", "kept", "damaged"};
 
+static const char *const place_names[] = {"python", "program", "toolkit", "user", "machine", "unknown"};
+
+const char *place_kind_name(PlaceKind kind) {
+    return place_names[kind];
+}
+
+PlaceKind place_kind_named(const char *name) {
+    PlaceKind kind = PLACE_PYTHON;
+    while (kind < PLACE_UNKNOWN && !str_equal(place_names[kind], name)) {
+        kind++;
+    }
+    return kind;
+}
+
+bool is_search_path_kind(PlaceKind kind) {
+    return kind == PLACE_USER || kind == PLACE_MACHINE;
+}
+
 const char *change_state_name(ChangeState state) {
     return state_names[state];
 }
@@ -42,11 +60,28 @@ static void locate(Context *ctx, const Journal *journal, int number, Change *cha
     change->folder = path_join(ctx, journal->folder, str_format(ctx, "%06d", number));
 }
 
-static Placement *read_placement(Context *ctx, const json_t *record, const Change *change) {
+static const char *copy_text(Context *ctx, const json_t *record, const char *key) {
+    return str_copy(ctx, get_text(record, key));
+}
+
+static bool read_placement(Context *ctx, const json_t *record, Change *change) {
     Placement *placed = NEW(ctx, Placement);
-    *placed = (Placement){get_text(record, "kind"),  get_text(record, "folder"), get_text(record, "release"),
-                          get_text(record, "front"), get_text(record, "slot"),   change};
-    return placed->kind && placed->folder && placed->release && placed->front && placed->slot ? placed : NULL;
+    *placed = (Placement){.kind = place_kind_named(get_text(record, "kind")),
+                          .folder = copy_text(ctx, record, "folder"),
+                          .release = copy_text(ctx, record, "release"),
+                          .front = copy_text(ctx, record, "front"),
+                          .slot = copy_text(ctx, record, "slot")};
+    list_add(ctx, &change->placements, placed);
+    return placed->kind != PLACE_UNKNOWN && placed->folder && placed->front && placed->slot;
+}
+
+static bool read_destination(Context *ctx, const json_t *record, Change *change) {
+    Destination *place = NEW(ctx, Destination);
+    *place = (Destination){.kind = place_kind_named(get_text(record, "kind")),
+                           .folder = copy_text(ctx, record, "folder"),
+                           .receipt = copy_text(ctx, record, "receipt")};
+    list_add(ctx, &change->destinations, place);
+    return place->kind != PLACE_UNKNOWN && place->folder && place->receipt;
 }
 
 // The steps are a record's last key, so what comes before them can be read alone.
@@ -58,34 +93,54 @@ static const json_t *read_outline(Context *ctx, const Change *change) {
     return steps ? json_parse(ctx, str_format(ctx, "%.*s}", (int)(steps - text), text)) : NULL;
 }
 
-static void read_record(Context *ctx, Change *change, bool with_steps) {
-    const json_t *outline = with_steps ? NULL : read_outline(ctx, change);
-    const json_t *record =
-        outline ? outline : json_parse(ctx, read_text(ctx, journal_record_path(ctx, change), LARGEST_RECORD));
-    List placements = get_items(ctx, record, "placements");
-    change->time = get_number(record, "time");
-    change->summary = get_text(record, "summary");
-    change->translated_summary = get_text(record, "summary_zh");
-    change->target = get_text(record, "target");
-    EACH (const json_t, placement, placements) {
-        list_add(ctx, &change->placements, read_placement(ctx, placement, change));
+static void mark_damaged(Change *change, const json_t *record) {
+    change->state = CHANGE_DAMAGED;
+    change->target = change->translated_summary = NULL;
+    change->placements = change->destinations = change->steps = (List){0};
+    if (get_number(record, "format") > JOURNAL_FORMAT) {
+        change->summary = "a record from a newer cudnnctl";
+    } else {
+        change->summary = "a record that cannot be read";
     }
+}
+
+// Everything but the steps. It is copied, so `record` need not last.
+static bool read_heading(Context *ctx, const json_t *record, Change *change) {
+    change->time = get_number(record, "time");
+    change->summary = copy_text(ctx, record, "summary");
+    change->translated_summary = copy_text(ctx, record, "summary_zh");
+    change->target = copy_text(ctx, record, "target");
     while (change->state < CHANGE_DAMAGED && !str_equal(state_names[change->state], get_text(record, "state"))) {
         change->state++;
     }
+
+    bool whole = get_number(record, "format") == JOURNAL_FORMAT && change->summary && change->state != CHANGE_DAMAGED;
+    EACH (const json_t, placement, get_items(ctx, record, "placements")) {
+        whole &= read_placement(ctx, placement, change);
+    }
+    EACH (const json_t, destination, get_items(ctx, record, "destinations")) {
+        whole &= read_destination(ctx, destination, change);
+    }
+    return whole;
+}
+
+static const json_t *read_whole(Context *ctx, const Change *change) {
+    return json_parse(ctx, read_text(ctx, journal_record_path(ctx, change), LARGEST_RECORD));
+}
+
+Change *journal_read_steps(Context *ctx, const Change *outline) {
+    Change *change = NEW(ctx, Change);
+    *change = (Change){.journal = outline->journal, .id = outline->id, .folder = outline->folder};
+    const json_t *record = read_whole(ctx, change);
     List steps = get_items(ctx, record, "steps");
     EACH (const json_t, step, steps) {
         list_add(ctx, &change->steps, step_from_json(ctx, step));
     }
-    bool whole = change->summary && (steps.count || outline) && change->steps.count == steps.count &&
-                 change->placements.count == placements.count;
-    if (get_number(record, "format") != JOURNAL_FORMAT || !whole || change->state == CHANGE_DAMAGED) {
-        change->state = CHANGE_DAMAGED;
-        change->target = change->translated_summary = NULL;
-        change->placements = change->steps = (List){0};
-        change->summary = get_number(record, "format") > JOURNAL_FORMAT ? "a record from a newer cudnnctl"
-                                                                        : "a record that cannot be read";
+
+    if (!read_heading(ctx, record, change) || !steps.count || change->steps.count != steps.count) {
+        mark_damaged(change, record);
     }
+    return change;
 }
 
 static List record_names(Context *ctx, const Journal *journal) {
@@ -106,37 +161,37 @@ static bool never_began(Context *ctx, const Change *change) {
 }
 
 void journal_tidy(Context *ctx, const Journal *journal) {
+    Context *scratch = ctx_child(ctx);
     EACH (const char, name, record_names(ctx, journal)) {
         Change change = {0};
-        locate(ctx, journal, version_parse(name).part[0], &change);
-        discard_tree(ctx, spare_path(ctx, journal_record_path(ctx, &change)));
-        if (never_began(ctx, &change)) {
-            discard_if_empty(ctx, journal_backup_folder(ctx, &change));
-            discard_if_empty(ctx, change.folder);
+        locate(scratch, journal, version_parse(name).part[0], &change);
+        discard_tree(scratch, spare_path(scratch, journal_record_path(scratch, &change)));
+        if (never_began(scratch, &change)) {
+            discard_if_empty(scratch, journal_backup_folder(scratch, &change));
+            discard_if_empty(scratch, change.folder);
         }
+        ctx_release(scratch);
     }
 }
 
-static List read_records(Context *ctx, const Journal *journal, bool with_steps) {
+List journal_outlines(Context *ctx, const Journal *journal) {
+    Context *scratch = ctx_child(ctx);
     List changes = {0};
     EACH (const char, name, record_names(ctx, journal)) {
         Change *change = NEW(ctx, Change);
         locate(ctx, journal, version_parse(name).part[0], change);
-        if (never_began(ctx, change)) {
-            continue;
+        if (!never_began(scratch, change)) {
+            const json_t *outline = read_outline(scratch, change);
+            const json_t *record = outline ? outline : read_whole(scratch, change);
+            bool has_steps = outline || json_array_size(json_object_get(record, "steps"));
+            if (!read_heading(ctx, record, change) || !has_steps) {
+                mark_damaged(change, record);
+            }
+            list_add(ctx, &changes, change);
         }
-        read_record(ctx, change, with_steps);
-        list_add(ctx, &changes, change);
+        ctx_release(scratch);
     }
     return changes;
-}
-
-List journal_changes(Context *ctx, const Journal *journal) {
-    return read_records(ctx, journal, true);
-}
-
-List journal_outlines(Context *ctx, const Journal *journal) {
-    return read_records(ctx, journal, false);
 }
 
 bool journal_set_state(Context *ctx, Change *change, ChangeState state) {
@@ -151,11 +206,17 @@ bool journal_set_state(Context *ctx, Change *change, ChangeState state) {
     put_text(record, "target", change->target);
     EACH (const Placement, placed, change->placements) {
         json_t *placement = append_object(put_array(record, "placements"));
-        put_text(placement, "kind", placed->kind);
+        put_text(placement, "kind", place_kind_name(placed->kind));
         put_text(placement, "folder", placed->folder);
         put_text(placement, "release", placed->release);
         put_text(placement, "front", placed->front);
         put_text(placement, "slot", placed->slot);
+    }
+    EACH (const Destination, place, change->destinations) {
+        json_t *destination = append_object(put_array(record, "destinations"));
+        put_text(destination, "kind", place_kind_name(place->kind));
+        put_text(destination, "folder", place->folder);
+        put_text(destination, "receipt", place->receipt);
     }
     EACH (const Step, step, change->steps) {
         json_array_append_new(put_array(record, "steps"), step_to_json(step));
@@ -181,18 +242,4 @@ bool journal_begin(Context *ctx, const Journal *journal, Change *change) {
     }
     discard_tree(ctx, change->folder);
     return false;
-}
-
-List standing_placements(Context *ctx, List changes) {
-    List standing = {0};
-    List slots = {0};
-    for (size_t i = changes.count; i-- > 0;) {
-        const Change *change = list_at(changes, i);
-        EACH (const Placement, placement, change_is_in_effect(change) ? change->placements : (List){0}) {
-            bool stands = !path_in(slots, placement->slot) && os_stat(ctx, placement->front).kind != FILE_ABSENT;
-            list_add(ctx, &slots, placement->slot);
-            list_add(ctx, &standing, stands ? placement : NULL);
-        }
-    }
-    return standing;
 }

@@ -20,14 +20,22 @@ typedef struct {
     const char *id_prefix; // tells the administrators' journal from the user's
 } Journal;
 
-// Where a change put a stored release.
+typedef enum { PLACE_PYTHON, PLACE_PROGRAM, PLACE_TOOLKIT, PLACE_USER, PLACE_MACHINE, PLACE_UNKNOWN } PlaceKind;
+
+// Somewhere that cudnnctl puts libraries.
 typedef struct {
-    const char *kind;    // "toolkit", "program", "python", "user" or "machine"
-    const char *folder;  // the toolkit, the program's folder or the environment; else the folder on the search path
-    const char *release; // its id in the store, or "cuda@X.Y" for a toolkit
+    PlaceKind kind;
+    const char *folder;  // the environment, the program's folder or the toolkit; else the folder on the search path
+    const char *receipt; // NULL for a search path
+} Destination;
+
+// Where a change put a stored release. It is history: place/holdings.h tells what is there now.
+typedef struct {
+    PlaceKind kind;
+    const char *folder;  // as a destination's
+    const char *release; // its id in the store, or "cuda@X.Y" for a toolkit; NULL where the slot was emptied
     const char *front;   // one of its libraries, as placed
     const char *slot;    // a later placement in the same slot replaces this one
-    const struct Change *change;
 } Placement;
 
 typedef struct Change {
@@ -39,13 +47,14 @@ typedef struct Change {
     const char *translated_summary; // if it was made in Chinese
     const char *target;             // the folder that it is about, or NULL
     List placements;
+    List destinations; // those whose receipts it keeps; release 0.1.0 recorded none
     List steps;
 } Change;
 
-// Oldest first. A record that cannot be read comes back as CHANGE_DAMAGED.
-List journal_changes(Context *ctx, const Journal *journal);
-// The same without their steps, which are most of a record and take most of the time.
+// Oldest first, and without their steps, which are most of a record. One that cannot be read is CHANGE_DAMAGED.
 List journal_outlines(Context *ctx, const Journal *journal);
+// The whole record of an outline, which may turn out to be damaged.
+Change *journal_read_steps(Context *ctx, const Change *outline);
 // Gives the change its id and folder, and records it as CHANGE_APPLYING.
 MUST_CHECK bool journal_begin(Context *ctx, const Journal *journal, Change *change);
 MUST_CHECK bool journal_set_state(Context *ctx, Change *change, ChangeState state);
@@ -58,7 +67,8 @@ const char *change_state_name(ChangeState state);
 bool change_is_in_effect(const Change *change);
 // Being applied or undone, or interrupted in that.
 bool change_is_unsettled(const Change *change);
-// The placements of `changes` that still stand, newest first.
-List standing_placements(Context *ctx, List changes);
+const char *place_kind_name(PlaceKind kind);
+PlaceKind place_kind_named(const char *name);
+bool is_search_path_kind(PlaceKind kind);
 
 #endif

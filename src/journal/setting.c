@@ -13,7 +13,7 @@ bool is_registry_path(const char *path) {
 }
 
 bool step_is_setting(const Step *step) {
-    return is_registry_path(step->path) || step->after.kind == NODE_BLOCK;
+    return is_registry_path(step->path) || step->before.kind == NODE_BLOCK || step->after.kind == NODE_BLOCK;
 }
 
 Node value_node(Context *ctx, StoredValue value) {
@@ -26,6 +26,13 @@ Node value_node(Context *ctx, StoredValue value) {
 
 StoredValue node_value(Node node) {
     return (StoredValue){str_after(node.identity, ":"), str_starts(node.identity, VALUE_EXPANDING)};
+}
+
+const char *setting_text(Node node) {
+    if (node.kind == NODE_VALUE) {
+        return node_value(node).text;
+    }
+    return node.kind == NODE_BLOCK ? node.identity : NULL;
 }
 
 bool profile_read(Context *ctx, const char *path, Profile *profile) {

@@ -14,6 +14,8 @@ bool is_registry_path(const char *path);
 MUST_CHECK bool setting_read(Context *ctx, const char *path, Node *node);
 Node value_node(Context *ctx, StoredValue value);
 StoredValue node_value(Node node);
+// A value's text or a block's lines; NULL for any other node.
+const char *setting_text(Node node);
 
 typedef struct {
     const char *above, *block, *below; // the markers are in none of them

@@ -30,8 +30,38 @@ bool node_equal(Node a, Node b) {
     return a.kind == b.kind && str_equal(str_or(a.identity, ""), str_or(b.identity, ""));
 }
 
+bool node_is_at(Context *ctx, const char *path, Node node, Comparison comparison) {
+    const uint64_t largest_quick_read = 1024 * 1024;
+    FileInfo info = os_lstat(ctx, path);
+    if ((node.kind == NODE_FILE) != (info.kind == FILE_REGULAR)) {
+        return false;
+    }
+    if (node.kind == NODE_FILE && info.size != node.size) {
+        return false;
+    }
+    if (comparison == COMPARE_QUICKLY && node.size > largest_quick_read) {
+        return true;
+    }
+
+    // Its failure is an answer here, and no failure of the operation's.
+    Context *reader = ctx_child(ctx);
+    reader->known_hashes = ctx->known_hashes;
+    Node current;
+    bool is_there = node_read(reader, path, false, &current) && node_equal(current, node);
+    ctx_release(reader);
+    return is_there;
+}
+
 bool step_is_tree(const Step *step) {
     return step->before.kind == NODE_TREE || step->after.kind == NODE_TREE;
+}
+
+bool step_is_folder(const Step *step) {
+    return step->before.kind == NODE_FOLDER || step->after.kind == NODE_FOLDER;
+}
+
+bool step_is_receipt(const Step *step) {
+    return str_equal(path_name(step->path), RECEIPT_NAME);
 }
 
 const char *step_action(const Step *step, bool backwards) {
@@ -44,7 +74,7 @@ const char *step_action(const Step *step, bool backwards) {
     return (step->before.kind == NODE_ABSENT) != backwards ? "add" : "remove";
 }
 
-static json_t *node_to_json(Node node) {
+json_t *node_to_json(Node node) {
     json_t *record = json_object();
     put_text(record, "kind", kind_names[node.kind]);
     if (node.identity) {
@@ -56,7 +86,7 @@ static json_t *node_to_json(Node node) {
     return record;
 }
 
-static Node node_from_json(const json_t *record) {
+Node node_from_json(const json_t *record) {
     NodeKind kind = NODE_ABSENT;
     while (kind < NODE_OTHER && !str_equal(kind_names[kind], get_text(record, "kind"))) {
         kind++;
@@ -69,6 +99,12 @@ json_t *step_to_json(const Step *step) {
     put_text(record, "path", step->path);
     put(record, "before", node_to_json(step->before));
     put(record, "after", node_to_json(step->after));
+    if (step->replaces_own) {
+        put_flag(record, "replaces_own", true);
+    }
+    if (step->stamp) {
+        put_text(record, "stamp", step->stamp);
+    }
     return record;
 }
 
@@ -77,6 +113,8 @@ Step *step_from_json(Context *ctx, const json_t *record) {
     step->path = get_text(record, "path");
     step->before = node_from_json(json_object_get(record, "before"));
     step->after = node_from_json(json_object_get(record, "after"));
+    step->replaces_own = get_flag(record, "replaces_own");
+    step->stamp = get_text(record, "stamp");
     bool whole = step->path && (path_is_absolute(step->path) || is_registry_path(step->path)) &&
                  step->before.kind != NODE_OTHER && step->after.kind != NODE_OTHER;
     return whole ? step : NULL;

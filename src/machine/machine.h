@@ -61,6 +61,10 @@ List machine_driver_statements(Machine *machine);
 // The front libraries that cudnnctl has placed, and its store; NULL when it has no home.
 List machine_placed_fronts(Machine *machine);
 const char *machine_store(Machine *machine);
+// Adds what that place's receipt names to the placed fronts: the journal does not know a place that was moved.
+void machine_visit_place(Machine *machine, const char *folder, const char *site);
+// The folders that cudnnctl has put on the "user" or "machine" search path, and that are gone.
+List machine_dangling_entries(Machine *machine, const char *kind);
 
 // Changes that were interrupted or cannot be read: id, state, folder and summary, with tabs between.
 List machine_unsettled_changes(Machine *machine);

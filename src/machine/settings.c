@@ -1,8 +1,10 @@
 // Questions about variables, the registry, the driver, and cudnnctl's own changes.
+#include "catalog/parts.h"
 #include "journal/home.h"
 #include "machine/answers.h"
 #include "os/child_report.h"
 #include "os/system.h"
+#include "place/search_paths.h"
 
 #include <string.h>
 
@@ -83,18 +85,64 @@ List machine_driver_statements(Machine *machine) {
     return machine_answer_texts(machine, "driver", inquire_driver, &(Question){0});
 }
 
+static void add_fronts(Context *ctx, json_t *fronts, const Receipt *receipt) {
+    EACH (const Holding, holding, receipt_holdings(ctx, receipt)) {
+        if (holding->release && os_stat(ctx, holding->front).kind != FILE_ABSENT &&
+            holding->state != HOLDING_REPLACED) {
+            json_array_append_new(fronts, json_text(holding->front));
+        }
+    }
+}
+
 static json_t *inquire_placed(Machine *machine, const Question *question) {
     (void)question;
     Context *ctx = machine->ctx;
-    List fronts = {0};
-    EACH (const Placement, placement, all_placements(ctx)) {
-        list_add(ctx, &fronts, placement->front);
+    List changes = all_changes(ctx);
+    json_t *fronts = json_array();
+    EACH (const Destination, place, recorded_destinations(ctx, changes)) {
+        add_fronts(ctx, fronts, receipt_or_recall(ctx, place, changes, RECALL_SAME_FOLDER));
     }
-    return json_texts(fronts);
+    EACH (const Holding, holding, search_path_holdings(ctx, changes)) {
+        if (holding_is_in_effect(holding) && str_starts(holding->set, "cudnn")) {
+            const char *name = part_file_name(ctx, machine->platform.system, FRONT_PART, holding->version.part[0]);
+            json_array_append_new(fronts, json_text(path_join(ctx, holding->place.folder, name)));
+        }
+    }
+    return fronts;
 }
 
 List machine_placed_fronts(Machine *machine) {
     return machine_answer_texts(machine, "placed", inquire_placed, &(Question){0});
+}
+
+void machine_visit_place(Machine *machine, const char *folder, const char *site) {
+    Context *ctx = machine->ctx;
+    if (machine->replayed || !folder) {
+        return;
+    }
+    json_t *fronts = (json_t *)machine_answer(machine, "placed", inquire_placed, &(Question){0});
+    EACH (const Destination, place, destinations_in(ctx, folder, site)) {
+        add_fronts(ctx, fronts, receipt_read(ctx, place));
+    }
+}
+
+static json_t *inquire_dangling(Machine *machine, const Question *question) {
+    Context *ctx = machine->ctx;
+    List folders = {0};
+    EACH (const Holding, holding, search_path_holdings(ctx, (List){0})) {
+        if (holding->state == HOLDING_DANGLING && holding->place.kind == place_kind_named(question->path)) {
+            list_add(ctx, &folders, holding->place.folder);
+        }
+    }
+    return json_texts(folders);
+}
+
+List machine_dangling_entries(Machine *machine, const char *kind) {
+    // Release 0.1.0 did not ask this, and its snapshots are complete all the same.
+    if (machine->replayed && !json_object_get(machine->answers, "dangling")) {
+        return (List){0};
+    }
+    return machine_answer_texts(machine, "dangling", inquire_dangling, &(Question){.path = kind});
 }
 
 static json_t *inquire_unsettled(Machine *machine, const Question *question) {

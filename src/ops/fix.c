@@ -167,7 +167,7 @@ static bool repair(Fix *fix) {
     Context *ctx = op->ctx;
     const Target *target = fix->repairs.survey->target;
     List offers = fix_offers(fix);
-    Plan plan = {.ctx = ctx, .may_hard_link = !fix->home->machine_wide};
+    Plan plan = {.ctx = ctx};
     plan.change.summary = str_format(ctx, "repaired %s%s%s", target_label(ctx, target), target->path ? " at " : "",
                                      str_or(target->path, ""));
     put_array(op->result, "steps");

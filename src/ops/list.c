@@ -1,9 +1,12 @@
+#include "os/folders.h"
 #include "os/system.h"
 #include "project/variables.h"
 #include "workflow/changing.h"
 #include "workflow/describe.h"
 #include "workflow/downloading.h"
+#include "workflow/places.h"
 #include "workflow/selection.h"
+#include "workflow/uses.h"
 
 static json_t *record_for(Context *ctx, json_t *records, const char *product, Version version, Version cuda) {
     for (size_t i = 0; i < json_array_size(records); i++) {
@@ -63,7 +66,13 @@ static bool list_available(Operation *op, const Home *home) {
     return true;
 }
 
-static void put_stored(Operation *op, const Release *release, List placements, const Selection *selection) {
+static void put_place(json_t *record, const Holding *holding) {
+    put_text(record, "kind", place_kind_name(holding->place.kind));
+    put_text(record, "path", holding->place.folder);
+    put_text(record, "change", holding->change ? holding->change->id : NULL);
+}
+
+static void put_stored(Operation *op, const Release *release, List holdings, const Selection *selection) {
     Context *ctx = op->ctx;
     json_t *record = describe_release(ctx, release);
     const Active *active = release->is_cuda ? &selection->cuda : &selection->cudnn;
@@ -73,15 +82,70 @@ static void put_stored(Operation *op, const Release *release, List placements, c
                                                       : str_or(release->problem, "a file is missing or has changed"));
     put_text(record, "active",
              active->release && path_equal(active->release->folder, release->folder) ? active->reason : NULL);
+
     json_t *uses = put_array(record, "used_by");
-    EACH (const Placement, placement, placements) {
-        if (str_equal(placement->release, release->id)) {
-            json_t *use = append_object(uses);
-            put_text(use, "kind", placement->kind);
-            put_text(use, "path", placement->folder);
-            put_text(use, "change", placement->change->id);
+    EACH (const Holding, holding, holdings) {
+        if (holding_uses(holding, release)) {
+            put_place(append_object(uses), holding);
         }
     }
+}
+
+static const char *holding_problem(HoldingState state) {
+    switch (state) {
+    case HOLDING_WHOLE:
+        return NULL;
+    case HOLDING_CHANGED:
+        return "a file is missing or has changed";
+    case HOLDING_REPLACED:
+        return "its main library has been replaced or deleted";
+    case HOLDING_INACTIVE:
+        return "that environment's Python does not load it";
+    case HOLDING_DANGLING:
+        return "that folder is gone";
+    }
+    return NULL;
+}
+
+static void put_holding(Operation *op, const Holding *holding, List releases) {
+    bool is_stored = false;
+    EACH (const Release, release, releases) {
+        if (is_search_path_kind(holding->place.kind)) {
+            is_stored |= path_is_inside(holding->place.folder, release->folder);
+        } else {
+            is_stored |= str_equal(holding->release, release->id);
+        }
+    }
+
+    json_t *record = append_object(put_array(op->result, "places"));
+    put_place(record, holding);
+    put_text(record, "release", holding->release);
+    put_text(record, "label", holding_label(op->ctx, holding));
+    put_flag(record, "stored", is_stored);
+    put_flag(record, "in_effect", holding_is_in_effect(holding));
+    put_text(record, "problem", holding_problem(holding->state));
+}
+
+static void put_disk(Operation *op, const Home *home) {
+    Context *ctx = op->ctx;
+    static const struct {
+        const char *key, *folders;
+    } parts[] = {{"store", "store staging"}, {"cache", "cache"}, {"backups", "journal"}};
+
+    json_t *disk = put(op->result, "disk", json_object());
+    List counted = {0};
+    uint64_t total = 0;
+    // A file with two names counts where it is met first.
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        EACH (const char, name, str_split(ctx, parts[i].folders, " ")) {
+            path_add_once(ctx, &counted, path_join(ctx, home->folder, name));
+            path_add_once(ctx, &counted, path_join(ctx, machine_home(ctx)->folder, name));
+        }
+        uint64_t so_far = size_of_trees(ctx, counted);
+        put_number(disk, parts[i].key, so_far > total ? so_far - total : 0);
+        total = so_far;
+    }
+    put_number(disk, "total", total);
 }
 
 static bool list_releases(Operation *op) {
@@ -90,20 +154,31 @@ static bool list_releases(Operation *op) {
     if (!home || option(op, "available")) {
         return home && list_available(op, home);
     }
+    Machine *machine = operation_machine(op);
+    List named = {0};
+    if (!find_places(op, machine, &named)) {
+        return false;
+    }
     Selection selection;
     if (!select_versions(op, os_variable(ctx, WITH_VARIABLE), true, &selection)) {
         Error error = ctx_take_error(ctx);
         add_note(op, str_format(ctx, "%s; %s", error.message, error.hint));
     }
-    List placements = all_placements(ctx);
+
+    List holdings = find_uses(machine, all_changes(ctx), named).holdings;
     List releases = store_releases(ctx, home->store);
     list_add_all(ctx, &releases, store_releases(ctx, machine_home(ctx)->store));
     put_text(op->result, "store", home->store);
     put_array(op->result, "versions");
     EACH (const Release, release, releases) {
-        put_stored(op, release, placements, &selection);
+        put_stored(op, release, holdings, &selection);
+    }
+    put_array(op->result, "places");
+    EACH (const Holding, holding, holdings) {
+        put_holding(op, holding, releases);
     }
     put_selection(op, &selection);
+    put_disk(op, home);
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include "workflow/acquiring.h"
 #include "workflow/downloading.h"
 #include "workflow/examining.h"
+#include "workflow/uses.h"
 
 const Platform locked_platforms[LOCKED_PLATFORMS] = {{SYSTEM_WINDOWS, ARCH_X86_64}, {SYSTEM_LINUX, ARCH_X86_64}};
 
@@ -134,9 +135,10 @@ static json_t *record_seen(Context *ctx, const Survey *survey) {
 static const Release *release_in_use(Operation *op, const Home *home, const Survey *survey, bool of_cuda) {
     Context *ctx = op->ctx;
     List stored = store_releases(ctx, home->store);
-    EACH (const Placement, placement, all_placements(ctx)) {
-        EACH (const Release, release, path_equal(placement->folder, survey->target->folder) ? stored : (List){0}) {
-            if (release->is_cuda == of_cuda && str_equal(release->id, placement->release)) {
+    EACH (const Holding, holding,
+          uses_in(survey->machine, all_changes(ctx), survey->target, RECALL_IF_MOVED).holdings) {
+        EACH (const Release, release, stored) {
+            if (release->is_cuda == of_cuda && holding_uses(holding, release)) {
                 return release;
             }
         }

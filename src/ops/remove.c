@@ -3,26 +3,17 @@
 #include "workflow/choosing.h"
 #include "workflow/describe.h"
 #include "workflow/downloading.h"
+#include "workflow/uses.h"
 
-static bool check_unused(Context *ctx, const Release *release) {
-    EACH (const Placement, placement, all_placements(ctx)) {
-        if (str_equal(placement->release, release->id) && placement->change->state == CHANGE_APPLIED) {
-            return fail(ctx, "in-use",
-                        str_format(ctx, "take it out of there first: cudnnctl undo %s", placement->change->id),
-                        "%s is in use in \"%s\"", release_label(ctx, release), placement->folder);
+static bool check_unused(Operation *op, const Release *release) {
+    Context *ctx = op->ctx;
+    EACH (const Holding, holding, find_uses(operation_machine(op), all_changes(ctx), (List){0}).holdings) {
+        if (holding_uses(holding, release)) {
+            return fail(ctx, "in-use", str_format(ctx, "take it out of there first: %s", unuse_command(ctx, holding)),
+                        "%s is in use in \"%s\"", release_label(ctx, release), holding->place.folder);
         }
     }
     return true;
-}
-
-static uint64_t size_of_tree(Context *ctx, const char *path) {
-    List names = {0};
-    FileInfo info = os_lstat(ctx, path);
-    uint64_t size = info.kind == FILE_FOLDER && os_list(ctx, path, &names) ? 0 : info.size;
-    EACH (const char, name, names) {
-        size += size_of_tree(ctx, path_join(ctx, path, name));
-    }
-    return size;
 }
 
 // Not journaled: nothing depends on it, and it can be downloaded again.
@@ -33,7 +24,7 @@ static bool remove_cache(Operation *op) {
         return false;
     }
     const char *cache = operation_network(op, home, NULL)->cache;
-    uint64_t size = size_of_tree(ctx, cache);
+    uint64_t size = size_of_trees(ctx, list_of(ctx, cache));
     put_number(op->result, "freed", size);
     put_flag(op->result, "changed", size && !option(op, "dry-run"));
     return option(op, "dry-run") || remove_tree(ctx, cache);
@@ -66,7 +57,7 @@ static bool remove_release(Operation *op) {
     }
     Plan plan = {.ctx = ctx,
                  .change.summary = str_format(ctx, "removed %s from the store", release_label(ctx, release))};
-    if (!check_unused(ctx, release) || !plan_unstoring(&plan, release) || !carry_out(op, home, &plan, false)) {
+    if (!check_unused(op, release) || !plan_unstoring(&plan, release) || !carry_out(op, home, &plan, false)) {
         return false;
     }
     put(op->result, "release", describe_release(ctx, release));

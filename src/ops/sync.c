@@ -213,10 +213,7 @@ static void note_other_errors(Sync *sync) {
 static bool sync_project(Operation *op) {
     Context *ctx = op->ctx;
     bool only_checks = option(op, "check") != NULL;
-    Sync sync = {.op = op,
-                 .home = operation_home(op),
-                 .lock = read_project_lock(op),
-                 .plan = {.ctx = ctx, .may_hard_link = true}};
+    Sync sync = {.op = op, .home = operation_home(op), .lock = read_project_lock(op), .plan = {.ctx = ctx}};
     put_flag(op->result, "changed", false);
     if (!sync.home || !sync.lock || (!only_checks && !open_home(op, sync.home))) {
         return false;

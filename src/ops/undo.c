@@ -1,8 +1,10 @@
 #include "change/change.h"
+#include "journal/setting.h"
 #include "journal/trust.h"
 #include "os/access.h"
 #include "workflow/describe.h"
 #include "workflow/past_changes.h"
+#include "workflow/uses.h"
 
 static bool check_state(Context *ctx, const Change *change) {
     const char *forget = str_format(ctx, "cudnnctl history --forget %s", change->id);
@@ -21,7 +23,11 @@ static bool check_state(Context *ctx, const Change *change) {
                                                    : "was forgotten, so it cannot be undone");
     }
     return !folder || os_stat(ctx, folder).kind == FILE_FOLDER ||
-           fail(ctx, "target-gone", str_format(ctx, "put it back there; if it is gone for good: %s", forget),
+           fail(ctx, "target-gone",
+                str_format(ctx,
+                           "put it back there; or if it has moved: cudnnctl unuse --for NEW-PLACE; or if it is gone "
+                           "for good: %s",
+                           forget),
                 "\"%s\", which change %s altered, is no longer there", folder, change->id);
 }
 
@@ -38,34 +44,103 @@ static const char *shared_place(const Change *one, const Change *other) {
 
 // A later change to the same place was planned on top of this one.
 static bool check_order(Context *ctx, List changes, const Change *change) {
-    const Change *blocker = NULL;
-    bool later = false;
-    EACH (const Change, other, changes) {
-        if (later && other->state == CHANGE_APPLIED && shared_place(change, other)) {
-            blocker = other;
+    Context *scratch = ctx_child(ctx);
+    for (size_t i = changes.count; i-- > 0;) {
+        const Change *later = list_at(changes, i);
+        if (path_equal(later->folder, change->folder)) {
+            break;
         }
-        later |= other == change;
+        const char *place =
+            later->state == CHANGE_APPLIED ? shared_place(change, journal_read_steps(scratch, later)) : NULL;
+        if (place) {
+            return fail(ctx, "changed-since", str_format(ctx, "undo that first: cudnnctl undo %s", later->id),
+                        "change %s altered \"%s\" after change %s did", later->id, place, change->id);
+        }
+        ctx_release(scratch);
     }
-    return !blocker ||
-           fail(ctx, "changed-since", str_format(ctx, "undo that first: cudnnctl undo %s", blocker->id),
-                "change %s altered \"%s\" after change %s did", blocker->id, shared_place(change, blocker), change->id);
+    return true;
 }
 
-// A release that this change stored stays if another place has come to use it.
+static bool is_reverted(const Change *change, List spared, const char *path) {
+    EACH (const Step, step, change->steps) {
+        if (path_equal(step->path, path)) {
+            return !path_in(spared, path);
+        }
+    }
+    return false;
+}
+
+static bool undo_takes_out(const Change *change, List spared, const Holding *holding) {
+    bool placed_it = false;
+    EACH (const Placement, placement, change->placements) {
+        placed_it |=
+            str_equal(placement->release, holding->release) && path_equal(placement->folder, holding->place.folder);
+    }
+    EACH (const char, setting, holding->settings) {
+        if (!is_reverted(change, spared, setting)) {
+            return false;
+        }
+    }
+    return placed_it && !path_in(spared, holding->front);
+}
+
+// A release that this change stored stays if a place has come to use it.
 static bool spare_used_releases(Operation *op, List changes, const Change *change, List *spared) {
     Context *ctx = op->ctx;
+    List stored = {0};
     EACH (const Step, step, change->steps) {
-        EACH (const Placement, other, step->after.kind == NODE_TREE ? standing_placements(ctx, changes) : (List){0}) {
-            if (other->change == change || !str_equal(other->release, path_name(step->path))) {
+        if (step->after.kind == NODE_TREE) {
+            list_add(ctx, &stored, step->path);
+        }
+    }
+    if (!stored.count) {
+        return true;
+    }
+
+    EACH (const Holding, holding, find_uses(operation_machine(op), changes, (List){0}).holdings) {
+        EACH (const char, folder, stored) {
+            if (!holding_uses_folder(holding, folder) || undo_takes_out(change, *spared, holding)) {
                 continue;
             }
             if (change->steps.count == 1) {
                 return fail(ctx, "in-use",
-                            str_format(ctx, "take it out of there first: cudnnctl undo %s", other->change->id),
-                            "the release that change %s stored is in use in \"%s\"", change->id, other->folder);
+                            str_format(ctx, "take it out of there first: %s", unuse_command(ctx, holding)),
+                            "the release that change %s stored is in use in \"%s\"", change->id, holding->place.folder);
             }
-            add_note(op, str_format(ctx, "the release stays in the store, because \"%s\" uses it", other->folder));
-            path_add_once(ctx, spared, step->path);
+            add_note(op,
+                     str_format(ctx, "the release stays in the store, because \"%s\" uses it", holding->place.folder));
+            path_add_once(ctx, spared, folder);
+        }
+    }
+    return true;
+}
+
+// What the setting of that step held before it; NULL for a step on anything else.
+static const char *earlier_setting(Context *ctx, const Change *change, size_t index) {
+    const size_t largest_configuration = 64 * 1024;
+    const Step *step = list_at(change->steps, index);
+    if (path_is_inside(step->path, LOADER_CONFIGURATION)) {
+        return read_text(ctx, journal_backup_path(ctx, change, index), largest_configuration);
+    }
+    return setting_text(step->before);
+}
+
+// The version that a search path had before may have been removed since.
+static bool check_restored_paths(Context *ctx, const Change *change, List spared) {
+    for (size_t i = 0; i < change->steps.count; i++) {
+        const Step *step = list_at(change->steps, i);
+        List named_now = folders_in_setting(ctx, step->path, setting_text(step->after));
+        EACH (const char, folder, folders_in_setting(ctx, step->path, earlier_setting(ctx, change, i))) {
+            const char *stored = stored_release_folder(ctx, folder);
+            if (!stored || path_in(spared, step->path) || path_in(named_now, folder) ||
+                os_stat(ctx, folder).kind != FILE_ABSENT) {
+                continue;
+            }
+            return fail(ctx, "not-stored",
+                        "install that version again, and then undo; or take cudnnctl off the search path with "
+                        "`cudnnctl unuse --user` or `cudnnctl unuse --machine`",
+                        "undoing change %s would put %s back on the search path, and it is no longer stored",
+                        change->id, path_name(stored));
         }
     }
     return true;
@@ -150,9 +225,14 @@ static bool undo(Operation *op) {
     }
     Change *change = find_change(op, changes, id);
     List spared = {0};
-    return change && check_state(ctx, change) && check_order(ctx, changes, change) &&
-           spare_used_releases(op, changes, change, &spared) && spare_changed_files(op, change, &spared) &&
-           take_back(op, home, change, spared);
+    if (!change || !check_state(ctx, change) || !check_order(ctx, changes, change)) {
+        return false;
+    }
+    if (!home->machine_wide) {
+        recall_latest_changes(ctx, changes, change->target);
+    }
+    return spare_changed_files(op, change, &spared) && spare_used_releases(op, changes, change, &spared) &&
+           check_restored_paths(ctx, change, spared) && take_back(op, home, change, spared);
 }
 
 cudnnctl_result *cudnnctl_undo(const cudnnctl_request *request) {

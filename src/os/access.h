@@ -11,14 +11,14 @@ bool os_same_volume(Context *ctx, const char *a, const char *b);
 // Who keeps the file from being replaced: names where the system tells, else "another program". NULL for nobody.
 const char *os_file_holder(Context *ctx, const char *path);
 
-typedef struct Lock Lock;
+typedef struct FolderLock FolderLock;
 typedef enum { LOCK_TAKEN, LOCK_BUSY, LOCK_FAILED } LockOutcome;
 // Which folder this is, however its path is spelt. Quietly NULL.
 const char *os_folder_identity(Context *ctx, const char *folder);
 // A kernel lock that ends with the context or the process, and leaves nothing in the folder.
-LockOutcome os_try_lock(Context *ctx, const char *folder, Lock **lock);
+LockOutcome os_try_lock(Context *ctx, const char *folder, FolderLock **lock);
 // Ends it sooner.
-void os_unlock(Lock *lock);
+void os_unlock(FolderLock *lock);
 // Whether anyone holds that lock. Writes nothing.
 bool os_is_locked(Context *ctx, const char *folder);
 

@@ -5,6 +5,8 @@
 #include "os/owners.h"
 #include "os/system.h"
 
+enum { COPY_PIECE = 1024 * 1024 };
+
 typedef struct {
     Job job;
     const char *path;
@@ -53,6 +55,39 @@ const char *copy_file(Context *ctx, const char *from, const char *to, unsigned m
     return guarded && str_equal(hash, expected) && !os_set_mode(ctx, to, mode) ? NULL : hash;
 }
 
+static bool copy_bytes(Context *ctx, const char *from, File *source, File *copy) {
+    const char *activity = str_format(ctx, "copying %s", path_name(from));
+    uint64_t size = os_stat(ctx, from).size;
+    Context *scratch = ctx_child(ctx);
+    unsigned char *buffer = ctx_alloc(scratch, COPY_PIECE);
+
+    bool ok = true;
+    size_t got = 1;
+    for (uint64_t offset = 0; ok && got; offset += got) {
+        ctx_progress(ctx, activity, offset, size);
+        ok = ctx_goes_on(ctx) && os_read(source, offset, buffer, COPY_PIECE, &got) &&
+             os_write(copy, (Bytes){buffer, got});
+    }
+    ctx_release(scratch);
+    return ok;
+}
+
+bool copy_unhashed(Context *ctx, const char *from, const char *to, unsigned mode) {
+    File *source = os_open(ctx, from);
+    if (!source) {
+        return false;
+    }
+    File *copy = os_create(ctx, to, mode);
+    bool ok = copy && (os_clone(copy, source) || copy_bytes(ctx, from, source, copy)) && os_flush(copy);
+    os_close(copy);
+    os_close(source);
+    return ok;
+}
+
+const char *remembered_hash(Context *ctx, const char *stamp) {
+    return stamp ? str_copy(ctx, get_text(ctx->known_hashes, stamp)) : NULL;
+}
+
 void remember_hash(Context *ctx, const char *stamp, const char *sha256) {
     if (!ctx->known_hashes) {
         ctx->known_hashes = json_keep(ctx, json_object());
@@ -69,9 +104,9 @@ void distrust_stamps(Context *ctx) {
 // A file that was written in the last moments may be written again without a new stamp.
 const char *known_hash(Context *ctx, const char *path) {
     const char *stamp = os_file_stamp(ctx, path);
-    const char *known = stamp ? get_text(ctx->known_hashes, stamp) : NULL;
+    const char *known = remembered_hash(ctx, stamp);
     if (known) {
-        return str_copy(ctx, known);
+        return known;
     }
     bool is_settled = os_stat(ctx, path).modified + 2 < (int64_t)(os_now() / 1000);
     const char *hash = hash_file(ctx, path);

@@ -14,9 +14,13 @@ const char *hash_bytes(Context *ctx, Bytes bytes);
 // others: an elevated step may have been pointed at a secret.
 const char *copy_file(Context *ctx, const char *from, const char *to, unsigned mode, const char *expected);
 
+// Creates and flushes a clone, or else a copy, of a file whose hash is known already.
+MUST_CHECK bool copy_unhashed(Context *ctx, const char *from, const char *to, unsigned mode);
 // A file that is known by its stamp (os_file_stamp) is not read again.
 const char *known_hash(Context *ctx, const char *path);
 void remember_hash(Context *ctx, const char *stamp, const char *sha256);
+// NULL for a stamp that is not known.
+const char *remembered_hash(Context *ctx, const char *stamp);
 // From now on, every hash is read from the file.
 void distrust_stamps(Context *ctx);
 

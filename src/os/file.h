@@ -30,6 +30,9 @@ const char *os_real_path(Context *ctx, const char *path);
 // Which file this is, with its size and time: the same for its hard links, and until it is written to. Quietly NULL.
 const char *os_file_stamp(Context *ctx, const char *path);
 
+// How many names the file has; 0 when unknown.
+uint64_t os_link_count(Context *ctx, const char *path);
+
 // An open file is closed with the context at the latest.
 typedef struct File File;
 File *os_open(Context *ctx, const char *path);
@@ -40,6 +43,8 @@ File *os_append(Context *ctx, const char *path);
 // `got` is 0 at the end of the file.
 MUST_CHECK bool os_read(File *file, uint64_t offset, void *buffer, size_t size, size_t *got);
 MUST_CHECK bool os_write(File *file, Bytes bytes);
+// Gives an empty file the bytes of `original` without copying them, where the file system can. Fails quietly.
+bool os_clone(File *file, File *original);
 MUST_CHECK bool os_flush(File *file);
 // Flushes what has been written so far, while another thread goes on writing. A failure is reported by os_flush.
 void os_flush_early(File *file);

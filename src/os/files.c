@@ -61,7 +61,7 @@ bool write_new_file(Context *ctx, const char *path, Bytes bytes, unsigned mode) 
 }
 
 const char *spare_path(Context *ctx, const char *path) {
-    return str_format(ctx, "%s.cudnnctl-new", path);
+    return str_format(ctx, "%s" SPARE_ENDING, path);
 }
 
 static bool write_replacement(Context *ctx, const char *spare, const char *text, FileInfo old) {

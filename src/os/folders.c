@@ -1,5 +1,6 @@
 #include "os/folders.h"
 
+#include "base/json.h"
 #include "os/access.h"
 #include "os/failure.h"
 #include "os/file.h"
@@ -79,6 +80,58 @@ const char *existing_ancestor(Context *ctx, const char *path) {
     return os_stat(ctx, path).kind == FILE_FOLDER || path_equal(parent, path) ? path : existing_ancestor(ctx, parent);
 }
 
+typedef struct {
+    uint64_t all;        // each file once
+    uint64_t only_there; // of the files whose names have all been met
+    json_t *names_met;   // by stamp, for the files that have several
+} DiskUse;
+
+static void add_disk_use(Context *ctx, const char *path, DiskUse *use) {
+    FileInfo info = os_lstat(ctx, path);
+    if (info.kind == FILE_FOLDER) {
+        List names = {0};
+        os_list(ctx, path, &names);
+        EACH (const char, name, names) {
+            add_disk_use(ctx, path_join(ctx, path, name), use);
+        }
+    }
+    if (info.kind != FILE_REGULAR) {
+        return;
+    }
+
+    uint64_t name_count = os_link_count(ctx, path);
+    uint64_t met = 1;
+    const char *stamp = name_count > 1 ? os_file_stamp(ctx, path) : NULL;
+    if (stamp) {
+        met += get_number(use->names_met, stamp);
+        put_number(use->names_met, stamp, met);
+    }
+    if (met == 1) {
+        use->all += info.size;
+    }
+    if (met >= name_count) {
+        use->only_there += info.size;
+    }
+}
+
+static DiskUse disk_use(Context *ctx, List folders) {
+    Context *scratch = ctx_child(ctx);
+    DiskUse use = {.names_met = json_keep(scratch, json_object())};
+    EACH (const char, folder, folders) {
+        add_disk_use(scratch, folder, &use);
+    }
+    ctx_release(scratch);
+    return (DiskUse){use.all, use.only_there, NULL};
+}
+
+uint64_t size_of_trees(Context *ctx, List folders) {
+    return disk_use(ctx, folders).all;
+}
+
+uint64_t size_freed_by(Context *ctx, List folders) {
+    return disk_use(ctx, folders).only_there;
+}
+
 bool require_space(Context *ctx, const char *folder, uint64_t needed) {
     uint64_t available = os_free_space(ctx, existing_ancestor(ctx, folder));
     if (!needed || (needed < available && available - needed >= SPACE_MARGIN)) {
@@ -92,7 +145,7 @@ bool require_space(Context *ctx, const char *folder, uint64_t needed) {
 struct HeldLock {
     HeldLock *earlier;
     const char *identity;
-    Lock *lock;
+    FolderLock *lock;
 };
 
 static bool is_held(Context *ctx, const char *folder) {
@@ -127,11 +180,11 @@ static const Holder *announce_holder(Context *ctx, const char *folder, const Hol
     return holder;
 }
 
-static Lock *wait_for_lock(Context *ctx, const char *folder) {
+static FolderLock *wait_for_lock(Context *ctx, const char *folder) {
     const uint64_t limit = (uint64_t)LOCK_WAIT_SECONDS * 1000;
     const Holder *announced = NULL;
     for (uint64_t waited = 0; waited < limit; waited += LOCK_POLL_MS) {
-        Lock *lock = NULL;
+        FolderLock *lock = NULL;
         if (os_try_lock(ctx, folder, &lock) != LOCK_BUSY || !ctx_goes_on(ctx)) {
             return lock;
         }
@@ -152,7 +205,7 @@ bool lock_folder(Context *ctx, const char *folder) {
     if (is_held(ctx, folder)) {
         return true;
     }
-    Lock *lock = wait_for_lock(ctx, folder);
+    FolderLock *lock = wait_for_lock(ctx, folder);
     if (!lock) {
         return false;
     }

@@ -2,7 +2,7 @@
 #ifndef OS_FOLDERS_H
 #define OS_FOLDERS_H
 
-#include "base/context.h"
+#include "base/list.h"
 
 // Each new one is flushed into its parent.
 MUST_CHECK bool make_folders(Context *ctx, const char *path);
@@ -15,6 +15,10 @@ void discard_if_empty(Context *ctx, const char *folder);
 const char *make_scratch_folder(Context *ctx, const char *parent);
 // `path`, or its nearest parent that exists.
 const char *existing_ancestor(Context *ctx, const char *path);
+// The bytes of all the files under the folders. A file with several names counts once.
+uint64_t size_of_trees(Context *ctx, List folders);
+// The same, less the files that have a name elsewhere too.
+uint64_t size_freed_by(Context *ctx, List folders);
 MUST_CHECK bool require_space(Context *ctx, const char *folder, uint64_t needed);
 
 typedef struct HeldLock HeldLock;

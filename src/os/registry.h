@@ -19,5 +19,7 @@ MUST_CHECK bool os_registry_write(Context *ctx, const char *path, StoredValue va
 // Tells Explorer and other running programs that the stored variables have changed.
 void os_registry_announce(void);
 bool os_registry_can_write(Context *ctx, const char *path);
+// `text` with this process's %VARIABLES% filled in.
+const char *os_registry_expand(Context *ctx, const char *text);
 
 #endif

@@ -42,6 +42,7 @@ bool plan_python_cuda(Plan *plan, const Survey *survey, Version cuda, List files
     const char *folder = hook_set_folder(ctx, python, str_format(ctx, "cuda%d", cuda.part[0]));
     List lines = {0};
     List placed = {0};
+    plan_enter(plan, survey->target);
     EACH (const PackageFile, file, files) {
         bool stays_where_it_is = !file->sha256 && !file->link;
         const char *path = path_join(ctx, folder, path_name(file->relative));
@@ -59,7 +60,6 @@ bool plan_python_cuda(Plan *plan, const Survey *survey, Version cuda, List files
     EACH (const char, line, machine_lines(survey->machine, path_join(ctx, folder, HOOK_ORDER), "?*")) {
         list_add(ctx, &lines, has_component(files, path_name(line)) ? NULL : line);
     }
-    plan->change.target = survey->target->folder;
     return plan_hook_set(plan, python, folder, in_load_order(ctx, lines));
 }
 
@@ -118,7 +118,7 @@ bool plan_cuda(Plan *plan, const Survey *survey, const Release *release) {
                                 framework_label(ctx, framework), version_text(ctx, cuda_series(framework->cuda))));
         }
     }
-    plan_mark_placed(plan, target->python ? "python" : "program", target, release, folder);
+    plan_mark_placed(plan, target->python ? PLACE_PYTHON : PLACE_PROGRAM, target, release, folder);
     if (!target->python) {
         note_program_search(plan, survey, false);
     }

@@ -15,7 +15,7 @@ MUST_CHECK bool plan_exclusive(Plan *plan, const Release *release, Role role, co
 // Only the second half of that: takes out what would otherwise be mixed with the release.
 MUST_CHECK bool plan_clearing(Plan *plan, const Release *release, Role role, const char *folder);
 // Records where the release went.
-void plan_mark_placed(Plan *plan, const char *kind, const Target *target, const Release *release,
+void plan_mark_placed(Plan *plan, PlaceKind kind, const Target *target, const Release *release,
                       const char *library_folder);
 
 // Says how to start a Linux program that does not look beside itself. Its RUNPATH does not serve its plug-ins, so a

@@ -4,13 +4,13 @@
 #include "os/digest.h"
 #include "os/failure.h"
 
-static bool is_planned(const Plan *plan, const char *path) {
-    EACH (const Step, step, plan->change.steps) {
+Step *planned_step(const Plan *plan, const char *path) {
+    EACH (Step, step, plan->change.steps) {
         if (path_equal(step->path, path)) {
-            return true;
+            return step;
         }
     }
-    return false;
+    return NULL;
 }
 
 static void append(Plan *plan, Step value) {
@@ -22,7 +22,7 @@ static void append(Plan *plan, Step value) {
 static bool plan_folder(Plan *plan, const char *path) {
     Context *ctx = plan->ctx;
     FileKind kind = os_stat(ctx, path).kind;
-    if (kind == FILE_FOLDER || is_planned(plan, path)) {
+    if (kind == FILE_FOLDER || planned_step(plan, path)) {
         return true;
     }
     if (kind == FILE_UNKNOWN) {
@@ -41,7 +41,7 @@ static bool plan_folder(Plan *plan, const char *path) {
 
 static bool plan_step(Plan *plan, Step step) {
     Context *ctx = plan->ctx;
-    if (is_planned(plan, step.path)) {
+    if (planned_step(plan, step.path)) {
         return true;
     }
     if (step.after.kind != NODE_ABSENT && !plan_folder(plan, path_parent(ctx, step.path))) {
@@ -60,15 +60,68 @@ static bool plan_step(Plan *plan, Step step) {
     return true;
 }
 
+// A hard link is as fast as a rename, but it shares damage, locks and rights. So it is made only to a backup of the
+// same path, and only when all of that file's names are such backups.
+static const char *earlier_copy(const Plan *plan, const Step *wanted) {
+    Context *ctx = plan->ctx;
+    List backups = {0};
+    List stamps = {0};
+    EACH (const Change, change, plan->earlier_changes) {
+        for (size_t i = 0; i < change->steps.count; i++) {
+            const Step *step = list_at(change->steps, i);
+            if (!step->replaces_own || !path_equal(step->path, wanted->path) ||
+                !node_equal(step->before, wanted->after)) {
+                continue;
+            }
+            const char *backup = journal_backup_path(ctx, change, i);
+            const char *stamp = os_file_stamp(ctx, backup);
+            if (str_equal(remembered_hash(ctx, stamp), wanted->after.identity)) {
+                list_add(ctx, &backups, backup);
+                list_add(ctx, &stamps, stamp);
+            }
+        }
+    }
+
+    for (size_t i = 0; i < backups.count; i++) {
+        uint64_t names = 0;
+        EACH (const char, stamp, stamps) {
+            names += str_equal(stamp, list_at(stamps, i));
+        }
+        if (names == os_link_count(ctx, list_at(backups, i))) {
+            return list_at(backups, i);
+        }
+    }
+    return NULL;
+}
+
+bool plan_link(Plan *plan, const char *path, const char *target) {
+    return plan_step(plan, (Step){.path = path, .after = {.kind = NODE_LINK, .identity = target}});
+}
+
 bool plan_stored_file(Plan *plan, const char *path, const PackageFile *file, bool in_own_folder) {
     if (file->link) {
-        return plan_step(plan, (Step){.path = path, .after = {.kind = NODE_LINK, .identity = file->link}});
+        return plan_link(plan, path, file->link);
     }
+
+    Step step = {.path = path,
+                 .after = {NODE_FILE, file->sha256, file->size},
+                 .source = file->path,
+                 .mode = package_file_mode(file),
+                 .source_kind = SOURCE_CHECKED};
+    if (in_own_folder) {
+        const char *copy = earlier_copy(plan, &step);
+        step.source = str_or(copy, file->path);
+        step.source_kind = copy ? SOURCE_EARLIER_COPY : SOURCE_STAMPED;
+    }
+    return plan_step(plan, step);
+}
+
+bool plan_original(Plan *plan, const char *path, const char *backup, Node original) {
     return plan_step(plan, (Step){.path = path,
-                                  .after = {NODE_FILE, file->sha256, file->size},
-                                  .source = file->path,
-                                  .mode = package_file_mode(file),
-                                  .may_hard_link = in_own_folder && plan->may_hard_link});
+                                  .after = original,
+                                  .source = backup,
+                                  .mode = os_stat(plan->ctx, backup).mode,
+                                  .source_kind = SOURCE_ORIGINAL});
 }
 
 bool plan_content(Plan *plan, const char *path, Bytes content) {
@@ -84,7 +137,7 @@ bool plan_setting(Plan *plan, const char *path, Node after) {
         !setting_read(plan->ctx, path, &step.before)) {
         return false;
     }
-    if (!node_equal(step.before, after) && !is_planned(plan, path)) {
+    if (!node_equal(step.before, after) && !planned_step(plan, path)) {
         append(plan, step);
     }
     return true;
@@ -92,6 +145,21 @@ bool plan_setting(Plan *plan, const char *path, Node after) {
 
 bool plan_removal(Plan *plan, const char *path) {
     return plan_step(plan, (Step){.path = path});
+}
+
+void plan_folder_removal(Plan *plan, const char *path) {
+    Context *ctx = plan->ctx;
+    List names = {0};
+    if (planned_step(plan, path) || os_lstat(ctx, path).kind != FILE_FOLDER || !os_list(ctx, path, &names)) {
+        return;
+    }
+    EACH (const char, name, names) {
+        const Step *step = planned_step(plan, path_join(ctx, path, name));
+        if (step ? step->after.kind != NODE_ABSENT : !str_match(name, LEFTOVER_NAMES)) {
+            return;
+        }
+    }
+    append(plan, (Step){.path = path, .before = {.kind = NODE_FOLDER}});
 }
 
 static bool plan_tree(Plan *plan, const Release *release, const char *staged) {
@@ -113,7 +181,7 @@ static bool plan_tree(Plan *plan, const Release *release, const char *staged) {
 }
 
 bool plan_storing(Plan *plan, const Release *release) {
-    return !release->staged || is_planned(plan, release->folder) || plan_tree(plan, release, release->staged);
+    return !release->staged || planned_step(plan, release->folder) || plan_tree(plan, release, release->staged);
 }
 
 bool plan_unstoring(Plan *plan, const Release *release) {
@@ -123,7 +191,7 @@ bool plan_unstoring(Plan *plan, const Release *release) {
 size_t plan_displaced_count(const Plan *plan) {
     size_t count = 0;
     EACH (const Step, step, plan->change.steps) {
-        count += step->before.kind != NODE_ABSENT;
+        count += step->before.kind != NODE_ABSENT && !step_is_folder(step) && !step_is_receipt(step);
     }
     return count;
 }

@@ -2,6 +2,7 @@
 #include "base/shell.h"
 #include "journal/setting.h"
 #include "os/system.h"
+#include "place/search_paths.h"
 #include "plan/search_path.h"
 
 static const char *prepending(Context *ctx, Shell shell, const char *variable, const char *folder) {
@@ -48,7 +49,7 @@ bool plan_profiles(Plan *plan, const Release *release) {
         return fail(ctx, "no-home", "set HOME, or use --for", "this user has no home folder");
     }
     // Which of bash's files is read depends on how it starts, and on which exist.
-    EACH (const char, name, str_split(ctx, ".profile .bash_profile .bash_login .bashrc .zshenv", " ")) {
+    EACH (const char, name, str_split(ctx, POSIX_PROFILES, " ")) {
         const char *path = path_join(ctx, home, name);
         bool is_read = str_equal(name, ".profile") || os_stat(ctx, path).kind == FILE_REGULAR ||
                        (str_equal(name, ".zshenv") && str_match(shell, "*/zsh"));
@@ -56,8 +57,7 @@ bool plan_profiles(Plan *plan, const Release *release) {
             return false;
         }
     }
-    const char *fish =
-        path_join(ctx, str_or(os_variable(ctx, "XDG_CONFIG_HOME"), path_join(ctx, home, ".config")), "fish");
+    const char *fish = path_join(ctx, configuration_folder(ctx), "fish");
     return !(str_match(shell, "*/fish") || os_stat(ctx, fish).kind == FILE_FOLDER) ||
-           plan_profile(plan, path_join(ctx, fish, "conf.d/cudnnctl.fish"), SHELL_FISH, release);
+           plan_profile(plan, path_join(ctx, configuration_folder(ctx), FISH_PROFILE), SHELL_FISH, release);
 }

@@ -104,7 +104,7 @@ bool plan_python_set(Plan *plan, const Survey *survey, const Release *release) {
             str_add_once(ctx, &parts, part_name_parse(ctx, path_name(file->relative)).part);
         }
     }
-    plan_mark_placed(plan, "python", survey->target, release, folder);
+    plan_mark_placed(plan, PLACE_PYTHON, survey->target, release, folder);
     return plan_exclusive(plan, release, ROLE_LIBRARY, folder, true) &&
            plan_hook_set(plan, survey->target->python, folder,
                          load_order(ctx, release->cudnn, release->platform.system, parts));
@@ -118,7 +118,7 @@ bool plan_python_reference(Plan *plan, const Survey *survey, const Copy *copy) {
     EACH (const char, name, load_order(ctx, copy->version, python->platform.system, copy->parts)) {
         list_add(ctx, &lines, hook_line(ctx, python, path_join(ctx, copy->folder, name)));
     }
-    plan->change.target = survey->target->folder;
+    plan_enter(plan, survey->target);
     return plan_clearing(plan, &(Release){.cudnn = copy->version}, ROLE_LIBRARY, folder) &&
            plan_hook_set(plan, python, folder, lines);
 }
@@ -127,6 +127,7 @@ bool plan_python(Plan *plan, const Survey *survey, const Release *release) {
     Context *ctx = plan->ctx;
     int major = release->cudnn.part[0];
     const Framework *bundled = framework_bundling(survey->machine, survey->frameworks, major);
+    plan_enter(plan, survey->target);
     if (bundled && !(plan_exclusive(plan, release, ROLE_LIBRARY, bundled->own_cudnn, false) &&
                      plan_override(plan, survey->target->python, major))) {
         return false;

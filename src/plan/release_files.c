@@ -49,12 +49,12 @@ bool plan_exclusive(Plan *plan, const Release *release, Role role, const char *f
     return remove_except(plan, rivals, placed);
 }
 
-void plan_mark_placed(Plan *plan, const char *kind, const Target *target, const Release *release,
+void plan_mark_placed(Plan *plan, PlaceKind kind, const Target *target, const Release *release,
                       const char *library_folder) {
     Context *ctx = plan->ctx;
     const char *front = release_front(ctx, release, library_folder);
     Placement *placement = NEW(ctx, Placement);
-    *placement = (Placement){kind, target->folder, release->id, front, front, NULL};
-    plan->change.target = target->folder;
+    *placement = (Placement){kind, target->folder, release->id, front, front};
+    plan_enter(plan, target);
     list_add(ctx, &plan->change.placements, release->id ? placement : NULL);
 }

@@ -2,6 +2,7 @@
 
 #include "journal/setting.h"
 #include "journal/trust.h"
+#include "place/search_paths.h"
 #include "survey/stored_path.h"
 
 #include <string.h>
@@ -84,21 +85,21 @@ static bool plan_registry(Plan *plan, Machine *machine, const Release *release, 
 
 bool plan_search_path(Plan *plan, Machine *machine, const Release *release, const char *store, bool machine_wide) {
     Context *ctx = plan->ctx;
-    const char *kind = machine_wide ? "machine" : "user";
+    PlaceKind kind = machine_wide ? PLACE_MACHINE : PLACE_USER;
     const char *folder = release_library_folder(ctx, release);
     const char *set = release_set_name(ctx, release);
     Placement *placement = NEW(ctx, Placement);
-    *placement = (Placement){
-        kind, folder, release->id, release_front(ctx, release, folder), str_format(ctx, "%s %s", kind, set), NULL};
+    *placement =
+        (Placement){kind, folder, release->id, release_front(ctx, release, folder), search_path_slot(ctx, kind, set)};
     list_add(ctx, &plan->change.placements, placement);
     if (machine->windows_folder) {
-        return plan_registry(plan, machine, release, store, machine_wide ? MACHINE_VARIABLES : USER_VARIABLES);
+        return plan_registry(plan, machine, release, store, registry_key_of(kind));
     }
     if (!check_no_separator(ctx, list_of(ctx, folder), ":;\n#")) {
         return false;
     }
     // The cache takes the first folder that has a name, and its files are read in their names' order.
-    return machine_wide ? plan_content(plan, str_format(ctx, "/etc/ld.so.conf.d/00-cudnnctl-%s.conf", set),
+    return machine_wide ? plan_content(plan, str_format(ctx, LOADER_CONFIGURATION "/00-cudnnctl-%s.conf", set),
                                        bytes_of(str_format(ctx, "%s\n", folder)))
                         : plan_profiles(plan, release);
 }

@@ -63,6 +63,6 @@ bool plan_toolkit(Plan *plan, const Survey *survey, const Release *release) {
                             has_role(release, ROLE_HEADER) ? "import libraries" : "headers"));
     }
     note_reach(plan, survey, toolkit->library_folder);
-    plan_mark_placed(plan, "toolkit", survey->target, release, toolkit->library_folder);
+    plan_mark_placed(plan, PLACE_TOOLKIT, survey->target, release, toolkit->library_folder);
     return true;
 }

@@ -29,7 +29,7 @@ static bool plan_cudnn_in_folders(Plan *plan, const Survey *survey, const CudnnR
     if (!plan_exclusive(plan, release, ROLE_LIBRARY, repair->parts_folder, false)) {
         return false;
     }
-    plan_mark_placed(plan, "program", survey->target, release, repair->parts_folder);
+    plan_mark_placed(plan, PLACE_PROGRAM, survey->target, release, repair->parts_folder);
     note_program_search(plan, survey, !own_folder_searched(survey, repair->set->front));
     // A plug-in's imports are looked for beside it, and cuDNN's parts beside the program.
     return path_equal(repair->front_folder, repair->parts_folder) ||
@@ -77,7 +77,7 @@ static bool plan_libraries(Plan *plan, const Survey *survey, List libraries, int
                                             : str_or(repair->folder, target->folder);
         List own = repair->cuda.part[0] == major ? files_of(ctx, repair) : (List){0};
         EACH (const PackageFile, file, target->python ? (List){0} : own) {
-            plan->change.target = target->folder;
+            plan_enter(plan, target);
             if (!plan_copy(plan, folder, file)) {
                 return false;
             }
@@ -85,7 +85,7 @@ static bool plan_libraries(Plan *plan, const Survey *survey, List libraries, int
         if (own.count && repair->release && !list_has(marked, repair->release)) {
             Release placed = *repair->release;
             placed.files = own;
-            plan_mark_placed(plan, target->python ? "python" : "program", target, &placed, folder);
+            plan_mark_placed(plan, target->python ? PLACE_PYTHON : PLACE_PROGRAM, target, &placed, folder);
             list_add(ctx, &marked, repair->release);
         }
         one_is_missed |= own.count && !repair->folder && !repair->optional;
@@ -151,7 +151,7 @@ bool repairs_plan(Plan *plan, const Repairs *repairs) {
         }
     }
     for (size_t i = 0; i < repairs->link_paths.count; i++) {
-        plan->change.target = survey->target->folder;
+        plan_enter(plan, survey->target);
         if (!plan_stored_file(plan, repairs->link_paths.items[i],
                               &(PackageFile){.link = repairs->link_targets.items[i]}, false)) {
             return false;

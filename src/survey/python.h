@@ -3,14 +3,7 @@
 #define SURVEY_PYTHON_H
 
 #include "machine/machine.h"
-
-// The package that a Python placement puts in site-packages, and the file that has Python import it.
-#define HOOK_PACKAGE "_cudnnctl"
-#define HOOK_PTH "cudnnctl.pth"
-// In each of the package's cudaN and cudnnN folders: the libraries in the order to load them, as paths from there.
-#define HOOK_ORDER "order.txt"
-// Beside it: use this copy even if PyTorch bundles one.
-#define HOOK_OVERRIDE "override.txt"
+#include "place/receipt.h"
 
 // What `run` and `env` set: the names of the hook's folders that they outrank, and the folders that they add.
 #define SETS_VARIABLE "CUDNNCTL_SETS"

@@ -10,6 +10,8 @@ const Launch *target_launch(Machine *machine, const Target *target, const char *
 // The sets that the hook acts on, each a List of paths in load order, and their folders.
 List hook_sets(Machine *machine, const Python *python);
 List hook_folders(Machine *machine, const Python *python);
+// Whether the hook acts on the set in `folder`, in a shell that `env` has not switched.
+bool hook_has_set(Machine *machine, const Python *python, const char *folder);
 // conda's added folders and cudnnctl's own.
 List python_start_actions(Machine *machine, const Python *python);
 // What data/python/hook.py does when native code is first imported, or with `always`, when CTranslate2 is.

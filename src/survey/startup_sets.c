@@ -23,11 +23,24 @@ static List read_set(Machine *machine, const Python *python, const char *order) 
     return str_starts(path_name(folder), "cudnn") && paths.count < lines.count ? (List){0} : paths;
 }
 
+// NULL unless Python imports it at its start.
+static const char *hook_package(Machine *machine, const Python *python) {
+    if (!python->runs_site || !python_find(machine, python, HOOK_PTH)) {
+        return NULL;
+    }
+    return python_find(machine, python, HOOK_PACKAGE);
+}
+
+bool hook_has_set(Machine *machine, const Python *python, const char *folder) {
+    Context *ctx = machine->ctx;
+    return path_equal(hook_package(machine, python), path_parent(ctx, folder)) &&
+           read_set(machine, python, path_join(ctx, folder, HOOK_ORDER)).count;
+}
+
 List hook_sets(Machine *machine, const Python *python) {
     Context *ctx = machine->ctx;
     List sets = {0};
-    const char *package =
-        python->runs_site && python_find(machine, python, HOOK_PTH) ? python_find(machine, python, HOOK_PACKAGE) : NULL;
+    const char *package = hook_package(machine, python);
     EACH (const char, order, machine_find(machine, package, "cud*/" HOOK_ORDER)) {
         if (!str_in(str_split(ctx, machine_variable(machine, SETS_VARIABLE), " "),
                     path_name(path_parent(ctx, order)))) {

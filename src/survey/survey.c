@@ -9,6 +9,7 @@ Survey *survey_take(Machine *machine, const Target *target, bool ask_driver) {
     if (ask_driver) {
         survey->driver = survey_driver(machine);
     }
+    machine_visit_place(machine, target->folder, target->python ? target->python->site : NULL);
     survey->library_folders = survey_library_folders(machine, target, survey->toolkits);
     survey->copies = survey_copies(machine, survey->library_folders, survey->toolkits);
     survey->frameworks = survey_frameworks(machine, target);

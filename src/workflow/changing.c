@@ -61,6 +61,7 @@ static bool confirm_displacing(Operation *op, const Plan *plan) {
     size_t count = plan_displaced_count(plan);
     json_t *question = new_question(op, "Go ahead? `cudnnctl undo` can take it back.");
     put(question, "steps", describe_steps(plan->change.steps, false));
+    put(question, "notes", json_texts(plan->warnings));
     const Step *only = plan->change.steps.count == 1 ? plan->change.steps.items[0] : NULL;
     const char *message =
         only
@@ -74,7 +75,7 @@ static bool confirm_displacing(Operation *op, const Plan *plan) {
 bool carry_out(Operation *op, const Home *home, Plan *plan, bool already_confirmed) {
     Context *ctx = op->ctx;
     bool applies = plan->change.steps.count && !option(op, "dry-run");
-    if (!change_check(ctx, home, &plan->change) ||
+    if (!plan_receipts(plan) || !change_check(ctx, home, &plan->change) ||
         (applies && !((already_confirmed || confirm_displacing(op, plan)) && apply(op, home, &plan->change)))) {
         return false;
     }

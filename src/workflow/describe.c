@@ -1,6 +1,7 @@
 #include "workflow/describe.h"
 
 #include "catalog/language.h"
+#include "os/folders.h"
 #include "os/system.h"
 
 json_t *describe_target(Context *ctx, const Target *target) {
@@ -50,7 +51,7 @@ json_t *describe_release(Context *ctx, const Release *release) {
 json_t *describe_steps(List steps, bool backwards) {
     json_t *array = json_array();
     EACH (const Step, step, steps) {
-        if (step->after.kind == NODE_FOLDER) {
+        if (step_is_folder(step) || step_is_receipt(step)) {
             continue;
         }
         json_t *object = append_object(array);
@@ -60,19 +61,18 @@ json_t *describe_steps(List steps, bool backwards) {
     return array;
 }
 
-json_t *describe_change(Context *ctx, const Change *change) {
+json_t *describe_change(Context *ctx, const Change *outline) {
+    Context *scratch = ctx_child(ctx);
+    const Change *change = journal_read_steps(scratch, outline);
     json_t *object = json_object();
-    uint64_t saved = 0;
-    EACH (const Step, step, change->state == CHANGE_APPLIED ? change->steps : (List){0}) {
-        saved += step->before.size;
-    }
     put_text(object, "id", change->id);
     put_text(object, "time", change->time ? os_time_text(ctx, change->time) : NULL);
     put_text(object, "state", change_state_name(change->state));
     note_translation(ctx, change->summary, change->translated_summary);
     put_text(object, "summary", change->summary);
     put_text(object, "target", change->target);
-    put_number(object, "backup_size", saved);
+    put_number(object, "backup_size", size_of_trees(scratch, list_of(scratch, journal_backup_folder(scratch, change))));
     put(object, "steps", describe_steps(change->steps, false));
+    ctx_release(scratch);
     return object;
 }

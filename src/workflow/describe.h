@@ -12,6 +12,6 @@ json_t *describe_findings(List findings);
 json_t *describe_release(Context *ctx, const Release *release);
 // Steps as they are made, or as undo takes them back.
 json_t *describe_steps(List steps, bool backwards);
-json_t *describe_change(Context *ctx, const Change *change);
+json_t *describe_change(Context *ctx, const Change *outline);
 
 #endif

@@ -17,16 +17,18 @@ Change *find_change(Operation *op, List changes, const char *id) {
         if (id ? str_equal_fold(change->id, str_trim(ctx, id))
                : change->state != CHANGE_UNDONE && change->state != CHANGE_KEPT) {
             found = change;
-            note_translation(ctx, change->summary, change->translated_summary);
         }
     }
-    if (!found && id) {
-        fail(ctx, "no-such-change", "`cudnnctl history` lists the changes", "there is no change \"%s\"", id);
+    if (found) {
+        note_translation(ctx, found->summary, found->translated_summary);
+        return journal_read_steps(ctx, found);
     }
-    if (!found) {
+    if (id) {
+        fail(ctx, "no-such-change", "`cudnnctl history` lists the changes", "there is no change \"%s\"", id);
+    } else {
         fail(ctx, "nothing-to-undo", "`cudnnctl history` lists the changes", "there is nothing to undo");
     }
-    return found;
+    return NULL;
 }
 
 bool needs_elevation(const Home *home, const Change *change) {

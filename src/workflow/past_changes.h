@@ -6,7 +6,7 @@
 
 // Whether it is the machine's, and this process has the rights to act on it by itself.
 bool can_act_as_administrator(Context *ctx, const Home *home, const Change *change);
-// By its id, or with NULL the last one that can be undone. Fails when there is none.
+// By its id, or with NULL the last one that can be undone. It has its steps. Fails when there is none.
 Change *find_change(Operation *op, List changes, const char *id);
 // Whether it is in the administrators' journal while this is not an elevated step.
 bool needs_elevation(const Home *home, const Change *change);

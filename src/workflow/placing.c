@@ -4,6 +4,7 @@
 #include "workflow/changing.h"
 #include "workflow/describe.h"
 #include "workflow/placing_on_path.h"
+#include "workflow/uses.h"
 #include "workflow/verifying.h"
 
 static const char *summarise(Context *ctx, const Release *release, const Target *target) {
@@ -39,7 +40,7 @@ static bool place_elevated(Operation *op, const Home *home, const Release *relea
         !plan_storing(&storing, release) || !carry_out(op, home, &storing, true) || !run_elevated(op, arguments)) {
         return false;
     }
-    const Change *made = list_last(journal_changes(ctx, &machine_home(ctx)->journal));
+    const Change *made = list_last(journal_outlines(ctx, &machine_home(ctx)->journal));
     put_text(op->result, "change", made ? made->id : NULL);
     put(op->result, "steps", describe_steps(placing->change.steps, false));
     return true;
@@ -97,23 +98,28 @@ static bool place_for_target(Operation *op, const Home *home, const Release *rel
     return plan_storing(placing, release) && carry_out(op, home, placing, false);
 }
 
+static bool is_in_use(Operation *op, const Release *release) {
+    EACH (const Holding, holding, find_uses(operation_machine(op), all_changes(op->ctx), (List){0}).holdings) {
+        if (holding_uses(holding, release)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool store_and_place(Operation *op, const Home *home, const Release *release, const Survey *survey,
                      const char *storing_command) {
     Context *ctx = op->ctx;
     const Target *target = survey ? survey->target : NULL;
     bool on_path = option(op, "user") || option(op, "machine");
-    Plan placing = {.ctx = ctx, .may_hard_link = !home->machine_wide};
+    Plan placing = {.ctx = ctx};
     if (!(on_path ? place_on_search_path(op, home, release, storing_command)
                   : place_for_target(op, home, release, survey, storing_command, &placing))) {
         return false;
     }
     put(op->result, "release", describe_release(ctx, release));
     put(op->result, "target", target ? describe_target(ctx, target) : json_null());
-    bool in_use = on_path;
-    EACH (const Placement, placement, all_placements(ctx)) {
-        in_use |= str_equal(placement->release, release->id);
-    }
-    if (!target && !in_use) {
+    if (!target && !on_path && !is_in_use(op, release)) {
         add_note(op, str_format(ctx, "nothing uses it yet; place it with: cudnnctl use %s%s --for TARGET (or %s)",
                                 release->is_cuda ? "cuda@" : "", version_text(ctx, release_version(release)),
                                 release->is_cuda ? "--user" : "--toolkit auto"));

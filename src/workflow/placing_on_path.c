@@ -86,9 +86,9 @@ static bool place_by_administrator(Operation *op, const Home *home, const Releas
         !plan_storing(&storing, release) || !carry_out(op, home, &storing, true) || !run_elevated(op, arguments)) {
         return false;
     }
-    const Change *made = list_last(journal_changes(ctx, &machine_home(ctx)->journal));
+    const Change *made = list_last(journal_outlines(ctx, &machine_home(ctx)->journal));
     put_text(op->result, "change", made ? made->id : NULL);
-    put(op->result, "steps", describe_steps(made ? made->steps : (List){0}, false));
+    put(op->result, "steps", describe_steps(made ? journal_read_steps(ctx, made)->steps : (List){0}, false));
     return true;
 }
 

@@ -8,6 +8,7 @@
 #include "workflow/changing.h"
 #include "workflow/choosing.h"
 #include "workflow/describe.h"
+#include "workflow/uses.h"
 
 static void offer_words(Selection *selection, List words, const char *reason) {
     for (size_t i = words.count; i-- > 0;) {
@@ -36,12 +37,17 @@ static bool offer_project(Context *ctx, bool reads_lock, Selection *selection) {
     return !ctx->error.code;
 }
 
-static void offer_default(Context *ctx, Selection *selection) {
-    List placements = all_placements(ctx);
-    EACH (const char, kind, str_split(ctx, "user machine", " ")) {
-        EACH (const Placement, placement, placements) {
-            offer_words(selection, list_of(ctx, str_equal(placement->kind, kind) ? placement->release : NULL),
-                        str_format(ctx, "the default, from use --%s", kind));
+static void offer_default(Context *ctx, const Home *home, Selection *selection) {
+    List holdings = uses_on_search_paths(ctx, all_changes(ctx));
+    for (PlaceKind kind = PLACE_USER; kind <= PLACE_MACHINE; kind++) {
+        EACH (const Holding, holding, holdings) {
+            const char *stored = stored_release_folder(ctx, holding->place.folder);
+            bool is_in_other_home =
+                stored && !path_is_inside(stored, home->store) && !path_is_inside(stored, machine_home(ctx)->store);
+            if (holding->place.kind == kind && holding_is_in_effect(holding) && !is_in_other_home) {
+                offer_words(selection, list_of(ctx, holding->release),
+                            str_format(ctx, "the default, from use --%s", place_kind_name(kind)));
+            }
         }
     }
 }
@@ -73,7 +79,7 @@ bool select_versions(Operation *op, const char *variable, bool reads_lock, Selec
         return false;
     }
     if (!is_complete(selection)) {
-        offer_default(ctx, selection);
+        offer_default(ctx, home, selection);
     }
     return resolve(op, home, &selection->cuda, (Version){0}) &&
            resolve(op, home, &selection->cudnn,

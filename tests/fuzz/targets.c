@@ -13,6 +13,7 @@
 #include "machine/snapshot.h"
 #include "os/folders.h"
 #include "os/system.h"
+#include "place/search_paths.h"
 #include "project/lock.h"
 #include "project/pin.h"
 #include "store/manifest.h"
@@ -150,14 +151,38 @@ static void fuzz_snapshot(Context *ctx, Bytes input) {
 
 static void fuzz_journal(Context *ctx, Bytes input) {
     Journal journal = {path_parent(ctx, save(ctx, "journal/000001", "change.json", input)), ""};
-    standing_placements(ctx, journal_outlines(ctx, &journal));
-    EACH (const Change, change, journal_changes(ctx, &journal)) {
+    List outlines = journal_outlines(ctx, &journal);
+    recorded_destinations(ctx, outlines);
+    EACH (const Change, outline, outlines) {
+        const Change *change = journal_read_steps(ctx, outline);
         json_decref(describe_change(ctx, change));
         for (size_t i = 0; i < change->steps.count; i++) {
             if (!path_is_inside(path_clean(ctx, journal_backup_path(ctx, change, i)), change->folder)) {
                 abort();
             }
         }
+    }
+}
+
+static void fuzz_receipt(Context *ctx, Bytes input) {
+    const char *text = str_slice(ctx, (const char *)input.data, input.size);
+    const Destination *place = folder_destination(ctx, PLACE_PROGRAM, "/nowhere/app");
+    const Receipt *receipt = receipt_parse(ctx, place, text);
+    EACH (const ReceiptFile, file, receipt->files) {
+        if (!path_is_inside(path_clean(ctx, file->path), place->folder)) {
+            abort();
+        }
+    }
+    receipt_holdings(ctx, receipt);
+    if (receipt_parse(ctx, place, receipt_text(ctx, receipt))->files.count != receipt->files.count) {
+        abort();
+    }
+}
+
+static void fuzz_profile(Context *ctx, Bytes input) {
+    const char *text = str_slice(ctx, (const char *)input.data, input.size);
+    EACH (const char, folder, folders_in_setting(ctx, "/nowhere/.profile", text)) {
+        stored_release_folder(ctx, folder);
     }
 }
 
@@ -188,6 +213,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                    {"lock", fuzz_lock},
                    {"snapshot", fuzz_snapshot},
                    {"journal", fuzz_journal},
+                   {"receipt", fuzz_receipt},
+                   {"profile", fuzz_profile},
                    {"log", fuzz_log}};
     // Reading the tables would take most of each run.
     static Context lasting;

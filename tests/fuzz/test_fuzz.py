@@ -74,6 +74,18 @@ def journal(host, mirror):
     return [path.read_bytes() for path in host.home.glob("journal/*/change.json")]
 
 
+def receipt(host, mirror):
+    installed(host, mirror)
+    return [path.read_bytes() for path in host.root.glob("*/.cudnnctl-receipt.json")]
+
+
+def profile(host, mirror):
+    installed(host, mirror)
+    host.set(SHELL="/bin/fish")
+    host.run("use", "cuda@12.6", "--user", "--yes")
+    return [(host.root / "user" / name).read_bytes() for name in (".profile", ".config/fish/conf.d/cudnnctl.fish")]
+
+
 def downloads(host, mirror):
     installed(host, mirror)
     return [content for path, content in mirror.files.items() if path.endswith(("/", ".json"))]
@@ -115,6 +127,8 @@ TARGETS = {
     "lock": (lock, 1500),
     "snapshot": (snapshot, 200),
     "journal": (journal, 1000),
+    "receipt": (receipt, 1000),
+    "profile": (profile, 5000),
     "log": (log, 1500),
 }
 

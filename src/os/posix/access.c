@@ -48,11 +48,11 @@ const char *os_folder_identity(Context *ctx, const char *folder) {
     return str_format(ctx, "%llx-%llx", (unsigned long long)status.st_dev, (unsigned long long)status.st_ino);
 }
 
-struct Lock {
+struct FolderLock {
     int descriptor;
 };
 
-void os_unlock(Lock *lock) {
+void os_unlock(FolderLock *lock) {
     if (lock->descriptor >= 0) {
         close(lock->descriptor);
         lock->descriptor = -1;
@@ -69,7 +69,7 @@ static bool is_still_named(int descriptor, const char *folder) {
     return fstat(descriptor, &held) == 0 && stat(folder, &named) == 0 && held.st_ino == named.st_ino;
 }
 
-LockOutcome os_try_lock(Context *ctx, const char *folder, Lock **lock) {
+LockOutcome os_try_lock(Context *ctx, const char *folder, FolderLock **lock) {
     int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int locked = descriptor < 0 ? -1 : flock(descriptor, LOCK_EX | LOCK_NB);
     if (locked == 0 && !is_still_named(descriptor, folder)) {
@@ -84,7 +84,7 @@ LockOutcome os_try_lock(Context *ctx, const char *folder, Lock **lock) {
         locked = descriptor < 0 ? -1 : flock(descriptor, LOCK_EX | LOCK_NB);
     }
     if (locked == 0) {
-        *lock = NEW(ctx, Lock);
+        *lock = NEW(ctx, FolderLock);
         (*lock)->descriptor = descriptor;
         ctx_defer(ctx, unlock_with_context, *lock);
         return LOCK_TAKEN;

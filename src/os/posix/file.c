@@ -6,9 +6,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/fs.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -269,4 +271,14 @@ const char *os_file_stamp(Context *ctx, const char *path) {
     return str_format(ctx, "%llx-%llx-%llx-%llx.%lx", (unsigned long long)status.st_dev,
                       (unsigned long long)status.st_ino, (unsigned long long)status.st_size,
                       (unsigned long long)status.st_mtim.tv_sec, (unsigned long)status.st_mtim.tv_nsec);
+}
+
+uint64_t os_link_count(Context *ctx, const char *path) {
+    (void)ctx;
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_nlink : 0;
+}
+
+bool os_clone(File *file, File *original) {
+    return ioctl(file->descriptor, FICLONE, original->descriptor) == 0;
 }

@@ -18,3 +18,8 @@ bool os_registry_can_write(Context *ctx, const char *path) {
     (void)path;
     return false;
 }
+
+const char *os_registry_expand(Context *ctx, const char *text) {
+    (void)ctx;
+    return text;
+}

@@ -107,7 +107,7 @@ const char *os_folder_identity(Context *ctx, const char *folder) {
 }
 
 // The lock's file shares nothing, not even reading, so a note beside it says who holds it.
-struct Lock {
+struct FolderLock {
     HANDLE file, note;
 };
 
@@ -145,7 +145,7 @@ static void close_once(HANDLE *handle) {
     }
 }
 
-void os_unlock(Lock *lock) {
+void os_unlock(FolderLock *lock) {
     close_once(&lock->note);
     close_once(&lock->file);
 }
@@ -154,11 +154,11 @@ static void unlock_with_context(void *lock) {
     os_unlock(lock);
 }
 
-LockOutcome os_try_lock(Context *ctx, const char *folder, Lock **lock) {
+LockOutcome os_try_lock(Context *ctx, const char *folder, FolderLock **lock) {
     HANDLE handle = create_passing_file(ctx, folder, ".cudnnctl-lock");
     if (handle != INVALID_HANDLE_VALUE) {
-        *lock = NEW(ctx, Lock);
-        **lock = (Lock){handle, INVALID_HANDLE_VALUE};
+        *lock = NEW(ctx, FolderLock);
+        **lock = (FolderLock){handle, INVALID_HANDLE_VALUE};
         ctx_defer(ctx, unlock_with_context, *lock);
         (*lock)->note = leave_note(ctx, folder);
         return LOCK_TAKEN;

@@ -299,14 +299,31 @@ File *os_append(Context *ctx, const char *path) {
     return file;
 }
 
-const char *os_file_stamp(Context *ctx, const char *path) {
+static bool read_identity(Context *ctx, const char *path, BY_HANDLE_FILE_INFORMATION *data) {
     HANDLE handle = open_existing(ctx, path, 0);
-    BY_HANDLE_FILE_INFORMATION data;
     if (handle == INVALID_HANDLE_VALUE) {
-        return NULL;
+        return false;
     }
-    bool known = GetFileInformationByHandle(handle, &data);
+    bool known = GetFileInformationByHandle(handle, data);
     CloseHandle(handle);
+    return known;
+}
+
+uint64_t os_link_count(Context *ctx, const char *path) {
+    BY_HANDLE_FILE_INFORMATION data;
+    return read_identity(ctx, path, &data) ? data.nNumberOfLinks : 0;
+}
+
+// NTFS has no clones.
+bool os_clone(File *file, File *original) {
+    (void)file;
+    (void)original;
+    return false;
+}
+
+const char *os_file_stamp(Context *ctx, const char *path) {
+    BY_HANDLE_FILE_INFORMATION data;
+    bool known = read_identity(ctx, path, &data);
     return known ? str_format(ctx, "%lx-%lx%08lx-%lx%08lx-%lx%08lx", data.dwVolumeSerialNumber, data.nFileIndexHigh,
                               data.nFileIndexLow, data.nFileSizeHigh, data.nFileSizeLow,
                               data.ftLastWriteTime.dwHighDateTime, data.ftLastWriteTime.dwLowDateTime)

@@ -73,3 +73,11 @@ bool os_registry_can_write(Context *ctx, const char *path) {
     HKEY key;
     return open_key(ctx, path, KEY_SET_VALUE, &key) == ERROR_SUCCESS && RegCloseKey(key) == ERROR_SUCCESS;
 }
+
+const char *os_registry_expand(Context *ctx, const char *text) {
+    const wchar_t *wide = widen(ctx, text);
+    DWORD length = ExpandEnvironmentStringsW(wide, NULL, 0);
+    wchar_t *expanded = ctx_alloc(ctx, (length + 1) * sizeof *expanded);
+    ExpandEnvironmentStringsW(wide, expanded, length);
+    return narrow(ctx, expanded);
+}
