@@ -33,6 +33,7 @@ else()
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/findings.cmake)
 
 file(GLOB_RECURSE data CONFIGURE_DEPENDS data/*.tsv data/*.py)
 add_custom_command(OUTPUT data.c
@@ -43,7 +44,7 @@ add_custom_command(OUTPUT data.c
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/survey/frameworks/*.c src/os/${system}/*.c)
 list(FILTER sources EXCLUDE REGEX "/inflate_${unused_inflater}\\.c$")
 add_library(library STATIC ${sources} data.c)
-target_include_directories(library PUBLIC include PRIVATE src)
+target_include_directories(library PUBLIC include PRIVATE src "${PROJECT_BINARY_DIR}/generated")
 target_compile_definitions(library PRIVATE CUDNNCTL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(library PRIVATE dependencies)
 

@@ -1,6 +1,6 @@
 function(test_program name)
   add_executable(${name} ${ARGN})
-  target_include_directories(${name} PRIVATE ../src)
+  target_include_directories(${name} PRIVATE ../src "${PROJECT_BINARY_DIR}/generated")
   target_link_libraries(${name} PRIVATE library dependencies)
 endfunction()
 
@@ -21,7 +21,7 @@ if(CUDNNCTL_FUZZER)
 elseif(NOT WIN32)
   # So that the linter finds their compile commands.
   add_library(only_linted OBJECT EXCLUDE_FROM_ALL fuzz/targets.c ../examples/c/check_cudnn.c)
-  target_include_directories(only_linted PRIVATE ../src)
+  target_include_directories(only_linted PRIVATE ../src "${PROJECT_BINARY_DIR}/generated")
   target_link_libraries(only_linted PRIVATE library dependencies)
 endif()
 

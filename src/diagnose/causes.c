@@ -52,7 +52,7 @@ static bool found_by_wrong_entry(const Judge *judge, List holders, Cause *cause)
           str_split(ctx, judge->system == SYSTEM_WINDOWS ? machine_variable(judge->machine, "PATH") : NULL, ";")) {
         const char *bare = str_trim(ctx, str_replace(ctx, entry, "\"", ""));
         if (!str_equal(bare, entry) && path_is_absolute(bare) && is_usable(judge, path_join(ctx, bare, name))) {
-            *cause = (Cause){.id = "path-entry-quoted", .folder = bare, .detail = entry, .load = cause->load};
+            *cause = (Cause){.id = FINDING_PATH_ENTRY_QUOTED, .folder = bare, .detail = entry, .load = cause->load};
             return true;
         }
     }
@@ -63,10 +63,10 @@ static bool found_by_wrong_entry(const Judge *judge, List holders, Cause *cause)
             if (!path_in(judge->run->process->search_path, parent)) {
                 continue;
             }
-            const char *id = str_match(folder, "*?bin?bin|*?lib64?lib64|*?lib?lib") ? "folder-copied-into-itself"
-                                                                                    : "path-one-level-off";
+            FindingId id = str_match(folder, "*?bin?bin|*?lib64?lib64|*?lib?lib") ? FINDING_FOLDER_COPIED_INTO_ITSELF
+                                                                                  : FINDING_PATH_ONE_LEVEL_OFF;
             if (str_match(folder, "*\\bin\\x64") && cuda_component(name)) {
-                id = "cuda13-folder";
+                id = FINDING_CUDA13_FOLDER;
             }
             *cause = (Cause){.id = id, .folder = folder, .detail = parent, .load = cause->load};
             return true;
@@ -78,23 +78,24 @@ static bool found_by_wrong_entry(const Judge *judge, List holders, Cause *cause)
 // The file is on this computer, but not where the search goes.
 static bool found_elsewhere(const Judge *judge, Cause *cause) {
     static const struct {
-        const char *folders, *id;
+        const char *folders;
+        FindingId id;
     } places[] = {
-        {"*/nvidia/cu##/bin/x86_64|*/Library/bin/x64", "cuda13-folder"},
-        {"*-packages/nvidia/*", "pip-libs-not-on-loader-path"},
-        {"*/torch/lib", "only-in-torch"},
-        {"*/bin/bin", "folder-copied-into-itself"},
+        {"*/nvidia/cu##/bin/x86_64|*/Library/bin/x64", FINDING_CUDA13_FOLDER},
+        {"*-packages/nvidia/*", FINDING_PIP_LIBS_NOT_ON_LOADER_PATH},
+        {"*/torch/lib", FINDING_ONLY_IN_TORCH},
+        {"*/bin/bin", FINDING_FOLDER_COPIED_INTO_ITSELF},
     };
     const char *name = load_name(cause->load);
     List holders = folders_with(judge, cause->load);
     cause->folder =
         judge->system == SYSTEM_WINDOWS ? first_holding(judge, judge->run->process->search_path, name, "*") : NULL;
-    cause->id = judge->survey->target->python ? "python-ignores-path" : "search-ignores-path";
+    cause->id = judge->survey->target->python ? FINDING_PYTHON_IGNORES_PATH : FINDING_SEARCH_IGNORES_PATH;
     if (cause->folder) {
         return true;
     }
     cause->folder = first_holding(judge, stored_path(judge->machine), name, "*");
-    cause->id = "stale-process-environment";
+    cause->id = FINDING_STALE_PROCESS_ENVIRONMENT;
     if (cause->folder || found_by_wrong_entry(judge, holders, cause)) {
         return true;
     }
@@ -113,11 +114,11 @@ static bool found_elsewhere(const Judge *judge, Cause *cause) {
             continue;
         }
         cause->folder = folder;
-        cause->id = toolkit_holding(judge->machine, judge->survey->toolkits, folder) ? "toolkit-not-on-path"
-                                                                                     : "library-not-on-path";
+        cause->id = toolkit_holding(judge->machine, judge->survey->toolkits, folder) ? FINDING_TOOLKIT_NOT_ON_PATH
+                                                                                     : FINDING_LIBRARY_NOT_ON_PATH;
         if (stored) {
             *cause = (Cause){
-                .id = "stored-not-placed",
+                .id = FINDING_STORED_NOT_PLACED,
                 .folder = folder,
                 .detail = list_at(str_split(judge->ctx, folder + strlen(machine_store(judge->machine)), "/\\"), 0),
                 .load = cause->load};
@@ -145,7 +146,7 @@ static bool only_versioned_exists(const Judge *judge, Cause *cause) {
     if (!versioned.count) {
         return false;
     }
-    *cause = (Cause){.id = "unversioned-so-missing",
+    *cause = (Cause){.id = FINDING_UNVERSIONED_SO_MISSING,
                      .folder = path_parent(judge->ctx, list_at(versioned, 0)),
                      .detail = list_at(versioned, 0),
                      .load = cause->load};
@@ -169,8 +170,9 @@ static void explain_cudnn(const Judge *judge, Cause *cause) {
             other_cuda = copy;
         }
     }
-    EACH (const CudnnSet, set, str_equal(part.part, FRONT_PART) ? (List){0} : judge->run->sets) {
-        if (set->major != part.version.part[0] || !set->front->path) {
+    bool is_front = str_equal(part.part, FRONT_PART);
+    EACH (const CudnnSet, set, judge->run->sets) {
+        if (is_front || set->major != part.version.part[0] || !set->front->path) {
             continue;
         }
         const char *folder = is_vendored_front(set->front) ? NULL : path_parent(ctx, set->front->path);
@@ -178,7 +180,7 @@ static void explain_cudnn(const Judge *judge, Cause *cause) {
             folder = sibling->path ? path_parent(ctx, sibling->path) : folder;
         }
         if (folder || (!other_major && !other_cuda)) {
-            *cause = (Cause){.id = folder ? "incomplete-cudnn" : "only-front-bundled",
+            *cause = (Cause){.id = folder ? FINDING_INCOMPLETE_CUDNN : FINDING_ONLY_FRONT_BUNDLED,
                              .folder = str_or(folder, path_parent(ctx, set->front->path)),
                              .detail = str_format(ctx, "%d", set->major),
                              .load = cause->load};
@@ -186,17 +188,17 @@ static void explain_cudnn(const Judge *judge, Cause *cause) {
         }
     }
     if (other_cuda && other_cuda->cuda.count) {
-        *cause = (Cause){.id = "only-other-cuda-build",
+        *cause = (Cause){.id = FINDING_ONLY_OTHER_CUDA_BUILD,
                          .folder = other_cuda->folder,
                          .detail = version_text(ctx, other_cuda->cuda),
                          .load = cause->load};
     } else if (other_major) {
-        *cause = (Cause){.id = "cudnn-major-mismatch",
+        *cause = (Cause){.id = FINDING_CUDNN_MAJOR_MISMATCH,
                          .folder = other_major->folder,
                          .detail = version_text(ctx, other_major->version),
                          .load = cause->load};
     } else {
-        *cause = (Cause){.id = "cudnn-not-found", .load = cause->load};
+        *cause = (Cause){.id = FINDING_CUDNN_NOT_FOUND, .load = cause->load};
     }
 }
 
@@ -207,22 +209,26 @@ static void explain_cuda(const Judge *judge, Cause *cause) {
     if (named.count && !version_agrees(needed, named)) {
         needed = named;
     }
-    *cause = (Cause){.id = "cuda-not-found", .load = cause->load};
+    *cause = (Cause){.id = FINDING_CUDA_NOT_FOUND, .load = cause->load};
     EACH (const char, folder, judge->survey->library_folders) {
         EACH (const char, path,
               machine_find(judge->machine, folder, "cudart64_*.dll|cublas*64_*.dll|libcudart.so.*|libcublas*.so.*")) {
             Version there = cuda_of_library(ctx, path_name(path));
             if (!cause->folder && version_conflicts(there, cuda_series(needed))) {
-                *cause = (Cause){.id = "cuda-version-mismatch",
+                *cause = (Cause){.id = FINDING_CUDA_VERSION_MISMATCH,
                                  .folder = folder,
                                  .detail = version_text(ctx, there),
                                  .load = cause->load};
             }
         }
     }
-    EACH (const Toolkit, toolkit, cause->folder ? (List){0} : judge->survey->toolkits) {
+    if (cause->folder) {
+        return;
+    }
+
+    EACH (const Toolkit, toolkit, judge->survey->toolkits) {
         if (version_conflicts(toolkit->version, cuda_series(needed))) {
-            *cause = (Cause){.id = "cuda-version-mismatch",
+            *cause = (Cause){.id = FINDING_CUDA_VERSION_MISMATCH,
                              .folder = toolkit->root,
                              .detail = version_text(ctx, version_cut(toolkit->version, 2)),
                              .load = cause->load};
@@ -233,7 +239,10 @@ static void explain_cuda(const Judge *judge, Cause *cause) {
 // Fetching one part from another copy would mix releases.
 static bool has_loaded_siblings(const Judge *judge, const Load *load) {
     EACH (const CudnnSet, set, judge->run->sets) {
-        EACH (const Load, sibling, list_has(set->parts, load) ? set->parts : (List){0}) {
+        if (!list_has(set->parts, load)) {
+            continue;
+        }
+        EACH (const Load, sibling, set->parts) {
             if (sibling->path &&
                 !machine_is_file(judge->machine,
                                  path_join(judge->ctx, path_parent(judge->ctx, sibling->path), load_name(load)))) {
@@ -245,8 +254,10 @@ static bool has_loaded_siblings(const Judge *judge, const Load *load) {
 }
 
 Cause find_cause(const Judge *judge, const Load *load) {
-    static const char *const plain_ids[] = {
-        [FAMILY_OTHER] = "library-not-found", [FAMILY_ZLIB] = "zlibwapi-missing", [FAMILY_MSVC] = "msvc-runtime"};
+    static const FindingId plain_ids[] = {[FAMILY_DRIVER] = FINDING_NONE,
+                                          [FAMILY_OTHER] = FINDING_LIBRARY_NOT_FOUND,
+                                          [FAMILY_ZLIB] = FINDING_ZLIBWAPI_MISSING,
+                                          [FAMILY_MSVC] = FINDING_MSVC_RUNTIME};
     Family family = library_family(judge->ctx, load_name(load));
     Cause cause = {.load = load};
     if (family != FAMILY_MSVC && !path_is_absolute(load->name) && !has_loaded_siblings(judge, load) &&
@@ -261,7 +272,7 @@ Cause find_cause(const Judge *judge, const Load *load) {
     } else if (family == FAMILY_CUDA) {
         explain_cuda(judge, &cause);
     } else {
-        cause = (Cause){.id = family == FAMILY_DRIVER ? NULL : plain_ids[family], .load = load};
+        cause = (Cause){.id = plain_ids[family], .load = load};
     }
     return cause;
 }

@@ -5,7 +5,7 @@
 #include "diagnose/rules.h"
 
 typedef struct {
-    const char *id;
+    FindingId id;
     const char *folder; // where the file is instead
     const char *detail; // a PATH entry, or the version that is there
     const Load *load;
@@ -13,7 +13,7 @@ typedef struct {
     bool required;
 } Cause;
 
-// Its id is that of a finding, or NULL when another rule speaks for it.
+// Its id is FINDING_NONE when another rule speaks for it.
 Cause find_cause(const Judge *judge, const Load *load);
 
 #endif

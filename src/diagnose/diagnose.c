@@ -5,7 +5,7 @@ Findings findings_for(const Survey *survey) {
     Context *ctx = survey->machine->ctx;
     const Target *target = survey->target;
     System system = target->platform.system;
-    Findings findings = {.ctx = ctx};
+    Findings findings = {.ctx = ctx, .system = system};
     const char *quoted = target->path && target->kind != TARGET_STORED ? shell_quote(ctx, system, target->path) : NULL;
     findings_define(&findings, "variable", library_variable(system));
     findings_define(&findings, "python", target->python ? str_or(target->python->interpreter, "python") : "python");
@@ -28,7 +28,9 @@ static List root_failures(Context *ctx, List loads) {
         bool own_fault =
             load->outcome != LOAD_DONE && load->outcome != LOAD_IMPORT_FAILED && load->outcome != LOAD_UNKNOWN;
         bool minded = !load->delayed || library_family(ctx, load_name(load)) != FAMILY_OTHER;
-        list_add(ctx, &failures, own_fault && minded && load_matters(load) ? load : NULL);
+        if (own_fault && minded && load_matters(load)) {
+            list_add(ctx, &failures, load);
+        }
     }
     return failures;
 }
@@ -51,10 +53,10 @@ static void judge_loads(Judge *judge, List loads, List sets, const char *expecte
     // With the wrong CUDA installed, a cuDNN that matches it is part of the same mistake.
     bool wrong_cuda = false;
     EACH (const Finding, finding, judge->findings->items) {
-        wrong_cuda |= str_equal(finding->id, "cuda-version-mismatch") && finding->severity == SEVERITY_ERROR;
+        wrong_cuda |= finding->id == FINDING_CUDA_VERSION_MISMATCH && finding->severity == SEVERITY_ERROR;
     }
-    EACH (Finding, finding, wrong_cuda ? judge->findings->items : (List){0}) {
-        if (str_equal(finding->code, "cudnn-built-for-other-cuda")) {
+    EACH (Finding, finding, judge->findings->items) {
+        if (wrong_cuda && finding->code == CODE_CUDNN_BUILT_FOR_OTHER_CUDA) {
             finding->severity = SEVERITY_WARNING;
         }
     }
@@ -85,7 +87,9 @@ Findings judge_cudnn(const Survey *survey, const Prediction *prediction, const C
     }
     judge_loads(&judge, loads, list_of(ctx, set), expected_front);
     EACH (Finding, finding, findings.items) {
-        finding->scope = finding->scope ? finding->scope : SCOPE_BELOW_CUDNN;
+        if (finding->scope == SCOPE_ELSEWHERE) {
+            finding->scope = SCOPE_BELOW_CUDNN;
+        }
     }
     findings_sort(&findings);
     return findings;
@@ -122,7 +126,7 @@ static void add_alternate_order(const Survey *survey, const Prediction *run, Fin
         if (findings_have(findings, finding->code) || finding->severity != SEVERITY_ERROR) {
             continue;
         }
-        if (!str_equal(finding->code, "two-frameworks-dll-clash")) {
+        if (finding->code != CODE_TWO_FRAMEWORKS_DLL_CLASH) {
             finding->severity = SEVERITY_WARNING;
         }
         finding->message =
@@ -137,7 +141,7 @@ static void judge_unasked(Judge *judge) {
     Context *ctx = judge->ctx;
     const Copy *newest = newest_copy(judge->survey);
     if (!newest) {
-        report(judge->findings, "no-cudnn-anywhere", NULL);
+        report(judge->findings, FINDING_NO_CUDNN_ANYWHERE, NULL);
         return;
     }
     const Prediction *plain = predict_plain_load(judge->survey, newest->major);
@@ -172,7 +176,7 @@ Diagnosis diagnose(const Survey *survey) {
     judge_toolkits(&judge);
     judge_journal(&judge);
     if (survey->machine->unknown_answers) {
-        report(&diagnosis.findings, "snapshot-incomplete", "count",
+        report(&diagnosis.findings, FINDING_SNAPSHOT_INCOMPLETE, "count",
                str_format(judge.ctx, "%zu", survey->machine->unknown_answers), NULL);
     }
     findings_sort(&diagnosis.findings);

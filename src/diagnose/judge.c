@@ -6,6 +6,11 @@ Finding *scoped(Finding *finding, Scope scope) {
     return finding;
 }
 
+bool found_mixed_releases(const Judge *judge) {
+    return findings_have(judge->findings, CODE_MIXED_CUDNN_SUBLIBRARIES) ||
+           findings_have(judge->findings, CODE_TWO_FRAMEWORKS_DLL_CLASH);
+}
+
 const char *needer(const Judge *judge, const Load *load) {
     const Framework *framework = load_framework(judge->run, load);
     if (framework) {

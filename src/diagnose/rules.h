@@ -30,6 +30,8 @@ void judge_stored_path(Judge *judge);
 void judge_copies(Judge *judge);
 void judge_journal(Judge *judge);
 
+// Whether two releases have been found in one process, of which much else is a symptom.
+bool found_mixed_releases(const Judge *judge);
 // Who needs the load: a framework with its version, else its importer.
 const char *needer(const Judge *judge, const Load *load);
 // Whether cuDNN asked for it.

@@ -6,7 +6,7 @@ static void judge_links(Judge *judge, const Copy *copy) {
     EACH (const char, path, copy->paths) {
         const char *longer = str_format(judge->ctx, "%s.#*", path_name(path));
         if (!machine_link_target(judge->machine, path) && machine_find(judge->machine, copy->folder, longer).count) {
-            report(judge->findings, "symlinks-flattened", "path", path, "folder", copy->folder, NULL);
+            report(judge->findings, FINDING_SYMLINKS_FLATTENED, "path", path, "folder", copy->folder, NULL);
             return;
         }
     }
@@ -26,9 +26,9 @@ static void judge_build_layout(Judge *judge, const Copy *copy) {
         return;
     }
     if (header && library) {
-        report(judge->findings, "build-cannot-find-cudnn", "path", library, "other", header, NULL);
+        report(judge->findings, FINDING_BUILD_CANNOT_FIND_CUDNN, "path", library, "other", header, NULL);
     } else if (in_toolkit) {
-        report(judge->findings, "build-files-missing", "path", copy->folder, "missing",
+        report(judge->findings, FINDING_BUILD_FILES_MISSING, "path", copy->folder, "missing",
                header ? "import library or link" : "cudnn.h", NULL);
     }
 }
@@ -37,7 +37,7 @@ void judge_copies(Judge *judge) {
     Machine *machine = judge->machine;
     EACH (const Copy, copy, judge->survey->copies) {
         if (path_is_inside(copy->folder, machine->windows_folder)) {
-            report(judge->findings, "cudnn-in-system32", "path", copy->folder, "version",
+            report(judge->findings, FINDING_CUDNN_IN_SYSTEM32, "path", copy->folder, "version",
                    version_text(judge->ctx, copy->version), NULL);
         }
         if (judge->system == SYSTEM_LINUX) {
@@ -47,8 +47,8 @@ void judge_copies(Judge *judge) {
             judge_build_layout(judge, copy);
         }
         if (str_match(copy->folder, "*\\bin\\bin") &&
-            !findings_have(judge->findings, "path-points-at-wrong-directory")) {
-            report(judge->findings, "stray-nested-folder", "path", copy->folder, "other",
+            !findings_have(judge->findings, CODE_PATH_POINTS_AT_WRONG_DIRECTORY)) {
+            report(judge->findings, FINDING_STRAY_NESTED_FOLDER, "path", copy->folder, "other",
                    path_parent(judge->ctx, copy->folder), NULL);
         }
     }

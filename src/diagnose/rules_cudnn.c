@@ -6,12 +6,15 @@
 static const Framework *loader_of(const Judge *judge, const Load *load) {
     const Load *origin = load_origin(load);
     const Framework *framework = load_framework(judge->run, origin);
-    EACH (const CudnnSet, set, framework ? (List){0} : judge->run->sets) {
+    if (framework) {
+        return framework;
+    }
+    EACH (const CudnnSet, set, judge->run->sets) {
         if (list_has(set->parts, load_top(origin))) {
             return set->user;
         }
     }
-    return framework;
+    return NULL;
 }
 
 // pip's copy can follow the other framework's.
@@ -24,13 +27,14 @@ static const char *align_advice(const Judge *judge, const Load *first, const Loa
                   user && str_match(first->path, pips) != str_match(second->path, pips) ? "align-by-wheel"
                                                                                         : "align-by-hand",
                   "cuda", user ? version_text(ctx, version_cut(user->cuda, 1)) : NULL, "version",
-                  version_text(ctx, version_cut(cudnn_release_at(judge->machine, other->path), 3)), NULL);
+                  version_text(ctx, version_cut(cudnn_release_at(judge->machine, other->path), 3)), NULL)
+        .text;
 }
 
 void judge_pair(Judge *judge, const Load *first, const Load *second) {
     Context *ctx = judge->ctx;
     if (!first->path || !second->path || first->outcome == LOAD_BAD_FILE || second->outcome == LOAD_BAD_FILE ||
-        findings_have(judge->findings, "mixed-cudnn-sublibraries|two-frameworks-dll-clash")) {
+        found_mixed_releases(judge)) {
         return;
     }
     Version one = cudnn_release_at(judge->machine, first->path);
@@ -40,13 +44,15 @@ void judge_pair(Judge *judge, const Load *first, const Load *second) {
     }
     const Framework *a = loader_of(judge, first);
     const Framework *b = loader_of(judge, second);
-    const char *id = path_equal(path_parent(ctx, first->path), path_parent(ctx, second->path))
-                         ? "mixed-in-one-folder"
-                         : "mixed-cudnn-sublibraries";
-    scoped(report(judge->findings, a && b && a != b ? "two-frameworks-dll-clash" : id, "path", first->path, "version",
-                  version_text(ctx, one), "other", second->path, "other_version", version_text(ctx, other), "first",
-                  a ? a->label : NULL, "second", b ? b->label : NULL, "align", align_advice(judge, first, second),
-                  NULL),
+    FindingId id = FINDING_MIXED_CUDNN_SUBLIBRARIES;
+    if (a && b && a != b) {
+        id = FINDING_TWO_FRAMEWORKS_DLL_CLASH;
+    } else if (path_equal(path_parent(ctx, first->path), path_parent(ctx, second->path))) {
+        id = FINDING_MIXED_IN_ONE_FOLDER;
+    }
+    scoped(report(judge->findings, id, "path", first->path, "version", version_text(ctx, one), "other", second->path,
+                  "other_version", version_text(ctx, other), "first", a ? a->label : NULL, "second",
+                  b ? b->label : NULL, "align", align_advice(judge, first, second), NULL),
            SCOPE_CUDNN_FILES);
 }
 
@@ -57,8 +63,12 @@ static bool is_sub_library(Context *ctx, const Load *load) {
 
 // Frameworks on Windows load their whole folder by path, whatever is in memory under the same names.
 void judge_clashes(Judge *judge) {
+    if (judge->run->order.count < 2) {
+        return;
+    }
+
     List parts = {0};
-    EACH (const Load, load, judge->run->order.count > 1 ? judge->run->process->loads : (List){0}) {
+    EACH (const Load, load, judge->run->process->loads) {
         if (load->reused || !is_sub_library(judge->ctx, load)) {
             continue;
         }
@@ -104,8 +114,8 @@ static void judge_header(Judge *judge, const CudnnSet *set, const char *folder) 
     // A toolkit may keep an older major's libraries beside the newer one's headers.
     if (header && version_conflicts(declared, set->release) &&
         (declared.part[0] == set->major || !copy_in(judge->machine, folder, declared.part[0])) &&
-        !findings_have(judge->findings, "mixed-*")) {
-        scoped(report(judge->findings, "header-mismatch", "path", header, "other", folder, "declared",
+        !findings_have(judge->findings, CODE_MIXED_CUDNN_SUBLIBRARIES)) {
+        scoped(report(judge->findings, FINDING_HEADER_MISMATCH, "path", header, "other", folder, "declared",
                       version_text(ctx, declared), "version", version_text(ctx, set->release), NULL),
                SCOPE_CUDNN_FILES);
     }
@@ -153,21 +163,20 @@ static void judge_winner(Judge *judge, const CudnnSet *set, const char *expected
     Version floor = set->user && set->user->quirks.checks_minor ? version_cut(set->user->cudnn, 2) : (Version){0};
     bool too_old = floor.part[0] == set->major && version_compare(set->release, floor) < 0;
     const char *better = better_folder(judge, set, too_old ? floor : set->release);
-    const char *id = too_old ? "other-cudnn-shadows" : "newer-copy-hidden";
+    FindingId id = too_old ? FINDING_OTHER_CUDNN_SHADOWS : FINDING_NEWER_COPY_HIDDEN;
     const char *intended = too_old ? NULL : intended_folder(judge, set, expected_front);
     const Copy *meant = copy_in(judge->machine, intended, set->major);
     if (meant) {
         bool elsewhere =
             !path_equal(machine_real_path(judge->machine, folder), machine_real_path(judge->machine, intended));
         better = elsewhere && (expected_front || version_conflicts(meant->version, set->release)) ? intended : NULL;
-        id = "intended-copy-hidden";
+        id = FINDING_INTENDED_COPY_HIDDEN;
     }
     const Framework *first = loader_of(judge, winner);
     if (too_old && first && first != set->user) {
-        id = "clash-by-version";
-    }
-    if (too_old && !better && !str_starts(id, "clash")) {
-        id = "cudnn-minor-too-old";
+        id = FINDING_CLASH_BY_VERSION;
+    } else if (too_old && !better) {
+        id = FINDING_CUDNN_MINOR_TOO_OLD;
     }
     if (!too_old && !better) {
         return;
@@ -191,18 +200,18 @@ static void judge_build(Judge *judge, const CudnnSet *set, const Copy *copy) {
     }
     const char *variant = version_text(ctx, copy->cuda);
     if (release_fit(ctx, set->release, copy->cuda, cuda) == FIT_NO) {
-        report(judge->findings, "cudnn-built-for-other-cuda", "path", copy->folder, "version",
+        report(judge->findings, FINDING_CUDNN_BUILT_FOR_OTHER_CUDA, "path", copy->folder, "version",
                version_text(ctx, set->release), "variant", variant, "needer",
                set->user ? framework_label(ctx, set->user) : "the rest of the program", "cuda",
                version_text(ctx, cuda_series(cuda)), NULL);
     } else if (!cuda.count && version_compare(driver->cuda_ceiling, version_cut(copy->cuda, 1)) < 0) {
-        report(judge->findings, "cudnn-build-above-driver", "path", copy->folder, "variant", variant, "ceiling",
+        report(judge->findings, FINDING_CUDNN_BUILD_ABOVE_DRIVER, "path", copy->folder, "variant", variant, "ceiling",
                version_text(ctx, driver->cuda_ceiling), NULL);
     }
     Version floor = release_oldest_gpu(ctx, set->release, copy->cuda);
     EACH (const Gpu, gpu, driver->gpus) {
         if (version_compare(gpu->capability, floor) < 0) {
-            report(judge->findings, "gpu-too-old-for-cudnn", "path", copy->folder, "gpu", gpu->name, "capability",
+            report(judge->findings, FINDING_GPU_TOO_OLD_FOR_CUDNN, "path", copy->folder, "gpu", gpu->name, "capability",
                    version_text(ctx, gpu->capability), "version", version_text(ctx, set->release), "floor",
                    version_text(ctx, floor), NULL);
         }
@@ -217,13 +226,13 @@ void judge_set(Judge *judge, const CudnnSet *set, const char *expected_front) {
     const char *folder = path_parent(judge->ctx, leader->path);
     const Copy *copy = copy_in(judge->machine, folder, set->major);
     if (set->user && set->user->cudnn.count && set->user->cudnn.part[0] != set->major) {
-        report(judge->findings, "link-to-other-major", "path", set->front->path, "version",
+        report(judge->findings, FINDING_LINK_TO_OTHER_MAJOR, "path", set->front->path, "version",
                version_text(judge->ctx, set->release), "needer", framework_label(judge->ctx, set->user), "major",
                version_text(judge->ctx, version_cut(set->user->cudnn, 1)), NULL);
         return;
     }
     judge_one_release(judge, set);
-    if (findings_have(judge->findings, "mixed-cudnn-sublibraries|two-frameworks-dll-clash")) {
+    if (found_mixed_releases(judge)) {
         return;
     }
     judge_header(judge, set, folder);

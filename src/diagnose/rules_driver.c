@@ -12,9 +12,9 @@ static void judge_ceiling(Judge *judge, const Framework *framework) {
     if (version_compare(driver->cuda_ceiling, cuda_series(cuda)) >= 0) {
         return;
     }
-    report(judge->findings, "driver-too-old", "needer", framework ? framework_label(ctx, framework) : "the program",
-           "cuda", version_text(ctx, cuda), "driver", str_or(driver->version, "that is installed"), "ceiling",
-           version_text(ctx, driver->cuda_ceiling), "minimum",
+    report(judge->findings, FINDING_DRIVER_TOO_OLD, "needer",
+           framework ? framework_label(ctx, framework) : "the program", "cuda", version_text(ctx, cuda), "driver",
+           str_or(driver->version, "that is installed"), "ceiling", version_text(ctx, driver->cuda_ceiling), "minimum",
            str_or(cuda_minimum_driver(ctx, cuda, judge->system), "the newest"), NULL);
 }
 
@@ -45,28 +45,28 @@ static void judge_linux_libraries(Judge *judge) {
         stub = unversioned;
     }
     if (stub) {
-        report(judge->findings, "stub-libcuda", "path", stub, "folder", path_parent(ctx, stub), NULL);
+        report(judge->findings, FINDING_STUB_LIBCUDA, "path", stub, "folder", path_parent(ctx, stub), NULL);
     }
     if (versioned && !unversioned && opens_unversioned_driver(judge) &&
         !machine_is_file(machine, cudnn_driver_link(machine, judge->run))) {
-        report(judge->findings, "unversioned-driver-missing", "path", versioned, NULL);
+        report(judge->findings, FINDING_UNVERSIONED_DRIVER_MISSING, "path", versioned, NULL);
     }
     const char *wsl = path_join(ctx, WSL_FOLDER, "libcuda.so.1");
     if (!stub && machine_is_file(machine, wsl) &&
         !path_equal(machine_real_path(machine, versioned), machine_real_path(machine, wsl))) {
-        report(judge->findings, "wsl-driver-hidden", "path", str_or(versioned, wsl), "found", str_or(versioned, "none"),
-               "prepend", prepend_command(judge, WSL_FOLDER), NULL);
+        report(judge->findings, FINDING_WSL_DRIVER_HIDDEN, "path", str_or(versioned, wsl), "found",
+               str_or(versioned, "none"), "prepend", prepend_command(judge, WSL_FOLDER), NULL);
     }
     if (versioned && !machine_link_target(machine, versioned) &&
         machine_find(machine, path_parent(ctx, versioned), "libcuda.so.#*.#*").count) {
-        report(judge->findings, "driver-links-flattened", "path", versioned, NULL);
+        report(judge->findings, FINDING_DRIVER_LINKS_FLATTENED, "path", versioned, NULL);
     }
     const char *real = versioned ? path_name(machine_real_path(machine, versioned)) : NULL;
     const char *library = str_match(real, "libcuda.so.###.#*") ? str_after(real, ".so.") : driver->library_version;
     if (driver->reports_mismatch || version_conflicts(version_parse(library), version_parse(driver->kernel_version))) {
         Finding *finding =
-            report(judge->findings, "driver-library-mismatch", "kernel", str_or(driver->kernel_version, "one version"),
-                   "library", str_or(library, "another"), NULL);
+            report(judge->findings, FINDING_DRIVER_LIBRARY_MISMATCH, "kernel",
+                   str_or(driver->kernel_version, "one version"), "library", str_or(library, "another"), NULL);
         path_add_once(ctx, &finding->paths, versioned);
     }
 }
@@ -76,14 +76,15 @@ void judge_driver(Judge *judge) {
     if (judge->system == SYSTEM_LINUX && judge->machine->platform.system == SYSTEM_LINUX) {
         judge_linux_libraries(judge);
     }
-    if (!findings_have(judge->findings, "stub-libcuda|driver-library-mismatch")) {
+    if (!findings_have(judge->findings, CODE_STUB_LIBCUDA) &&
+        !findings_have(judge->findings, CODE_DRIVER_LIBRARY_MISMATCH)) {
         if (driver->query != QUERY_ENDED) {
-            report(judge->findings, "driver-query-failed", "trouble", driver->query == QUERY_HUNG ? "hung" : "crashed",
-                   NULL);
+            report(judge->findings, FINDING_DRIVER_QUERY_FAILED, "trouble",
+                   driver->query == QUERY_HUNG ? "hung" : "crashed", NULL);
         } else if (driver->state == DRIVER_ABSENT) {
-            report(judge->findings, "no-driver", NULL);
+            report(judge->findings, FINDING_NO_DRIVER, NULL);
         } else if (driver->state == DRIVER_FILES_ONLY) {
-            report(judge->findings, "driver-not-answering", NULL);
+            report(judge->findings, FINDING_DRIVER_NOT_ANSWERING, NULL);
         }
     }
     EACH (const Framework, framework, judge->survey->frameworks) {

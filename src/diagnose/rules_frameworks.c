@@ -11,13 +11,14 @@ static void judge_cpu_build(Judge *judge, const Framework *framework) {
     EACH (const Framework, other, judge->survey->frameworks) {
         gpu_elsewhere |= other->build == BUILD_GPU;
     }
-    const char *id = framework->build == BUILD_CPU_OVER_GPU ? "cpu-wheel-over-gpu" : "cpu-only-package";
+    FindingId id = framework->build == BUILD_CPU_OVER_GPU ? FINDING_CPU_WHEEL_OVER_GPU : FINDING_CPU_ONLY_PACKAGE;
     if (framework->build == BUILD_NO_WINDOWS_GPU) {
-        id = framework->quirks.never_had_windows_gpu ? "jax-no-native-windows-gpu" : "tf-no-native-windows-gpu";
+        id = framework->quirks.never_had_windows_gpu ? FINDING_JAX_NO_NATIVE_WINDOWS_GPU
+                                                     : FINDING_TF_NO_NATIVE_WINDOWS_GPU;
     }
     Finding *finding = report(
         judge->findings, id, "path", framework->folder, "framework", framework_label(judge->ctx, framework), "command",
-        advice(judge->findings, str_format(judge->ctx, "gpu-build-of-%s", framework->name), NULL), NULL);
+        advice(judge->findings, str_format(judge->ctx, "gpu-build-of-%s", framework->name), NULL).text, NULL);
     // Packages pull in CPU builds for side jobs, as faster-whisper does ONNX Runtime.
     if (gpu_elsewhere && framework->build != BUILD_CPU_OVER_GPU) {
         finding->severity = SEVERITY_NOTE;
@@ -38,9 +39,10 @@ static void judge_gpu_generation(Judge *judge, const Framework *framework) {
         const char *needed = str_or(version_text(ctx, cuda_first_for_gpu(ctx, gpu->capability)), "13.0");
         const char *command =
             advice(judge->findings, str_or(framework->quirks.upgrade_advice, "newer-build"), "needed", needed, "tag",
-                   str_replace(ctx, needed, ".", ""), "name", str_or(framework->name, "NAME"), NULL);
+                   str_replace(ctx, needed, ".", ""), "name", str_or(framework->name, "NAME"), NULL)
+                .text;
         Finding *finding =
-            report(judge->findings, "gpu-too-new-for-build", "path", framework->folder, "framework",
+            report(judge->findings, FINDING_GPU_TOO_NEW_FOR_BUILD, "path", framework->folder, "framework",
                    framework_label(ctx, framework), "cuda", version_text(ctx, framework->cuda), "gpu", gpu->name,
                    "capability", version_text(ctx, gpu->capability), "command", command, NULL);
         // The others carry PTX, which the driver compiles for a newer GPU, slowly.
@@ -83,10 +85,10 @@ static void judge_xla(Judge *judge, const Framework *framework) {
                             ? "nvidia-cuda-nvcc"
                             : str_format(ctx, "nvidia-cuda-nvcc-cu%d", framework->cuda.part[0]);
     if (!libdevice || !ptxas) {
-        report(judge->findings, "xla-compiler-pieces", "path", framework->folder, "framework", label, "wheel", wheel,
-               "pieces", libdevice ? "ptxas" : "nvvm/libdevice/libdevice.10.bc", NULL);
+        report(judge->findings, FINDING_XLA_COMPILER_PIECES, "path", framework->folder, "framework", label, "wheel",
+               wheel, "pieces", libdevice ? "ptxas" : "nvvm/libdevice/libdevice.10.bc", NULL);
     } else if (home && version_compare(home->version, version_cut(framework->cuda, 1)) < 0) {
-        report(judge->findings, "xla-old-ptxas", "path", ptxas, "framework", label, "wheel", wheel, "version",
+        report(judge->findings, FINDING_XLA_OLD_PTXAS, "path", ptxas, "framework", label, "wheel", wheel, "version",
                version_text(ctx, version_cut(home->version, 2)), NULL);
     }
 }
@@ -101,15 +103,15 @@ static void judge_qt_runtime(Judge *judge) {
     EACH (const char, path, python_find_all(machine, judge->survey->target->python, "PyQt#/Qt*/bin/msvcp140.dll")) {
         Version bundled = machine_binary(machine, path)->file_version;
         if (version_in_range(bundled, "<14.40") && version_compare(bundled, runtime->binary->file_version) < 0) {
-            report(judge->findings, "msvc-runtime-in-qt", "path", path, "version", version_text(judge->ctx, bundled),
-                   NULL);
+            report(judge->findings, FINDING_MSVC_RUNTIME_IN_QT, "path", path, "version",
+                   version_text(judge->ctx, bundled), NULL);
         }
     }
 }
 
 static void judge_page_file(Judge *judge) {
     if (str_match(list_at(machine_registry(judge->machine, MEMORY_SETTINGS, "PagingFiles"), 0), "*=")) {
-        report(judge->findings, "commit-limit", NULL);
+        report(judge->findings, FINDING_COMMIT_LIMIT, NULL);
     }
 }
 
@@ -118,7 +120,7 @@ static void note_own_copy(Judge *judge, const Framework *framework) {
         if (set->user == framework &&
             path_equal(set->front->path ? path_parent(judge->ctx, set->front->path) : NULL, framework->own_cudnn) &&
             !findings_have_error(judge->findings)) {
-            report(judge->findings, "framework-has-own-cudnn", "path", framework->own_cudnn, "framework",
+            report(judge->findings, FINDING_FRAMEWORK_HAS_OWN_CUDNN, "path", framework->own_cudnn, "framework",
                    framework_label(judge->ctx, framework), "version", version_text(judge->ctx, set->release), NULL);
         }
     }

@@ -9,7 +9,7 @@ static const char *name_list(Context *ctx, List names) {
 }
 
 // What makes the files in `folder` reachable for this target.
-static const char *reach_advice(const Judge *judge, const Cause *cause, List folders) {
+static Advice reach_advice(const Judge *judge, const Cause *cause, List folders) {
     Context *ctx = judge->ctx;
     const Target *target = judge->survey->target;
     bool placeable = target->python || (judge->system == SYSTEM_WINDOWS && target->programs.count);
@@ -28,7 +28,7 @@ static const char *reach_advice(const Judge *judge, const Cause *cause, List fol
 }
 
 // NVIDIA's separate archives start with CUDA 11.
-static const char *cuda_advice(const Judge *judge, Version cuda) {
+static Advice cuda_advice(const Judge *judge, Version cuda) {
     const char *by_download = judge->survey->target->kind == TARGET_STORED ? "cuda-by-install" : "cuda-by-fix";
     const char *by_installer = judge->system == SYSTEM_WINDOWS ? "cuda-by-toolkit" : "cuda-by-runfile";
     return advice(judge->findings, cuda.part[0] >= 11 ? by_download : by_installer, "cuda",
@@ -55,12 +55,21 @@ static void report_cause(Judge *judge, const Cause *cause) {
     EACH (const char, path, cause->paths) {
         path_add_once(ctx, &folders, path_parent(ctx, path));
     }
+
+    bool lacks_cuda = cause->id == FINDING_CUDA_NOT_FOUND || cause->id == FINDING_CUDA_VERSION_MISMATCH;
+    Advice way_out = lacks_cuda ? cuda_advice(judge, cuda) : reach_advice(judge, cause, folders);
     Finding *finding =
         report(judge->findings, cause->id, "names", name_list(ctx, cause->names), "name", load_name(load), "needer",
                user ? framework_label(ctx, user) : needer(judge, load), "folder", cause->folder, "detail",
                cause->detail, "major", version_text(ctx, version_cut(major, 1)), "cuda",
-               cuda.count ? version_text(ctx, cuda_series(cuda)) : "the program's version", "reach",
-               cause->folder ? reach_advice(judge, cause, folders) : NULL, "get_cuda", cuda_advice(judge, cuda), NULL);
+               cuda.count ? version_text(ctx, cuda_series(cuda)) : "the program's version",
+               lacks_cuda ? "get_cuda" : "reach", way_out.text, NULL);
+    take_advice(finding, way_out);
+    finding->subject = cause->folder;
+    EACH (const char, name, cause->names) {
+        str_add_once(ctx, &finding->libraries, name);
+    }
+
     path_add_once(ctx, &finding->paths, cause->folder);
     EACH (const char, folder, folders) {
         path_add_once(ctx, &finding->paths, folder);
@@ -76,9 +85,11 @@ static void report_cause(Judge *judge, const Cause *cause) {
 
 // pip keeps each library in a folder of its own, and that is still one cause.
 static bool same_cause(const Cause *a, const Cause *b) {
-    return str_equal(a->id, b->id) &&
-           (str_starts(a->id, "pip-") || path_equal(str_or(a->folder, ""), str_or(b->folder, "")) ||
-            str_equal(a->id, "cuda-version-mismatch"));
+    if (a->id != b->id) {
+        return false;
+    }
+    return a->id == FINDING_PIP_LIBS_NOT_ON_LOADER_PATH || a->id == FINDING_CUDA_VERSION_MISMATCH ||
+           path_equal(str_or(a->folder, ""), str_or(b->folder, ""));
 }
 
 void judge_missing(Judge *judge, List failures) {
@@ -90,8 +101,8 @@ void judge_missing(Judge *judge, List failures) {
         }
         Cause found = find_cause(judge, load);
         // The cuBLAS of a cuDNN that is built for the wrong CUDA is a symptom; the driver has its own rule.
-        if (!found.id || (cuda_component(load_name(load)) && is_below_cudnn(ctx, load) &&
-                          findings_have(judge->findings, "cudnn-built-for-other-cuda"))) {
+        if (found.id == FINDING_NONE || (cuda_component(load_name(load)) && is_below_cudnn(ctx, load) &&
+                                         findings_have(judge->findings, CODE_CUDNN_BUILT_FOR_OTHER_CUDA))) {
             continue;
         }
         Cause *cause = NULL;

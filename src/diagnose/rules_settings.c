@@ -24,12 +24,14 @@ void judge_stored_path(Judge *judge) {
         return;
     }
     if (character_count(stored_value(machine, MACHINE_VARIABLES, "Path")) == SETX_LIMIT) {
-        report(judge->findings, "path-truncated", "whose", "machine's", NULL);
+        report(judge->findings, FINDING_PATH_TRUNCATED, "whose", "machine's", NULL);
     }
     if (character_count(stored_value(machine, USER_VARIABLES, "Path")) == SETX_LIMIT) {
-        report(judge->findings, "path-truncated", "whose", "user's", NULL);
+        report(judge->findings, FINDING_PATH_TRUNCATED, "whose", "user's", NULL);
     }
-    static const char *const ids[] = {"path-entry-dead", "path-entry-repeated", "path-entries-misordered"};
+    static const FindingId ids[] = {[ENTRY_DEAD] = FINDING_PATH_ENTRY_DEAD,
+                                    [ENTRY_REPEATED] = FINDING_PATH_ENTRY_REPEATED,
+                                    [ENTRY_TOO_LATE] = FINDING_PATH_ENTRIES_MISORDERED};
     EACH (const PathFault, fault, find_path_faults(judge->survey)) {
         bool is_users = str_equal(fault->key, USER_VARIABLES);
         // A missing entry shows in what is not found.
@@ -40,9 +42,9 @@ void judge_stored_path(Judge *judge) {
     }
     List current = machine_search_path(machine, "PATH");
     EACH (const char, folder, stored_path(machine)) {
-        if (!findings_have(judge->findings, "stale-process-environment") && !path_in(current, folder) &&
+        if (!findings_have(judge->findings, CODE_STALE_PROCESS_ENVIRONMENT) && !path_in(current, folder) &&
             machine_find(machine, folder, NVIDIA_FILES).count) {
-            report(judge->findings, "terminal-is-old", "path", folder, NULL);
+            report(judge->findings, FINDING_TERMINAL_IS_OLD, "path", folder, NULL);
         }
     }
 }
@@ -72,10 +74,10 @@ static void judge_cuda_variable(Judge *judge, const char *variable) {
     }
     Finding *finding = NULL;
     if (root && !named) {
-        finding = report(judge->findings, "cuda-path-dead", "name", variable, "path", root, NULL);
+        finding = report(judge->findings, FINDING_CUDA_PATH_DEAD, "name", variable, "path", root, NULL);
     } else if (named && first &&
                !path_equal(machine_real_path(machine, named->root), machine_real_path(machine, first->root))) {
-        finding = report(judge->findings, "cuda-path-mismatch", "name", variable, "path", named->root, "version",
+        finding = report(judge->findings, FINDING_CUDA_PATH_MISMATCH, "name", variable, "path", named->root, "version",
                          version_text(ctx, version_cut(named->version, 2)), "other", first->root, "other_version",
                          version_text(ctx, version_cut(first->version, 2)), "what", nvcc ? "nvcc" : "toolkit", NULL);
     }
@@ -94,7 +96,7 @@ static void judge_reach(Judge *judge) {
     const char *conda_folder = python ? path_join(ctx, python->prefix, "Library/bin/x64") : NULL;
     if (machine_find(judge->machine, conda_folder, "cu*.dll|nv*.dll").count &&
         !path_in(judge->run->process->search_path, conda_folder)) {
-        report(judge->findings, "cuda13-folder-unused", "path", conda_folder, "prepend",
+        report(judge->findings, FINDING_CUDA13_FOLDER_UNUSED, "path", conda_folder, "prepend",
                prepend_command(judge, conda_folder), NULL);
     }
     const Toolkit *unreached = NULL;
@@ -105,8 +107,8 @@ static void judge_reach(Judge *judge) {
             return;
         }
         if (path_in(path, bin)) {
-            report(judge->findings, "cuda13-folder-unused", "path", folder, "prepend", prepend_command(judge, folder),
-                   NULL);
+            report(judge->findings, FINDING_CUDA13_FOLDER_UNUSED, "path", folder, "prepend",
+                   prepend_command(judge, folder), NULL);
             return;
         }
         unreached = toolkit;
@@ -119,8 +121,8 @@ static void judge_reach(Judge *judge) {
     const char *command = judge->system == SYSTEM_WINDOWS
                               ? prepend_command(judge, folder)
                               : str_format(ctx, "export PATH=%s:\"$PATH\"", shell_quote(ctx, SYSTEM_LINUX, folder));
-    report(judge->findings, "toolkit-unused", "version", version_text(ctx, version_cut(unreached->version, 2)), "path",
-           folder, "prepend", command, NULL);
+    report(judge->findings, FINDING_TOOLKIT_UNUSED, "version", version_text(ctx, version_cut(unreached->version, 2)),
+           "path", folder, "prepend", command, NULL);
 }
 
 void judge_toolkits(Judge *judge) {
@@ -128,8 +130,11 @@ void judge_toolkits(Judge *judge) {
     if (judge->system == SYSTEM_LINUX) {
         judge_cuda_variable(judge, "CUDA_HOME");
     }
-    if (judge->run->assumed &&
-        !findings_have(judge->findings, "toolkit-not-on-path|stale-process-environment|cuda13-layout")) {
+
+    bool is_explained = findings_have(judge->findings, CODE_TOOLKIT_NOT_ON_PATH) ||
+                        findings_have(judge->findings, CODE_STALE_PROCESS_ENVIRONMENT) ||
+                        findings_have(judge->findings, CODE_CUDA13_LAYOUT);
+    if (judge->run->assumed && !is_explained) {
         judge_reach(judge);
     }
 }

@@ -131,9 +131,9 @@ static void scan_stretch(Scanner *scanner, const char *text, size_t length, Term
     }
 }
 
-static void suspect(Scanner *scanner, const char *code, int score) {
+static void suspect(Scanner *scanner, FindingCode code, int score) {
     EACH (Suspect, known, scanner->reading.suspects) {
-        if (str_equal(known->code, code)) {
+        if (known->code == code) {
             known->score = score > known->score ? score : known->score;
             return;
         }
@@ -161,7 +161,10 @@ static TermSet united(TermSet a, TermSet b) {
 static int by_score(const void *a, const void *b) {
     const Suspect *first = *(Suspect *const *)a;
     const Suspect *second = *(Suspect *const *)b;
-    return first->score != second->score ? second->score - first->score : strcmp(first->code, second->code);
+    if (first->score != second->score) {
+        return second->score - first->score;
+    }
+    return strcmp(code_name(first->code), code_name(second->code));
 }
 
 LogReading log_read(Context *ctx, const char *text) {
@@ -184,7 +187,7 @@ LogReading log_read(Context *ctx, const char *text) {
     EACH (const Signature, signature, scanner.signatures) {
         int score = version_parse(cell(signature->row, "weight")).part[0];
         EACH (const char, code, str_split(ctx, signature->matched ? cell(signature->row, "causes") : NULL, " ")) {
-            suspect(&scanner, code, score);
+            suspect(&scanner, code_named(code), score);
             score -= SCORE_STEP;
             scanner.reading.any_error |= str_equal(cell(signature->row, "any_error"), "yes");
         }

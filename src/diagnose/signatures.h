@@ -2,10 +2,10 @@
 #ifndef DIAGNOSE_SIGNATURES_H
 #define DIAGNOSE_SIGNATURES_H
 
-#include "base/list.h"
+#include "diagnose/finding.h"
 
 typedef struct {
-    const char *code;
+    FindingCode code;
     int score;
 } Suspect;
 

@@ -43,57 +43,92 @@ static bool read_log(Operation *op, Bytes *log) {
     return true;
 }
 
-static void put_cause(json_t *causes, const char *code, const char *status, const char *message, const char *fix) {
-    for (size_t i = 0; i < json_array_size(causes); i++) {
-        if (str_equal(get_text(json_array_get(causes, i), "code"), code)) {
+typedef enum { CAUSE_IS_CONFIRMED, CAUSE_IS_POSSIBLE, CAUSE_IS_NOT_SEEN } CauseStatus;
+
+// One of the things that may be behind the message.
+typedef struct {
+    FindingCode code;
+    CauseStatus status;
+    const char *message, *fix;
+    const char *symptom; // only when a code was asked about
+} Explanation;
+
+// The likeliest are added first, and each code once.
+static void add_cause(Context *ctx, List *causes, Explanation cause) {
+    EACH (const Explanation, earlier, *causes) {
+        if (earlier->code == cause.code) {
             return;
         }
     }
-    if (json_array_size(causes) < MOST_CAUSES) {
-        json_t *record = append_object(causes);
-        put_text(record, "code", code);
-        put_text(record, "status", status);
-        put_text(record, "message", message);
-        put_text(record, "fix", fix);
+    if (causes->count < MOST_CAUSES) {
+        Explanation *copy = NEW(ctx, Explanation);
+        *copy = cause;
+        list_add(ctx, causes, copy);
     }
 }
 
-static bool is_suspect(const LogReading *reading, const char *code) {
+static void put_causes(json_t *result, List causes) {
+    static const char *const statuses[] = {
+        [CAUSE_IS_CONFIRMED] = "confirmed", [CAUSE_IS_POSSIBLE] = "possible", [CAUSE_IS_NOT_SEEN] = "not-seen"};
+    EACH (const Explanation, cause, causes) {
+        json_t *record = append_object(put_array(result, "causes"));
+        put_text(record, "code", code_name(cause->code));
+        put_text(record, "status", statuses[cause->status]);
+        put_text(record, "message", cause->message);
+        put_text(record, "fix", cause->fix);
+        if (cause->symptom) {
+            put_text(record, "symptom", cause->symptom);
+        }
+    }
+}
+
+static bool is_pointed_to(const LogReading *reading, const Finding *finding, System system) {
+    // Linux looks along PATH only for programs, so there this counts only as the first suspect.
+    if (finding->id == FINDING_TOOLKIT_UNUSED && system == SYSTEM_LINUX) {
+        return ((const Suspect *)list_at(reading->suspects, 0))->code == finding->code;
+    }
     EACH (const Suspect, suspect, reading->suspects) {
-        if (str_equal(suspect->code, code)) {
+        if (suspect->code == finding->code) {
             return true;
         }
     }
     return false;
 }
 
+static void confirm_cause(Context *ctx, List *causes, const Finding *finding) {
+    add_cause(ctx, causes, (Explanation){finding->code, CAUSE_IS_CONFIRMED, finding->message, finding->fix, NULL});
+}
+
 // An error that the message points to; any other error that could be behind it; then lesser findings that it points to.
-static void put_confirmed(json_t *causes, const LogReading *reading, List findings, System system) {
-    for (int round = 0; round < 3; round++) {
-        EACH (const Finding, finding, findings) {
-            bool is_error = finding->severity == SEVERITY_ERROR;
-            bool counts =
-                round == 1 ? is_error && reading->any_error : is_error == !round && is_suspect(reading, finding->code);
-            // Linux looks along PATH only for programs.
-            if (str_equal(finding->id, "toolkit-unused") && system == SYSTEM_LINUX) {
-                counts &= str_equal(((const Suspect *)list_at(reading->suspects, 0))->code, finding->code);
-            }
-            if (counts) {
-                put_cause(causes, finding->code, "confirmed", finding->message, finding->fix);
-            }
+static List confirmed_causes(Context *ctx, const LogReading *reading, List findings, System system) {
+    List causes = {0};
+    EACH (const Finding, finding, findings) {
+        if (finding->severity == SEVERITY_ERROR && is_pointed_to(reading, finding, system)) {
+            confirm_cause(ctx, &causes, finding);
         }
     }
+    EACH (const Finding, finding, findings) {
+        if (finding->severity == SEVERITY_ERROR && reading->any_error) {
+            confirm_cause(ctx, &causes, finding);
+        }
+    }
+    EACH (const Finding, finding, findings) {
+        if (finding->severity != SEVERITY_ERROR && is_pointed_to(reading, finding, system)) {
+            confirm_cause(ctx, &causes, finding);
+        }
+    }
+    return causes;
 }
 
 // Once a computer has been examined, what its files would have shown comes last.
-static void put_suspects(Context *ctx, json_t *causes, const LogReading *reading, bool examined) {
-    for (int round = 0; round < 2; round++) {
+static void add_suspects(Context *ctx, List *causes, const LogReading *reading, bool examined) {
+    for (CauseStatus status = CAUSE_IS_POSSIBLE; status <= CAUSE_IS_NOT_SEEN; status++) {
         EACH (const Suspect, suspect, reading->suspects) {
-            const Row *row = table_find(ctx, "causes.tsv", "code", suspect->code);
+            const Row *row = table_find(ctx, "causes.tsv", "code", code_name(suspect->code));
             bool unseen = examined && str_equal(cell(row, "in_files"), "yes");
-            if (unseen == round) {
-                put_cause(causes, suspect->code, unseen ? "not-seen" : "possible", cell(row, "message"),
-                          cell(row, "fix"));
+            if (unseen == (status == CAUSE_IS_NOT_SEEN)) {
+                add_cause(ctx, causes,
+                          (Explanation){suspect->code, status, cell(row, "message"), cell(row, "fix"), NULL});
             }
         }
     }
@@ -104,34 +139,39 @@ static void note_other_leads(Operation *op, const Survey *survey, List findings)
         add_note(op, "no framework was found here; name the program or environment that gave the message with --for");
     }
     EACH (const Finding, finding, findings) {
-        if (str_equal(finding->code, "framework-has-own-cudnn")) {
+        if (finding->code == CODE_FRAMEWORK_HAS_OWN_CUDNN) {
             add_note(op, finding->message);
         }
     }
 }
 
 // As a report prints it, with or without its brackets.
-static bool describe_code(Operation *op, json_t *causes) {
+static FindingCode typed_code(Operation *op) {
     Context *ctx = op->ctx;
     List words = str_split(ctx, str_lower(ctx, option(op, "argument")), "[] ");
-    const Row *row = option_values(op, "argument").count == 1 && words.count == 1
-                         ? table_find(ctx, "causes.tsv", "code", str_replace(ctx, words.items[0], "_", "-"))
-                         : NULL;
-    if (row) {
-        put_text(op->result, "code", cell(row, "code"));
-        put_cause(causes, cell(row, "code"), "possible", cell(row, "message"), cell(row, "fix"));
-        put_text(json_array_get(causes, 0), "symptom", cell(row, "symptom"));
+    if (option_values(op, "argument").count != 1 || words.count != 1) {
+        return CODE_NONE;
     }
-    return row != NULL;
+    return code_named(str_replace(ctx, words.items[0], "_", "-"));
+}
+
+static void describe_code(Operation *op, FindingCode code) {
+    const Row *row = table_find(op->ctx, "causes.tsv", "code", code_name(code));
+    Explanation cause = {code, CAUSE_IS_POSSIBLE, cell(row, "message"), cell(row, "fix"), cell(row, "symptom")};
+    put_text(op->result, "code", code_name(code));
+    put_causes(op->result, list_of(op->ctx, &cause));
 }
 
 static bool explain(Operation *op) {
     Context *ctx = op->ctx;
-    Bytes log = {0};
-    json_t *causes = put_array(op->result, "causes");
-    if (describe_code(op, causes)) {
+    put_array(op->result, "causes");
+    FindingCode code = typed_code(op);
+    if (code != CODE_NONE) {
+        describe_code(op, code);
         return true;
     }
+
+    Bytes log = {0};
     if (!read_log(op, &log)) {
         return false;
     }
@@ -143,9 +183,11 @@ static bool explain(Operation *op) {
         return fail(ctx, "empty-log", "for example: python train.py 2>&1 | cudnnctl explain",
                     "there is no text to explain");
     }
+
     LogReading reading = log_read(ctx, text);
     put(op->result, "statuses", json_texts(reading.statuses));
     const Target *target = NULL;
+    List causes = {0};
     if (reading.suspects.count && !option(op, "log-only")) {
         Machine *machine = operation_machine(op);
         const Target *logged = option(op, "for") || option(op, "from") ? NULL : log_target(machine, text);
@@ -155,14 +197,17 @@ static bool explain(Operation *op) {
         }
         target = survey->target;
         List findings = diagnose(survey).findings.items;
-        put_confirmed(causes, &reading, findings, target->platform.system);
-        if (!json_array_size(causes)) {
+        causes = confirmed_causes(ctx, &reading, findings, target->platform.system);
+        if (causes.count) {
+            raise_status(op, CUDNNCTL_PROBLEM);
+        } else {
             note_other_leads(op, survey, findings);
         }
-        raise_status(op, json_array_size(causes) ? CUDNNCTL_PROBLEM : CUDNNCTL_FINE);
     }
+    add_suspects(ctx, &causes, &reading, target && target->kind != TARGET_MACHINE);
+
     put(op->result, "target", target ? describe_target(ctx, target) : json_null());
-    put_suspects(ctx, causes, &reading, target && target->kind != TARGET_MACHINE);
+    put_causes(op->result, causes);
     return true;
 }
 

@@ -73,8 +73,7 @@ static void put_remaining(Fix *fix, const Diagnosis *diagnosis, bool planned) {
     Context *ctx = fix->op->ctx;
     List remaining = {0};
     EACH (Finding, finding, diagnosis->findings.items) {
-        bool is_ours = str_after(finding->fix, "cudnnctl fix") &&
-                       !str_match(finding->code, "path-needs-tidying|cuda-path-mismatch|cudnn-in-system32");
+        bool is_ours = finding->repair == REPAIR_TARGET;
         if (is_ours && fix->repairs.obstacles.count) {
             finding->fix = str_join(ctx, fix->repairs.obstacles, "; and ");
         } else if (is_ours && !planned) {

@@ -53,8 +53,8 @@ static Conclusion conclude_pass(const Subject *subject, const GpuRun *run, json_
         const char *name = get_text(algorithm, "name");
         const char *what = str_format(ctx, "the %s pass with %s", get_text(pass, "pass"), name);
         if (str_equal(get_text(algorithm, "status"), "wrong")) {
-            conclusion = (Conclusion){GRADE_FAILED, report(findings, "gpu-wrong-result", "gpu", run->label, "what",
-                                                           what, "wrong", wrong_text(ctx, algorithm), NULL)
+            conclusion = (Conclusion){GRADE_FAILED, report(findings, FINDING_GPU_WRONG_RESULT, "gpu", run->label,
+                                                           "what", what, "wrong", wrong_text(ctx, algorithm), NULL)
                                                         ->message};
         } else if (conclusion.grade == GRADE_SKIPPED) {
             conclusion.message = str_format(ctx, "%s cannot run: %s", what, get_text(algorithm, "reason"));

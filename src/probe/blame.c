@@ -11,19 +11,18 @@ Survey *survey_with_driver(const Survey *survey) {
 
 // The load layer may have let the same finding pass as a warning.
 static void adopt(Findings *findings, const Finding *finding) {
-    EACH (Finding, earlier, findings->items) {
-        if (str_equal(earlier->message, finding->message)) {
-            earlier->severity = finding->severity;
-            return;
-        }
+    Finding *earlier = findings_equal_to(findings, finding);
+    if (earlier) {
+        earlier->severity = finding->severity;
+    } else {
+        list_add(findings->ctx, &findings->items, finding);
     }
-    list_add(findings->ctx, &findings->items, finding);
 }
 
-const Finding *adopt_errors(Findings *findings, Findings judged, const char *pattern) {
+const Finding *adopt_errors(Findings *findings, Findings judged) {
     const Finding *first = NULL;
     EACH (const Finding, finding, judged.items) {
-        if (finding->severity == SEVERITY_ERROR && str_match(finding->code, pattern)) {
+        if (finding->severity == SEVERITY_ERROR) {
             adopt(findings, finding);
             first = first ? first : finding;
         }
@@ -31,15 +30,25 @@ const Finding *adopt_errors(Findings *findings, Findings judged, const char *pat
     return first;
 }
 
+static bool keeps_from_driver(FindingCode code) {
+    return code == CODE_STUB_LIBCUDA || code == CODE_DRIVER_LIBRARY_MISMATCH || code == CODE_WSL_DRIVER_HIDDEN ||
+           code == CODE_DRIVER_TOO_OLD;
+}
+
 const Finding *adopt_driver_errors(Findings *findings, const Survey *survey) {
-    return adopt_errors(findings, diagnose(survey_with_driver(survey)).findings,
-                        "stub-libcuda|driver-library-mismatch|wsl-driver-hidden|driver-too-old");
+    Findings of_driver = {0};
+    EACH (const Finding, finding, diagnose(survey_with_driver(survey)).findings.items) {
+        if (keeps_from_driver(finding->code)) {
+            list_add(findings->ctx, &of_driver.items, finding);
+        }
+    }
+    return adopt_errors(findings, of_driver);
 }
 
 const Finding *adopt_cudnn_errors(Findings *findings, const Subject *subject) {
     const Finding *driver = adopt_driver_errors(findings, subject->survey);
     const Finding *cudnn = adopt_errors(
-        findings, judge_cudnn(survey_with_driver(subject->survey), subject->prediction, subject->set, NULL), "*");
+        findings, judge_cudnn(survey_with_driver(subject->survey), subject->prediction, subject->set, NULL));
     return driver ? driver : cudnn;
 }
 

@@ -7,8 +7,8 @@
 
 // A copy of the survey that has asked the driver.
 Survey *survey_with_driver(const Survey *survey);
-// Adds the errors among `judged` whose codes match `pattern`, and returns the first of them, or NULL.
-const Finding *adopt_errors(Findings *findings, Findings judged, const char *pattern);
+// Adds the errors among `judged`, and returns the first of them, or NULL.
+const Finding *adopt_errors(Findings *findings, Findings judged);
 // The same for the errors that keep the target from the driver.
 const Finding *adopt_driver_errors(Findings *findings, const Survey *survey);
 // The same for those, and for the errors about this cuDNN and what it needs.

@@ -93,8 +93,8 @@ static List put_loaded(Reading *reading) {
         put_text(file, "predicted", predicted);
         put_flag(file, "as_predicted", same);
         if (agrees && !same) {
-            report(reading->findings, "prediction-differs", "framework", reading->label, "path", path, "predicted",
-                   str_or(predicted, "no such file"), NULL);
+            report(reading->findings, FINDING_PREDICTION_DIFFERS, "framework", reading->label, "path", path,
+                   "predicted", str_or(predicted, "no such file"), NULL);
         }
         agrees &= same;
         list_add(ctx, &paths, path);
@@ -119,12 +119,12 @@ static const Finding *read_result(Reading *reading, const char *result) {
     put(run, "tolerance", json_real(tolerance));
     if (!str_equal(list_at(words, 1), "gpu")) {
         const char *because = str_or(child_last_said(ctx, &reading->child, "because"), reading->child.chatter);
-        return report(reading->findings, "framework-fell-back", "framework", reading->label, "gpu", gpu, "words",
+        return report(reading->findings, FINDING_FRAMEWORK_FELL_BACK, "framework", reading->label, "gpu", gpu, "words",
                       str_or(because, NULL) ? str_format(ctx, ", and said: %s", because) : "", NULL);
     }
     if (!error || json_number_value(error) > tolerance) {
-        return report(reading->findings, "framework-wrong-result", "framework", reading->label, "gpu", gpu, "wrong",
-                      wrong_text(ctx, run), NULL);
+        return report(reading->findings, FINDING_FRAMEWORK_WRONG_RESULT, "framework", reading->label, "gpu", gpu,
+                      "wrong", wrong_text(ctx, run), NULL);
     }
     return NULL;
 }
@@ -135,17 +135,17 @@ static const Finding *read_ending(Reading *reading, int time_limit) {
     const char *doing = str_or(child_last_said(ctx, child, "doing"), "at the interpreter's start");
     const char *raised = child_last_said(ctx, child, "raised");
     if (raised) {
-        return report(reading->findings, "framework-failed", "framework", reading->label, "doing", doing, "words",
+        return report(reading->findings, FINDING_FRAMEWORK_FAILED, "framework", reading->label, "doing", doing, "words",
                       raised, NULL);
     }
     if (child_last_said(ctx, child, "done")) {
         return NULL;
     }
     if (child->result.ending == CHILD_TIMED_OUT) {
-        return report(reading->findings, "framework-hung", "framework", reading->label, "doing", doing, "seconds",
+        return report(reading->findings, FINDING_FRAMEWORK_HUNG, "framework", reading->label, "doing", doing, "seconds",
                       str_format(ctx, "%d", time_limit), NULL);
     }
-    return report(reading->findings, "framework-aborted", "framework", reading->label, "doing", doing, "ending",
+    return report(reading->findings, FINDING_FRAMEWORK_ABORTED, "framework", reading->label, "doing", doing, "ending",
                   ending_text(ctx, child), "words", str_or(child->chatter, "nothing"), NULL);
 }
 
@@ -160,12 +160,12 @@ static Conclusion conclude(Reading *reading, List gpus, int time_limit) {
     seen = seen ? seen : read_ending(reading, time_limit);
     const char *version = get_text(reading->details, "cudnn");
     if (!seen && (!version || child_last_said(ctx, &reading->child, "without-cudnn"))) {
-        seen = report(reading->findings, "framework-without-cudnn", "framework", reading->label, NULL);
+        seen = report(reading->findings, FINDING_FRAMEWORK_WITHOUT_CUDNN, "framework", reading->label, NULL);
     }
-    const Finding *mixed = adopt_errors(reading->findings, judge_loaded_files(&reading->survey, paths), "*");
+    const Finding *mixed = adopt_errors(reading->findings, judge_loaded_files(&reading->survey, paths));
     if (seen) {
         Findings diagnosed = diagnose(survey_with_driver(&reading->survey)).findings;
-        const Finding *cause = adopt_errors(reading->findings, diagnosed, "*");
+        const Finding *cause = adopt_errors(reading->findings, diagnosed);
         return failed_because(ctx, seen, mixed ? mixed : cause);
     }
     if (mixed) {

@@ -1,5 +1,6 @@
 #include "probe/gpu_run.h"
 
+#include "diagnose/diagnose.h"
 #include "gpu/statuses.h"
 #include "probe/blame.h"
 #include "probe/children.h"
@@ -31,42 +32,80 @@ static const char *cudnn_obstacle(Context *ctx, const CudnnSet *set) {
     return NULL;
 }
 
-// The function that was announced last, unless a later step has begun.
-static const char *doing_text(Context *ctx, const ChildReport *child) {
-    const char *doing = NULL;
-    const char *algorithm = NULL;
+// What a child had announced last.
+typedef struct {
+    const char *step;
+    const char *function;  // NULL when the step has called none yet
+    const char *algorithm; // the one that `function` was to use, or NULL
+} Activity;
+
+static Activity last_activity(const ChildReport *child) {
+    Activity activity = {0};
+    const char *trying = NULL;
     EACH (const Statement, statement, child->statements) {
         if (str_equal(statement->key, "step")) {
-            doing = step_text(ctx, statement->value);
+            activity = (Activity){.step = statement->value};
         } else if (str_equal(statement->key, "calling")) {
-            doing = str_format(ctx, "in %s%s%s", statement->value, algorithm ? " with " : "", str_or(algorithm, ""));
+            activity.function = statement->value;
+            activity.algorithm = trying;
         } else if (str_equal(statement->key, "trying")) {
-            algorithm = str_or(statement->value, NULL);
+            trying = str_or(statement->value, NULL);
         }
     }
-    return doing;
+    return activity;
+}
+
+static const char *call_text(Context *ctx, Activity activity) {
+    if (activity.algorithm) {
+        return str_format(ctx, "%s with %s", activity.function, activity.algorithm);
+    }
+    return activity.function;
+}
+
+static const char *doing_text(Context *ctx, Activity activity) {
+    if (activity.function) {
+        return str_format(ctx, "in %s", call_text(ctx, activity));
+    }
+    return step_text(ctx, activity.step);
+}
+
+// FINDING_NONE when the status says nothing particular.
+static FindingId finding_for_status(const Subject *subject, const json_t *refusal) {
+    return finding_named(status_finding(subject->survey->machine->ctx, get_text(refusal, "function"),
+                                        subject->set->major, (int)get_number(refusal, "status")));
+}
+
+static const char *refusal_text(const Subject *subject, const GpuRun *run, const json_t *refusal) {
+    Context *ctx = subject->survey->machine->ctx;
+    const char *function = get_text(refusal, "function");
+    const char *status = status_text(ctx, function, subject->set->major, (int)get_number(refusal, "status"));
+    const char *words = str_or(get_text(refusal, "words"), NULL);
+
+    // The GPU works in the background, so a failure may show only in a later call.
+    Activity activity = last_activity(&run->child);
+    const char *call = call_text(ctx, activity);
+    if (!str_starts(activity.function, function)) {
+        call = str_format(ctx, "%s, after the work %s,", function, doing_text(ctx, activity));
+    }
+    return str_format(ctx, "%s%s gives %s%s", run->gpu ? str_format(ctx, "on %s, ", run->label) : "", call, status,
+                      words ? str_format(ctx, ", and says \"%s\"", words) : "");
 }
 
 static const Finding *report_refusal(const Subject *subject, const GpuRun *run, const json_t *refusal,
                                      Findings *findings) {
     Context *ctx = findings->ctx;
-    const char *function = get_text(refusal, "function");
-    int status = (int)get_number(refusal, "status");
-    const char *doing = doing_text(ctx, &run->child);
-    const char *words = str_or(get_text(refusal, "words"), NULL);
-    const char *call = str_starts(str_after(doing, "in "), function)
-                           ? str_after(doing, "in ")
-                           : str_format(ctx, "%s, after the work %s,", function, doing);
-    const char *failure = str_format(ctx, "%s%s gives %s%s", run->gpu ? str_format(ctx, "on %s, ", run->label) : "",
-                                     call, status_text(ctx, function, subject->set->major, status),
-                                     words ? str_format(ctx, ", and says \"%s\"", words) : "");
+    const char *memory = "the driver does not say how much memory is free";
     uint64_t total = get_number(refusal, "memory_total");
-    const char *memory = total ? str_format(ctx, "%s of %s are free", str_size(ctx, get_number(refusal, "memory_free")),
-                                            str_size(ctx, total))
-                               : "the driver does not say how much memory is free";
-    const char *id = status_finding(ctx, function, subject->set->major, status);
-    const char *general = str_equal(function, "cuInit") ? "driver-not-starting" : "gpu-call-failed";
-    return report(findings, id && !str_equal(id, "no-gpu") ? id : general, "failure", failure, "memory", memory, NULL);
+    if (total) {
+        memory = str_format(ctx, "%s of %s are free", str_size(ctx, get_number(refusal, "memory_free")),
+                            str_size(ctx, total));
+    }
+
+    FindingId id = finding_for_status(subject, refusal);
+    if (id == FINDING_NONE || id == FINDING_NO_GPU) {
+        id = str_equal(get_text(refusal, "function"), "cuInit") ? FINDING_DRIVER_NOT_STARTING : FINDING_GPU_CALL_FAILED;
+    }
+    return report(findings, id, "failure", refusal_text(subject, run, refusal), "memory", memory, NULL);
 }
 
 static const char *losses_text(Context *ctx, const json_t *losses) {
@@ -80,7 +119,7 @@ static const char *losses_text(Context *ctx, const json_t *losses) {
 // Why the child stopped early.
 static const Finding *report_stop(const Subject *subject, const GpuRun *run, int time_limit, Findings *findings) {
     Context *ctx = findings->ctx;
-    const char *doing = doing_text(ctx, &run->child);
+    const char *doing = doing_text(ctx, last_activity(&run->child));
     const json_t *refusal = run_said(ctx, run, "refused");
     const json_t *wrong = run_said(ctx, run, "wrong");
     const json_t *losses = run_said(ctx, run, "not-learning");
@@ -90,38 +129,37 @@ static const Finding *report_stop(const Subject *subject, const GpuRun *run, int
         return report_refusal(subject, run, refusal, findings);
     }
     if (wrong) {
-        return report(findings, "gpu-wrong-result", "gpu", run->label, "what", get_text(wrong, "name"), "wrong",
+        return report(findings, FINDING_GPU_WRONG_RESULT, "gpu", run->label, "what", get_text(wrong, "name"), "wrong",
                       wrong_text(ctx, wrong), NULL);
     }
     if (losses) {
-        return report(findings, "gpu-not-learning", "gpu", run->label, "losses", losses_text(ctx, losses), NULL);
+        return report(findings, FINDING_GPU_NOT_LEARNING, "gpu", run->label, "losses", losses_text(ctx, losses), NULL);
     }
     if (absent) {
         return report(findings,
-                      str_match(absent, "cudnn*|cublas*") ? "library-lacks-function" : "driver-lacks-function",
+                      str_match(absent, "cudnn*|cublas*") ? FINDING_LIBRARY_LACKS_FUNCTION
+                                                          : FINDING_DRIVER_LACKS_FUNCTION,
                       "function", absent, NULL);
     }
     if (offers_none) {
-        return report(findings, "gpu-no-algorithm", "gpu", run->label, "function", offers_none, NULL);
+        return report(findings, FINDING_GPU_NO_ALGORITHM, "gpu", run->label, "function", offers_none, NULL);
     }
     if (child_last_said(ctx, &run->child, "out-of-memory")) {
-        return report(findings, "host-out-of-memory", "doing", doing, NULL);
+        return report(findings, FINDING_HOST_OUT_OF_MEMORY, "doing", doing, NULL);
     }
     if (run->child.result.ending == CHILD_TIMED_OUT) {
-        return report(findings, "gpu-hung", "gpu", run->label, "doing", doing, "seconds",
+        return report(findings, FINDING_GPU_HUNG, "gpu", run->label, "doing", doing, "seconds",
                       str_format(ctx, "%d", time_limit), NULL);
     }
-    return report(findings, "gpu-aborted", "gpu", run->label, "doing", doing, "ending", ending_text(ctx, &run->child),
-                  "words", str_or(run->child.chatter, "nothing"), NULL);
+    return report(findings, FINDING_GPU_ABORTED, "gpu", run->label, "doing", doing, "ending",
+                  ending_text(ctx, &run->child), "words", str_or(run->child.chatter, "nothing"), NULL);
 }
 
 static bool lacks_gpu(const Subject *subject, const GpuRun *run) {
     Context *ctx = subject->survey->machine->ctx;
     const json_t *refusal = run_said(ctx, run, "refused");
     if (refusal) {
-        return str_equal(
-            status_finding(ctx, get_text(refusal, "function"), subject->set->major, (int)get_number(refusal, "status")),
-            "no-gpu");
+        return finding_for_status(subject, refusal) == FINDING_NO_GPU;
     }
     return run_said(ctx, run, "no-driver") || str_equal(child_last_said(ctx, &run->child, "count"), "0");
 }
@@ -134,14 +172,14 @@ static Conclusion conclude_without_gpu(const Subject *subject, const GpuRun *run
     if (!no_driver) {
         const char *visible = machine_variable(machine, "CUDA_VISIBLE_DEVICES");
         const char *hidden = visible ? str_format(ctx, "; CUDA_VISIBLE_DEVICES is %s", visible) : "";
-        return (Conclusion){GRADE_SKIPPED, report(findings, "no-gpu", "hidden", hidden, NULL)->message};
+        return (Conclusion){GRADE_SKIPPED, report(findings, FINDING_NO_GPU, "hidden", hidden, NULL)->message};
     }
     const Finding *cause = adopt_driver_errors(findings, subject->survey);
     if (!cause && survey_driver(machine).state == DRIVER_WORKING) {
-        cause = report(findings, "driver-not-loading", "words", get_text(no_driver, "words"), NULL);
+        cause = report(findings, FINDING_DRIVER_NOT_LOADING, "words", get_text(no_driver, "words"), NULL);
     }
     return cause ? (Conclusion){GRADE_FAILED, cause->message}
-                 : (Conclusion){GRADE_SKIPPED, report(findings, "no-driver", NULL)->message};
+                 : (Conclusion){GRADE_SKIPPED, report(findings, FINDING_NO_DRIVER, NULL)->message};
 }
 
 static void read_gpu(Context *ctx, GpuRun *run, int index) {
@@ -167,16 +205,17 @@ static Conclusion conclude(const Subject *subject, const GpuRun *run, int time_l
         return conclude_without_gpu(subject, run, findings);
     }
     const Finding *seen = NULL;
-    Findings loading = {ctx, .values = findings->values};
+    Findings loading = findings_for(subject->survey);
     if (!read_loads(subject, &run->child, &loading).passed) {
-        seen = adopt_errors(findings, loading, "*");
+        seen = adopt_errors(findings, loading);
     } else if (!child_last_said(ctx, &run->child, "done")) {
         seen = report_stop(subject, run, time_limit, findings);
     }
     if (!seen) {
         return (Conclusion){GRADE_PASSED, NULL};
     }
-    bool explains_itself = str_match(seen->code, "*-out-of-memory|gpu-unavailable");
+    bool explains_itself = seen->code == CODE_GPU_OUT_OF_MEMORY || seen->code == CODE_HOST_OUT_OF_MEMORY ||
+                           seen->code == CODE_GPU_UNAVAILABLE;
     return failed_because(ctx, seen, explains_itself ? NULL : adopt_cudnn_errors(findings, subject));
 }
 

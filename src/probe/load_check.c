@@ -27,16 +27,16 @@ static void read_call(Reading *reading, const char *function, const char *result
         reading->check.number = (uint64_t)version_parse(result).part[0];
         reading->check.version = version_from_cudnn_number(reading->check.number);
         if (!version_agrees(reading->check.version, set->release)) {
-            fail_with(reading, report(reading->findings, "reports-other-version", "path", set->front->path, "version",
-                                      version_text(ctx, set->release), "result", result, NULL));
+            fail_with(reading, report(reading->findings, FINDING_REPORTS_OTHER_VERSION, "path", set->front->path,
+                                      "version", version_text(ctx, set->release), "result", result, NULL));
         }
     } else if (str_equal(result, "0")) {
         reading->check.checks++;
     } else if (!str_equal(result, "absent")) {
         // The earliest releases of a major lack some checks; the summary counts those that ran.
-        fail_with(reading,
-                  report(reading->findings, "version-check-failed", "path", set->front->path, "function", function,
-                         "status", status_text(ctx, function, set->major, version_parse(result).part[0]), NULL));
+        fail_with(reading, report(reading->findings, FINDING_VERSION_CHECK_FAILED, "path", set->front->path, "function",
+                                  function, "status",
+                                  status_text(ctx, function, set->major, version_parse(result).part[0]), NULL));
     }
 }
 
@@ -53,7 +53,8 @@ static void read_place(Reading *reading, const char *name, const char *path) {
         *file = (LoadedFile){name, path, as_predicted ? NULL : load->path};
         list_add(machine->ctx, &reading->check.files, file);
         if (!as_predicted && version_conflicts(cudnn_file_version(machine, path), reading->set->release)) {
-            fail_with(reading, report(reading->findings, "loaded-other-file", "path", path, "other", load->path, NULL));
+            fail_with(reading,
+                      report(reading->findings, FINDING_LOADED_OTHER_FILE, "path", path, "other", load->path, NULL));
         }
     }
 }
@@ -63,11 +64,11 @@ static void read_ending(Reading *reading, const ChildReport *child, int time_lim
     const char *doing = step_text(ctx, child_last_said(ctx, child, "step"));
     const char *path = reading->set->front->path;
     if (child->result.ending == CHILD_TIMED_OUT) {
-        fail_with(reading, report(reading->findings, "load-hung", "path", path, "doing", doing, "seconds",
+        fail_with(reading, report(reading->findings, FINDING_LOAD_HUNG, "path", path, "doing", doing, "seconds",
                                   str_format(ctx, "%d", time_limit), NULL));
         return;
     }
-    fail_with(reading, report(reading->findings, "load-aborted", "path", path, "doing", doing, "ending",
+    fail_with(reading, report(reading->findings, FINDING_LOAD_ABORTED, "path", path, "doing", doing, "ending",
                               ending_text(ctx, child), "words", str_or(child->chatter, "nothing"), NULL));
 }
 
@@ -79,7 +80,7 @@ static void read_steps(Reading *reading, const ChildReport *child) {
             step = statement->value;
         } else if (str_equal(statement->key, "failed") && subject && !str_starts(step, "try=")) {
             fail_with(reading,
-                      report(reading->findings, "load-failed", "path", subject, "words", statement->value, NULL));
+                      report(reading->findings, FINDING_LOAD_FAILED, "path", subject, "words", statement->value, NULL));
         } else if (str_equal(statement->key, "result") && str_starts(step, "call=")) {
             read_call(reading, subject, statement->value);
         } else if (str_equal(statement->key, "result") && str_starts(step, "where=")) {

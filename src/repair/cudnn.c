@@ -2,9 +2,6 @@
 #include "catalog/libraries.h"
 #include "repair/repairs.h"
 
-#define CUDNN_CODES                                                                                                    \
-    "other-cudnn-shadows|cudnn-minor-too-old|cudnn-built-for-other-cuda|gpu-too-old-for-cudnn|cudnn-major-mismatch"
-
 static bool has_zlib(const Survey *survey) {
     EACH (const char, folder, survey->library_folders) {
         if (is_fit_file(survey, path_join(survey->machine->ctx, folder, "zlibwapi.dll"))) {
@@ -14,14 +11,38 @@ static bool has_zlib(const Survey *survey) {
     return false;
 }
 
+static bool is_about_zlib(Context *ctx, const Finding *finding) {
+    EACH (const char, name, finding->libraries) {
+        if (library_family(ctx, name) == FAMILY_ZLIB) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool another_cudnn_helps(const Survey *survey, const Finding *finding) {
+    switch (finding->code) {
+    case CODE_OTHER_CUDNN_SHADOWS:
+    case CODE_CUDNN_MINOR_TOO_OLD:
+    case CODE_CUDNN_BUILT_FOR_OTHER_CUDA:
+    case CODE_GPU_TOO_OLD_FOR_CUDNN:
+    case CODE_CUDNN_MAJOR_MISMATCH:
+        return true;
+    case CODE_HEADER_MISMATCH:
+        return false;
+    default:
+        // Newer releases have zlib built in.
+        return finding->scope == SCOPE_CUDNN_FILES ||
+               (is_about_zlib(survey->machine->ctx, finding) && !has_zlib(survey));
+    }
+}
+
 static bool is_troubled(const Survey *survey, const Prediction *run, const CudnnSet *set) {
     EACH (const Finding, finding, judge_cudnn(survey, run, set, NULL).items) {
-        bool about_cudnn = (finding->scope == SCOPE_CUDNN_FILES && !str_equal(finding->code, "header-mismatch")) ||
-                           str_match(finding->code, CUDNN_CODES) ||
-                           (str_after(finding->message, "zlibwapi.dll") && !has_zlib(survey));
         // A build for the wrong CUDA is only a warning while that CUDA is missing too.
-        if (about_cudnn && (finding->severity == SEVERITY_ERROR || !set->front->path ||
-                            str_equal(finding->code, "cudnn-built-for-other-cuda"))) {
+        bool is_serious = finding->severity == SEVERITY_ERROR || !set->front->path ||
+                          finding->code == CODE_CUDNN_BUILT_FOR_OTHER_CUDA;
+        if (is_serious && another_cudnn_helps(survey, finding)) {
             return true;
         }
     }
@@ -51,7 +72,8 @@ static bool learn_need(Repairs *repairs, CudnnRepair *repair) {
         if (user && version_conflicts(cuda_series(framework->cuda), need->cuda)) {
             str_add_once(
                 ctx, &repairs->obstacles,
-                advice(&repairs->wording, "one-cuda-for-all", "first", user->label, "second", framework->label, NULL));
+                advice(&repairs->wording, "one-cuda-for-all", "first", user->label, "second", framework->label, NULL)
+                    .text);
             return false;
         }
         need->tested = newer_of(need->tested, framework->cudnn);
@@ -126,10 +148,12 @@ static const char *reinstall_advice(const Repairs *repairs, const Framework *own
     Context *ctx = repairs->survey->machine->ctx;
     if (path_is_inside(bundled->folder, owner->folder)) {
         return advice(&repairs->wording, "reinstall-torch", "version", version_text(ctx, owner->version), "tag",
-                      str_format(ctx, "%d%d", owner->cuda.part[0], owner->cuda.part[1]), NULL);
+                      str_format(ctx, "%d%d", owner->cuda.part[0], owner->cuda.part[1]), NULL)
+            .text;
     }
     return advice(&repairs->wording, "reinstall-cudnn-wheel", "cuda", version_text(ctx, version_cut(owner->cuda, 1)),
-                  "version", version_text(ctx, version_cut(owner->cudnn, 3)), NULL);
+                  "version", version_text(ctx, version_cut(owner->cudnn, 3)), NULL)
+        .text;
 }
 
 static bool choose_source(Repairs *repairs, CudnnRepair *repair, List stored) {
@@ -184,7 +208,7 @@ static bool choose_place(Repairs *repairs, CudnnRepair *repair) {
         return true;
     }
     if (!survey->target->folder) {
-        str_add_once(survey->machine->ctx, &repairs->obstacles, advice(&repairs->wording, "name-a-target", NULL));
+        str_add_once(survey->machine->ctx, &repairs->obstacles, advice(&repairs->wording, "name-a-target", NULL).text);
         return false;
     }
     // Linux does not look there unasked, so a copy that is on the disk already would gain nothing by it.
@@ -202,10 +226,9 @@ static void consider(Repairs *repairs, const Prediction *run, List stored, List 
         list_add(ctx, majors, major);
         CudnnRepair *repair = NEW(ctx, CudnnRepair);
         *repair = (CudnnRepair){.set = set, .run = run};
-        list_add(ctx, &repairs->cudnn,
-                 learn_need(repairs, repair) && choose_source(repairs, repair, stored) && choose_place(repairs, repair)
-                     ? repair
-                     : NULL);
+        if (learn_need(repairs, repair) && choose_source(repairs, repair, stored) && choose_place(repairs, repair)) {
+            list_add(ctx, &repairs->cudnn, repair);
+        }
     }
 }
 

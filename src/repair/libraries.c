@@ -109,8 +109,9 @@ static bool serves_replaced_cudnn(const Repairs *repairs, const Load *load) {
 
 static bool is_blamed(const Diagnosis *diagnosis, const Load *load) {
     EACH (const Finding, finding, diagnosis->findings.items) {
-        if (str_match(finding->id, "nvjitlink-shadowed|symbol-missing|cuda-renamed") &&
-            path_equal(list_at(finding->paths, 0), load->path) && load->outcome != LOAD_UNDEFINED) {
+        bool blames_file = finding->id == FINDING_NVJITLINK_SHADOWED || finding->id == FINDING_SYMBOL_MISSING ||
+                           finding->id == FINDING_CUDA_RENAMED;
+        if (blames_file && path_equal(finding->subject, load->path) && load->outcome != LOAD_UNDEFINED) {
             return true;
         }
     }
@@ -140,6 +141,14 @@ static void want_for_cudnn(Repairs *repairs, const CudnnRepair *repair, List sto
     }
 }
 
+static void want_cuda13_folder(Repairs *repairs, const char *folder, List stored) {
+    EACH (const char, path, machine_find(repairs->survey->machine, folder, "*.dll")) {
+        if (cuda_component(path_name(path))) {
+            want(repairs, (LibraryRepair){.name = path_name(path), .cuda = {1, {13}}, .path = path}, stored);
+        }
+    }
+}
+
 void repairs_add_libraries(Repairs *repairs, const Diagnosis *diagnosis, List stored) {
     const Survey *survey = repairs->survey;
     Context *ctx = survey->machine->ctx;
@@ -163,16 +172,10 @@ void repairs_add_libraries(Repairs *repairs, const Diagnosis *diagnosis, List st
     EACH (const CudnnRepair, repair, repairs->cudnn) {
         want_for_cudnn(repairs, repair, stored);
     }
-    EACH (const Finding, finding, survey->target->python ? diagnosis->findings.items : (List){0}) {
-        const char *folder = list_at(finding->paths, 0);
-        EACH (const char, path,
-              str_equal(finding->id, "cuda13-folder-unused") && path_is_inside(folder, survey->target->folder)
-                  ? machine_find(survey->machine, folder, "*.dll")
-                  : (List){0}) {
-            want(repairs,
-                 (LibraryRepair){
-                     .name = cuda_component(path_name(path)) ? path_name(path) : NULL, .cuda = {1, {13}}, .path = path},
-                 stored);
+    EACH (const Finding, finding, diagnosis->findings.items) {
+        if (finding->id == FINDING_CUDA13_FOLDER_UNUSED && survey->target->python &&
+            path_is_inside(finding->subject, survey->target->folder)) {
+            want_cuda13_folder(repairs, finding->subject, stored);
         }
     }
 }

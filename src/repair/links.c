@@ -21,27 +21,37 @@ static const char *file_meant(const Survey *survey, const Framework *framework, 
     return load && load->outcome == LOAD_DONE ? load->path : NULL;
 }
 
-void repairs_add_links(Repairs *repairs, const Diagnosis *diagnosis) {
+// In the first of the target's own folders that the load looks in.
+static void link_unversioned(Repairs *repairs, const Framework *framework, const Load *load) {
     const Survey *survey = repairs->survey;
-    Context *ctx = survey->machine->ctx;
-    const Prediction *run = list_at(diagnosis->runs, 0);
-    EACH (const Finding, finding, diagnosis->findings.items) {
-        if (str_equal(finding->id, "symlinks-flattened")) {
-            path_add_once(ctx, &repairs->flattened, path_parent(ctx, list_at(finding->paths, 0)));
-        } else if (str_equal(finding->id, "unversioned-driver-missing")) {
-            add_link(repairs, cudnn_driver_link(survey->machine, run), list_at(finding->paths, 0));
+    EACH (const Place, place, load->places) {
+        if (path_is_inside(place->folder, survey->target->folder) &&
+            machine_is_folder(survey->machine, place->folder)) {
+            add_link(repairs, path_join(survey->machine->ctx, place->folder, load->name),
+                     file_meant(survey, framework, load->name));
+            return;
         }
     }
-    EACH (const Load, load,
-          findings_have(&diagnosis->findings, "unversioned-so-missing") ? run->process->loads : (List){0}) {
-        const Framework *framework =
-            load->outcome == LOAD_NOT_FOUND && str_match(load->name, "lib*.so") ? load_framework(run, load) : NULL;
-        EACH (const Place, place, framework ? load->places : (List){0}) {
-            if (framework && path_is_inside(place->folder, survey->target->folder) &&
-                machine_is_folder(survey->machine, place->folder)) {
-                add_link(repairs, path_join(ctx, place->folder, load->name), file_meant(survey, framework, load->name));
-                break;
-            }
+}
+
+void repairs_add_links(Repairs *repairs, const Diagnosis *diagnosis) {
+    Machine *machine = repairs->survey->machine;
+    const Prediction *run = list_at(diagnosis->runs, 0);
+    EACH (const Finding, finding, diagnosis->findings.items) {
+        if (finding->id == FINDING_SYMLINKS_FLATTENED) {
+            path_add_once(machine->ctx, &repairs->flattened, path_parent(machine->ctx, finding->subject));
+        } else if (finding->id == FINDING_UNVERSIONED_DRIVER_MISSING) {
+            add_link(repairs, cudnn_driver_link(machine, run), finding->subject);
+        }
+    }
+    if (!findings_have(&diagnosis->findings, CODE_UNVERSIONED_SO_MISSING)) {
+        return;
+    }
+
+    EACH (const Load, load, run->process->loads) {
+        const Framework *framework = load_framework(run, load);
+        if (framework && load->outcome == LOAD_NOT_FOUND && str_match(load->name, "lib*.so")) {
+            link_unversioned(repairs, framework, load);
         }
     }
 }

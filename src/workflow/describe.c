@@ -24,7 +24,7 @@ json_t *describe_findings(List findings) {
     json_t *array = json_array();
     EACH (const Finding, finding, findings) {
         json_t *object = append_object(array);
-        put_text(object, "code", finding->code);
+        put_text(object, "code", code_name(finding->code));
         put_text(object, "severity", severity_name(finding->severity));
         put_text(object, "message", finding->message);
         put(object, "paths", json_texts(finding->paths));

@@ -71,7 +71,7 @@ static bool check_set(Checks *checks, const Prediction *prediction, const CudnnS
     Findings judged = judge_cudnn(checks->survey, prediction, set, verification->expected_front);
     const Release *stored = verification->stored_release;
     if (stored && !first_error(&judged, SCOPE_CUDNN_FILES) && !release_is_whole(ctx, stored, BY_BYTES)) {
-        report(&judged, "store-damaged", "path", stored->folder, NULL)->scope = SCOPE_CUDNN_FILES;
+        report(&judged, FINDING_STORE_DAMAGED, "path", stored->folder, NULL)->scope = SCOPE_CUDNN_FILES;
     }
     const Finding *fault = first_error(&judged, SCOPE_CUDNN_FILES);
     LoadCheck check = {0};
@@ -106,7 +106,7 @@ static bool check_set(Checks *checks, const Prediction *prediction, const CudnnS
 static void check_nothing(Checks *checks) {
     const char *label = target_label(checks->op->ctx, checks->survey->target);
     record(checks, LAYER_FILES, GRADE_FAILED,
-           report(&checks->findings, "nothing-to-verify", "label", label, NULL)->message);
+           report(&checks->findings, FINDING_NOTHING_TO_VERIFY, "label", label, NULL)->message);
     record(checks, LAYER_LOAD, GRADE_SKIPPED, "there is no cuDNN to load");
     if (checks->verification->last_layer >= LAYER_COMPUTE) {
         check_on_gpus(checks, NULL, false);

@@ -232,3 +232,12 @@ def test_a_toolkit_off_the_path_explains_nvcc_but_no_library(isolated):
 def test_pytorchs_owner_is_told_that_nvcc_is_not_needed(host):
     fw.pytorch(env := pythons.venv(host))
     assert "no CUDA toolkit" in host.run("explain", "nvcc: command not found", "--for", env.folder).json["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("table", "column"), [("findings.tsv", "fix"), ("gpu_findings.tsv", "fix"), ("advice.tsv", "text")]
+)
+def test_fix_is_advised_for_just_what_it_repairs(table, column):
+    for row in phrases.rows(table):
+        assert row["repair"] in ("", "target", "stored-path", "advised"), row["id"]
+        assert (row["repair"] == "target") == ("{fix}" in row[column]), row["id"]
