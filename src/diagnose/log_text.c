@@ -88,8 +88,7 @@ static const Target *target_in(Machine *machine, const char *text) {
             for (int up = clues[i].levels_up + (i == 0 && !machine->windows_folder); path && up > 0; up--) {
                 path = path_parent(ctx, path);
             }
-            const Target *target = path ? target_find(machine, path, path) : NULL;
-            ctx_take_error(ctx);
+            const Target *target = target_at(machine, path);
             if (target) {
                 Target *named = NEW(ctx, Target);
                 *named = *target;

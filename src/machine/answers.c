@@ -26,10 +26,10 @@ const char *machine_helper(Machine *machine) {
     }
     EACH (const char, name, names) {
         if (str_match(name, "*.dll")) {
-            Error earlier = ctx->error;
-            const char *copy = path_join(ctx, make_scratch_folder(ctx, os_temp_folder(ctx)), "cudnnctl.exe");
-            machine->helper = copy && copy_file(ctx, machine->helper, copy, MODE_PROGRAM, NULL) ? copy : NULL;
-            ctx->error = earlier;
+            // Without a copy there is no helper, and the checks that need one say that they were skipped.
+            Context *copying = ctx_child(ctx);
+            const char *copy = path_join(ctx, make_scratch_folder(copying, os_temp_folder(ctx)), "cudnnctl.exe");
+            machine->helper = copy && copy_file(copying, machine->helper, copy, MODE_PROGRAM, NULL) ? copy : NULL;
             break;
         }
     }

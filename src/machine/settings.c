@@ -69,7 +69,7 @@ static json_t *inquire_driver(Machine *machine, const Question *question) {
         return json_texts(list_of(ctx, "not-asked"));
     }
     if (!child_listen(ctx, &command, &report)) {
-        return json_texts(list_of(ctx, str_format(ctx, "not-asked %s", ctx_take_error(ctx).message)));
+        return json_texts(list_of(ctx, str_format(ctx, "not-asked %s", report.obstacle)));
     }
     List lines = {0};
     EACH (const Statement, statement, report.statements) {

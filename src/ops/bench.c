@@ -41,56 +41,57 @@ static List find_contenders(Operation *op, Machine *machine, Verification usual)
     return contenders;
 }
 
-// The files and load layers come first, so that a broken set is not blamed on the GPU.
-static Conclusion prepare(Operation *op, Machine *machine, const Contender *contender, json_t *record) {
-    Context *ctx = op->ctx;
-    Operation checking = *op;
-    Verification verification = contender->verification;
-    checking.result = json_keep(ctx, json_object());
-    // Hashing a gigabyte would take longer than the timing.
-    verification.stored_release = NULL;
-    cudnnctl_status status = verify_target(&checking, machine, contender->target, &verification);
-    put(record, "cudnn", json_incref(json_object_get(checking.result, "cudnn")));
-    json_array_extend(put_array(op->result, "findings"), json_object_get(checking.result, "findings"));
-    Grade grade = status == CUDNNCTL_PROBLEM ? GRADE_FAILED : GRADE_SKIPPED;
-    EACH (const json_t, layer, get_items(ctx, checking.result, "layers")) {
-        if (str_equal(get_text(layer, "status"), grade_name(grade))) {
-            return (Conclusion){grade, get_text(layer, "message")};
+// Each run reports what is wrong with the computer, and an error supersedes the warning that it was at first.
+static void add_findings(Findings *all, Findings more) {
+    EACH (const Finding, finding, more.items) {
+        const Finding *earlier = findings_equal_to(all, finding);
+        List kept = {0};
+        EACH (const Finding, other, all->items) {
+            if (other != earlier) {
+                list_add(all->ctx, &kept, other);
+            }
         }
+        list_add(all->ctx, &kept, finding);
+        all->items = kept;
     }
-    return (Conclusion){GRADE_PASSED, NULL};
 }
 
-static void run_contender(Operation *op, Machine *machine, const Contender *contender, const json_t *request) {
+// The files and load layers come first, so that a broken set is not blamed on the GPU.
+static Conclusion prepare(Machine *machine, const Contender *contender, json_t *record, Findings *all) {
+    Verification verification = contender->verification;
+    // Hashing a gigabyte would take longer than the timing.
+    verification.stored_release = NULL;
+    Checks checks = verify_target(machine, contender->target, verification);
+    put(record, "cudnn", describe_verified_cudnn(&checks));
+    add_findings(all, checks.findings);
+
+    if (checks_grade(&checks) == GRADE_PASSED) {
+        return (Conclusion){GRADE_PASSED, NULL};
+    }
+    return layer_conclusion(&checks, checks.grades[LAYER_FILES] == checks_grade(&checks) ? LAYER_FILES : LAYER_LOAD);
+}
+
+static bool run_contender(Operation *op, Machine *machine, const Contender *contender, const json_t *request,
+                          Findings *all) {
     Context *ctx = op->ctx;
     json_t *record = json_pack("{so sn sn sn sn sn s[] s[]}", "target", describe_target(ctx, contender->target),
                                "status", "message", "cudnn", "gpu", "handle_ms", "passes", "autotuning");
     json_array_append_new(put_array(op->result, "runs"), record);
-    Conclusion conclusion = prepare(op, machine, contender, record);
-    if (conclusion.grade == GRADE_PASSED) {
+
+    BenchRun run = {.conclusion = prepare(machine, contender, record, all)};
+    if (run.conclusion.grade == GRADE_PASSED) {
         const Survey *survey = survey_take(machine, contender->target, false);
         const Subject *subject = list_at(find_subjects(survey, contender->verification.major), 0);
         Findings findings = findings_for(survey);
-        conclusion = run_bench(subject, contender->verification.gpu, request, record, &findings);
+        run = run_bench(subject, contender->verification.gpu, request, record, &findings);
         findings_sort(&findings);
-        json_array_extend(put_array(op->result, "findings"), json_keep(ctx, describe_findings(findings.items)));
+        add_findings(all, findings);
     }
-    put_text(record, "status", grade_name(conclusion.grade));
-    put_text(record, "message", conclusion.message);
-    raise_status(op, status_of_grade(conclusion.grade));
-}
 
-// Each run reports what is wrong with the computer, and an error supersedes the warning that it was at first.
-static void drop_repeated_findings(json_t *findings) {
-    for (size_t i = json_array_size(findings); i-- > 0;) {
-        for (size_t later = i + 1; later < json_array_size(findings); later++) {
-            if (str_equal(get_text(json_array_get(findings, i), "message"),
-                          get_text(json_array_get(findings, later), "message"))) {
-                json_array_remove(findings, i);
-                break;
-            }
-        }
-    }
+    put_text(record, "status", grade_name(run.conclusion.grade));
+    put_text(record, "message", run.conclusion.message);
+    raise_status(op, status_of_grade(run.conclusion.grade));
+    return check_gpu_exists(ctx, contender->verification.gpu, run.gpu_count);
 }
 
 static bool bench(Operation *op) {
@@ -104,14 +105,14 @@ static bool bench(Operation *op) {
     put(op->result, "problem", json_incref(json_object_get(request, "problem")));
     put_number(op->result, "repeat", get_number(request, "repeat"));
     put_array(op->result, "runs");
-    EACH (const Contender, contender, contenders) {
-        run_contender(op, machine, contender, request);
-        if (str_equal(op->ctx->error.code, "no-such-gpu")) {
-            return false;
-        }
+
+    Findings findings = {.ctx = op->ctx};
+    bool has_gpu = true;
+    for (size_t i = 0; has_gpu && i < contenders.count; i++) {
+        has_gpu = run_contender(op, machine, list_at(contenders, i), request, &findings);
     }
-    drop_repeated_findings(put_array(op->result, "findings"));
-    return true;
+    put(op->result, "findings", describe_findings(findings.items));
+    return has_gpu;
 }
 
 cudnnctl_result *cudnnctl_bench(const cudnnctl_request *request) {

@@ -1,4 +1,5 @@
 #include "probe/framework_check.h"
+#include "probe/gpu_run.h"
 #include "project/link_check.h"
 #include "workflow/building.h"
 #include "workflow/describe.h"
@@ -16,10 +17,10 @@ static bool layer_option(Operation *op, Layer *layer) {
                 "there is no layer \"%s\"", name);
 }
 
-static void add_link_layer(Operation *op, Machine *machine) {
+static void add_link_layer(Operation *op, Machine *machine, const char *front) {
     BuildSettings settings;
     LinkCheck check = {0};
-    if (find_build_settings(op, get_text(json_object_get(op->result, "cudnn"), "path"), &settings)) {
+    if (find_build_settings(op, front, &settings)) {
         check = check_link(machine, &settings);
     } else {
         Error error = ctx_take_error(op->ctx);
@@ -50,12 +51,14 @@ static bool verify(Operation *op) {
         verification.last_layer = has_framework ? LAYER_FRAMEWORK : LAYER_TRAIN;
     }
     put(op->result, "target", describe_target(op->ctx, target));
-    raise_status(op, verify_target(op, machine, target, &verification));
-    if (str_equal(op->ctx->error.code, "no-such-gpu")) {
+    Checks checks = verify_target(machine, target, verification);
+    put_verified(op->result, &checks);
+    raise_status(op, status_of_grade(checks_grade(&checks)));
+    if (!check_gpu_exists(op->ctx, verification.gpu, checks.gpu_count)) {
         return false;
     }
     if (option(op, "link")) {
-        add_link_layer(op, machine);
+        add_link_layer(op, machine, checks.cudnn.path);
     }
     return true;
 }

@@ -21,9 +21,12 @@ void child_say_out_of_memory(void) {
 
 bool child_listen(Context *ctx, const Command *command, ChildReport *report) {
     *report = (ChildReport){0};
-    if (!os_run(ctx, command, &report->result)) {
+    Context *starting = ctx_child(ctx);
+    if (!os_run(starting, command, &report->result)) {
+        report->obstacle = starting->error.message;
         return false;
     }
+
     List chatter = {0};
     EACH (const char, line, str_split(ctx, report->result.output, "\r\n")) {
         if (!str_starts(line, MARK)) {

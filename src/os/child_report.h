@@ -14,12 +14,14 @@ typedef struct {
 typedef struct {
     ChildResult result;
     List statements;
-    const char *chatter; // the last lines that were not statements
+    const char *obstacle; // why the child could not be started
+    const char *chatter;  // the last lines that were not statements
 } ChildReport;
 
 void child_say(Context *ctx, const char *key, const char *value);
 // Says "out-of-memory", and allocates nothing.
 void child_say_out_of_memory(void);
+// Returns whether the child started. That it did not is an answer, in the report, and no failure of the operation.
 MUST_CHECK bool child_listen(Context *ctx, const Command *command, ChildReport *report);
 // Every value given for `key`, in order.
 List child_said(Context *ctx, const ChildReport *report, const char *key);

@@ -69,7 +69,9 @@ static Conclusion conclude_pass(const Subject *subject, const GpuRun *run, json_
     return conclusion;
 }
 
-static void put_figures(Context *ctx, const GpuRun *run, json_t *record) {
+// Returns the passes, as the child described them.
+static List put_figures(Context *ctx, const GpuRun *run, json_t *record) {
+    List passes = {0};
     json_t *pass = NULL;
     if (run->gpu) {
         put(record, "gpu", json_incref(run->gpu));
@@ -78,31 +80,36 @@ static void put_figures(Context *ctx, const GpuRun *run, json_t *record) {
     EACH (const Statement, statement, run->child.statements) {
         if (str_equal(statement->key, "pass")) {
             pass = json_parse(ctx, statement->value);
+            list_add(ctx, &passes, pass);
             put_array(pass, "algorithms");
             json_array_append(put_array(record, "passes"), pass);
         } else if (str_equal(statement->key, "algorithm")) {
             json_array_append(put_array(pass, "algorithms"), json_parse(ctx, statement->value));
         }
     }
+    return passes;
 }
 
-Conclusion run_bench(const Subject *subject, int index, const json_t *request, json_t *record, Findings *findings) {
+BenchRun run_bench(const Subject *subject, int index, const json_t *request, json_t *record, Findings *findings) {
     Context *ctx = findings->ctx;
     const char *work = str_format(ctx, "bench=%s", str_join(ctx, str_split(ctx, json_print(ctx, request), " \n"), ""));
     GpuRun run = run_on_gpu(subject, index, list_of(ctx, work), BENCH_TIME_LIMIT, findings);
     Conclusion conclusion = run.conclusion;
-    put_figures(ctx, &run, record);
+    List passes = put_figures(ctx, &run, record);
     put(record, "autotuning", describe_autotuning(subject->survey));
     if (conclusion.grade == GRADE_PASSED && child_last_said(ctx, &run.child, "no-tf32")) {
-        return (Conclusion){GRADE_SKIPPED,
-                            str_format(ctx,
-                                       "TF32 needs cuDNN 8 and compute capability 8.0, and this is cuDNN %d on %s; "
-                                       "use --dtype fp32 or fp16",
-                                       subject->set->major, get_text(run.gpu, "capability"))};
+        conclusion = (Conclusion){
+            GRADE_SKIPPED, str_format(ctx,
+                                      "TF32 needs cuDNN 8 and compute capability 8.0, and this is cuDNN %d on %s; "
+                                      "use --dtype fp32 or fp16",
+                                      subject->set->major, get_text(run.gpu, "capability"))};
+        return (BenchRun){conclusion, run.count};
     }
-    EACH (json_t, pass, get_items(ctx, record, "passes")) {
+    EACH (json_t, pass, passes) {
         Conclusion of_pass = conclude_pass(subject, &run, pass, findings);
-        conclusion = of_pass.grade > conclusion.grade ? of_pass : conclusion;
+        if (of_pass.grade > conclusion.grade) {
+            conclusion = of_pass;
+        }
     }
-    return conclusion;
+    return (BenchRun){conclusion, run.count};
 }

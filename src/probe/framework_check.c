@@ -16,6 +16,8 @@ typedef struct {
     const char *label;
     Findings *findings;
     ChildReport child;
+    Version cudnn; // that the framework reports
+    bool as_predicted;
     json_t *details;
 } Reading;
 
@@ -100,7 +102,11 @@ static List put_loaded(Reading *reading) {
         list_add(ctx, &paths, path);
     }
     uint64_t number = (uint64_t)version_parse(child_last_said(ctx, &reading->child, "number")).part[0];
-    put_version(ctx, reading->details, "cudnn", number ? version_from_cudnn_number(number) : (Version){0});
+    if (number) {
+        reading->cudnn = version_from_cudnn_number(number);
+    }
+    reading->as_predicted = paths.count && agrees;
+    put_version(ctx, reading->details, "cudnn", reading->cudnn);
     put(reading->details, "as_predicted", paths.count ? json_boolean(agrees) : json_null());
     return paths;
 }
@@ -158,7 +164,7 @@ static Conclusion conclude(Reading *reading, List gpus, int time_limit) {
         seen = seen ? seen : fault;
     }
     seen = seen ? seen : read_ending(reading, time_limit);
-    const char *version = get_text(reading->details, "cudnn");
+    const char *version = version_text(ctx, reading->cudnn);
     if (!seen && (!version || child_last_said(ctx, &reading->child, "without-cudnn"))) {
         seen = report(reading->findings, FINDING_FRAMEWORK_WITHOUT_CUDNN, "framework", reading->label, NULL);
     }
@@ -171,10 +177,10 @@ static Conclusion conclude(Reading *reading, List gpus, int time_limit) {
     if (mixed) {
         return (Conclusion){GRADE_FAILED, mixed->message};
     }
-    return (Conclusion){
-        GRADE_PASSED, str_format(ctx, "%s convolves on GPU %s with cuDNN %s, from %s that doctor predicts",
-                                 reading->label, str_join(ctx, gpus, ", "), version,
-                                 get_flag(reading->details, "as_predicted") ? "the files" : "other files than those")};
+    return (Conclusion){GRADE_PASSED,
+                        str_format(ctx, "%s convolves on GPU %s with cuDNN %s, from %s that doctor predicts",
+                                   reading->label, str_join(ctx, gpus, ", "), version,
+                                   reading->as_predicted ? "the files" : "other files than those")};
 }
 
 FrameworkCheck check_framework(const Survey *survey, const Framework *framework, List gpus, Findings *findings) {
@@ -197,7 +203,7 @@ FrameworkCheck check_framework(const Survey *survey, const Framework *framework,
     if (child_listen(ctx, &command, &reading.child)) {
         check.conclusion = conclude(&reading, gpus, command.time_limit);
     } else {
-        check.conclusion.message = ctx_take_error(ctx).message;
+        check.conclusion.message = reading.child.obstacle;
     }
     return check;
 }

@@ -29,6 +29,10 @@ static const char *cublas_of(const Subject *subject) {
     return machine_is_file(machine, beside) ? beside : name;
 }
 
+static bool starts_training(const Statement *statement) {
+    return str_equal(statement->key, "step") && str_starts(statement->value, "train=");
+}
+
 static double error_of(const json_t *check) {
     return json_number_value(json_object_get(check, "error"));
 }
@@ -48,10 +52,18 @@ static void keep_check(Context *ctx, json_t *gpu, const char *layer, const char 
     json_array_append(put_array(gpu, "checks"), check);
 }
 
-static double worst_error(Context *ctx, const json_t *gpu, const char *layer) {
+static double worst_training_error(Context *ctx, const GpuRun *run) {
+    bool training = false;
     double worst = 0;
-    EACH (const json_t, check, get_items(ctx, gpu, "checks")) {
-        worst = str_equal(get_text(check, "layer"), layer) && error_of(check) > worst ? error_of(check) : worst;
+    EACH (const Statement, statement, run->child.statements) {
+        training |= starts_training(statement);
+        if (!training || !str_equal(statement->key, "right")) {
+            continue;
+        }
+        double error = error_of(json_parse(ctx, statement->value));
+        if (error > worst) {
+            worst = error;
+        }
     }
     return worst;
 }
@@ -61,7 +73,7 @@ static bool put_checks(Context *ctx, const GpuRun *run) {
     bool training = false;
     put_array(run->gpu, "checks");
     EACH (const Statement, statement, run->child.statements) {
-        training |= str_equal(statement->key, "step") && str_starts(statement->value, "train=");
+        training |= starts_training(statement);
         if (str_match(statement->key, "right|wrong")) {
             keep_check(ctx, run->gpu, training ? "train" : "compute", statement->value);
         }
@@ -88,13 +100,15 @@ static Conclusion conclude_compute(Context *ctx, const GpuRun *run, const char *
 }
 
 static Conclusion conclude_train(Context *ctx, const GpuRun *run) {
-    List losses = get_items(ctx, run->gpu, "losses");
+    const json_t *losses = run_said(ctx, run, "losses");
+    size_t steps = json_array_size(losses) - 1;
     return (Conclusion){GRADE_PASSED,
                         str_format(ctx,
                                    "on %s, the gradients of %zu steps are within %.1g of the CPU's, and the loss falls "
                                    "from %.3g to %.3g",
-                                   run->label, losses.count - 1, worst_error(ctx, run->gpu, "train"),
-                                   json_number_value(list_at(losses, 0)), json_number_value(list_last(losses)))};
+                                   run->label, steps, worst_training_error(ctx, run),
+                                   json_number_value(json_array_get(losses, 0)),
+                                   json_number_value(json_array_get(losses, steps)))};
 }
 
 GpuCheck check_gpu(const Subject *subject, int index, bool train, Findings *findings) {
@@ -104,7 +118,7 @@ GpuCheck check_gpu(const Subject *subject, int index, bool train, Findings *find
     list_add(ctx, &work, cublas ? str_format(ctx, "multiply=%s", cublas) : NULL);
     list_add(ctx, &work, train ? "train=" : NULL);
     GpuRun run = run_on_gpu(subject, index, work, CHECK_TIME_LIMIT, findings);
-    GpuCheck check = {.count = run.count, .gpu = run.gpu};
+    GpuCheck check = {.index = index, .front = subject->set->front->path, .count = run.count, .gpu = run.gpu};
     bool training = run.gpu && put_checks(ctx, &run);
     bool finished = child_last_said(ctx, &run.child, "done") != NULL;
     // What is wrong with a child that finished is the files that it loaded, and that belongs to the first layer.

@@ -5,6 +5,8 @@
 #include "probe/gpu_run.h"
 
 typedef struct {
+    int index;
+    const char *front; // of the cuDNN that was tried
     Conclusion compute, train;
     int count;   // of GPUs
     json_t *gpu; // with "checks" and "losses"; NULL when it was not reached

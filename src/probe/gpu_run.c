@@ -219,6 +219,18 @@ static Conclusion conclude(const Subject *subject, const GpuRun *run, int time_l
     return failed_because(ctx, seen, explains_itself ? NULL : adopt_cudnn_errors(findings, subject));
 }
 
+static const char *no_such_gpu_text(Context *ctx, int index, int count) {
+    return str_format(ctx, "there is no GPU %d: this computer has %d", index, count);
+}
+
+bool check_gpu_exists(Context *ctx, int index, int count) {
+    if (count && index >= count) {
+        return fail(ctx, "no-such-gpu", "GPUs are counted from 0, among those that CUDA_VISIBLE_DEVICES leaves", "%s",
+                    no_such_gpu_text(ctx, index, count));
+    }
+    return true;
+}
+
 GpuRun run_on_gpu(const Subject *subject, int index, List work, int usual_time_limit, Findings *findings) {
     Context *ctx = findings->ctx;
     GpuRun run = {
@@ -231,14 +243,12 @@ GpuRun run_on_gpu(const Subject *subject, int index, List work, int usual_time_l
     list_add_all(ctx, &command.arguments, gpu_script(subject, index, work));
     list_add_all(ctx, &command.variables, str_split(ctx, LOGGING_OFF, " "));
     if (!child_listen(ctx, &command, &run.child)) {
-        run.conclusion.message = ctx_take_error(ctx).message;
+        run.conclusion.message = run.child.obstacle;
         return run;
     }
     read_gpu(ctx, &run, index);
     if (run.count && index >= run.count) {
-        run.conclusion.message = str_format(ctx, "there is no GPU %d: this computer has %d", index, run.count);
-        fail(ctx, "no-such-gpu", "GPUs are counted from 0, among those that CUDA_VISIBLE_DEVICES leaves", "%s",
-             run.conclusion.message);
+        run.conclusion.message = no_such_gpu_text(ctx, index, run.count);
     } else {
         run.conclusion = conclude(subject, &run, command.time_limit, findings);
     }

@@ -13,8 +13,10 @@ typedef struct {
 } GpuRun;
 
 // `work` are instructions for src/probe/child_script.c. Adds findings for a failure.
-// When there are GPUs but not that one, the context has an error.
+// It is skipped when there are GPUs, but not that one.
 GpuRun run_on_gpu(const Subject *subject, int index, List work, int usual_time_limit, Findings *findings);
+// Fails when a child has counted GPUs, and `index` is not among them.
+MUST_CHECK bool check_gpu_exists(Context *ctx, int index, int count);
 // The last statement `key` as JSON, or NULL.
 json_t *run_said(Context *ctx, const GpuRun *run, const char *key);
 // How a result with "error" and "tolerance" is wrong, as the end of a sentence.

@@ -109,28 +109,34 @@ static void read_report(Reading *reading, const ChildReport *child, int time_lim
 
 LoadCheck check_load(const Survey *survey, const Prediction *prediction, const CudnnSet *set, Findings *findings) {
     Context *ctx = survey->machine->ctx;
-    const Target *target = survey->target;
+    bool in_python = survey->target->python != NULL;
+    const char *obstacle = in_python ? python_obstacle(survey) : helper_obstacle(survey);
+    if (obstacle) {
+        return (LoadCheck){.skipped = obstacle};
+    }
+
     Subject subject = {survey, prediction, set};
+    Command command = {.time_limit = child_time_limit(ctx, LOAD_TIME_LIMIT)};
+    if (in_python) {
+        command.arguments = python_arguments(survey, "python/probe.py");
+    } else {
+        command.arguments = helper_arguments(survey);
+        command.variables = helper_variables(&subject);
+    }
+    list_add_all(ctx, &command.arguments, load_script(&subject));
+    ChildReport child;
+    if (!child_listen(ctx, &command, &child)) {
+        return (LoadCheck){.skipped = child.obstacle};
+    }
+
     Reading reading = {.survey = survey, .set = set, .findings = findings};
+    read_report(&reading, &child, command.time_limit);
+    reading.check.passed = !reading.failed && !reading.check.skipped;
     reading.check.method =
-        target->python ? "in the target's own interpreter" : "in a child process that emulates the target's search";
+        in_python ? "in the target's own interpreter" : "in a child process that emulates the target's search";
     if (needs_parts_opened(survey, set)) {
         reading.check.method =
             str_format(ctx, "%s; with no driver, its parts had to be opened first", reading.check.method);
     }
-    Command command = {.time_limit = child_time_limit(ctx, LOAD_TIME_LIMIT)};
-    ChildReport child;
-    reading.check.skipped = target->python ? python_obstacle(survey) : helper_obstacle(survey);
-    if (!reading.check.skipped) {
-        command.arguments = target->python ? python_arguments(survey, "python/probe.py") : helper_arguments(survey);
-        command.variables = target->python ? (List){0} : helper_variables(&subject);
-        list_add_all(ctx, &command.arguments, load_script(&subject));
-        if (child_listen(ctx, &command, &child)) {
-            read_report(&reading, &child, command.time_limit);
-        } else {
-            reading.check.skipped = ctx_take_error(ctx).message;
-        }
-    }
-    reading.check.passed = !reading.failed && !reading.check.skipped;
     return reading.check;
 }

@@ -11,11 +11,23 @@ static const char *origin_of(Context *ctx, const LibraryRepair *repair) {
                            : str_format(ctx, "of CUDA %s, downloaded", version_text(ctx, cuda_series(repair->cuda)));
 }
 
+static bool have_same_origin(Context *ctx, const LibraryRepair *a, const LibraryRepair *b) {
+    if (a->path || b->path) {
+        return a->path && b->path && path_equal(path_parent(ctx, a->path), path_parent(ctx, b->path));
+    }
+    if (a->release || b->release) {
+        return a->release == b->release;
+    }
+    return version_agrees(cuda_series(a->cuda), cuda_series(b->cuda));
+}
+
 static void describe_libraries(Context *ctx, List libraries, List *sentences) {
     EACH (const LibraryRepair, repair, libraries) {
         List names = {0};
         EACH (const LibraryRepair, other, libraries) {
-            list_add(ctx, &names, str_equal(origin_of(ctx, repair), origin_of(ctx, other)) ? other->name : NULL);
+            if (have_same_origin(ctx, repair, other)) {
+                list_add(ctx, &names, other->name);
+            }
         }
         str_add_once(ctx, sentences,
                      str_format(ctx, "give it %s %s", str_join(ctx, names, ", "), origin_of(ctx, repair)));

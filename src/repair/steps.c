@@ -18,9 +18,12 @@ static const Release *release_of_copy(const Survey *survey, const Copy *copy) {
         PackageFile *file = file_on_disk(ctx, path);
         file->size = os_stat(ctx, path).size;
         file->sha256 = hash_file(ctx, path);
+        if (!file->sha256) {
+            return NULL;
+        }
         list_add(ctx, &release->files, file);
     }
-    return ctx->error.code ? NULL : release;
+    return release;
 }
 
 static bool plan_cudnn_in_folders(Plan *plan, const Survey *survey, const CudnnRepair *repair, const Release *release) {
@@ -100,16 +103,26 @@ static bool plan_libraries(Plan *plan, const Survey *survey, List libraries, int
 // Only a file with the very bytes of the longer-named one becomes a link to it.
 static bool plan_links(Plan *plan, Machine *machine, const char *folder) {
     Context *ctx = plan->ctx;
-    EACH (const char, path,
-          os_can_write(ctx, folder) ? machine_find(machine, folder, "libcudnn*.so|libcudnn*.so.#") : (List){0}) {
+    if (!os_can_write(ctx, folder)) {
+        return true;
+    }
+
+    EACH (const char, path, machine_find(machine, folder, "libcudnn*.so|libcudnn*.so.#")) {
         const char *real = list_last(machine_find(machine, folder, str_format(ctx, "%s.#*", path_name(path))));
-        if (real && !machine_link_target(machine, path) && !machine_link_target(machine, real) &&
-            str_equal(hash_file(ctx, path), hash_file(ctx, real)) &&
+        if (!real || machine_link_target(machine, path) || machine_link_target(machine, real)) {
+            continue;
+        }
+        const char *hash = hash_file(ctx, path);
+        const char *real_hash = hash_file(ctx, real);
+        if (!hash || !real_hash) {
+            return false;
+        }
+        if (str_equal(hash, real_hash) &&
             !plan_stored_file(plan, path, &(PackageFile){.link = path_name(real)}, false)) {
             return false;
         }
     }
-    return !ctx->error.code;
+    return true;
 }
 
 static bool plan_stored_path(Plan *plan, const Repairs *repairs, const char *key) {

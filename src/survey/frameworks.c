@@ -56,6 +56,11 @@ const Framework *framework_bundling(Machine *machine, List frameworks, int major
     return NULL;
 }
 
+bool framework_is_same(const Framework *a, const Framework *b) {
+    // A target has at most one without a name.
+    return str_equal(a->name, b->name) || (!a->name && !b->name);
+}
+
 const char *framework_label(Context *ctx, const Framework *framework) {
     return framework->version.count ? str_format(ctx, "%s %s", framework->label, version_text(ctx, framework->version))
                                     : framework->label;

@@ -44,6 +44,8 @@ typedef struct {
 List survey_frameworks(Machine *machine, const Target *target);
 // The first of them that came with a cuDNN of that major, or NULL.
 const Framework *framework_bundling(Machine *machine, List frameworks, int major);
+// Also across two surveys of one target.
+bool framework_is_same(const Framework *a, const Framework *b);
 // "PyTorch 2.5.1"
 const char *framework_label(Context *ctx, const Framework *framework);
 

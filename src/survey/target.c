@@ -113,13 +113,11 @@ static const Target *folder_target(Machine *machine, const char *path) {
     return target;
 }
 
+// NULL when it is not a program or a library.
 static const Target *file_target(Machine *machine, const char *path) {
     Context *ctx = machine->ctx;
     const Binary *binary = machine_binary(machine, path);
     if (binary->state == BINARY_FOREIGN && !str_match(path, "*.dll|*.exe|*.pyd|*.so|*.so.*")) {
-        fail(ctx, "bad-target",
-             "name a program, a library, or a Python environment; for a script, the environment that runs it",
-             "\"%s\" is not a program or a library", path);
         return NULL;
     }
     bool is_library = binary->state == BINARY_WHOLE ? binary->is_library : str_match(path, "*.dll|*.pyd|*.so|*.so.*");
@@ -146,35 +144,54 @@ static const Python *environment_holding(Machine *machine, const char *path) {
     return python_at(machine, path_parent(ctx, path_is_windows(path) ? folder : path_parent(ctx, folder)));
 }
 
-const Target *target_find(Machine *machine, const char *typed, const char *path) {
-    Context *ctx = machine->ctx;
-    if (!path) {
-        return default_target(machine);
-    }
-    bool on_path = machine_stat(machine, path).kind == FILE_ABSENT && !strpbrk(typed, "/\\");
-    const char *full = str_or(on_path ? program_on_path(machine, typed) : NULL, path);
-    FileKind kind = machine_stat(machine, full).kind;
+const Target *target_at(Machine *machine, const char *path) {
+    FileKind kind = machine_stat(machine, path).kind;
     if (kind == FILE_ABSENT || kind == FILE_UNKNOWN) {
-        fail_because(ctx, kind == FILE_ABSENT ? CAUSE_NOT_FOUND : CAUSE_NO_PERMISSION, "examine", full,
-                     kind == FILE_ABSENT ? "there is no such file or folder" : "it cannot be reached");
         return NULL;
     }
-    const Target *target = python_target(machine, full, CHOSEN_NAMED);
+    const Target *target = python_target(machine, path, CHOSEN_NAMED);
     if (!target) {
-        target = kind == FILE_FOLDER ? folder_target(machine, full) : file_target(machine, full);
+        target = kind == FILE_FOLDER ? folder_target(machine, path) : file_target(machine, path);
     }
     if (!target) {
         return NULL;
     }
-    Target *named = new_target(ctx, *target);
-    named->named_as = full;
+
+    Target *named = new_target(machine->ctx, *target);
+    named->named_as = path;
     if (named->kind == TARGET_LIBRARY) {
-        named->python = environment_holding(machine, full);
+        named->python = environment_holding(machine, path);
     }
     if (named->python) {
         named->folder = named->python->prefix;
     }
     return named;
+}
+
+const Target *target_find(Machine *machine, const char *typed, const char *path) {
+    Context *ctx = machine->ctx;
+    if (!path) {
+        return default_target(machine);
+    }
+    if (machine_stat(machine, path).kind == FILE_ABSENT && !strpbrk(typed, "/\\")) {
+        path = str_or(program_on_path(machine, typed), path);
+    }
+    const Target *target = target_at(machine, path);
+    if (target) {
+        return target;
+    }
+
+    FileKind kind = machine_stat(machine, path).kind;
+    if (kind == FILE_ABSENT) {
+        fail_because(ctx, CAUSE_NOT_FOUND, "examine", path, "there is no such file or folder");
+    } else if (kind == FILE_UNKNOWN) {
+        fail_because(ctx, CAUSE_NO_PERMISSION, "examine", path, "it cannot be reached");
+    } else {
+        fail(ctx, "bad-target",
+             "name a program, a library, or a Python environment; for a script, the environment that runs it",
+             "\"%s\" is not a program or a library", path);
+    }
+    return NULL;
 }
 
 List toolkits_meant(Machine *machine, const char *wanted, const char *path) {

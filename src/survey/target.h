@@ -47,6 +47,8 @@ typedef struct {
 // `typed` is what the user wrote, which may name a program on PATH, and `path` is that as an absolute path.
 // With neither: the active environment, the project's, the Python on PATH, or the machine.
 const Target *target_find(Machine *machine, const char *typed, const char *path);
+// The target that an absolute path is, or NULL, which is no failure.
+const Target *target_at(Machine *machine, const char *path);
 // `wanted` is a folder, whose absolute form is `path`, a version, or "auto". Fails when it means none.
 List toolkits_meant(Machine *machine, const char *wanted, const char *path);
 // The environment that a project keeps in that folder, or NULL.

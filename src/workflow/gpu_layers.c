@@ -3,29 +3,35 @@
 #include "probe/framework_check.h"
 #include "probe/gpu_check.h"
 
+// Returns how many GPUs its child counted.
+static int check_on_gpu(Checks *checks, const Subject *subject, int index) {
+    GpuCheck *check = NEW(checks->ctx, GpuCheck);
+    *check = check_gpu(subject, index, checks->verification.last_layer >= LAYER_TRAIN, &checks->findings);
+    record_layer(checks, LAYER_COMPUTE, check->compute);
+    record_layer(checks, LAYER_TRAIN, check->train);
+    if (check->gpu) {
+        list_add(checks->ctx, &checks->gpus, check);
+    }
+    if (check->count) {
+        checks->gpu_count = check->count;
+    }
+    return check->count;
+}
+
 void check_on_gpus(Checks *checks, const Subject *subject, bool loaded) {
-    Context *ctx = checks->op->ctx;
-    const Verification *verification = checks->verification;
-    json_t *gpus = put_array(checks->op->result, "gpus");
     if (!loaded) {
         record_layer(checks, LAYER_COMPUTE, (Conclusion){GRADE_SKIPPED, "cuDNN has to load first"});
         record_layer(checks, LAYER_TRAIN, (Conclusion){GRADE_SKIPPED, "cuDNN has to load first"});
         return;
     }
+
     // Each GPU has its own child, so that a crash on one does not hide the others. The first child counts them.
-    for (int index = verification->gpu, end = index + 1; index < end; index++) {
-        GpuCheck check = check_gpu(subject, index, verification->last_layer >= LAYER_TRAIN, &checks->findings);
-        end = verification->one_gpu || check.count < end ? end : check.count;
-        record_layer(checks, LAYER_COMPUTE, check.compute);
-        record_layer(checks, LAYER_TRAIN, check.train);
-        if (check.gpu) {
-            put_text(check.gpu, "cudnn", subject->set->front->path);
-            put_text(check.gpu, "compute", grade_name(check.compute.grade));
-            put_text(check.gpu, "train",
-                     verification->last_layer >= LAYER_TRAIN ? grade_name(check.train.grade) : NULL);
-            json_array_append(gpus, check.gpu);
-            str_add_once(ctx, &checks->gpus, str_format(ctx, "%d", index));
-        }
+    int count = check_on_gpu(checks, subject, checks->verification.gpu);
+    if (checks->verification.one_gpu) {
+        return;
+    }
+    for (int index = checks->verification.gpu + 1; index < count; index++) {
+        check_on_gpu(checks, subject, index);
     }
 }
 
@@ -36,17 +42,28 @@ static const char *framework_obstacle(const Checks *checks, const Framework *fra
     }
     for (Layer layer = LAYER_FILES; layer < LAYER_FRAMEWORK; layer++) {
         if (checks->grades[layer] == GRADE_FAILED) {
-            return str_format(checks->op->ctx, "%s has to pass first", layer_names[layer]);
+            return str_format(checks->ctx, "%s has to pass first", layer_names[layer]);
         }
     }
     return checks->gpus.count ? NULL : "compute could not run";
 }
 
+// As text: those that were reached, or else the one that was asked for.
+static List gpu_indexes(const Checks *checks) {
+    Context *ctx = checks->ctx;
+    List indexes = {0};
+    EACH (const GpuCheck, check, checks->gpus) {
+        str_add_once(ctx, &indexes, str_format(ctx, "%d", check->index));
+    }
+    if (!indexes.count) {
+        list_add(ctx, &indexes, str_format(ctx, "%d", checks->verification.gpu));
+    }
+    return indexes;
+}
+
 void check_frameworks(Checks *checks) {
-    Context *ctx = checks->op->ctx;
+    Context *ctx = checks->ctx;
     List frameworks = checkable_frameworks(checks->survey);
-    List gpus = checks->gpus.count ? checks->gpus : list_of(ctx, str_format(ctx, "%d", checks->verification->gpu));
-    json_t *records = put_array(checks->op->result, "frameworks");
     if (!frameworks.count) {
         record_layer(checks, LAYER_FRAMEWORK,
                      (Conclusion){GRADE_SKIPPED, "the target is not a Python environment that computes with PyTorch, "
@@ -58,9 +75,9 @@ void check_frameworks(Checks *checks) {
             record_layer(checks, LAYER_FRAMEWORK, (Conclusion){GRADE_SKIPPED, obstacle});
             continue;
         }
-        FrameworkCheck check = check_framework(checks->survey, framework, gpus, &checks->findings);
-        record_layer(checks, LAYER_FRAMEWORK, check.conclusion);
-        put_text(check.details, "status", grade_name(check.conclusion.grade));
-        json_array_append(records, check.details);
+        FrameworkCheck *check = NEW(ctx, FrameworkCheck);
+        *check = check_framework(checks->survey, framework, gpu_indexes(checks), &checks->findings);
+        record_layer(checks, LAYER_FRAMEWORK, check->conclusion);
+        list_add(ctx, &checks->frameworks, check);
     }
 }

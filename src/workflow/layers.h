@@ -20,17 +20,29 @@ typedef struct {
 
 extern const char *const layer_names[LAYER_COUNT];
 
+// What a verification has found.
 typedef struct {
-    Operation *op;
+    Context *ctx;
     const Survey *survey;
-    const Verification *verification;
+    Verification verification;
     Findings findings;
     Grade grades[LAYER_COUNT];
     List messages[LAYER_COUNT];
-    List gpus; // the indexes, as text, of those that were reached
+    struct {
+        const char *path; // NULL when there is none
+        Version version;
+        uint64_t number; // from cudnnGetVersion; 0 when that was not called
+    } cudnn;             // the first that was found
+    List loaded;         // LoadedFile
+    int gpu_count;       // 0 when no child got as far as counting
+    List gpus;           // GpuCheck, for those that were reached
+    List frameworks;     // FrameworkCheck
 } Checks;
 
 // The worst grade stands, and every message.
 void record_layer(Checks *checks, Layer layer, Conclusion conclusion);
+Conclusion layer_conclusion(const Checks *checks, Layer layer);
+// The worst of the layers that were asked for.
+Grade checks_grade(const Checks *checks);
 
 #endif

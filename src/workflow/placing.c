@@ -77,9 +77,10 @@ static void verify_outcome(Operation *op, const Release *release, const Target *
     Verification verification = {.major = release->cudnn.part[0],
                                  .expected_front = placement ? placement->front : NULL,
                                  .last_layer = last_layer};
-    cudnnctl_status status = verify_target(op, machine, checked, &verification);
-    if (status == CUDNNCTL_PROBLEM) {
-        raise_status(op, status);
+    Checks checks = verify_target(machine, checked, verification);
+    put_verified(op->result, &checks);
+    if (checks_grade(&checks) == GRADE_FAILED) {
+        raise_status(op, CUDNNCTL_PROBLEM);
         add_note(op, "the files stay in place; `cudnnctl undo` takes them back");
     }
 }

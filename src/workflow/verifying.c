@@ -1,7 +1,8 @@
 #include "workflow/verifying.h"
 
 #include "diagnose/diagnose.h"
-#include "probe/load_check.h"
+#include "probe/framework_check.h"
+#include "probe/gpu_check.h"
 #include "workflow/describe.h"
 #include "workflow/gpu_layers.h"
 
@@ -23,25 +24,20 @@ static const Finding *first_error(const Findings *findings, Scope scope) {
     return NULL;
 }
 
-static void put_loaded(Checks *checks, const CudnnSet *set, const LoadCheck *check) {
-    Context *ctx = checks->op->ctx;
-    json_t *cudnn = json_object_get(checks->op->result, "cudnn");
+static void record_loaded(Checks *checks, const CudnnSet *set, const LoadCheck *check) {
+    list_add_all(checks->ctx, &checks->loaded, check->files);
+    if (checks->cudnn.path) {
+        return;
+    }
+
     const LoadedFile *front = list_at(check->files, 0);
-    if (!get_text(cudnn, "path")) {
-        put_version(ctx, cudnn, "version", check->version.count ? check->version : set->release);
-        put_text(cudnn, "path", front ? front->path : set->front->path);
-        put(cudnn, "number", check->number ? json_integer((json_int_t)check->number) : json_null());
-    }
-    EACH (const LoadedFile, file, check->files) {
-        json_t *record = append_object(put_array(checks->op->result, "loaded"));
-        put_text(record, "name", file->name);
-        put_text(record, "path", file->path);
-        put_flag(record, "as_predicted", !file->predicted);
-    }
+    checks->cudnn.path = front ? front->path : set->front->path;
+    checks->cudnn.version = check->version.count ? check->version : set->release;
+    checks->cudnn.number = check->number;
 }
 
 static LoadCheck run_load_layer(Checks *checks, const Prediction *prediction, const CudnnSet *set, Findings *judged) {
-    Context *ctx = checks->op->ctx;
+    Context *ctx = checks->ctx;
     Findings observed = findings_for(checks->survey);
     LoadCheck check = check_load(checks->survey, prediction, set, &observed);
     const Finding *cause = first_error(judged, SCOPE_BELOW_CUDNN);
@@ -54,7 +50,9 @@ static LoadCheck run_load_layer(Checks *checks, const Prediction *prediction, co
                           check.method));
         // It loaded, so what is missing below it is needed only later.
         EACH (Finding, finding, judged->items) {
-            finding->severity = finding->severity == SEVERITY_ERROR ? SEVERITY_WARNING : finding->severity;
+            if (finding->severity == SEVERITY_ERROR) {
+                finding->severity = SEVERITY_WARNING;
+            }
         }
     } else {
         record(checks, LAYER_LOAD, GRADE_FAILED,
@@ -66,8 +64,8 @@ static LoadCheck run_load_layer(Checks *checks, const Prediction *prediction, co
 
 // Returns whether it loads.
 static bool check_set(Checks *checks, const Prediction *prediction, const CudnnSet *set) {
-    Context *ctx = checks->op->ctx;
-    const Verification *verification = checks->verification;
+    Context *ctx = checks->ctx;
+    const Verification *verification = &checks->verification;
     Findings judged = judge_cudnn(checks->survey, prediction, set, verification->expected_front);
     const Release *stored = verification->stored_release;
     if (stored && !first_error(&judged, SCOPE_CUDNN_FILES) && !release_is_whole(ctx, stored, BY_BYTES)) {
@@ -97,50 +95,96 @@ static bool check_set(Checks *checks, const Prediction *prediction, const CudnnS
         }
     }
     if (set->front->path) {
-        put_loaded(checks, set, &check);
+        record_loaded(checks, set, &check);
     }
     list_add_all(ctx, &checks->findings.items, judged.items);
     return check.passed;
 }
 
 static void check_nothing(Checks *checks) {
-    const char *label = target_label(checks->op->ctx, checks->survey->target);
+    const char *label = target_label(checks->ctx, checks->survey->target);
     record(checks, LAYER_FILES, GRADE_FAILED,
            report(&checks->findings, FINDING_NOTHING_TO_VERIFY, "label", label, NULL)->message);
     record(checks, LAYER_LOAD, GRADE_SKIPPED, "there is no cuDNN to load");
-    if (checks->verification->last_layer >= LAYER_COMPUTE) {
+    if (checks->verification.last_layer >= LAYER_COMPUTE) {
         check_on_gpus(checks, NULL, false);
     }
 }
 
-cudnnctl_status verify_target(Operation *op, Machine *machine, const Target *target, const Verification *verification) {
-    Checks checks = {.op = op, .survey = survey_take(machine, target, false), .verification = verification};
-    checks.findings = findings_for(checks.survey);
-    json_t *layers = put_array(op->result, "layers");
-    put(op->result, "cudnn", json_pack("{snsnsn}", "version", "path", "number"));
-    put_array(op->result, "loaded");
-    List subjects = find_subjects(checks.survey, verification->major);
+Checks verify_target(Machine *machine, const Target *target, Verification verification) {
+    const Survey *survey = survey_take(machine, target, false);
+    Checks checks = {
+        .ctx = machine->ctx, .survey = survey, .verification = verification, .findings = findings_for(survey)};
+
+    List subjects = find_subjects(survey, verification.major);
     EACH (const Subject, subject, subjects) {
         bool loaded = check_set(&checks, subject->prediction, subject->set);
-        if (verification->last_layer >= LAYER_COMPUTE) {
+        if (verification.last_layer >= LAYER_COMPUTE) {
             check_on_gpus(&checks, subject, loaded);
         }
     }
     if (!subjects.count) {
         check_nothing(&checks);
     }
-    if (verification->last_layer >= LAYER_FRAMEWORK) {
+    if (verification.last_layer >= LAYER_FRAMEWORK) {
         check_frameworks(&checks);
     }
-    Grade worst = GRADE_PASSED;
-    for (Layer layer = LAYER_FILES; layer <= verification->last_layer; layer++) {
-        json_t *record = append_object(layers);
-        put_text(record, "name", layer_names[layer]);
-        put_text(record, "status", grade_name(checks.grades[layer]));
-        put_text(record, "message", str_join(op->ctx, checks.messages[layer], "; "));
-        worst = checks.grades[layer] > worst ? checks.grades[layer] : worst;
-    }
+
     findings_sort(&checks.findings);
-    put(op->result, "findings", describe_findings(checks.findings.items));
-    return status_of_grade(worst);
+    return checks;
+}
+
+json_t *describe_verified_cudnn(const Checks *checks) {
+    json_t *cudnn = json_object();
+    put_version(checks->ctx, cudnn, "version", checks->cudnn.version);
+    put_text(cudnn, "path", checks->cudnn.path);
+    put(cudnn, "number", checks->cudnn.number ? json_integer((json_int_t)checks->cudnn.number) : json_null());
+    return cudnn;
+}
+
+static void put_gpus(json_t *result, const Checks *checks) {
+    json_t *records = put_array(result, "gpus");
+    bool trained = checks->verification.last_layer >= LAYER_TRAIN;
+    EACH (const GpuCheck, check, checks->gpus) {
+        put_text(check->gpu, "cudnn", check->front);
+        put_text(check->gpu, "compute", grade_name(check->compute.grade));
+        put_text(check->gpu, "train", trained ? grade_name(check->train.grade) : NULL);
+        json_array_append(records, check->gpu);
+    }
+}
+
+static void put_frameworks(json_t *result, const Checks *checks) {
+    json_t *records = put_array(result, "frameworks");
+    EACH (const FrameworkCheck, check, checks->frameworks) {
+        put_text(check->details, "status", grade_name(check->conclusion.grade));
+        json_array_append(records, check->details);
+    }
+}
+
+void put_verified(json_t *result, const Checks *checks) {
+    Layer last = checks->verification.last_layer;
+    for (Layer layer = LAYER_FILES; layer <= last; layer++) {
+        Conclusion conclusion = layer_conclusion(checks, layer);
+        json_t *record = append_object(put_array(result, "layers"));
+        put_text(record, "name", layer_names[layer]);
+        put_text(record, "status", grade_name(conclusion.grade));
+        put_text(record, "message", conclusion.message);
+    }
+
+    put(result, "cudnn", describe_verified_cudnn(checks));
+    json_t *loaded = put_array(result, "loaded");
+    EACH (const LoadedFile, file, checks->loaded) {
+        json_t *record = append_object(loaded);
+        put_text(record, "name", file->name);
+        put_text(record, "path", file->path);
+        put_flag(record, "as_predicted", !file->predicted);
+    }
+
+    if (last >= LAYER_COMPUTE) {
+        put_gpus(result, checks);
+    }
+    if (last >= LAYER_FRAMEWORK) {
+        put_frameworks(result, checks);
+    }
+    put(result, "findings", describe_findings(checks->findings.items));
 }

@@ -4,9 +4,12 @@
 
 #include "workflow/layers.h"
 
+Checks verify_target(Machine *machine, const Target *target, Verification verification);
+
 cudnnctl_status status_of_grade(Grade grade);
-// Puts "layers", "cudnn", "loaded" and "findings" in the result, and for the deeper layers "gpus" and "frameworks".
-// When the chosen GPU does not exist, the context has the error "no-such-gpu".
-cudnnctl_status verify_target(Operation *op, Machine *machine, const Target *target, const Verification *verification);
+// Puts "layers", "cudnn", "loaded" and "findings" in `result`, and for the deeper layers "gpus" and "frameworks".
+void put_verified(json_t *result, const Checks *checks);
+// The value of "cudnn" alone.
+json_t *describe_verified_cudnn(const Checks *checks);
 
 #endif

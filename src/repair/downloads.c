@@ -1,0 +1,274 @@
+#include "repair/downloads.h"
+
+#include "catalog/drivers.h"
+#include "catalog/libraries.h"
+#include "os/system.h"
+#include "project/lock.h"
+#include "workflow/acquiring.h"
+
+static bool lacks_files(const CudnnRepair *repair) {
+    return !repair->copy && !repair->release;
+}
+
+// Each try at a source has a context of its own, since its failure need not be the operation's.
+static Network *new_attempt(const Downloads *downloads) {
+    Network *attempt = NEW(downloads->op->ctx, Network);
+    *attempt = *downloads->network;
+    attempt->ctx = ctx_child(downloads->op->ctx);
+    return attempt;
+}
+
+// `of_source` is the outcome if the source is to blame.
+static Supply give_up(Downloads *downloads, Error error, Supply of_source) {
+    if (str_match(error.code, "download-*")) {
+        downloads->setback = error;
+        return of_source;
+    }
+    if (error.code) {
+        fail(downloads->op->ctx, error.code, error.hint, "%s", error.message);
+    }
+    return SUPPLY_FAILED;
+}
+
+// What only the user can get becomes their step; any other refusal stops the fix.
+static Supply go_without(Downloads *downloads, Error refusal) {
+    Context *ctx = downloads->op->ctx;
+    if (!str_match(refusal.code, "needs-login|needs-installer|not-available")) {
+        return give_up(downloads, refusal, SUPPLY_NOT_OFFERED);
+    }
+    str_add_once(ctx, &downloads->repairs->obstacles, str_format(ctx, "%s: %s", refusal.message, refusal.hint));
+    return SUPPLY_DONE;
+}
+
+typedef struct {
+    const Offer *offer;
+    Error refusal; // when there is none; empty if the source merely has nothing that suits
+} Offering;
+
+static Offering ask_for_cudnn(const Downloads *downloads, Supplier supplier, const CudnnNeed *need) {
+    Network *attempt = new_attempt(downloads);
+    List offers = {0};
+    if (!cudnn_offers(attempt, supplier, need->major, need->cuda, downloads->repairs->survey->target->platform,
+                      &offers)) {
+        return (Offering){.refusal = attempt->ctx->error};
+    }
+
+    const Offer *offer = best_offer(attempt, offers, need, (List){0});
+    Operation searching = *downloads->op;
+    searching.ctx = attempt->ctx;
+    if (offer && !offer->url && !find_own_download(&searching, offer)) {
+        return (Offering){.refusal = attempt->ctx->error};
+    }
+    return (Offering){.offer = offer};
+}
+
+static Error nothing_suits(const Downloads *downloads, const CudnnNeed *need) {
+    Context *ctx = downloads->op->ctx;
+    bool offline = downloads->network->offline;
+    const char *message = str_format(ctx, "no cuDNN %d for CUDA %s that suits this computer can be had%s",
+                                     need->major.part[0], version_text(ctx, need->cuda), offline ? " offline" : "");
+    if (offline) {
+        return (Error){"offline", message, "leave out --offline, or install an archive that you have"};
+    }
+    return (Error){"not-available", message, "`cudnnctl match` shows what would fit"};
+}
+
+static Offering find_cudnn_offer(const Downloads *downloads, CudnnNeed need) {
+    Version ceiling = downloads->repairs->survey->driver.cuda_ceiling;
+    if (!need.cuda.count) {
+        need.cuda = version_in_range(ceiling, "<12") ? cuda_series(ceiling) : (Version){1, {12}};
+    }
+
+    Error first = {0};
+    for (size_t i = 0; i < downloads->suppliers.count; i++) {
+        Offering offering = ask_for_cudnn(downloads, downloads->suppliers.order[i], &need);
+        if (offering.offer) {
+            return offering;
+        }
+        if (!first.code) {
+            first = offering.refusal;
+        }
+    }
+    return (Offering){.refusal = first.code ? first : nothing_suits(downloads, &need)};
+}
+
+// Any other release would be drift, and the locked one may be in the project already.
+static bool check_not_locked(const Downloads *downloads, const CudnnRepair *repair) {
+    Context *ctx = downloads->op->ctx;
+    const char *target = downloads->repairs->survey->target->folder;
+    const char *folder = target ? project_folder(ctx, target, false) : NULL;
+    if (!folder) {
+        return true;
+    }
+
+    // A lock that cannot be read is for `sync` to complain about.
+    const Lock *lock = lock_read(ctx_child(ctx), folder);
+    if (!lock || lock->cudnn.part[0] != repair->set->major ||
+        version_conflicts(cuda_series(repair->need.cuda), lock->variant) ||
+        !lock_files(ctx, lock, os_platform(), false).count) {
+        return true;
+    }
+    if (store_matching(ctx, downloads->home->store, version_text(ctx, lock->cudnn), lock->variant).count) {
+        return true;
+    }
+    return fail(ctx, "project-is-locked", "in that folder, run `cudnnctl sync`, and then this command again",
+                "\"%s\" locks cuDNN %s, which is not installed", folder, version_text(ctx, lock->cudnn));
+}
+
+Supply downloads_find_cudnn(Downloads *downloads) {
+    Context *ctx = downloads->op->ctx;
+    List kept = {0};
+    EACH (CudnnRepair, repair, downloads->repairs->cudnn) {
+        if (!lacks_files(repair)) {
+            list_add(ctx, &kept, repair);
+            continue;
+        }
+        if (!check_not_locked(downloads, repair)) {
+            return SUPPLY_FAILED;
+        }
+
+        Offering offering = find_cudnn_offer(downloads, repair->need);
+        if (!offering.offer) {
+            Supply supply = go_without(downloads, offering.refusal);
+            if (supply != SUPPLY_DONE) {
+                return supply;
+            }
+            continue;
+        }
+
+        repair->version = offering.offer->version;
+        if (!repair->need.cuda.count) {
+            repair->need.cuda = offering.offer->cuda;
+        }
+        list_add(ctx, &downloads->cudnn_offers, offering.offer);
+        list_add(ctx, &kept, repair);
+    }
+    downloads->repairs->cudnn = kept;
+    return SUPPLY_DONE;
+}
+
+static bool is_wanted_for(const LibraryRepair *repair, Version cuda) {
+    return !repair->path && !repair->release && version_agrees(cuda_series(repair->cuda), cuda);
+}
+
+static CudaOrder *order_for(const Repairs *repairs, Version cuda) {
+    Context *ctx = repairs->survey->machine->ctx;
+    CudaOrder *order = NEW(ctx, CudaOrder);
+    *order = (CudaOrder){
+        .wanted = version_cut(cuda, 2), .any_of_series = true, .platform = repairs->survey->target->platform};
+    EACH (const LibraryRepair, repair, repairs->libraries) {
+        if (!is_wanted_for(repair, cuda)) {
+            continue;
+        }
+        list_add(ctx, repair->optional ? &order->optional : &order->required, component_row(ctx, repair->name));
+        if (version_compare(repair->cuda, order->wanted) > 0 || order->wanted.count < 2) {
+            order->wanted = version_cut(repair->cuda, 2);
+        }
+    }
+
+    // A newer GPU than the framework's CUDA knows needs that GPU's cuBLAS.
+    EACH (const Gpu, gpu, repairs->survey->driver.gpus) {
+        Version first = cuda_first_for_gpu(ctx, gpu->capability);
+        if (first.part[0] == cuda.part[0] && version_compare(first, order->wanted) > 0) {
+            order->wanted = first;
+        }
+    }
+    return order;
+}
+
+static Supply find_order(Downloads *downloads, CudaOrder *order) {
+    Error first = {0};
+    for (size_t i = 0; i < downloads->suppliers.count; i++) {
+        Network *attempt = new_attempt(downloads);
+        if (cuda_offers(attempt, downloads->suppliers.order[i], order)) {
+            list_add(downloads->op->ctx, &downloads->cuda_orders, order);
+            return SUPPLY_DONE;
+        }
+        if (!first.code) {
+            first = attempt->ctx->error;
+        }
+    }
+    return go_without(downloads, first);
+}
+
+static bool is_ordered(const Downloads *downloads, const LibraryRepair *repair) {
+    const char *archive = cell(component_row(downloads->op->ctx, repair->name), "archive");
+    EACH (const CudaOrder, order, downloads->cuda_orders) {
+        EACH (const Offer, offer, order->offers) {
+            if (is_wanted_for(repair, order->wanted) && str_equal(offer->component, archive)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+Supply downloads_find_cuda(Downloads *downloads) {
+    Context *ctx = downloads->op->ctx;
+    Repairs *repairs = downloads->repairs;
+
+    // An optional library comes along with others, and never makes a download by itself.
+    List series = {0};
+    EACH (const LibraryRepair, repair, repairs->libraries) {
+        const char *name = version_text(ctx, cuda_series(repair->cuda));
+        if (repair->optional || !is_wanted_for(repair, repair->cuda) || str_in(series, name)) {
+            continue;
+        }
+        list_add(ctx, &series, name);
+        Supply supply = find_order(downloads, order_for(repairs, repair->cuda));
+        if (supply != SUPPLY_DONE) {
+            return supply;
+        }
+    }
+
+    List kept = {0};
+    EACH (const LibraryRepair, repair, repairs->libraries) {
+        if (repair->path || repair->release || is_ordered(downloads, repair)) {
+            list_add(ctx, &kept, repair);
+        }
+    }
+    repairs->libraries = kept;
+    return SUPPLY_DONE;
+}
+
+List downloads_offers(const Downloads *downloads) {
+    List offers = {0};
+    list_add_all(downloads->op->ctx, &offers, downloads->cudnn_offers);
+    EACH (const CudaOrder, order, downloads->cuda_orders) {
+        list_add_all(downloads->op->ctx, &offers, order->offers);
+    }
+    return offers;
+}
+
+Supply downloads_fetch(Downloads *downloads) {
+    Operation *op = downloads->op;
+    if (!accept_licence(op, downloads->home, downloads->network, downloads_offers(downloads))) {
+        return SUPPLY_FAILED;
+    }
+
+    // The attempt gets a failed transfer's error, and the operation that of a file which is refused.
+    Network *attempt = new_attempt(downloads);
+    size_t next = 0;
+    EACH (CudnnRepair, repair, downloads->repairs->cudnn) {
+        if (!lacks_files(repair)) {
+            continue;
+        }
+        repair->release = acquire_cudnn(op, downloads->home, attempt, list_at(downloads->cudnn_offers, next++));
+        if (!repair->release) {
+            return give_up(downloads, attempt->ctx->error, SUPPLY_NOT_DELIVERED);
+        }
+    }
+
+    EACH (const CudaOrder, order, downloads->cuda_orders) {
+        const Release *release = acquire_cuda(op, downloads->home, attempt, order, false);
+        if (!release) {
+            return give_up(downloads, attempt->ctx->error, SUPPLY_NOT_DELIVERED);
+        }
+        EACH (LibraryRepair, repair, downloads->repairs->libraries) {
+            if (is_wanted_for(repair, order->wanted)) {
+                repair->release = release;
+            }
+        }
+    }
+    return SUPPLY_DONE;
+}
