@@ -1,5 +1,7 @@
 #include "console.h"
 
+#include "output.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,14 +50,23 @@ bool console_is_terminal(Stream stream) {
 // A console takes UTF-16 whatever its code page; files and pipes get UTF-8.
 void console_write(Stream stream, const char *text, size_t length) {
     DWORD written;
-    wchar_t *wide = console_is_terminal(stream) ? calloc(length + 1, sizeof *wide) : NULL;
-    if (wide) {
-        WriteConsoleW(handle_of(stream), wide,
-                      (DWORD)MultiByteToWideChar(CP_UTF8, 0, text, (int)length, wide, (int)length), &written, NULL);
-    } else {
+    if (!console_is_terminal(stream)) {
         WriteFile(handle_of(stream), text, (DWORD)length, &written, NULL);
+        return;
     }
-    free(wide);
+
+    // In pieces on the stack, so that "out of memory" can be said too.
+    wchar_t wide[1024];
+    while (length) {
+        size_t piece = length < sizeof wide / sizeof *wide ? length : sizeof wide / sizeof *wide;
+        for (int back = 0; back < 3 && piece < length && (text[piece] & 0xC0) == 0x80; back++) {
+            piece--;
+        }
+        int units = MultiByteToWideChar(CP_UTF8, 0, text, (int)piece, wide, (int)piece);
+        WriteConsoleW(handle_of(stream), wide, (DWORD)units, &written, NULL);
+        text += piece;
+        length -= piece;
+    }
 }
 
 // Consoles before Windows 10 refuse this mode, and get plain text.
@@ -132,13 +143,16 @@ int wmain(int argc, wchar_t **wide_argv) {
     // These live as long as the process.
     static char **argv;
     argv = calloc((size_t)argc + 1, sizeof *argv);
-    for (int i = 0; argv && i < argc; i++) {
+    if (!argv) {
+        exit_out_of_memory(false);
+    }
+    for (int i = 0; i < argc; i++) {
         int size = WideCharToMultiByte(CP_UTF8, 0, wide_argv[i], -1, NULL, 0, NULL, NULL);
         argv[i] = malloc((size_t)size);
         if (!argv[i]) {
-            return 1;
+            exit_out_of_memory(false);
         }
         WideCharToMultiByte(CP_UTF8, 0, wide_argv[i], -1, argv[i], size, NULL, NULL);
     }
-    return argv ? cli_main(argc, argv) : 1;
+    return cli_main(argc, argv);
 }

@@ -8,10 +8,12 @@ enum { LONGEST_PASTE = 4 * 1024 * 1024 };
 // Logs have single blank lines in them, so it takes two to end a paste.
 void ask_for_log(cudnnctl_request *request) {
     char *text = calloc(1, LONGEST_PASTE);
+    if (!text) {
+        exit_out_of_memory(false);
+    }
     size_t used = 0;
     print_to(STREAM_ERROR, PLAIN, "Paste the error message, then press Enter on two empty lines:\n");
-    for (int blanks = 0;
-         text && blanks < 2 && used + 1 < LONGEST_PASTE && console_read_line(text + used, LONGEST_PASTE - used);
+    for (int blanks = 0; blanks < 2 && used + 1 < LONGEST_PASTE && console_read_line(text + used, LONGEST_PASTE - used);
          used += strlen(text + used)) {
         blanks = text[used + strspn(text + used, " \r\n")] ? 0 : blanks + 1;
     }

@@ -77,9 +77,7 @@ static int carry_out(Invocation *call, cudnnctl_request *request, int argc, char
     }
     cudnnctl_result *result = call->problem ? usage_failure(call) : operate(call, request);
     if (!result) {
-        print_to(STREAM_ERROR, PLAIN,
-                 "error: out of memory\n hint: close other programs, then run the command again\n");
-        return CUDNNCTL_PROBLEM;
+        exit_out_of_memory(call->style.json);
     }
     show_result(call, result);
     int status = (int)cudnnctl_result_status(result);
@@ -97,6 +95,9 @@ static int run_command_line(int argc, char **argv) {
         console_report_to(call.report_to);
     }
     speak_as(request);
+    if (cudnnctl_ran_out_of_memory(request)) {
+        exit_out_of_memory(call.style.json);
+    }
     int status = carry_out(&call, request, argc, argv);
     speak_as(NULL);
     cudnnctl_request_free(request);

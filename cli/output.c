@@ -40,6 +40,21 @@ static void defuse(char *text) {
     }
 }
 
+_Noreturn void exit_out_of_memory(bool as_json) {
+    const char *message = phrase("out of memory");
+    const char *hint = phrase("close other programs, then run the command again");
+    char text[512];
+    if (as_json) {
+        (void)snprintf(text, sizeof text,
+                       "{\"schema\":1,\"error\":{\"code\":\"out-of-memory\",\"message\":\"%s\",\"hint\":\"%s\"}}\n",
+                       message, hint);
+    } else {
+        (void)snprintf(text, sizeof text, phrase("error: %s\n hint: %s\n"), message, hint);
+    }
+    console_write(as_json ? STREAM_OUT : STREAM_ERROR, text, strlen(text));
+    exit(CUDNNCTL_PROBLEM);
+}
+
 void print_to(Stream stream, Tone tone, const char *format, ...) {
     static const char *const colours[] = {
         [GOOD] = "\033[32m", [BAD] = "\033[31m", [CAUTION] = "\033[33m", [FAINT] = "\033[90m"};
@@ -48,9 +63,12 @@ void print_to(Stream stream, Tone tone, const char *format, ...) {
     va_start(arguments, format);
     int length = vsnprintf(NULL, 0, wording, arguments);
     va_end(arguments);
-    char *text = length > 0 ? malloc((size_t)length + 1) : NULL;
-    if (!text) {
+    if (length <= 0) {
         return;
+    }
+    char *text = malloc((size_t)length + 1);
+    if (!text) {
+        exit_out_of_memory(false);
     }
     va_start(arguments, format);
     (void)vsnprintf(text, (size_t)length + 1, wording, arguments);

@@ -29,6 +29,8 @@ const char *phrase(const char *english);
 // The format is translated. Control characters from files never reach the terminal.
 void print_to(Stream stream, Tone tone, const char *format, ...) FORMATS(3);
 #define print(...) print_to(STREAM_OUT, PLAIN, __VA_ARGS__)
+// Says so without allocating, and ends the program.
+_Noreturn void exit_out_of_memory(bool as_json);
 // A tick, a cross or a dash, or words of the same width where the terminal may lack them.
 void print_mark(Tone tone);
 

@@ -36,6 +36,11 @@ foreach(header IN LISTS headers)
 endforeach()
 
 depend_on(archive)
+if(CUDNNCTL_STATIC)
+  # libarchive ends the process when some allocations fail; src/archive/reader.c takes that call.
+  set(libarchive_exit --wrap=__archive_errx)
+  target_link_options(dependencies INTERFACE "LINKER:${libarchive_exit}")
+endif()
 depend_on(jansson)
 depend_on(lzma)
 depend_on(z zlib zs)

@@ -7,10 +7,14 @@ foreach(name bz2 jansson)
     list(APPEND system_libraries -l${name})
   endif()
 endforeach()
+# Jansson's allocator is the whole process's, so only a copy that nobody else can see is given ours.
+if(jansson_LIBRARY IN_LIST bundled_libraries)
+  set_property(SOURCE src/base/json.c APPEND PROPERTY COMPILE_DEFINITIONS CUDNNCTL_PRIVATE_JANSSON)
+endif()
 set(sealed "${PROJECT_BINARY_DIR}/sealed${CMAKE_C_OUTPUT_EXTENSION}")
 # On Windows, .drectve would have libarchive export its own functions.
 add_custom_command(OUTPUT "${sealed}"
-  COMMAND "${CMAKE_LINKER}" -r -d -o "${sealed}" --whole-archive $<TARGET_FILE:library> --no-whole-archive ${bundled_libraries}
+  COMMAND "${CMAKE_LINKER}" -r -d ${libarchive_exit} -o "${sealed}" --whole-archive $<TARGET_FILE:library> --no-whole-archive ${bundled_libraries}
   COMMAND "${CMAKE_OBJCOPY}" --strip-debug --remove-section=.drectve --wildcard "--keep-global-symbol=cudnnctl_*" "${sealed}"
   DEPENDS library VERBATIM)
 add_custom_target(sealed_object DEPENDS "${sealed}")

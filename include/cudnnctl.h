@@ -45,6 +45,8 @@ int cudnnctl_add_argument(cudnnctl_request *request, const char *argument);
 // The unchecked setter. It takes any name, and "argument" for the next positional argument. A switch is turned on by
 // any value, even "false", and an option that the operation does not have is ignored. The result notes both.
 int cudnnctl_set(cudnnctl_request *request, const char *option, const char *value);
+// Whether the request is NULL, or a setter failed for lack of memory. Operations on it then return NULL.
+int cudnnctl_ran_out_of_memory(const cudnnctl_request *request);
 // Makes the running program the TARGET.
 int cudnnctl_set_own_target(cudnnctl_request *request);
 

@@ -30,11 +30,12 @@ if(WIN32)
   set(calls MoveFileExW DeleteFileW RemoveDirectoryW CreateDirectoryW CreateHardLinkW SetFileAttributesW SetFileTime
     CreateFileW WriteFile FlushFileBuffers RegSetValueExW RegDeleteValueW RegFlushKey SetConsoleCtrlHandler)
   list(TRANSFORM calls PREPEND __imp_)
+  list(APPEND calls malloc calloc realloc)
 else()
   set(calls rename remove mkdir symlink link chmod fchmod utimensat open64 write fsync)
 endif()
 list(TRANSFORM calls PREPEND -Wl,--wrap=)
-test_program(cudnnctl-faults faults/faults.c faults/calls_${system}.c)
+test_program(cudnnctl-faults faults/faults.c faults/memory.c faults/calls_${system}.c)
 target_link_libraries(cudnnctl-faults PRIVATE commands)
 target_link_options(cudnnctl-faults PRIVATE ${calls} -Wl,--wrap=os_writers -Wl,--wrap=os_sleep)
 

@@ -16,7 +16,7 @@ Inflater *inflater_new(Context *ctx, bool gzip) {
     Inflater *inflater = NEW(ctx, Inflater);
     ctx_defer(ctx, release, &inflater->stream);
     if (inflateInit2(&inflater->stream, gzip ? MAX_WBITS + GZIP_WRAPPER : -MAX_WBITS) != Z_OK) {
-        longjmp(*ctx->out_of_memory, 1);
+        out_of_memory();
     }
     return inflater;
 }
@@ -34,6 +34,9 @@ InflateState inflater_run(Inflater *inflater, Bytes *input, unsigned char *buffe
     int status = inflate(stream, Z_NO_FLUSH);
     *input = bytes_from(*input, input->size - stream->avail_in);
     *got = room - stream->avail_out;
+    if (status == Z_MEM_ERROR) {
+        out_of_memory();
+    }
     if (status == Z_STREAM_END) {
         return INFLATE_ENDED;
     }

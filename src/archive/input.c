@@ -45,7 +45,7 @@ Input *input_open(Context *ctx, const Source *source) {
     input->source = source;
     input->gzip = source->format == FORMAT_TAR_GZ ? inflater_new(ctx, true) : NULL;
     if (source->format == FORMAT_TAR_XZ && start_xz(ctx, &input->xz) != LZMA_OK) {
-        longjmp(*ctx->out_of_memory, 1);
+        out_of_memory();
     }
     return input;
 }
@@ -147,6 +147,9 @@ static size_t decode_some_xz(Input *input) {
     lzma_ret status = lzma_code(stream, input->pending.size ? LZMA_RUN : LZMA_FINISH);
     input->pending = (Bytes){stream->next_in, stream->avail_in};
     input->ended = status == LZMA_STREAM_END;
+    if (status == LZMA_MEM_ERROR) {
+        out_of_memory();
+    }
     if (status != LZMA_OK && !input->ended) {
         input->damage = status == LZMA_BUF_ERROR ? "truncated xz data" : "damaged xz data";
     }

@@ -2,10 +2,12 @@
 
 #include "archive/input.h"
 #include "base/unicode.h"
+#include "os/failure.h"
 #include "os/system.h"
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <errno.h>
 #include <string.h>
 
 enum { BUFFER_SIZE = 256 * 1024 };
@@ -19,6 +21,17 @@ struct Reader {
     size_t entries;
     unsigned char output[BUFFER_SIZE];
 };
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's name, see cmake/dependencies.cmake
+void __wrap___archive_errx(int status, const char *message);
+
+// While reading, libarchive gives up like this only for lack of memory.
+void __wrap___archive_errx(int status, const char *message) {
+    (void)status;
+    (void)message;
+    out_of_memory();
+}
+// NOLINTEND(bugprone-reserved-identifier)
 
 static la_ssize_t read_input(struct archive *archive, void *user, const void **buffer) {
     (void)archive;
@@ -45,7 +58,9 @@ static bool fail_encrypted(Reader *reader) {
                 "\"%s\" is protected by a password", reader->source->path);
 }
 
+// libarchive reports some failed allocations as damage, so errno is cleared before each call and asked here.
 static bool fail_reading(Reader *reader) {
+    check_errno_for_memory();
     Context *ctx = reader->ctx;
     const char *path = reader->source->path;
     const char *reason =
@@ -113,6 +128,7 @@ Reader *reader_open(Context *ctx, const Source *source) {
     reader->source = source;
     reader->activity = str_format(ctx, "unpacking %s", path_name(source->path));
     reader->input = input_open(ctx, source);
+    errno = 0;
     reader->archive = archive_read_new();
     ctx_defer(ctx, close_with_context, reader);
     if (reader->archive) {
@@ -130,19 +146,27 @@ Reader *reader_open(Context *ctx, const Source *source) {
 
 static const char *name_from(Context *ctx, const wchar_t *wide, const char *utf8) {
     const char *name = wide ? utf8_from_wide(ctx, wide) : str_copy(ctx, utf8);
-    return name ? entry_name(ctx, str_or(utf8_to_latin1(ctx, name), name)) : NULL;
+    if (!name) {
+        check_errno_for_memory();
+        return NULL;
+    }
+    return entry_name(ctx, str_or(utf8_to_latin1(ctx, name), name));
 }
 
 bool reader_next(Reader *reader, Entry *entry) {
     Context *ctx = reader->ctx;
     struct archive_entry *header;
     *entry = (Entry){0};
+    errno = 0;
     int status = archive_read_next_header(reader->archive, &header);
     if (status == ARCHIVE_EOF) {
         return true;
     }
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN) {
         return fail_reading(reader);
+    }
+    if (status == ARCHIVE_WARN) {
+        check_errno_for_memory();
     }
     reader->entries++;
     if (archive_entry_is_encrypted(header)) {
@@ -162,6 +186,7 @@ bool reader_next(Reader *reader, Entry *entry) {
 }
 
 bool reader_data(Reader *reader, Bytes *piece) {
+    errno = 0;
     la_ssize_t count = archive_read_data(reader->archive, reader->output, BUFFER_SIZE);
     *piece = (Bytes){reader->output, count < 0 ? 0 : (size_t)count};
     ctx_progress(reader->ctx, reader->activity, input_position(reader->input), reader->source->size);
@@ -169,5 +194,6 @@ bool reader_data(Reader *reader, Bytes *piece) {
 }
 
 bool reader_finish(Reader *reader) {
+    errno = 0;
     return input_drain(reader->input) || fail_reading(reader);
 }

@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 
+#include <setjmp.h>
 #include <stdlib.h>
 
 enum { BLOCK_SIZE = 64 * 1024, ALIGNMENT = 16 };
@@ -25,12 +26,36 @@ typedef struct Cleanup {
     void *resource;
 } Cleanup;
 
+// It belongs to the thread, not to a context, since Jansson's allocator is given none.
+static _Thread_local jmp_buf *innermost_guard;
+
+bool memory_guard(void (*work)(void *), void *argument) {
+    jmp_buf guard;
+    jmp_buf *const outer = innermost_guard;
+    innermost_guard = &guard;
+    if (setjmp(guard)) {
+        innermost_guard = outer;
+        return false;
+    }
+
+    work(argument);
+    innermost_guard = outer;
+    return true;
+}
+
+_Noreturn void out_of_memory(void) {
+    if (!innermost_guard) {
+        abort();
+    }
+    longjmp(*innermost_guard, 1);
+}
+
 static ArenaBlock *add_block(Context *ctx, size_t size) {
     bool oversized = size > BLOCK_SIZE / 4 || EXACT_BLOCKS;
     size_t capacity = oversized ? size : BLOCK_SIZE;
     ArenaBlock *block = calloc(1, sizeof *block + capacity);
     if (!block) {
-        longjmp(*ctx->out_of_memory, 1);
+        return NULL;
     }
     block->size = capacity;
     // An oversized block is full at once, so the current block stays in front.
@@ -40,21 +65,36 @@ static ArenaBlock *add_block(Context *ctx, size_t size) {
     return block;
 }
 
-void *ctx_alloc(Context *ctx, size_t size) {
+static void *try_alloc(Context *ctx, size_t size) {
     if (size > SIZE_MAX / 2) {
-        longjmp(*ctx->out_of_memory, 1);
+        return NULL;
     }
     size = EXACT_BLOCKS ? size : (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     ArenaBlock *block = ctx->blocks;
     if (!block || block->size - block->used < size) {
         block = add_block(ctx, size);
     }
+    if (!block) {
+        return NULL;
+    }
     block->used += size;
     return block->data + block->used - size;
 }
 
+void *ctx_alloc(Context *ctx, size_t size) {
+    void *memory = try_alloc(ctx, size);
+    if (!memory) {
+        out_of_memory();
+    }
+    return memory;
+}
+
 void ctx_defer(Context *ctx, void (*release)(void *), void *resource) {
-    Cleanup *cleanup = NEW(ctx, Cleanup);
+    Cleanup *cleanup = try_alloc(ctx, sizeof *cleanup);
+    if (!cleanup) {
+        release(resource);
+        out_of_memory();
+    }
     *cleanup = (Cleanup){ctx->cleanups, release, resource};
     ctx->cleanups = cleanup;
 }
@@ -80,10 +120,15 @@ static void release_child(void *child) {
     ctx_release(child);
 }
 
+void ctx_release_guarded(Context *ctx) {
+    while (!memory_guard(release_child, ctx)) {
+        // That clean-up ran out of memory; the others must still run.
+    }
+}
+
 Context *ctx_child(Context *parent) {
     Context *child = NEW(parent, Context);
-    *child = (Context){.out_of_memory = parent->out_of_memory,
-                       .progress = parent->progress,
+    *child = (Context){.progress = parent->progress,
                        .notice = parent->notice,
                        .must_finish = parent->must_finish,
                        .user = parent->user,

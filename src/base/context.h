@@ -2,7 +2,6 @@
 #ifndef BASE_CONTEXT_H
 #define BASE_CONTEXT_H
 
-#include <setjmp.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -36,7 +35,6 @@ typedef struct {
 typedef struct Context {
     struct ArenaBlock *blocks;
     struct Cleanup *cleanups;
-    jmp_buf *out_of_memory; // where ctx_alloc goes instead of returning NULL
     Error error;
     void (*progress)(void *user, const char *activity, uint64_t done, uint64_t total);
     void (*notice)(void *user, const char *text); // NULL on other threads than the operation's
@@ -49,11 +47,18 @@ typedef struct Context {
     struct HeldLock *locks;              // the newest first; see os/folders.h
 } Context;
 
+// Runs `work`, and returns false if it ran out of memory. Each way into the library, and each thread, starts with one.
+MUST_CHECK bool memory_guard(void (*work)(void *), void *argument);
+// Leaves for this thread's innermost guard. Whatever finds that an allocation has failed calls this.
+_Noreturn void out_of_memory(void);
+
 // Zeroed memory that lives until ctx_release.
 void *ctx_alloc(Context *ctx, size_t size) NEVER_NULL;
 // Has ctx_release call `release`; the last one registered runs first.
 void ctx_defer(Context *ctx, void (*release)(void *), void *resource);
 void ctx_release(Context *ctx);
+// The same outside any guard: clean-up allocates too.
+void ctx_release_guarded(Context *ctx);
 // A context that may be released early, and is released with its parent otherwise.
 Context *ctx_child(Context *parent);
 

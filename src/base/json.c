@@ -2,7 +2,34 @@
 
 #include "base/unicode.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#ifdef CUDNNCTL_PRIVATE_JANSSON
+// Jansson's parser does not survive every NULL from its allocator, so it is never given one.
+static void *allocate(size_t size) {
+    void *memory = malloc(size);
+    if (!memory) {
+        out_of_memory();
+    }
+    return memory;
+}
+
+void json_guard_memory(void) {
+    static atomic_flag busy = ATOMIC_FLAG_INIT;
+    static bool installed;
+    while (atomic_flag_test_and_set(&busy)) {
+        // Another thread is making its first request.
+    }
+    if (!installed) {
+        json_set_alloc_funcs(allocate, free);
+        installed = true;
+    }
+    atomic_flag_clear(&busy);
+}
+#else
+void json_guard_memory(void) {}
+#endif
 
 static void release_value(void *value) {
     json_decref(value);

@@ -7,6 +7,10 @@
 
 #include <jansson.h>
 
+// From now on, an allocation that fails inside Jansson calls out_of_memory, so no call to it needs checking. A Jansson
+// that the application may share is left alone.
+void json_guard_memory(void);
+
 // Releases `value` with the context, and returns it.
 json_t *json_keep(Context *ctx, json_t *value);
 // A string, or null. It may hold a Linux path that is not UTF-8: printing repairs that.

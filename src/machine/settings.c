@@ -71,6 +71,7 @@ static json_t *inquire_driver(Machine *machine, const Question *question) {
     if (!child_listen(ctx, &command, &report)) {
         return json_texts(list_of(ctx, str_format(ctx, "not-asked %s", report.obstacle)));
     }
+    child_check_memory(ctx, &report);
     List lines = {0};
     EACH (const Statement, statement, report.statements) {
         list_add(ctx, &lines, str_format(ctx, "%s %s", statement->key, statement->value));

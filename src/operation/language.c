@@ -19,27 +19,30 @@ static bool system_speaks_chinese(Context *ctx) {
     return names_simplified_chinese(os_display_language(ctx));
 }
 
-static bool choose_guarded(Context *ctx, cudnnctl_request *request, const char *name) {
-    jmp_buf out_of_memory;
-    ctx->out_of_memory = &out_of_memory;
-    if (setjmp(out_of_memory)) {
-        ctx->out_of_memory = NULL;
-        return false;
-    }
-    json_t *phrases = (str_match(name, "auto") ? system_speaks_chinese(ctx) : names_simplified_chinese(name))
-                          ? language_phrases(ctx)
-                          : NULL;
-    json_decref(request->phrases);
-    request->phrases = phrases;
-    ctx->out_of_memory = NULL;
-    return true;
+typedef struct {
+    Context ctx;
+    cudnnctl_request *request;
+    const char *name;
+} Choice;
+
+static void choose_language(void *argument) {
+    Choice *choice = argument;
+    Context *ctx = &choice->ctx;
+    bool is_chinese =
+        str_match(choice->name, "auto") ? system_speaks_chinese(ctx) : names_simplified_chinese(choice->name);
+    json_t *phrases = is_chinese ? language_phrases(ctx) : NULL;
+    json_decref(choice->request->phrases);
+    choice->request->phrases = phrases;
 }
 
 int cudnnctl_set_language(cudnnctl_request *request, const char *name) {
-    Context ctx = {0};
-    bool chosen = request && (str_match(name, "auto|en|en_*|en-*|english") || names_simplified_chinese(name)) &&
-                  choose_guarded(&ctx, request, name);
-    ctx_release(&ctx);
+    if (!request || !(str_match(name, "auto|en|en_*|en-*|english") || names_simplified_chinese(name))) {
+        return 0;
+    }
+    Choice choice = {.request = request, .name = name};
+    bool chosen = memory_guard(choose_language, &choice);
+    ctx_release_guarded(&choice.ctx);
+    request->lost_option |= !chosen;
     return chosen;
 }
 

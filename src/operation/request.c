@@ -8,12 +8,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void make_options(void *request) {
+    ((cudnnctl_request *)request)->options = json_object();
+}
+
 cudnnctl_request *cudnnctl_request_new(void) {
+    json_guard_memory();
     cudnnctl_request *request = calloc(1, sizeof *request);
-    if (request) {
-        request->options = json_object();
+    if (request && memory_guard(make_options, request) && request->options) {
+        return request;
     }
-    return request;
+    free(request);
+    return NULL;
 }
 
 void cudnnctl_request_free(cudnnctl_request *request) {
@@ -24,9 +30,31 @@ void cudnnctl_request_free(cudnnctl_request *request) {
     free(request);
 }
 
+typedef struct {
+    json_t *options;
+    const char *name, *value;
+    bool stored;
+} Assignment;
+
+static void store_option(void *argument) {
+    Assignment *assignment = argument;
+    json_t *values = put_array(assignment->options, assignment->name);
+    assignment->stored = json_array_append_new(values, json_text(assignment->value)) == 0;
+}
+
 int cudnnctl_set(cudnnctl_request *request, const char *option, const char *value) {
-    return request && option &&
-           json_array_append_new(put_array(request->options, option), json_text(value ? value : "")) == 0;
+    if (!request || !option) {
+        return 0;
+    }
+    Assignment assignment = {request->options, option, str_or(value, ""), false};
+    if (!memory_guard(store_option, &assignment) || !assignment.stored) {
+        request->lost_option = true;
+    }
+    return assignment.stored;
+}
+
+int cudnnctl_ran_out_of_memory(const cudnnctl_request *request) {
+    return !request || request->lost_option;
 }
 
 static int refuse(cudnnctl_request *request, Refusal refusal, const char *name) {

@@ -15,8 +15,9 @@
 typedef enum { REFUSED_NOTHING, REFUSED_NAME, REFUSED_TEXT, REFUSED_BOOLEAN, REFUSED_NULL } Refusal;
 
 struct cudnnctl_request {
-    json_t *options; // an array of values for each name
-    Refusal refusal; // the first
+    json_t *options;  // an array of values for each name
+    bool lost_option; // for lack of memory
+    Refusal refusal;  // the first
     char refused_name[64];
     cudnnctl_progress progress;
     cudnnctl_ask ask;

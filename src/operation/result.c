@@ -70,24 +70,27 @@ static void finish(Operation *op, bool succeeded, cudnnctl_result *result) {
     }
 }
 
-// Apart from its caller, so that nothing that longjmp could clobber lives in this frame.
-static void run_guarded(Operation *op, const cudnnctl_command *command, bool (*body)(Operation *),
-                        cudnnctl_result *result) {
-    jmp_buf out_of_memory;
-    op->ctx->out_of_memory = &out_of_memory;
-    if (setjmp(out_of_memory) == 0) {
-        if (op->request->phrases) {
-            language_use(op->ctx, op->request->phrases);
-        }
-        bool succeeded = check_request(op) && body(op);
-        if (command) {
-            note_doubtful_options(op, command);
-        }
-        finish(op, succeeded, result);
+typedef struct {
+    Operation *op;
+    const cudnnctl_command *command;
+    bool (*body)(Operation *);
+    cudnnctl_result *result;
+} Call;
+
+static void carry_out(void *argument) {
+    const Call *call = argument;
+    Operation *op = call->op;
+    op->result = call->result->value = json_object();
+    put_number(op->result, "schema", SCHEMA);
+    if (op->request->phrases) {
+        language_use(op->ctx, op->request->phrases);
     }
-    // Clean-up allocates too; if that fails, this goes on with the next.
-    ctx_release(op->ctx);
-    op->ctx->out_of_memory = NULL;
+
+    bool succeeded = check_request(op) && call->body(op);
+    if (call->command) {
+        note_doubtful_options(op, call->command);
+    }
+    finish(op, succeeded, call->result);
 }
 
 // Progress is reported from deep inside, where only English is known.
@@ -104,19 +107,19 @@ static void report_notice(void *operation, const char *text) {
 }
 
 cudnnctl_result *operation_run(const cudnnctl_request *request, const char *command, bool (*body)(Operation *)) {
-    cudnnctl_result *result = request ? calloc(1, sizeof *result) : NULL;
+    cudnnctl_result *result = request && !request->lost_option ? calloc(1, sizeof *result) : NULL;
     if (!result) {
         return NULL;
     }
-    result->value = json_object();
-    put_number(result->value, "schema", SCHEMA);
     Context ctx = {.progress = request->progress ? report_progress : NULL, .interrupted = &request->interrupted};
     List options_read = {0};
-    Operation op = {&ctx, request, result->value, CUDNNCTL_FINE, &options_read};
+    Operation op = {&ctx, request, NULL, CUDNNCTL_FINE, &options_read};
     ctx.notice = report_notice;
     ctx.user = &op;
-    run_guarded(&op, cudnnctl_command_named(command), body, result);
-    if (result->json) {
+
+    bool finished = memory_guard(carry_out, &(Call){&op, cudnnctl_command_named(command), body, result});
+    ctx_release_guarded(&ctx);
+    if (finished && result->json) {
         return result;
     }
     cudnnctl_result_free(result);

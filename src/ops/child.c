@@ -1,14 +1,22 @@
 #include "probe/child.h"
 
+#include "base/json.h"
 #include "cudnnctl.h"
 
-static _Noreturn void run_child(Context *ctx, int argc, char **argv) {
+typedef struct {
+    int argc;
+    char **argv;
+} Words;
+
+static void run_child(void *argument) {
+    const Words *words = argument;
+    Context *ctx = &(Context){0};
     List instructions = {0};
-    for (int i = 3; i < argc; i++) {
-        list_add(ctx, &instructions, argv[i]);
+    for (int i = 3; i < words->argc; i++) {
+        list_add(ctx, &instructions, words->argv[i]);
     }
     os_child_prepare();
-    if (str_equal(argv[2], "driver")) {
+    if (str_equal(words->argv[2], "driver")) {
         child_query_driver(ctx);
     } else {
         child_follow(ctx, instructions);
@@ -21,10 +29,9 @@ void cudnnctl_child_main(int argc, char **argv) {
     if (argc < 3 || !str_equal(argv[1], CHILD_ARGUMENT)) {
         return;
     }
-    jmp_buf out_of_memory;
-    if (setjmp(out_of_memory)) {
+    json_guard_memory();
+    if (!memory_guard(run_child, &(Words){argc, argv})) {
         child_say_out_of_memory();
-        os_child_exit(1);
     }
-    run_child(&(Context){.out_of_memory = &out_of_memory}, argc, argv);
+    os_child_exit(1);
 }

@@ -46,6 +46,12 @@ bool child_listen(Context *ctx, const Command *command, ChildReport *report) {
     return true;
 }
 
+void child_check_memory(Context *ctx, const ChildReport *report) {
+    if (child_last_said(ctx, report, "out-of-memory")) {
+        out_of_memory();
+    }
+}
+
 List child_said(Context *ctx, const ChildReport *report, const char *key) {
     List values = {0};
     EACH (const Statement, statement, report->statements) {

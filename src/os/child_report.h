@@ -23,6 +23,8 @@ void child_say(Context *ctx, const char *key, const char *value);
 void child_say_out_of_memory(void);
 // Returns whether the child started. That it did not is an answer, in the report, and no failure of the operation.
 MUST_CHECK bool child_listen(Context *ctx, const Command *command, ChildReport *report);
+// Runs out of memory too, if the child did: what it said is then not the whole answer.
+void child_check_memory(Context *ctx, const ChildReport *report);
 // Every value given for `key`, in order.
 List child_said(Context *ctx, const ChildReport *report, const char *key);
 const char *child_last_said(Context *ctx, const ChildReport *report, const char *key);

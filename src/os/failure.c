@@ -1,5 +1,7 @@
 #include "os/failure.h"
 
+#include <errno.h>
+
 bool fail_because(Context *ctx, Cause cause, const char *action, const char *path, const char *reason) {
     static const struct {
         const char *code, *hint;
@@ -13,4 +15,10 @@ bool fail_because(Context *ctx, Cause cause, const char *action, const char *pat
                            "let the virus scan finish, or close the program, then run the command again"},
     };
     return fail(ctx, causes[cause].code, causes[cause].hint, "cannot %s \"%s\": %s", action, path, reason);
+}
+
+void check_errno_for_memory(void) {
+    if (errno == ENOMEM) {
+        out_of_memory();
+    }
 }

@@ -10,4 +10,7 @@ bool fail_because(Context *ctx, Cause cause, const char *action, const char *pat
 // Records the system's last error as the reason why `action` on `path` failed.
 bool fail_system(Context *ctx, const char *action, const char *path);
 
+// After a call of the C library, or of a library that uses its allocator, has failed: leaves if errno says ENOMEM.
+void check_errno_for_memory(void);
+
 #endif

@@ -37,6 +37,8 @@ typedef struct {
     unsigned idle_cores;
     uint64_t done, total;
     Half *failed;
+    uint64_t reported;
+    bool report_failed;
     Lane *flushing_early;
 } Pool;
 
@@ -47,8 +49,8 @@ unsigned jobs_width(Context *ctx) {
 }
 
 static void release_lane(Lane *lane) {
-    ctx_release(&lane->filling.ctx);
-    ctx_release(&lane->draining.ctx);
+    ctx_release_guarded(&lane->filling.ctx);
+    ctx_release_guarded(&lane->draining.ctx);
     *lane = (Lane){.ring = lane->ring};
 }
 
@@ -111,17 +113,32 @@ static Lane *next_lane(Pool *pool) {
     return best;
 }
 
-// Running out of memory leaves the half's context without an error.
-static bool move_piece(Lane *lane, Half *half) {
-    jmp_buf out_of_memory;
-    half->ctx.out_of_memory = &out_of_memory;
-    if (setjmp(out_of_memory)) {
-        return false;
-    }
+typedef struct {
+    Lane *lane;
+    Half *half;
+    bool moved;
+} Turn;
+
+static void fill_or_drain(void *argument) {
+    Turn *turn = argument;
+    Lane *lane = turn->lane;
+    Half *half = turn->half;
     size_t slot = half->pieces % SLOTS;
     unsigned char *piece = lane->ring + slot * PIECE;
-    return half == &lane->filling ? lane->job->fill(&half->ctx, lane->job, piece, PIECE, &lane->sizes[slot])
-                                  : lane->job->drain(&half->ctx, lane->job, (Bytes){piece, lane->sizes[slot]});
+    if (half == &lane->filling) {
+        turn->moved = lane->job->fill(&half->ctx, lane->job, piece, PIECE, &lane->sizes[slot]);
+    } else {
+        turn->moved = lane->job->drain(&half->ctx, lane->job, (Bytes){piece, lane->sizes[slot]});
+    }
+}
+
+// Running out of memory leaves the half's context without an error.
+static bool move_piece(Lane *lane, Half *half) {
+    Turn turn = {lane, half, false};
+    if (!memory_guard(fill_or_drain, &turn)) {
+        ctx_take_error(&half->ctx);
+    }
+    return turn.moved;
 }
 
 static void take_turn(Pool *pool, Lane *lane) {
@@ -138,7 +155,6 @@ static void take_turn(Pool *pool, Lane *lane) {
     monitor_enter(pool->monitor);
     pool->idle_cores += cores;
     half->busy = false;
-    half->ctx.out_of_memory = NULL;
     if (!moved) {
         pool->failed = pool->failed ? pool->failed : half;
         return;
@@ -179,7 +195,21 @@ static bool flush_early(Pool *pool) {
 }
 
 static bool goes_on(const Pool *pool) {
-    return pool->finished < pool->jobs.count && !pool->failed && !ctx_is_interrupted(pool->ctx);
+    return pool->finished < pool->jobs.count && !pool->failed && !pool->report_failed && !ctx_is_interrupted(pool->ctx);
+}
+
+static void call_progress(void *argument) {
+    Pool *pool = argument;
+    ctx_progress(pool->ctx, pool->activity, pool->reported, pool->total);
+}
+
+// Guarded, since this thread must not leave while the others work.
+static void report_progress(Pool *pool) {
+    pool->reported = pool->done;
+    monitor_leave(pool->monitor);
+    bool reported = memory_guard(call_progress, pool);
+    monitor_enter(pool->monitor);
+    pool->report_failed = !reported;
 }
 
 static void work(Pool *pool, bool reports) {
@@ -199,10 +229,7 @@ static void work(Pool *pool, bool reports) {
             monitor_wake_all(pool->monitor);
         }
         if (reports && pool->ctx->progress) {
-            uint64_t done = pool->done;
-            monitor_leave(pool->monitor);
-            ctx_progress(pool->ctx, pool->activity, done, pool->total);
-            monitor_enter(pool->monitor);
+            report_progress(pool);
         }
     }
     monitor_wake_all(pool->monitor);
@@ -231,7 +258,7 @@ static void open_pool(Context *own, Pool *pool) {
     for (size_t i = 0; i < pool->lane_count && i < pool->jobs.count; i++) {
         pool->lanes[i].ring = malloc((size_t)SLOTS * PIECE);
         if (!pool->lanes[i].ring) {
-            longjmp(*own->out_of_memory, 1);
+            out_of_memory();
         }
     }
 }
@@ -253,8 +280,8 @@ bool jobs_run(Context *ctx, List jobs, const char *activity) {
         thread_join(thread);
     }
     const Error *error = pool->failed ? &pool->failed->ctx.error : NULL;
-    if (error && !error->code) {
-        longjmp(*ctx->out_of_memory, 1);
+    if (pool->report_failed || (error && !error->code)) {
+        out_of_memory();
     }
     bool finished = error ? fail(ctx, error->code, str_copy(ctx, error->hint), "%s", error->message) : ctx_goes_on(ctx);
     ctx_release(own);

@@ -130,6 +130,7 @@ LoadCheck check_load(const Survey *survey, const Prediction *prediction, const C
     }
 
     Reading reading = {.survey = survey, .set = set, .findings = findings};
+    child_check_memory(ctx, &child);
     read_report(&reading, &child, command.time_limit);
     reading.check.passed = !reading.failed && !reading.check.skipped;
     reading.check.method =

@@ -84,9 +84,8 @@ static void follow_script(Context *ctx, int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-    static jmp_buf out_of_memory;
-    static Context ctx = {.out_of_memory = &out_of_memory};
-    if (argc < 2 || setjmp(out_of_memory)) {
+    static Context ctx;
+    if (argc < 2) {
         return 2;
     }
     follow_script(&ctx, argc, argv);

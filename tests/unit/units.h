@@ -4,6 +4,7 @@
 
 #include "base/context.h"
 
+#include <setjmp.h>
 #include <stdarg.h>
 
 #include <cmocka.h>

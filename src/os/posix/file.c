@@ -46,6 +46,7 @@ static Cause cause_of(int error) {
 }
 
 bool fail_system(Context *ctx, const char *action, const char *path) {
+    check_errno_for_memory();
     int error = errno;
     return fail_because(ctx, cause_of(error), action, path, strerror(error));
 }
@@ -53,6 +54,7 @@ bool fail_system(Context *ctx, const char *action, const char *path) {
 static FileInfo describe(int (*ask)(const char *, struct stat *), const char *path) {
     struct stat status;
     if (ask(path, &status) != 0) {
+        check_errno_for_memory();
         bool absent = errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ENAMETOOLONG;
         return (FileInfo){.kind = absent ? FILE_ABSENT : FILE_UNKNOWN};
     }
@@ -80,6 +82,7 @@ FileInfo os_lstat(Context *ctx, const char *path) {
 bool os_list(Context *ctx, const char *folder, List *names) {
     DIR *stream = opendir(folder);
     if (!stream) {
+        check_errno_for_memory();
         return false;
     }
     for (const struct dirent *entry; (entry = readdir(stream));) {
@@ -100,7 +103,11 @@ char *os_read_link(Context *ctx, const char *path) {
 
 const char *os_real_path(Context *ctx, const char *path) {
     char real[PATH_MAX];
-    return realpath(path, real) ? str_copy(ctx, real) : path;
+    if (!realpath(path, real)) {
+        check_errno_for_memory();
+        return path;
+    }
+    return str_copy(ctx, real);
 }
 
 void os_close(File *file) {

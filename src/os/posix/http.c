@@ -3,9 +3,11 @@
 #include "os/http.h"
 
 #include "base/version.h"
+#include "os/failure.h"
 #include "os/process.h"
 
 #include <curl/curl.h>
+#include <errno.h>
 #include <string.h>
 
 typedef struct {
@@ -22,6 +24,7 @@ typedef struct {
 } Transfer;
 
 static bool open_curl(Context *ctx, Curl *curl, const char **problem) {
+    errno = 0;
     void *library = os_library_open(ctx, "libcurl.so.4", problem);
     library = library ? library : os_library_open(ctx, "libcurl-gnutls.so.4", problem);
     if (library) {
@@ -69,6 +72,8 @@ static HttpOutcome outcome_of(CURLcode code) {
     switch (code) {
     case CURLE_OK:
         return HTTP_COMPLETE;
+    case CURLE_OUT_OF_MEMORY:
+        out_of_memory();
     case CURLE_WRITE_ERROR:
         return HTTP_STOPPED;
     case CURLE_PEER_FAILED_VERIFICATION:
@@ -89,11 +94,13 @@ HttpOutcome os_http_get(Context *ctx, const HttpRequest *request, HttpReply *rep
     *reply = (HttpReply){0};
     CURL *handle = open_curl(ctx, &curl, problem) ? curl.init() : NULL;
     if (!handle) {
+        check_errno_for_memory();
         *problem = "libcurl is not installed";
         return HTTP_UNAVAILABLE;
     }
     char *words = ctx_alloc(ctx, CURL_ERROR_SIZE);
     Transfer transfer = {ctx, request, reply};
+    errno = 0;
     curl.set(handle, CURLOPT_URL, request->url);
     curl.set(handle, CURLOPT_USERAGENT, "cudnnctl/" CUDNNCTL_VERSION);
     curl.set(handle, CURLOPT_ERRORBUFFER, words);
@@ -117,8 +124,9 @@ HttpOutcome os_http_get(Context *ctx, const HttpRequest *request, HttpReply *rep
     if (request->offset) {
         curl.set(handle, CURLOPT_RANGE, str_format(ctx, "%llu-", (unsigned long long)request->offset));
     }
-    HttpOutcome outcome = outcome_of(curl.perform(handle));
+    // Only the options that copy a text can fail, and only for lack of memory.
+    CURLcode code = errno == ENOMEM ? CURLE_OUT_OF_MEMORY : curl.perform(handle);
     curl.cleanup(handle);
     *problem = words;
-    return outcome;
+    return outcome_of(code);
 }

@@ -17,13 +17,15 @@ enum { LARGEST_MAPS = 16 * 1024 * 1024 };
 
 static int spawn(Context *ctx, const Command *command, int output, pid_t *child) {
     char **arguments = list_items(ctx, command->arguments);
+    char **environment = list_items(ctx, os_child_environment(ctx, command));
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    int error = posix_spawn(child, arguments[0], &actions, NULL, arguments,
-                            list_items(ctx, os_child_environment(ctx, command)));
+    int error = ENOMEM;
+    if (posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) == 0 &&
+        posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) == 0 &&
+        posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO) == 0) {
+        error = posix_spawn(child, arguments[0], &actions, NULL, arguments, environment);
+    }
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }

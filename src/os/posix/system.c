@@ -1,5 +1,6 @@
 #include "os/system.h"
 
+#include "os/failure.h"
 #include "os/file.h"
 
 #include <iconv.h>
@@ -126,7 +127,9 @@ static void restore_locale(void *earlier) {
 
 void os_use_utf8_locale(Context *ctx) {
     locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    if (locale) {
-        ctx_defer(ctx, restore_locale, uselocale(locale));
+    if (!locale) {
+        check_errno_for_memory();
+        return;
     }
+    ctx_defer(ctx, restore_locale, uselocale(locale));
 }

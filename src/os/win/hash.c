@@ -33,7 +33,7 @@ Hash *hash_start(Context *ctx) {
     if (!hash->add ||
         ((OpenProvider)bcrypt("BCryptOpenAlgorithmProvider"))(&hash->provider, BCRYPT_SHA256_ALGORITHM, NULL, 0) < 0 ||
         ((CreateHash)bcrypt("BCryptCreateHash"))(hash->provider, &hash->state, NULL, 0, NULL, 0, 0) < 0) {
-        longjmp(*ctx->out_of_memory, 1);
+        out_of_memory();
     }
     ctx_defer(ctx, release, hash);
     return hash;

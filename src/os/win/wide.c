@@ -65,6 +65,9 @@ static Cause cause_of(DWORD error) {
 
 bool fail_system(Context *ctx, const char *action, const char *path) {
     DWORD error = GetLastError();
+    if (error == ERROR_NOT_ENOUGH_MEMORY || error == ERROR_OUTOFMEMORY) {
+        out_of_memory();
+    }
     return fail_because(ctx, cause_of(error), action, path, error_text(ctx, error));
 }
 
