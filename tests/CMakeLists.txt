@@ -4,6 +4,8 @@ function(test_program name)
   target_link_libraries(${name} PRIVATE library dependencies)
 endfunction()
 
+test_program(addresses programs/addresses.c)
+
 # The two sides of the loader comparison.
 test_program(predict_loads programs/predict_loads.c)
 add_executable(real_loads programs/real_loads_${system}.c)

@@ -1,24 +1,19 @@
 #include "archive/entry.h"
 
-#include "base/unicode.h"
-#include "os/files.h"
-#include "os/system.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "os/text.h"
 
 #include <string.h>
 
-// libarchive turns a backslash in a RAR name into a slash even inside a GBK character, which spoils only that folder's
-// name.
-static const char *decode_legacy_name(Context *ctx, const char *bytes) {
-    const char *whole = os_decode_legacy(ctx, bytes);
-    List names = {0};
-    EACH (const char, name, whole ? (List){0} : str_fields(ctx, bytes, '/')) {
-        list_add(ctx, &names, decode_text(ctx, bytes_of(name)));
-    }
-    return whole ? whole : str_join(ctx, names, "/");
-}
-
 const char *entry_name(Context *ctx, const char *bytes) {
-    char *name = str_copy(ctx, utf8_is_valid(bytes) ? bytes : decode_legacy_name(ctx, bytes));
+    // Folder by folder: libarchive turns a backslash in a RAR name into a slash even inside a GBK character.
+    List names = {0};
+    EACH (const char, part, str_fields(ctx, bytes, '/')) {
+        list_add(ctx, &names, decode_text(ctx, bytes_of(part)));
+    }
+    char *name = str_join(ctx, names, "/");
+
     // A line end in a name could make a message say anything.
     for (char *at = name; (at = strpbrk(at, "\\\n")); at++) {
         *at = *at == '\n' ? '?' : '/';

@@ -1,14 +1,16 @@
 #include "archive/reader.h"
 
 #include "archive/input.h"
-#include "base/unicode.h"
 #include "os/failure.h"
 #include "os/system.h"
+#include "os/text.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
+#include <wchar.h>
 
 enum { BUFFER_SIZE = 256 * 1024 };
 
@@ -144,13 +146,31 @@ Reader *reader_open(Context *ctx, const Source *source) {
     return NULL;
 }
 
+// The bytes of a name that was read as Latin-1; NULL for one with other characters, whose encoding the archive stated.
+static const char *original_bytes(Context *ctx, const wchar_t *wide) {
+    unsigned char *bytes = ctx_alloc(ctx, wcslen(wide) + 1);
+    for (size_t i = 0; wide[i]; i++) {
+        if ((unsigned long)wide[i] > UCHAR_MAX) {
+            return NULL;
+        }
+        bytes[i] = (unsigned char)wide[i];
+    }
+    return (const char *)bytes;
+}
+
 static const char *name_from(Context *ctx, const wchar_t *wide, const char *utf8) {
-    const char *name = wide ? utf8_from_wide(ctx, wide) : str_copy(ctx, utf8);
+    const char *name = utf8;
+    if (wide) {
+        name = original_bytes(ctx, wide);
+    }
+    if (wide && !name) {
+        name = os_decode_wide(ctx, wide);
+    }
     if (!name) {
         check_errno_for_memory();
         return NULL;
     }
-    return entry_name(ctx, str_or(utf8_to_latin1(ctx, name), name));
+    return entry_name(ctx, name);
 }
 
 bool reader_next(Reader *reader, Entry *entry) {

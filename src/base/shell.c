@@ -18,13 +18,9 @@ Shell shell_named(const char *name) {
 // Plain ASCII, because PowerShell reads a program's output in the console's code page.
 static const char *powershell_literal(Context *ctx, const char *text) {
     List pieces = list_of(ctx, "\"");
-    for (const unsigned char *at = (const unsigned char *)utf8_repair(ctx, text); *at;) {
-        unsigned point = *at++;
-        int following = (point >= 0xC0) + (point >= 0xE0) + (point >= 0xF0);
-        point &= following ? 0x3FU >> following : 0x7FU;
-        for (; following > 0; following--) {
-            point = point << 6 | (*at++ & 0x3FU);
-        }
+    for (const char *at = utf8_repair(ctx, text); *at;) {
+        uint32_t point;
+        at += utf8_decode(at, &point);
         if (point < ' ' || point > '~') {
             list_add(ctx, &pieces,
                      str_format(ctx, point > 0xFFFF ? "$([char]::ConvertFromUtf32(0x%X))" : "$([char]0x%X)", point));

@@ -1,12 +1,8 @@
 #include "base/unicode.h"
 
 #include <string.h>
-#include <wchar.h>
 
-enum { REPLACEMENT = 0xFFFD };
-
-// The length of the character at `text`, or 0 when it is malformed.
-static size_t decode(const char *text, uint32_t *point) {
+size_t utf8_decode(const char *text, uint32_t *point) {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     unsigned char lead = (unsigned char)*text;
     *point = lead;
@@ -28,20 +24,10 @@ static size_t decode(const char *text, uint32_t *point) {
     return *point < smallest[length] || *point > 0x10FFFF || surrogate ? 0 : length;
 }
 
-static char *encode(char *out, uint32_t point) {
-    static const unsigned char leads[] = {0, 0xC0, 0xE0, 0xF0};
-    int tail = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    *out++ = (char)(leads[tail] | point >> (6 * tail));
-    while (tail--) {
-        *out++ = (char)(0x80 | (point >> (6 * tail) & 0x3F));
-    }
-    return out;
-}
-
 bool utf8_is_valid(const char *text) {
     uint32_t point;
     for (size_t length; *text; text += length) {
-        length = decode(text, &point);
+        length = utf8_decode(text, &point);
         if (!length) {
             return false;
         }
@@ -50,63 +36,23 @@ bool utf8_is_valid(const char *text) {
 }
 
 const char *utf8_repair(Context *ctx, const char *text) {
+    static const char replacement[3] = {'\xEF', '\xBF', '\xBD'};
     if (utf8_is_valid(text)) {
         return text;
     }
     char *repaired = ctx_alloc(ctx, strlen(text) * 3 + 1);
     for (char *out = repaired; *text;) {
         uint32_t point;
-        size_t length = decode(text, &point);
-        out = encode(out, length ? point : REPLACEMENT);
-        text += length ? length : 1;
+        size_t length = utf8_decode(text, &point);
+        if (length) {
+            memcpy(out, text, length);
+            out += length;
+            text += length;
+        } else {
+            memcpy(out, replacement, sizeof replacement);
+            out += sizeof replacement;
+            text++;
+        }
     }
     return repaired;
-}
-
-static uint32_t unit_at(Bytes bytes, size_t offset, bool big_endian) {
-    uint32_t unit = bytes_u16(bytes, offset);
-    return big_endian ? (unit >> 8 | (unit & 0xFF) << 8) : unit;
-}
-
-char *utf8_from_utf16(Context *ctx, Bytes bytes, bool big_endian) {
-    char *text = ctx_alloc(ctx, bytes.size / 2 * 3 + 1);
-    char *out = text;
-    for (size_t at = 0; bytes_u16(bytes, at); at += 2) {
-        uint32_t point = unit_at(bytes, at, big_endian);
-        uint32_t next = unit_at(bytes, at + 2, big_endian);
-        if ((point & 0xFC00) == 0xD800 && (next & 0xFC00) == 0xDC00) {
-            point = 0x10000 + ((point & 0x3FF) << 10 | (next & 0x3FF));
-            at += 2;
-        } else if ((point & 0xF800) == 0xD800) {
-            point = REPLACEMENT;
-        }
-        out = encode(out, point);
-    }
-    return text;
-}
-
-char *utf8_from_wide(Context *ctx, const wchar_t *wide) {
-    size_t length = wcslen(wide);
-    if (sizeof *wide == 2) {
-        return utf8_from_utf16(ctx, (Bytes){(const unsigned char *)wide, length * 2}, false);
-    }
-    char *text = ctx_alloc(ctx, length * 4 + 1);
-    for (char *out = text; *wide; wide++) {
-        out = encode(out, (uint32_t)*wide);
-    }
-    return text;
-}
-
-char *utf8_to_latin1(Context *ctx, const char *text) {
-    char *bytes = ctx_alloc(ctx, strlen(text) + 1);
-    for (char *out = bytes; *text;) {
-        uint32_t point;
-        size_t length = decode(text, &point);
-        if (!length || point > 0xFF) {
-            return NULL;
-        }
-        *out++ = (char)point;
-        text += length;
-    }
-    return bytes;
 }

@@ -15,19 +15,7 @@ static const char *skip_colour_code(const char *at) {
 }
 
 char *log_decode(Context *ctx, Bytes bytes) {
-    // A crash can leave NULs in a log; in UTF-16 they are every other byte from the start.
-    size_t early_zeros = 0;
-    for (size_t i = 0; i < 4; i++) {
-        early_zeros += !bytes_u8(bytes, i);
-    }
-    if (early_zeros != 2 && bytes_u8(bytes, 0) < 0xFE && bytes.size && memchr(bytes.data, 0, bytes.size)) {
-        unsigned char *mended = ctx_alloc(ctx, bytes.size);
-        for (size_t i = 0; i < bytes.size; i++) {
-            mended[i] = bytes.data[i] ? bytes.data[i] : ' ';
-        }
-        bytes.data = mended;
-    }
-    char *text = (char *)decode_text(ctx, bytes);
+    char *text = decode_text_past_nuls(ctx, bytes);
     char *out = text;
     for (const char *at = text; *at;) {
         if (*at == ESCAPE) {

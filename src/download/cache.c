@@ -1,10 +1,10 @@
 #include "download/cache.h"
 
-#include "base/url.h"
 #include "download/transfer.h"
 #include "os/digest.h"
 #include "os/files.h"
 #include "os/folders.h"
+#include "os/url.h"
 
 #include <string.h>
 

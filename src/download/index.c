@@ -1,8 +1,8 @@
 #include "download/index.h"
 
 #include "base/path.h"
-#include "base/url.h"
 #include "download/cache.h"
+#include "os/url.h"
 
 #include <string.h>
 

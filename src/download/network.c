@@ -1,8 +1,8 @@
 #include "download/network.h"
 
-#include "base/url.h"
 #include "os/files.h"
 #include "os/system.h"
+#include "os/url.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 #include "download/transfer.h"
 
-#include "base/url.h"
 #include "os/child_report.h"
 #include "os/files.h"
 #include "os/folders.h"
 #include "os/http.h"
 #include "os/system.h"
+#include "os/url.h"
 
 #include <stdlib.h>
 
@@ -99,9 +99,12 @@ static bool receive(void *user, const HttpReply *reply, Bytes piece) {
 static HttpOutcome follow_redirects(const Network *network, Attempt *attempt, const char **url, HttpReply *reply,
                                     const char **problem) {
     Context *ctx = network->ctx;
+    if (!os_has_http(ctx, problem)) {
+        return HTTP_UNAVAILABLE;
+    }
     for (int hops = 0; hops <= MOST_REDIRECTS; hops++) {
         if (!url_parse(ctx, *url).host) {
-            attempt->refusal = str_format(ctx, "\"%s\" is not an http or https address", *url);
+            attempt->refusal = str_format(ctx, "\"%s\" is not an http or https address", url_shown(ctx, *url));
             return HTTP_STOPPED;
         }
         HttpRequest request = {*url,

@@ -1,7 +1,6 @@
 #include "os/files.h"
 
 #include "base/json.h"
-#include "base/unicode.h"
 #include "os/access.h"
 #include "os/digest.h"
 #include "os/failure.h"
@@ -31,21 +30,6 @@ bool read_head(Context *ctx, const char *path, size_t limit, Bytes *bytes) {
     ctx->error = earlier;
     *bytes = (Bytes){data, used};
     return ok;
-}
-
-const char *decode_text(Context *ctx, Bytes bytes) {
-    bool big_endian = bytes_start_with(bytes, "\xFE\xFF", 2);
-    if (big_endian || bytes_start_with(bytes, "\xFF\xFE", 2)) {
-        return utf8_from_utf16(ctx, bytes_from(bytes, 2), big_endian);
-    }
-    if (bytes.size >= 4 && !bytes_u8(bytes, 0) != !bytes_u8(bytes, 1) && !bytes_u8(bytes, 2) != !bytes_u8(bytes, 3)) {
-        return utf8_from_utf16(ctx, bytes, !bytes_u8(bytes, 0));
-    }
-    if (bytes_start_with(bytes, "\xEF\xBB\xBF", 3)) {
-        bytes = bytes_from(bytes, 3);
-    }
-    const char *text = str_slice(ctx, (const char *)bytes.data, bytes.size);
-    return utf8_is_valid(text) ? text : str_or(os_decode_legacy(ctx, text), utf8_repair(ctx, text));
 }
 
 const char *read_text(Context *ctx, const char *path, size_t limit) {

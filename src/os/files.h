@@ -4,10 +4,10 @@
 
 #include "os/file.h"
 
+#include "os/text.h"
+
 // The first `limit` bytes, followed by a NUL. Fails quietly.
 bool read_head(Context *ctx, const char *path, size_t limit, Bytes *bytes);
-// Text as UTF-8, whether saved with a BOM, as UTF-16 or in a code page.
-const char *decode_text(Context *ctx, Bytes bytes);
 // The decoded start of a file, or quietly NULL.
 const char *read_text(Context *ctx, const char *path, size_t limit);
 

@@ -29,6 +29,8 @@ typedef enum {
     HTTP_UNAVAILABLE
 } HttpOutcome;
 
+// Whether the system's library is there, which addresses are parsed with too.
+bool os_has_http(Context *ctx, const char **problem);
 // Records no failure: `problem` gets the system's words.
 HttpOutcome os_http_get(Context *ctx, const HttpRequest *request, HttpReply *reply, const char **problem);
 

@@ -32,8 +32,6 @@ uint64_t os_now(void);
 const char *os_time_text(Context *ctx, uint64_t milliseconds);
 void os_sleep(unsigned milliseconds);
 
-// Text that is not UTF-8, read in the system's code page or as GBK. NULL when it is neither.
-char *os_decode_legacy(Context *ctx, const char *text);
 // Makes this thread's multibyte strings UTF-8 until the context ends, for libarchive's entry names.
 void os_use_utf8_locale(Context *ctx);
 

@@ -1,11 +1,11 @@
 #include "project/exports.h"
 
 #include "base/path.h"
-#include "base/url.h"
 #include "catalog/libraries.h"
 #include "download/cuda_offers.h"
 #include "download/offer.h"
 #include "os/files.h"
+#include "os/url.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 #include "workflow/downloading.h"
 
-#include "base/url.h"
 #include "catalog/releases.h"
 #include "download/cache.h"
 #include "os/folders.h"
 #include "os/system.h"
+#include "os/url.h"
 
 Network *operation_network(Operation *op, const Home *home, const Target *target) {
     Network *network = network_new(

@@ -64,6 +64,11 @@ def explain(host):
     return ["explain", log, "--log-only", "--lang", "zh", "--json"]
 
 
+def explain_gbk(host):
+    log = write(host.root / "log.txt", "找不到指定的模块 cudnn_ops64_9.dll".encode("gbk"))
+    return ["explain", log, "--log-only", "--json"]
+
+
 def inspecting(kind):
     def inspect(host):
         return ["inspect", pack(host.root / f"cudnn.{kind}", st.release(host.system), kind), "--json"]
@@ -72,7 +77,14 @@ def inspecting(kind):
     return inspect
 
 
-READING = [doctor, doctor_as_text, doctor_from_a_snapshot, explain, *map(inspecting, ["zip", "tar.xz", "7z"])]
+READING = [
+    doctor,
+    doctor_as_text,
+    doctor_from_a_snapshot,
+    explain,
+    explain_gbk,
+    *map(inspecting, ["zip", "tar.xz", "7z"]),
+]
 
 
 @pytest.mark.parametrize("prepare", READING, ids=lambda prepare: prepare.__name__)

@@ -1,7 +1,6 @@
 // Every parser that we wrote, for libFuzzer. FUZZ_TARGET names one, and FUZZ_FOLDER is where it may write.
 #include "archive/rar.h"
 #include "archive/zip_job.h"
-#include "base/url.h"
 #include "binary/elf_file.h"
 #include "binary/ld_cache.h"
 #include "binary/pe_file.h"
@@ -13,6 +12,7 @@
 #include "machine/snapshot.h"
 #include "os/folders.h"
 #include "os/system.h"
+#include "os/url.h"
 #include "place/search_paths.h"
 #include "project/lock.h"
 #include "project/pin.h"

@@ -52,6 +52,13 @@ static void text_decodes_however_it_was_saved(void **state) {
                         expected);
     assert_string_equal(decode_text(ctx, (Bytes){(const unsigned char *)"\xFE\xFF\0a\x75\x28", 6}), expected);
     assert_string_equal(decode_text(ctx, bytes_of("a\xD3\xC3")), expected);
+    assert_string_equal(decode_text(ctx, (Bytes){(const unsigned char *)"\0a\0b\xD8\x3D\xDE\x00", 8}),
+                        "ab\xF0\x9F\x98\x80");
+    // Half a pair, and a file that ends inside a character.
+    assert_string_equal(decode_text(ctx, (Bytes){(const unsigned char *)"\xFF\xFE\x3D\xD8z\0y", 7}), "\xEF\xBF\xBDz");
+    assert_string_equal(decode_text(ctx, (Bytes){(const unsigned char *)"ab\0\0\xD3\xC3", 6}), "ab");
+    assert_string_equal(decode_text_past_nuls(ctx, (Bytes){(const unsigned char *)"ab\0\0\xD3\xC3", 6}),
+                        "ab  \xE7\x94\xA8");
     assert_string_equal(utf8_repair(ctx, "a\xC0\x80"), "a\xEF\xBF\xBD\xEF\xBF\xBD");
 }
 

@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "os/failure.h"
 #include "os/process.h"
+#include "os/url.h"
 
 #include <curl/curl.h>
 #include <errno.h>
@@ -15,6 +16,12 @@ typedef struct {
     CURLcode (*set)(CURL *, CURLoption, ...);
     CURLcode (*perform)(CURL *);
     void (*cleanup)(CURL *);
+    char *(*unescape)(CURL *, const char *, int, int *);
+    void (*free)(void *);
+    CURLU *(*url_new)(void);
+    CURLUcode (*url_set)(CURLU *, CURLUPart, const char *, unsigned);
+    CURLUcode (*url_get)(CURLU *, CURLUPart, char **, unsigned);
+    void (*url_free)(void *);
 } Curl;
 
 typedef struct {
@@ -23,17 +30,102 @@ typedef struct {
     HttpReply *reply;
 } Transfer;
 
-static bool open_curl(Context *ctx, Curl *curl, const char **problem) {
+static bool open_curl(Context *ctx, Curl *curl) {
+    static const char *const names[] = {
+        "curl_easy_init", "curl_easy_setopt", "curl_easy_perform", "curl_easy_cleanup", "curl_easy_unescape",
+        "curl_free",      "curl_url",         "curl_url_set",      "curl_url_get",      "curl_url_cleanup"};
+    const char *problem;
     errno = 0;
-    void *library = os_library_open(ctx, "libcurl.so.4", problem);
-    library = library ? library : os_library_open(ctx, "libcurl-gnutls.so.4", problem);
-    if (library) {
-        *curl = (Curl){(CURL * (*)(void)) os_library_function(library, "curl_easy_init"),
-                       (CURLcode(*)(CURL *, CURLoption, ...))os_library_function(library, "curl_easy_setopt"),
-                       (CURLcode(*)(CURL *))os_library_function(library, "curl_easy_perform"),
-                       (void (*)(CURL *))os_library_function(library, "curl_easy_cleanup")};
+    void *library = os_library_open(ctx, "libcurl.so.4", &problem);
+    if (!library) {
+        check_errno_for_memory();
+        library = os_library_open(ctx, "libcurl-gnutls.so.4", &problem);
     }
-    return library && curl->init && curl->set && curl->perform && curl->cleanup;
+    if (!library) {
+        return false;
+    }
+
+    Function functions[COUNT_OF(names)];
+    _Static_assert(sizeof functions == sizeof *curl, "one name for each member");
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        functions[i] = os_library_function(library, names[i]);
+        if (!functions[i]) {
+            return false;
+        }
+    }
+    memcpy(curl, functions, sizeof *curl);
+    return true;
+}
+
+bool os_has_http(Context *ctx, const char **problem) {
+    Curl curl;
+    *problem = "libcurl is not installed";
+    return open_curl(ctx, &curl);
+}
+
+static bool went_well(CURLUcode code) {
+    if (code == CURLUE_OUT_OF_MEMORY) {
+        out_of_memory();
+    }
+    return code == CURLUE_OK;
+}
+
+// NULL when it is malformed.
+static CURLU *open_address(Context *ctx, const Curl *curl, const char *text) {
+    CURLU *address = curl->url_new();
+    if (!address) {
+        out_of_memory();
+    }
+    ctx_defer(ctx, curl->url_free, address);
+    return went_well(curl->url_set(address, CURLUPART_URL, text, 0)) ? address : NULL;
+}
+
+static const char *part_of(Context *ctx, const Curl *curl, CURLU *address, CURLUPart part, unsigned flags) {
+    char *text = NULL;
+    if (!went_well(curl->url_get(address, part, &text, flags))) {
+        return NULL;
+    }
+    ctx_defer(ctx, curl->free, text);
+    return text;
+}
+
+Url os_url_parse(Context *ctx, const char *text_without_login) {
+    Curl curl;
+    CURLU *address = open_curl(ctx, &curl) ? open_address(ctx, &curl, text_without_login) : NULL;
+    if (!address) {
+        return (Url){0};
+    }
+    Url url = {.secure = str_equal(part_of(ctx, &curl, address, CURLUPART_SCHEME, 0), "https"),
+               .host = part_of(ctx, &curl, address, CURLUPART_HOST, 0),
+               .port = version_parse(part_of(ctx, &curl, address, CURLUPART_PORT, CURLU_DEFAULT_PORT)).part[0],
+               .path = part_of(ctx, &curl, address, CURLUPART_PATH, 0)};
+    const char *query = part_of(ctx, &curl, address, CURLUPART_QUERY, 0);
+    if (query) {
+        url.path = str_format(ctx, "%s?%s", url.path, query);
+    }
+    return url;
+}
+
+const char *os_url_resolve(Context *ctx, const char *base, const char *reference) {
+    Curl curl;
+    CURLU *address = open_curl(ctx, &curl) ? open_address(ctx, &curl, base) : NULL;
+    if (!address || !went_well(curl.url_set(address, CURLUPART_URL, reference, 0))) {
+        return NULL;
+    }
+    return part_of(ctx, &curl, address, CURLUPART_URL, 0);
+}
+
+const char *url_decode(Context *ctx, const char *text) {
+    Curl curl;
+    if (!open_curl(ctx, &curl)) {
+        return text;
+    }
+    char *decoded = curl.unescape(NULL, text, 0, NULL);
+    if (!decoded) {
+        out_of_memory();
+    }
+    ctx_defer(ctx, curl.free, decoded);
+    return decoded;
 }
 
 static size_t take_header(char *data, size_t size, size_t count, void *user) {
@@ -89,10 +181,17 @@ static HttpOutcome outcome_of(CURLcode code) {
     }
 }
 
+static void set_text(const Curl *curl, CURL *handle, CURLoption option, const char *text) {
+    if (curl->set(handle, option, text) == CURLE_OUT_OF_MEMORY) {
+        curl->cleanup(handle);
+        out_of_memory();
+    }
+}
+
 HttpOutcome os_http_get(Context *ctx, const HttpRequest *request, HttpReply *reply, const char **problem) {
     Curl curl;
     *reply = (HttpReply){0};
-    CURL *handle = open_curl(ctx, &curl, problem) ? curl.init() : NULL;
+    CURL *handle = open_curl(ctx, &curl) ? curl.init() : NULL;
     if (!handle) {
         check_errno_for_memory();
         *problem = "libcurl is not installed";
@@ -100,12 +199,11 @@ HttpOutcome os_http_get(Context *ctx, const HttpRequest *request, HttpReply *rep
     }
     char *words = ctx_alloc(ctx, CURL_ERROR_SIZE);
     Transfer transfer = {ctx, request, reply};
-    errno = 0;
-    curl.set(handle, CURLOPT_URL, request->url);
-    curl.set(handle, CURLOPT_USERAGENT, "cudnnctl/" CUDNNCTL_VERSION);
+    set_text(&curl, handle, CURLOPT_URL, request->url);
+    set_text(&curl, handle, CURLOPT_USERAGENT, "cudnnctl/" CUDNNCTL_VERSION);
     curl.set(handle, CURLOPT_ERRORBUFFER, words);
-    curl.set(handle, CURLOPT_PROXY, str_or(request->proxy, ""));
-    curl.set(handle, CURLOPT_NOPROXY, "");
+    set_text(&curl, handle, CURLOPT_PROXY, str_or(request->proxy, ""));
+    set_text(&curl, handle, CURLOPT_NOPROXY, "");
     curl.set(handle, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
     curl.set(handle, CURLOPT_CONNECTTIMEOUT, (long)request->patience);
     curl.set(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
@@ -119,13 +217,12 @@ HttpOutcome os_http_get(Context *ctx, const HttpRequest *request, HttpReply *rep
     curl.set(handle, CURLOPT_XFERINFODATA, ctx);
     curl.set(handle, CURLOPT_NOPROGRESS, 0L);
     if (request->certificates) {
-        curl.set(handle, CURLOPT_CAINFO, request->certificates);
+        set_text(&curl, handle, CURLOPT_CAINFO, request->certificates);
     }
     if (request->offset) {
-        curl.set(handle, CURLOPT_RANGE, str_format(ctx, "%llu-", (unsigned long long)request->offset));
+        set_text(&curl, handle, CURLOPT_RANGE, str_format(ctx, "%llu-", (unsigned long long)request->offset));
     }
-    // Only the options that copy a text can fail, and only for lack of memory.
-    CURLcode code = errno == ENOMEM ? CURLE_OUT_OF_MEMORY : curl.perform(handle);
+    CURLcode code = curl.perform(handle);
     curl.cleanup(handle);
     *problem = words;
     return outcome_of(code);

@@ -3,7 +3,6 @@
 #include "os/failure.h"
 #include "os/file.h"
 
-#include <iconv.h>
 #include <limits.h>
 #include <locale.h>
 #include <stdlib.h>
@@ -104,21 +103,6 @@ const char *os_time_text(Context *ctx, uint64_t milliseconds) {
 
 void os_sleep(unsigned milliseconds) {
     nanosleep(&(struct timespec){milliseconds / 1000, (long)(milliseconds % 1000) * 1000000}, NULL);
-}
-
-char *os_decode_legacy(Context *ctx, const char *text) {
-    size_t left = strlen(text);
-    size_t room = left * 3;
-    char *decoded = ctx_alloc(ctx, room + 1);
-    iconv_t converter = iconv_open("UTF-8", "GB18030");
-    if ((intptr_t)converter == -1) {
-        return NULL;
-    }
-    char *in = (char *)text;
-    char *out = decoded;
-    bool ok = iconv(converter, &in, &left, &out, &room) != (size_t)-1;
-    iconv_close(converter);
-    return ok ? decoded : NULL;
 }
 
 static void restore_locale(void *earlier) {

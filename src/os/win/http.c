@@ -1,8 +1,9 @@
 // WinHTTP is not a KnownDLL, so it is opened from the system folder instead of being imported.
 #include "os/http.h"
 
-#include "base/url.h"
 #include "base/version.h"
+#include "os/text.h"
+#include "os/url.h"
 #include "os/win/wide.h"
 
 #include <string.h>
@@ -23,6 +24,7 @@ typedef struct {
     BOOL(WINAPI *available)(HINTERNET, LPDWORD);
     BOOL(WINAPI *read)(HINTERNET, LPVOID, DWORD, LPDWORD);
     BOOL(WINAPI *close)(HINTERNET);
+    BOOL(WINAPI *crack_url)(LPCWSTR, DWORD, DWORD, LPURL_COMPONENTS);
 } WinHttp;
 
 static bool open_winhttp(WinHttp *http) {
@@ -31,7 +33,8 @@ static bool open_winhttp(WinHttp *http) {
                                         "WinHttpSetOption",    "WinHttpSetCredentials",
                                         "WinHttpSendRequest",  "WinHttpReceiveResponse",
                                         "WinHttpQueryHeaders", "WinHttpQueryDataAvailable",
-                                        "WinHttpReadData",     "WinHttpCloseHandle"};
+                                        "WinHttpReadData",     "WinHttpCloseHandle",
+                                        "WinHttpCrackUrl"};
     SystemFunction functions[COUNT_OF(names)];
     _Static_assert(sizeof functions == sizeof *http, "one name for each member");
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -42,6 +45,75 @@ static bool open_winhttp(WinHttp *http) {
     }
     memcpy(http, functions, sizeof *http);
     return true;
+}
+
+bool os_has_http(Context *ctx, const char **problem) {
+    (void)ctx;
+    WinHttp http;
+    *problem = "WinHTTP cannot be loaded";
+    return open_winhttp(&http);
+}
+
+static char *narrow_part(Context *ctx, const wchar_t *start, DWORD units) {
+    return os_decode_utf16(ctx, (Bytes){(const unsigned char *)start, units * sizeof *start}, false);
+}
+
+Url os_url_parse(Context *ctx, const char *text_without_login) {
+    WinHttp http;
+    // The query is not asked for, and so stays in the path. The fragment would too.
+    const wchar_t *wide = widen(ctx, str_slice(ctx, text_without_login, strcspn(text_without_login, "#")));
+    URL_COMPONENTS parts = {.dwStructSize = sizeof parts, .dwHostNameLength = (DWORD)-1, .dwUrlPathLength = (DWORD)-1};
+    if (!open_winhttp(&http) || !http.crack_url(wide, 0, 0, &parts) || !parts.dwHostNameLength) {
+        return (Url){0};
+    }
+    return (Url){.secure = parts.nScheme == INTERNET_SCHEME_HTTPS,
+                 .host = narrow_part(ctx, parts.lpszHostName, parts.dwHostNameLength),
+                 .port = parts.nPort,
+                 .path = str_or(narrow_part(ctx, parts.lpszUrlPath, parts.dwUrlPathLength), "/")};
+}
+
+static const char *combine(Context *ctx, const char *base, const char *reference) {
+    typedef HRESULT(WINAPI * Combine)(LPCWSTR, LPCWSTR, LPWSTR, DWORD *, DWORD);
+    Combine url_combine = (Combine)system_function(L"shlwapi.dll", "UrlCombineW");
+    DWORD units = (DWORD)(strlen(base) + strlen(reference)) + MAX_PATH;
+    wchar_t *combined = ctx_alloc(ctx, units * sizeof *combined);
+    if (!url_combine || url_combine(widen(ctx, base), widen(ctx, reference), combined, &units, 0) != S_OK) {
+        return NULL;
+    }
+    return narrow(ctx, combined);
+}
+
+// Wine's UrlCombine leaves ".." in after a login, so a plain host stands in for the real one.
+const char *os_url_resolve(Context *ctx, const char *base, const char *reference) {
+    static const char stand_in[] = "http://host";
+    const char *authority = str_after(base, "://");
+    if (!authority || str_starts(reference, "//")) {
+        return combine(ctx, base, reference);
+    }
+
+    const char *path = authority + strcspn(authority, "/?#");
+    const char *combined = combine(ctx, str_format(ctx, "%s%s", stand_in, path), reference);
+    if (!str_starts(combined, stand_in)) {
+        return combined;
+    }
+
+    // UrlCombine keeps the steps that climb above the root; pip drops them.
+    const char *new_path = combined + strlen(stand_in);
+    while (str_starts(new_path, "/../")) {
+        new_path += strlen("/..");
+    }
+    return str_format(ctx, "%.*s%s", (int)(path - base), base, new_path);
+}
+
+const char *url_decode(Context *ctx, const char *text) {
+    typedef HRESULT(WINAPI * Unescape)(LPSTR, LPSTR, DWORD *, DWORD);
+    enum { IN_PLACE = 0x00100000 };
+    Unescape unescape = (Unescape)system_function(L"shlwapi.dll", "UrlUnescapeA");
+    char *decoded = str_copy(ctx, text);
+    if (unescape) {
+        unescape(decoded, NULL, NULL, IN_PLACE);
+    }
+    return decoded;
 }
 
 static HINTERNET open_session(Context *ctx, const WinHttp *http, const char *proxy) {

@@ -1,5 +1,5 @@
 #include "os/input.h"
-#include "base/unicode.h"
+#include "os/text.h"
 #include "os/win/wide.h"
 
 enum { CLIPBOARD_TRIES = 10, CLIPBOARD_WAIT_MS = 50, LARGEST_READ = 1024 * 1024 };
@@ -33,7 +33,7 @@ const char *os_clipboard_text(Context *ctx) {
         }
         HANDLE data = clipboard_data(CF_UNICODETEXT);
         const void *wide = data ? GlobalLock(data) : NULL;
-        const char *text = wide ? utf8_from_utf16(ctx, (Bytes){wide, GlobalSize(data)}, false) : "";
+        const char *text = wide ? os_decode_utf16(ctx, (Bytes){wide, GlobalSize(data)}, false) : "";
         if (wide) {
             GlobalUnlock(data);
         }

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-enum { CODE_PAGE_GBK = 936 };
-
 static const uint64_t milliseconds_before_1970 = 11644473600000;
 
 typedef BOOL(WINAPI *AskMachine)(HANDLE, USHORT *, USHORT *);
@@ -136,21 +134,6 @@ const char *os_time_text(Context *ctx, uint64_t milliseconds) {
 
 void os_sleep(unsigned milliseconds) {
     Sleep(milliseconds);
-}
-
-char *os_decode_legacy(Context *ctx, const char *text) {
-    // A single-byte code page accepts any bytes, so GBK has to be tried before one.
-    CPINFO page;
-    bool multibyte = GetACP() != CP_UTF8 && GetCPInfo(CP_ACP, &page) && page.MaxCharSize > 1;
-    size_t units = strlen(text) + 1;
-    wchar_t *wide = ctx_alloc(ctx, units * sizeof *wide);
-    const UINT pages[] = {multibyte ? CP_ACP : CODE_PAGE_GBK, multibyte ? CODE_PAGE_GBK : CP_ACP};
-    for (size_t i = 0; i < COUNT_OF(pages); i++) {
-        if (MultiByteToWideChar(pages[i], MB_ERR_INVALID_CHARS, text, -1, wide, (int)units)) {
-            return narrow(ctx, wide);
-        }
-    }
-    return NULL;
 }
 
 // libarchive gives wide names here, whatever the locale.

@@ -1,8 +1,8 @@
 #include "os/win/wide.h"
 
 #include "base/path.h"
-#include "base/unicode.h"
 #include "os/failure.h"
+#include "os/text.h"
 
 #include <string.h>
 
@@ -23,7 +23,7 @@ wchar_t *widen_path(Context *ctx, const char *path) {
 }
 
 char *narrow(Context *ctx, const wchar_t *text) {
-    return utf8_from_wide(ctx, text);
+    return os_decode_wide(ctx, text);
 }
 
 char *narrow_path(Context *ctx, const wchar_t *path) {

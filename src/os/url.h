@@ -1,6 +1,6 @@
-// http and https addresses.
-#ifndef BASE_URL_H
-#define BASE_URL_H
+// http and https addresses, parsed by the library that fetches them: libcurl, or WinHTTP.
+#ifndef OS_URL_H
+#define OS_URL_H
 
 #include "base/context.h"
 
@@ -13,10 +13,14 @@ typedef struct {
 } Url;
 
 Url url_parse(Context *ctx, const char *text);
-// `reference` as seen from the page at `base`.
+// `reference` as seen from the page at `base`; unchanged if it cannot be.
 const char *url_resolve(Context *ctx, const char *base, const char *reference);
 // Without its user and password, for messages.
 const char *url_shown(Context *ctx, const char *url);
-char *url_decode(Context *ctx, const char *text);
+
+// From the system's own http.c. Where its library is missing, the first two fail and the last changes nothing.
+Url os_url_parse(Context *ctx, const char *text_without_login);
+const char *os_url_resolve(Context *ctx, const char *base, const char *reference);
+const char *url_decode(Context *ctx, const char *text);
 
 #endif
