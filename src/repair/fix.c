@@ -106,7 +106,8 @@ typedef struct {
     const Survey *survey;
     Diagnosis diagnosis;
     size_t errors;
-    Checks *checks; // verify's first two layers; NULL when they were not run
+    Checks *checks;           // verify's first two layers; NULL when they were not run
+    const char *load_failure; // why one of them failed, or NULL
 } Health;
 
 // A new look at the target, as it will be started.
@@ -131,12 +132,12 @@ static Health examine(const Fix *fix, bool on_search_path) {
     if (run->sets.count && !fix->home->machine_wide) {
         health.checks = NEW(fix->ctx, Checks);
         *health.checks = verify_target(machine, target, (Verification){.last_layer = LAYER_LOAD});
+        if (checks_grade(health.checks) == GRADE_FAILED) {
+            const Finding *first = list_at(health.checks->findings.items, 0);
+            health.load_failure = first ? first->message : "cuDNN does not load";
+        }
     }
     return health;
-}
-
-static bool fails_to_load(const Health *health) {
-    return health->checks && checks_grade(health->checks) == GRADE_FAILED;
 }
 
 // `framework` may be from another survey of the same target.
@@ -163,9 +164,8 @@ static const char *how_it_is_worse(Context *ctx, const Health *before, const Hea
         const Finding *first = list_at(after->diagnosis.findings.items, 0);
         return first->message;
     }
-    if (fails_to_load(after) && (!fails_to_load(before) || !after->errors)) {
-        const Finding *first = list_at(after->checks->findings.items, 0);
-        return first ? first->message : "cuDNN does not load";
+    if (!before->load_failure || !after->errors) {
+        return after->load_failure;
     }
     return NULL;
 }
