@@ -82,6 +82,10 @@ bool settings_announce(Context *ctx, const Change *change) {
         touched |= str_starts(step->path, "/etc/ld.so.conf.d/");
         in_registry |= is_registry_path(step->path);
     }
+    // The file may name the folder already, and the cache have lost it while it was gone.
+    EACH (const Placement, placement, change->placements) {
+        touched |= placement->kind == PLACE_MACHINE && !path_is_windows(placement->folder);
+    }
     if (in_registry) {
         os_registry_announce();
     }

@@ -16,18 +16,53 @@ bool change_lock_target(Context *ctx, Change *change) {
     return lock_folder(ctx, folder);
 }
 
-// `spared` gains each path that is left alone because it was changed.
-static bool revert_each(Context *ctx, const Change *change, bool keep_changed, List *spared) {
-    for (size_t i = change->steps.count; i-- > 0;) {
-        const Step *step = list_at(change->steps, i);
-        if (path_in(*spared, step->path) || step_revert(ctx, step, journal_backup_path(ctx, change, i))) {
+// An upgrade writes the same libcudnn.so as the change did, so a link counts as changed with what it leads to.
+static void add_links_to(Context *ctx, const Change *change, List *changed) {
+    EACH (const Step, step, change->steps) {
+        if (step->after.kind != NODE_LINK) {
             continue;
         }
-        if (!keep_changed || !str_equal(ctx->error.code, "changed-since")) {
+        EACH (const char, path, link_chain(ctx, step->path)) {
+            if (path_in(*changed, path)) {
+                path_add_once(ctx, changed, step->path);
+            }
+        }
+    }
+}
+
+// The paths that someone else has written to since. A receipt is never theirs.
+static bool find_changed(Context *ctx, const Change *change, List *changed) {
+    EACH (const Step, step, change->steps) {
+        Node current;
+        bool foreign;
+        if (step_is_folder(step) || step_is_receipt(step)) {
+            continue;
+        }
+        if (!step_examine(ctx, step, &current, &foreign)) {
             return false;
         }
-        ctx_take_error(ctx);
-        list_add(ctx, spared, step->path);
+        if (foreign) {
+            list_add(ctx, changed, step->path);
+        }
+    }
+    add_links_to(ctx, change, changed);
+    return true;
+}
+
+// `spared` gains each path that is left alone because it was changed.
+static bool revert_each(Context *ctx, const Change *change, bool keep_changed, List *spared) {
+    if (keep_changed && !find_changed(ctx, change, spared)) {
+        return false;
+    }
+    for (size_t i = change->steps.count; i-- > 0;) {
+        const Step *step = list_at(change->steps, i);
+        if (!path_in(*spared, step->path)) {
+            if (!step_revert(ctx, step, journal_backup_path(ctx, change, i))) {
+                return false;
+            }
+        } else if (!is_registry_path(step->path)) {
+            discard_tree(ctx, spare_path(ctx, step->path));
+        }
     }
     steps_flush_folders(ctx, change);
     return settings_announce(ctx, change);
@@ -76,24 +111,23 @@ bool change_finish_undo(Context *ctx, Change *change, bool keep_changed) {
 }
 
 bool change_check_undo(Context *ctx, const Change *change, List *changed_since) {
+    if (!find_changed(ctx, change, changed_since)) {
+        return false;
+    }
     for (size_t i = 0; i < change->steps.count; i++) {
         const Step *step = list_at(change->steps, i);
         Node current;
         bool foreign;
-        if (step_is_folder(step)) {
+        if (step_is_folder(step) || step_is_setting(step) || path_in(*changed_since, step->path)) {
             continue;
         }
         if (!step_examine(ctx, step, &current, &foreign)) {
             return false;
         }
-        if (foreign && step_is_receipt(step)) {
+        if (foreign || node_equal(current, step->before)) {
             continue;
         }
-        if (foreign) {
-            list_add(ctx, changed_since, step->path);
-        } else if (!step_is_setting(step) && !node_equal(current, step->before) &&
-                   !(step_check_not_in_use(ctx, step) &&
-                     step_check_backup(ctx, step, journal_backup_path(ctx, change, i)))) {
+        if (!step_check_not_in_use(ctx, step) || !step_check_backup(ctx, step, journal_backup_path(ctx, change, i))) {
             return false;
         }
     }
@@ -122,7 +156,8 @@ bool change_undo(Context *ctx, Change *change, List spared) {
 
 bool change_forget(Context *ctx, Change *change) {
     if (change->state == CHANGE_DAMAGED || change_is_unsettled(change)) {
-        return remove_tree(ctx, change->folder);
+        // What it did so far stays, so the loader has to know of it.
+        return settings_announce(ctx, change) && remove_tree(ctx, change->folder);
     }
     return (change->state == CHANGE_UNDONE || journal_set_state(ctx, change, CHANGE_KEPT)) &&
            remove_tree(ctx, journal_backup_folder(ctx, change));

@@ -13,6 +13,14 @@ List backup_paths(Context *ctx, const Change *change) {
     return paths;
 }
 
+List backup_paths_of_all(Context *ctx, List changes) {
+    List paths = {0};
+    EACH (const Change, change, changes) {
+        list_add_all(ctx, &paths, backup_paths(ctx, change));
+    }
+    return paths;
+}
+
 const char *backup_original_name(const char *path) {
     return str_or(str_after(path_name(path), "-"), path_name(path));
 }

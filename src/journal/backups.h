@@ -6,6 +6,7 @@
 
 // The paths of what the change keeps now.
 List backup_paths(Context *ctx, const Change *change);
+List backup_paths_of_all(Context *ctx, List changes);
 // The name that a backup had in its place.
 const char *backup_original_name(const char *path);
 // Among `backups`, one that had that name and has those bytes; NULL when there is none.

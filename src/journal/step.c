@@ -52,6 +52,20 @@ bool node_is_at(Context *ctx, const char *path, Node node, Comparison comparison
     return is_there;
 }
 
+List link_chain(Context *ctx, const char *path) {
+    const size_t longest_chain = 8;
+    List chain = {0};
+    while (chain.count < longest_chain && os_lstat(ctx, path).kind == FILE_LINK) {
+        const char *target = os_read_link(ctx, path);
+        if (!target) {
+            break;
+        }
+        path = path_resolve(ctx, path_parent(ctx, path), target);
+        list_add(ctx, &chain, path);
+    }
+    return chain;
+}
+
 bool step_is_tree(const Step *step) {
     return step->before.kind == NODE_TREE || step->after.kind == NODE_TREE;
 }
@@ -102,6 +116,9 @@ json_t *step_to_json(const Step *step) {
     if (step->replaces_own) {
         put_flag(record, "replaces_own", true);
     }
+    if (step->restores_original) {
+        put_flag(record, "restores_original", true);
+    }
     if (step->stamp) {
         put_text(record, "stamp", step->stamp);
     }
@@ -114,6 +131,7 @@ Step *step_from_json(Context *ctx, const json_t *record) {
     step->before = node_from_json(json_object_get(record, "before"));
     step->after = node_from_json(json_object_get(record, "after"));
     step->replaces_own = get_flag(record, "replaces_own");
+    step->restores_original = get_flag(record, "restores_original");
     step->stamp = get_text(record, "stamp");
     bool whole = step->path && (path_is_absolute(step->path) || is_registry_path(step->path)) &&
                  step->before.kind != NODE_OTHER && step->after.kind != NODE_OTHER;

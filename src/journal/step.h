@@ -31,8 +31,9 @@ typedef enum {
 typedef struct {
     const char *path;
     Node before, after;
-    bool replaces_own; // cudnnctl had placed `before`, so its backup is not a file of the user's
-    const char *stamp; // of the placed file (os_file_stamp), so that it need not be read again
+    bool replaces_own;      // cudnnctl had placed `before`, so its backup is not a file of the user's
+    bool restores_original; // `after` is a file of the user's, copied from a backup
+    const char *stamp;      // of the placed file (os_file_stamp), so that it need not be read again
 
     // Where `after` comes from. Only applying needs these, so they are not stored.
     const char *source;
@@ -52,6 +53,8 @@ typedef enum {
 
 // Whether `path` is in that state. A file that cannot be read is not.
 bool node_is_at(Context *ctx, const char *path, Node node, Comparison comparison);
+// The paths that a symbolic link leads to, one after another. Empty for anything else.
+List link_chain(Context *ctx, const char *path);
 bool step_is_tree(const Step *step);
 // Whether it only makes or removes a plain folder.
 bool step_is_folder(const Step *step);

@@ -6,9 +6,15 @@ static bool forget(Operation *op, const char *id) {
     Context *ctx = op->ctx;
     const Home *home = operation_home(op);
     Change *change = open_home(op, home) ? find_change(op, all_changes(ctx), id) : NULL;
+    // The machine's journal is locked, and then read again.
+    if (change && can_act_as_administrator(ctx, home, change)) {
+        home = machine_home(ctx);
+        change = open_home(op, home) ? find_change(op, all_changes(ctx), id) : NULL;
+    }
     if (!change) {
         return false;
     }
+
     const char *loss = str_format(ctx, "change %s (%s) can then never be undone", change->id, change->summary);
     if (option(op, "dry-run")) {
         add_note(op, loss);

@@ -85,7 +85,7 @@ static void put_stored(Operation *op, const Release *release, List holdings, con
 
     json_t *uses = put_array(record, "used_by");
     EACH (const Holding, holding, holdings) {
-        if (holding_uses(holding, release)) {
+        if (holding_is_in_effect(holding) && holding_uses(holding, release)) {
             put_place(append_object(uses), holding);
         }
     }
@@ -101,6 +101,8 @@ static const char *holding_problem(HoldingState state) {
         return "its main library has been replaced or deleted";
     case HOLDING_INACTIVE:
         return "that environment's Python does not load it";
+    case HOLDING_UNCACHED:
+        return "the loader will find it after: sudo ldconfig";
     case HOLDING_DANGLING:
         return "that folder is gone";
     }

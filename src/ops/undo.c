@@ -1,4 +1,5 @@
 #include "change/change.h"
+#include "journal/backups.h"
 #include "journal/setting.h"
 #include "journal/trust.h"
 #include "os/access.h"
@@ -146,6 +147,24 @@ static bool check_restored_paths(Context *ctx, const Change *change, List spared
     return true;
 }
 
+// Undoing an `unuse` deletes the originals that it put back, which is safe only while they have a backup.
+static bool check_originals_saved(Context *ctx, List changes, const Change *change, List spared) {
+    List backups = {0};
+    EACH (const Step, step, change->steps) {
+        if (!step->restores_original || path_in(spared, step->path)) {
+            continue;
+        }
+        if (!backups.count) {
+            backups = backup_paths_of_all(ctx, changes);
+        }
+        if (!backup_find(ctx, backups, path_name(step->path), step->after)) {
+            return fail(ctx, "backup-damaged", "to place that version again, run: cudnnctl use",
+                        "undoing change %s would delete \"%s\", which no longer has a backup", change->id, step->path);
+        }
+    }
+    return true;
+}
+
 static bool spare_changed_files(Operation *op, const Change *change, List *spared) {
     Context *ctx = op->ctx;
     List changed = {0};
@@ -232,7 +251,8 @@ static bool undo(Operation *op) {
         recall_latest_changes(ctx, changes, change->target);
     }
     return spare_changed_files(op, change, &spared) && spare_used_releases(op, changes, change, &spared) &&
-           check_restored_paths(ctx, change, spared) && take_back(op, home, change, spared);
+           check_restored_paths(ctx, change, spared) && check_originals_saved(ctx, changes, change, spared) &&
+           take_back(op, home, change, spared);
 }
 
 cudnnctl_result *cudnnctl_undo(const cudnnctl_request *request) {

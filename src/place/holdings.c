@@ -8,7 +8,7 @@ bool holding_is_in_effect(const Holding *holding) {
 }
 
 bool holding_uses_folder(const Holding *holding, const char *folder) {
-    if (!holding_is_in_effect(holding)) {
+    if (!holding_is_in_effect(holding) && holding->state != HOLDING_UNCACHED) {
         return false;
     }
     if (is_search_path_kind(holding->place.kind)) {
@@ -76,8 +76,23 @@ List recorded_destinations(Context *ctx, List changes) {
     return places;
 }
 
+// A change that was interrupted may have left the library that was placed before.
+static bool has_previous_front(Context *ctx, const Receipt *receipt, const char *front) {
+    const char *library = str_or(list_last(link_chain(ctx, front)), front);
+    const ReceiptFile *file = receipt_file(receipt, library);
+    return file && file->previous.kind == NODE_FILE && !node_is_at(ctx, library, file->placed, COMPARE_QUICKLY) &&
+           node_is_at(ctx, library, file->previous, COMPARE_QUICKLY);
+}
+
 // Returns false when nothing is left of it.
 static bool judge_release(Context *ctx, const Receipt *receipt, Holding *holding) {
+    if (has_previous_front(ctx, receipt, holding->front)) {
+        holding->release = NULL;
+        holding->version = version_find(holding->set);
+        holding->state = HOLDING_CHANGED;
+        return true;
+    }
+
     bool has_front = os_stat(ctx, holding->front).kind == FILE_REGULAR;
     bool has_any = false;
     bool has_all = true;

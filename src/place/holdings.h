@@ -10,6 +10,7 @@ typedef enum {
     HOLDING_CHANGED,  // its front library is as placed, and another file is not
     HOLDING_REPLACED, // its front library is not, and other files are left over
     HOLDING_INACTIVE, // it is in an environment whose Python does not load it
+    HOLDING_UNCACHED, // ld.so.conf.d names it, and ldconfig has not run since
     HOLDING_DANGLING, // a search path names a folder that is gone
 } HoldingState;
 

@@ -170,6 +170,26 @@ bool receipt_file_is_own(const ReceiptFile *file, Node current) {
     return node_equal(current, file->placed) || node_equal(current, file->previous);
 }
 
+static bool was_replaced_by_others(Context *ctx, const ReceiptFile *file) {
+    return os_lstat(ctx, file->path).kind != FILE_ABSENT && !node_is_at(ctx, file->path, file->placed, COMPARE_BYTES) &&
+           !node_is_at(ctx, file->path, file->previous, COMPARE_BYTES) &&
+           !node_is_at(ctx, file->path, file->original, COMPARE_BYTES);
+}
+
+void receipt_yield_links(Context *ctx, Receipt *receipt) {
+    EACH (ReceiptFile, link, receipt->files) {
+        if (link->placed.kind != NODE_LINK || !node_is_at(ctx, link->path, link->placed, COMPARE_BYTES)) {
+            continue;
+        }
+        EACH (const char, path, link_chain(ctx, link->path)) {
+            const ReceiptFile *file = receipt_file(receipt, path);
+            if (file && was_replaced_by_others(ctx, file)) {
+                link->original = link->placed;
+            }
+        }
+    }
+}
+
 // Returns whether the step replaces something of cudnnctl's.
 static bool enter_step(Context *ctx, Receipt *receipt, const Step *step, const char *set) {
     ReceiptFile *file = receipt_file(receipt, step->path);

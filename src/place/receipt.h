@@ -53,6 +53,8 @@ const char *receipt_text(Context *ctx, const Receipt *receipt);
 // NULL when it does not list that path.
 ReceiptFile *receipt_file(const Receipt *receipt, const char *path);
 bool receipt_file_is_own(const ReceiptFile *file, Node current);
+// An upgrade writes the same libcudnn.so as cudnnctl did. A link that leads to someone else's file is theirs.
+void receipt_yield_links(Context *ctx, Receipt *receipt);
 // Enters those steps of a change that are in this place, with its placements, and sets their `replaces_own`.
 void receipt_enter_change(Context *ctx, Receipt *receipt, List steps, List placements);
 

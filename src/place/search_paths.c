@@ -1,11 +1,12 @@
 #include "place/search_paths.h"
 
+#include "binary/ld_cache.h"
 #include "journal/setting.h"
 #include "os/system.h"
 
 #include <string.h>
 
-enum { LARGEST_CONFIGURATION = 64 * 1024 };
+enum { LARGEST_CONFIGURATION = 64 * 1024, LARGEST_CACHE = 16 * 1024 * 1024 };
 
 const char *configuration_folder(Context *ctx) {
     return str_or(os_variable(ctx, "XDG_CONFIG_HOME"), path_join(ctx, os_variable(ctx, "HOME"), ".config"));
@@ -197,12 +198,51 @@ static void add_holdings_in(Context *ctx, List changes, PlaceKind kind, const ch
     }
 }
 
+// The loader reads ld.so.cache, which lags behind ld.so.conf.d when a change was interrupted before ldconfig.
+static void compare_with_cache(Context *ctx, List *holdings) {
+    const char *path = "/etc/ld.so.cache";
+    uint64_t size = os_stat(ctx, path).size;
+    Bytes cache = {0};
+    if (size <= LARGEST_CACHE) {
+        read_head(ctx, path, (size_t)size, &cache);
+    }
+
+    List cached = {0};
+    EACH (const char, library, ld_cache_find(ctx, cache, "libcudnn.so.#*", os_platform().arch)) {
+        const char *stored = stored_release_folder(ctx, library);
+        if (!stored || os_stat(ctx, library).kind != FILE_REGULAR) {
+            continue;
+        }
+        list_add(ctx, &cached, stored);
+        if (!holding_of(*holdings, PLACE_MACHINE, stored)) {
+            Holding *holding = NEW(ctx, Holding);
+            *holding = (Holding){.place = {.kind = PLACE_MACHINE, .folder = path_parent(ctx, library)},
+                                 .set = set_of_release(ctx, path_name(stored)),
+                                 .release = path_name(stored),
+                                 .version = version_find(path_name(stored)),
+                                 .state = HOLDING_CHANGED};
+            list_add(ctx, holdings, holding);
+        }
+    }
+
+    EACH (Holding, holding, *holdings) {
+        bool is_machines_cudnn = holding->place.kind == PLACE_MACHINE && str_starts(holding->set, "cudnn");
+        if (is_machines_cudnn && holding->state == HOLDING_WHOLE &&
+            !path_in(cached, stored_release_folder(ctx, holding->place.folder))) {
+            holding->state = HOLDING_UNCACHED;
+        }
+    }
+}
+
 List search_path_holdings(Context *ctx, List changes) {
     List holdings = {0};
     for (PlaceKind kind = PLACE_USER; kind <= PLACE_MACHINE; kind++) {
         EACH (const char, setting, search_path_settings(ctx, kind)) {
             add_holdings_in(ctx, changes, kind, setting, &holdings);
         }
+    }
+    if (!os_windows_folder(ctx)) {
+        compare_with_cache(ctx, &holdings);
     }
     return holdings;
 }

@@ -119,6 +119,7 @@ bool plan_stored_file(Plan *plan, const char *path, const PackageFile *file, boo
 bool plan_original(Plan *plan, const char *path, const char *backup, Node original) {
     return plan_step(plan, (Step){.path = path,
                                   .after = original,
+                                  .restores_original = true,
                                   .source = backup,
                                   .mode = os_stat(plan->ctx, backup).mode,
                                   .source_kind = SOURCE_ORIGINAL});

@@ -88,6 +88,7 @@ static bool plan_receipt_of(Plan *plan, const Destination *place, List changes) 
     if (place->kind == PLACE_TOOLKIT) {
         receipt->place.kind = PLACE_TOOLKIT;
     }
+    receipt_yield_links(ctx, receipt);
     receipt_enter_change(ctx, receipt, steps, plan->change.placements);
     return check_receipt_format(ctx, receipt) && plan_receipt(plan, receipt);
 }

@@ -69,14 +69,23 @@ static bool lacks_backup(const Entry *entry) {
            (entry->found == FOUND_OURS || entry->found == FOUND_NOTHING);
 }
 
-// A link is restored only with the file that it leads to.
-static bool would_dangle(List entries, const Entry *link) {
+static const Entry *entry_at(List entries, const char *path) {
     EACH (const Entry, entry, entries) {
-        if (same_set(entry, link) && lacks_backup(entry)) {
-            return true;
+        if (path_equal(entry->file->path, path)) {
+            return entry;
         }
     }
-    return false;
+    return NULL;
+}
+
+// A link is restored only with the file that it leads to.
+static bool would_dangle(Context *ctx, List entries, const Entry *link) {
+    // No chain is longer than the list, unless it is a circle.
+    for (size_t hops = 0; link && link->file->original.kind == NODE_LINK && hops < entries.count; hops++) {
+        const char *target = path_resolve(ctx, path_parent(ctx, link->file->path), link->file->original.identity);
+        link = entry_at(entries, target);
+    }
+    return link && lacks_backup(link);
 }
 
 // A portable Python cannot start without its ._pth file, to which cudnnctl only adds a line.
@@ -110,7 +119,7 @@ static bool plan_entry(Withdrawal *withdrawal, const Receipt *receipt, List entr
         list_add(ctx, &withdrawal->superseded, file->path);
         return plan_removal(plan, file->path);
     }
-    if (file->original.kind == NODE_LINK && !path_is_windows(file->path) && !would_dangle(entries, entry)) {
+    if (file->original.kind == NODE_LINK && !path_is_windows(file->path) && !would_dangle(ctx, entries, entry)) {
         return plan_link(plan, file->path, file->original.identity);
     }
     if (entry->backup) {
@@ -137,11 +146,7 @@ static bool check_leads_inside(Context *ctx, const Receipt *receipt, const char 
 
 static bool plan_listed_files(Withdrawal *withdrawal, const Receipt *receipt, List files) {
     Context *ctx = withdrawal->plan.ctx;
-    List backups = {0};
-    EACH (const Change, change, withdrawal->changes) {
-        list_add_all(ctx, &backups, backup_paths(ctx, change));
-    }
-
+    List backups = backup_paths_of_all(ctx, withdrawal->changes);
     List entries = {0};
     EACH (const ReceiptFile, file, files) {
         Entry *entry = NEW(ctx, Entry);
@@ -236,6 +241,7 @@ bool withdraw_files(Withdrawal *withdrawal, Receipt *receipt) {
     if (!check_receipt_format(ctx, receipt)) {
         return false;
     }
+    receipt_yield_links(ctx, receipt);
 
     List files = {0};
     List folders = {0};

@@ -37,14 +37,14 @@ static bool has_libraries_of(Context *ctx, const char *folder, const Release *re
     return !release->problem;
 }
 
-// With neither a receipt nor a record, a hook's files still tell which release they are.
+// Where neither a receipt nor a record does, the files still tell which release they are.
 static void identify(Machine *machine, Holding *holding) {
     Context *ctx = machine->ctx;
     if (holding->release || !machine_is_file(machine, holding->front)) {
         return;
     }
     holding->version = cudnn_file_version(machine, holding->front);
-    if (holding->place.kind != PLACE_PYTHON || !machine_store(machine)) {
+    if (!machine_store(machine)) {
         return;
     }
     EACH (const Release, release, store_releases(ctx, machine_store(machine))) {
