@@ -19,6 +19,9 @@ def pytest_addoption(parser):
     parser.addoption("--real", action="store_true", help="also the tests that move gigabytes, and 1,000 loader layouts")
     parser.addoption("--fuzz-seconds", type=int, help="fuzz each parser for that long, and keep its corpus")
     parser.addoption("--every-fault", action="store_true", help="sweep every fault point, not a seeded sample")
+    parser.addoption("--walk", type=int, metavar="COMMANDS", help="go on with random walks for that many commands")
+    parser.addoption("--walk-seed", type=int, default=1, help="the first walk's seed; each next one takes one more")
+    parser.addoption("--walk-replay", metavar="STEPS", help="take the steps that a failed walk printed")
 
 
 def pytest_collection_modifyitems(config, items):
