@@ -59,6 +59,10 @@ def store_versions(host, page):
         host.run("install", pack(host.root / f"{major}.zip", files), "--yes", "--no-verify")
     if page.stem == "verifying":
         host.run("use", "9", "--toolkit", "auto", "--yes", "--no-verify")
+    if page.stem == "removing":
+        host.run("install", "cudnn.zip", "--yes", "--no-verify")
+        for place in (["--for", ".venv"], ["--toolkit", "auto"]):
+            host.run("use", "9", *place, "--yes", "--no-verify")
     if page.stem == "teams":
         host.run("install", "9", "--accept-license", "--no-verify")
 
