@@ -11,7 +11,8 @@ bool holding_uses_folder(const Holding *holding, const char *folder) {
     if (!holding_is_in_effect(holding) && holding->state != HOLDING_UNCACHED) {
         return false;
     }
-    if (is_search_path_kind(holding->place.kind)) {
+    // Every other place has a copy of its own, the machine's search path too.
+    if (holding->place.kind == PLACE_USER) {
         return path_is_inside(holding->place.folder, folder);
     }
     return str_equal(holding->release, path_name(folder));

@@ -176,7 +176,7 @@ def test_a_dll_in_use(windows):
         ["frobnicate"],
         ["install"],
         ["list", "extra"],
-        ["list", "--for", "x"],
+        ["list", "--forget", "x"],
         ["verify", "--up-to", "moon"],
         ["use", "9", "--cuda"],
         ["use", "9", "--user", "--machine"],

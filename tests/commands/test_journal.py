@@ -32,7 +32,7 @@ def test_versions_stand_side_by_side_and_one_in_use_stays(host, app):
     store(host, "9.7.1")
     assert host.run("use", "9", "--for", app, "--yes").json["release"]["cudnn"] == "9.7.1"
     assert uses(host) == {"8.9.4": [], "9.5.0": [], "9.7.1": ["4"]}
-    assert "undo 4" in host.refused("in-use", "remove", "9.7", "--yes")["hint"]
+    assert "unuse 9.7 --for" in host.refused("in-use", "remove", "9.7", "--yes")["hint"]
     host.refused("several-releases", "remove", "9", "--yes")
     host.refused("not-stored", "use", "9.6", "--for", app)
     host.refused("in-use", "undo", "3", "--yes")

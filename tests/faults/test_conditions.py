@@ -250,22 +250,22 @@ def test_a_file_that_is_quarantined_afterwards(host, app):
 
 
 @pytest.mark.parametrize("keeps_time", [False, True])
-def test_a_stored_file_overwritten_through_its_hard_link(host, keeps_time):
+def test_a_damaged_stored_file(host, keeps_time):
     archive = store(host, "9.5.0")
     env = pythons.venv(host)
     host.run("use", "9.5", "--for", env.folder, "--no-verify")
     placed = max(env.site.rglob("*cudnn_heuristic*"))
-    original, status = placed.read_bytes(), placed.stat()
-    assert status.st_nlink == 2
-    placed.write_bytes(original[:-1] + b"\x01")
+    stored = next(host.home.glob(f"store/*/*/{placed.name}"))
+    original, status = stored.read_bytes(), stored.stat()
+    stored.write_bytes(original[:-1] + b"\x01")
     if keeps_time:
-        os.utime(placed, ns=(status.st_atime_ns, status.st_mtime_ns))
+        os.utime(stored, ns=(status.st_atime_ns, status.st_mtime_ns))
         host.run("verify", "--with", "9.5", status=1)
-    assert host.run("list").json["versions"][0]["problem"]
+    assert placed.read_bytes() == original and host.run("list").json["versions"][0]["problem"]
     other = pythons.venv(host, host.root / "other")
     assert host.run("use", "9.5", "--for", other.folder, status=1).error["code"] == "store-damaged"
     host.run("install", archive, "--for", env.folder, "--yes")
-    assert placed.read_bytes() == original and not host.run("list").json["versions"][0]["problem"]
+    assert stored.read_bytes() == original and not host.run("list").json["versions"][0]["problem"]
 
 
 def test_paths_over_260_characters(host):

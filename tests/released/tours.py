@@ -261,7 +261,7 @@ def bad_downloads(host, call, mirror):
 @tour("linux")
 def bad_requests(host, call, _):
     call("frobnicate")
-    call("list", "--for", "x")
+    call("list", "--forget", "x")
     call("undo", "--yes")
     call("undo", "99", "--yes")
     call("env")

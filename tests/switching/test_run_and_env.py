@@ -205,7 +205,11 @@ def test_switching_back_checks_only_the_files_and_a_changed_stored_file_is_still
     part = next(path for path in host.home.glob("store/cudnn-9.2*/[bl]i[nb]/*cudnn_ops*") if path.is_file())
     with part.open("r+b") as file:
         file.write(b"junk")
-    assert host.run("use", "9.2", "--for", env.folder, "--yes", status=1).error["code"] == "store-damaged"
+    other = pythons.venv(host, host.root / "other")
+    assert host.run("use", "9.2", "--for", other.folder, "--yes", status=1).error["code"] == "store-damaged"
+    # This environment still has its own, sound copy.
+    host.run("use", "9.2", "--for", env.folder, "--yes")
+    assert env.cudnn_version(st.cudnn_name(host.system, 9)) == 90200
 
 
 def test_run_does_not_mix_its_release_with_pytorchs(linux):
