@@ -65,6 +65,7 @@ if(WIN32)
   set_target_properties(cudnnctl PROPERTIES ARCHIVE_OUTPUT_NAME cudnnctl-program)
 endif()
 
+include(cmake/languages.cmake)
 include(cmake/libraries.cmake)
 include(cmake/install.cmake)
 

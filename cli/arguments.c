@@ -67,11 +67,11 @@ static int read_flag(Invocation *call, const char *word, const char *next, cudnn
         call->wants_version = true;
     } else if (!flag) {
         call->meant_flag = call->problem ? call->meant_flag : suggest_flag(call->command, word + strspn(word, "-"));
-        refuse(call, "this command has no flag \"%.400s\"", word);
+        refuse(call, N_("this command has no flag \"%.400s\""), word);
     } else if (takes_value && !attached && (!next || is_flag(next))) {
-        refuse(call, "a value is missing after \"%.400s\"", word);
+        refuse(call, N_("a value is missing after \"%.400s\""), word);
     } else if (!flag->value && attached) {
-        refuse(call, "no value belongs in \"%.400s\"", word);
+        refuse(call, N_("no value belongs in \"%.400s\""), word);
     } else {
         const char *value = attached ? attached + 1 : next;
         take_flag(call, flag, takes_value ? value : "", request);
@@ -96,7 +96,7 @@ static int read_command(Invocation *call, int argc, char **argv) {
             call->command = call->named_command ? cudnnctl_command_named(argv[i]) : call->command;
             call->unknown_command = !call->named_command;
             if (call->unknown_command) {
-                refuse(call, "there is no command \"%.400s\"", argv[i]);
+                refuse(call, N_("there is no command \"%.400s\""), argv[i]);
             }
             return i;
         }
@@ -119,7 +119,7 @@ Invocation parse_arguments(int argc, char **argv, cudnnctl_request *request) {
             i += read_flag(&call, argv[i], argv[i + 1], request);
         } else if (!call.wants_help && ++arguments > call.command->most_arguments) {
             call.has_extra_argument |= !call.problem;
-            refuse(&call, "one argument too many (put a path with spaces in quotes): \"%.400s\"", argv[i]);
+            refuse(&call, N_("one argument too many (put a path with spaces in quotes): \"%.400s\""), argv[i]);
         } else {
             call.argument = argv[i];
             cudnnctl_add_argument(request, argv[i]);
@@ -131,7 +131,7 @@ Invocation parse_arguments(int argc, char **argv, cudnnctl_request *request) {
     // A report for a bug tracker is in English unless --lang says otherwise.
     if (!cudnnctl_set_language(request,
                                call.style.markdown && strcmp(call.language, "auto") == 0 ? "en" : call.language)) {
-        refuse(&call, "--lang takes en or zh, not \"%.400s\"", call.language);
+        refuse(&call, N_("there is no language \"%.400s\""), call.language);
     }
     return call;
 }
@@ -146,17 +146,17 @@ cudnnctl_result *usage_failure(const Invocation *call) {
     }
     const char *example = call->has_extra_argument ? example_of(call->command) : NULL;
     const char *for_path = call->unknown_command ? command_for_path(call->bad_word) : NULL;
-    (void)snprintf(message, sizeof message, phrase(call->problem), call->bad_word);
+    print_into(message, sizeof message, _(call->problem), call->bad_word);
     if (meant || call->meant_flag) {
-        (void)snprintf(hint, sizeof hint, phrase("did you mean %s%s?"), meant ? "cudnnctl " : "--",
-                       meant ? meant->name : call->meant_flag->name);
+        print_into(hint, sizeof hint, _("did you mean %s%s?"), meant ? "cudnnctl " : "--",
+                   meant ? meant->name : call->meant_flag->name);
     } else if (for_path) {
-        (void)snprintf(hint, sizeof hint, phrase("did you mean cudnnctl %s \"%.400s\"?"), for_path, call->bad_word);
+        print_into(hint, sizeof hint, _("did you mean cudnnctl %s \"%.400s\"?"), for_path, call->bad_word);
     } else if (example) {
-        (void)snprintf(hint, sizeof hint, phrase("for example: %s"), example);
+        print_into(hint, sizeof hint, _("for example: %s"), example);
     } else {
-        (void)snprintf(hint, sizeof hint, phrase("see: cudnnctl %s%s--help"),
-                       call->named_command ? call->command->name : "", call->named_command ? " " : "");
+        print_into(hint, sizeof hint, _("see: cudnnctl %s%s--help"), call->named_command ? call->command->name : "",
+                   call->named_command ? " " : "");
     }
     return cudnnctl_usage_error(message, hint);
 }

@@ -27,27 +27,28 @@ static Value find_item(Value holder, const char *key, const char *name, const ch
 
 static const char *determinism_of(Value algorithm) {
     if (!cudnnctl_member(algorithm, "deterministic")) {
-        return "unknown";
+        return _("unknown");
     }
-    return flag_of(algorithm, "deterministic") ? "yes" : "no";
+    return flag_of(algorithm, "deterministic") ? _("yes") : _("no");
 }
 
 static void show_problem(Value result) {
     Value problem = cudnnctl_member(result, "problem");
-    print("Problem  input %lldx%lldx%lldx%lld, %lld filters of %lldx%lld, padding %lld,%lld, stride %lld,%lld, %s, %s; "
-          "%.3g GFLOP, timed %lld times\n",
-          number_of(problem, "n"), number_of(problem, "c"), number_of(problem, "h"), number_of(problem, "w"),
-          number_of(problem, "k"), number_of(problem, "r"), number_of(problem, "s"), number_of(problem, "pad_h"),
-          number_of(problem, "pad_w"), number_of(problem, "stride_h"), number_of(problem, "stride_w"),
-          text_of(problem, "dtype"), text_of(problem, "layout"), decimal_of(problem, "operations") / 1e9,
-          number_of(result, "repeat"));
+    print(
+        _("Problem  input %lldx%lldx%lldx%lld, %lld filters of %lldx%lld, padding %lld,%lld, stride %lld,%lld, %s, %s; "
+          "%.3g GFLOP, timed %lld times\n"),
+        number_of(problem, "n"), number_of(problem, "c"), number_of(problem, "h"), number_of(problem, "w"),
+        number_of(problem, "k"), number_of(problem, "r"), number_of(problem, "s"), number_of(problem, "pad_h"),
+        number_of(problem, "pad_w"), number_of(problem, "stride_h"), number_of(problem, "stride_w"),
+        text_of(problem, "dtype"), text_of(problem, "layout"), decimal_of(problem, "operations") / 1e9,
+        number_of(result, "repeat"));
 }
 
 static const char *untimed_text(Value algorithm) {
     if (text_is(algorithm, "status", "wrong")) {
-        return "wrong result";
+        return _("wrong result");
     }
-    return text_is(algorithm, "status", "no-memory") ? "no memory" : "not supported";
+    return text_is(algorithm, "status", "no-memory") ? _("no memory") : _("not supported");
 }
 
 static void show_algorithm(Value algorithm, Value fastest) {
@@ -55,7 +56,7 @@ static void show_algorithm(Value algorithm, Value fastest) {
     if (!text_is(algorithm, "status", "timed")) {
         print_to(STREAM_OUT, text_is(algorithm, "status", "wrong") ? BAD : FAINT, "  %-21s %s%s%s\n",
                  text_of(algorithm, "name"), untimed_text(algorithm),
-                 text_is(algorithm, "status", "no-memory") ? " for a workspace of " : "",
+                 text_is(algorithm, "status", "no-memory") ? _(" for a workspace of ") : "",
                  text_is(algorithm, "status", "no-memory") ? size_of(algorithm, "workspace").text : "");
         return;
     }
@@ -63,30 +64,31 @@ static void show_algorithm(Value algorithm, Value fastest) {
     int length = median > 0 ? (int)(BAR_WIDTH * decimal_of(fastest, "median_ms") / median + 0.999) : BAR_WIDTH;
     print("  %-21s %10.4f %9.4f %8.3g %9s  %-13s ", text_of(algorithm, "name"), median,
           decimal_of(algorithm, "spread_ms"), decimal_of(algorithm, "tflops"),
-          number_of(algorithm, "workspace") ? size_of(algorithm, "workspace").text : "none", determinism_of(algorithm));
+          number_of(algorithm, "workspace") ? size_of(algorithm, "workspace").text : _("none"),
+          determinism_of(algorithm));
     print_to(STREAM_OUT, algorithm == fastest ? GOOD : PLAIN, "%.*s\n", length, bar);
 }
 
 static void show_choices(Value pass) {
     Value pin = cudnnctl_member(pass, "pin");
     if (cudnnctl_member(pass, "steady_ms")) {
-        print("  The first call (%s) took %.4g ms, against %.4g ms in the steady state.\n",
+        print(_("  The first call (%s) took %.4g ms, against %.4g ms in the steady state.\n"),
               text_of(pass, "first_call_algorithm"), decimal_of(pass, "first_call_ms"), decimal_of(pass, "steady_ms"));
     }
     if (cudnnctl_member(pass, "autotune_ms")) {
-        print("  Autotuning took %.4g ms, and picks %s.\n", decimal_of(pass, "autotune_ms"),
-              text_or(pass, "autotuned", "none"));
+        print(_("  Autotuning took %.4g ms, and picks %s.\n"), decimal_of(pass, "autotune_ms"),
+              text_or(pass, "autotuned", _("none")));
     }
-    print("  The heuristic picks %s", text_or(pass, "heuristic", "none"));
+    print(_("  The heuristic picks %s"), text_or(pass, "heuristic", _("none")));
     if (count_of(pass, "algorithms") > 1 && text_is(pass, "heuristic", text_of(pass, "fastest"))) {
-        print(", which is the fastest");
+        print(_(", which is the fastest"));
     } else if (count_of(pass, "algorithms") > 1 && cudnnctl_member(pass, "heuristic_slowdown")) {
-        print(", which takes %.2f times as long as %s", decimal_of(pass, "heuristic_slowdown"),
+        print(_(", which takes %.2f times as long as %s"), decimal_of(pass, "heuristic_slowdown"),
               text_of(pass, "fastest"));
     }
     print(".\n");
     if (pin) {
-        print("  To pin %s, pass %s and a workspace of %lld bytes.\n", text_of(pass, "fastest"),
+        print(_("  To pin %s, pass %s and a workspace of %lld bytes.\n"), text_of(pass, "fastest"),
               text_of(pin, "constant"), number_of(pin, "workspace"));
     }
 }
@@ -95,9 +97,10 @@ static void show_run(Value run) {
     Value gpu = cudnnctl_member(run, "gpu");
     show_target(run);
     if (gpu) {
-        print("cuDNN    %s on GPU %lld (%s, compute capability %s)", version_of(run), number_of(gpu, "index"),
+        print(_("cuDNN    %s on GPU %lld (%s, compute capability %s)"), version_of(run), number_of(gpu, "index"),
               text_of(gpu, "name"), text_of(gpu, "capability"));
-        print(cudnnctl_member(run, "handle_ms") ? "; cudnnCreate took %.4g ms\n" : "\n", decimal_of(run, "handle_ms"));
+        print(cudnnctl_member(run, "handle_ms") ? _("; cudnnCreate took %.4g ms\n") : "\n",
+              decimal_of(run, "handle_ms"));
     }
     EACH_ITEM (pass, run, "passes") {
         print("\n%-23s %10s %9s %8s %9s  %-13s speed\n", text_of(pass, "pass"), "median ms", "spread ms", "TFLOPS",
@@ -108,19 +111,19 @@ static void show_run(Value run) {
         show_choices(pass);
     }
     EACH_ITEM (setting, count_of(run, "passes") ? run : NULL, "autotuning") {
-        print("%s cannot be told an algorithm, but can find the fastest: %s\n", text_of(setting, "framework"),
+        print(_("%s cannot be told an algorithm, but can find the fastest: %s\n"), text_of(setting, "framework"),
               text_of(setting, "setting"));
     }
     if (!text_is(run, "status", "passed")) {
         print_mark(text_is(run, "status", "failed") ? BAD : CAUTION);
-        print("%s: %s\n", text_of(run, "status"), text_of(run, "message"));
+        print("%s: %s\n", _(text_of(run, "status")), text_of(run, "message"));
     }
 }
 
 // One algorithm in every run; each run's fastest for NULL. Ratios are to the first run that timed it.
 static void compare_row(Value result, const char *pass_name, const char *name) {
     double first = 0;
-    print("  %-21s", name ? name : "the fastest");
+    print("  %-21s", name ? name : _("the fastest"));
     EACH_ITEM (run, result, "runs") {
         Value pass = find_item(run, "passes", "pass", pass_name);
         double median =

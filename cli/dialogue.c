@@ -22,8 +22,7 @@ static void describe_pace(Dialogue *state, uint64_t done, uint64_t total, char *
     double seconds = difftime(state->shown_at, state->started);
     double rate = seconds > 0 ? (double)(done - state->first_byte) / seconds : 0;
     double left = rate > 0 && total > done ? (double)(total - done) / rate : 0;
-    (void)snprintf(words, size, phrase("%.1f MB/s, %d:%02d left: "), rate / 1e6, (int)(left / 60) % 1000,
-                   (int)left % 60);
+    print_into(words, size, _("%.1f MB/s, %d:%02d left: "), rate / 1e6, (int)(left / 60) % 1000, (int)left % 60);
 }
 
 void dialogue_progress(void *dialogue, const char *activity, uint64_t done, uint64_t total) {
@@ -33,7 +32,7 @@ void dialogue_progress(void *dialogue, const char *activity, uint64_t done, uint
         return;
     }
     int percent = done < total ? (int)(done * 100 / total) : 100;
-    const char *verb = phrase("downloading %s");
+    const char *verb = _("downloading %s");
     size_t verb_length = strcspn(verb, "%");
     bool downloading = strncmp(activity, verb, verb_length) == 0;
     time_t now = downloading ? time(NULL) : state->shown_at;
@@ -76,7 +75,7 @@ static int ask_choice(Value question) {
         print_to(STREAM_ERROR, PLAIN, "  %zu. %s\n", ++count, cudnnctl_text(choice));
     }
     for (;;) {
-        print_to(STREAM_ERROR, PLAIN, "Number [1]: ");
+        print_to(STREAM_ERROR, PLAIN, _("Number [1]: "));
         if (!console_read_line(line, sizeof line)) {
             return -1;
         }

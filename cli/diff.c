@@ -4,14 +4,14 @@ enum { MOST_FILES_NAMED = 4 };
 
 void show_diff(Value result, Style style) {
     if (!count_of(result, "differences")) {
-        print("The %zu snapshots agree on system, driver, GPUs, frameworks, libraries, toolkits and findings.\n",
+        print(_("The %zu snapshots agree on system, driver, GPUs, frameworks, libraries, toolkits and findings.\n"),
               count_of(result, "files"));
     }
     EACH_ITEM (difference, result, "differences") {
         print("%s\n", text_of(difference, "subject"));
         EACH_ITEM (group, difference, "values") {
             size_t named = 0;
-            print("  %-24s", text_or(group, "value", "none"));
+            print("  %-24s", text_or(group, "value", _("none")));
             EACH_ITEM (file, group, "files") {
                 if (style.verbose || named < MOST_FILES_NAMED) {
                     print_to(STREAM_OUT, FAINT, "%s %s", named ? "," : "", cudnnctl_text(file));
@@ -19,7 +19,7 @@ void show_diff(Value result, Style style) {
                 named++;
             }
             if (!style.verbose && named > MOST_FILES_NAMED) {
-                print_to(STREAM_OUT, FAINT, " and %zu more", named - MOST_FILES_NAMED);
+                print_to(STREAM_OUT, FAINT, _(" and %zu more"), named - MOST_FILES_NAMED);
             }
             print("\n");
         }

@@ -9,13 +9,13 @@ static void show_frameworks(Value result) {
         const char *version = text_or(framework, "version", NULL);
         print("         %s%s%s", text_of(framework, "name"), version ? " " : "", version ? version : "");
         if (!flag_of(framework, "gpu")) {
-            print(", CPU only");
+            print(_(", CPU only"));
         }
         if (text_or(framework, "cuda", NULL)) {
-            print(", built for CUDA %s", text_of(framework, "cuda"));
+            print(_(", built for CUDA %s"), text_of(framework, "cuda"));
         }
         if (text_or(framework, "cudnn", NULL)) {
-            print(", cuDNN %s", text_of(framework, "cudnn"));
+            print(_(", cuDNN %s"), text_of(framework, "cudnn"));
         }
         print("\n");
     }
@@ -23,48 +23,49 @@ static void show_frameworks(Value result) {
 
 static void show_driver(Value result) {
     Value driver = cudnnctl_member(result, "driver");
-    print("Driver   %s",
-          phrase(text_is(driver, "state", "absent") ? "none found" : text_or(driver, "version", "version unknown")));
+    print(_("Driver   %s"),
+          text_is(driver, "state", "absent") ? _("none found") : text_or(driver, "version", _("version unknown")));
     EACH_ITEM (gpu, result, "gpus") {
-        print("; %s (compute capability %s)", text_of(gpu, "name"), text_of(gpu, "compute_capability"));
+        print(_("; %s (compute capability %s)"), text_of(gpu, "name"), text_of(gpu, "compute_capability"));
     }
     print("\n");
     if (text_or(driver, "cuda_ceiling", NULL)) {
-        print("         runs CUDA up to %s: the \"CUDA Version\" in nvidia-smi is this ceiling, not an installation\n",
-              text_of(driver, "cuda_ceiling"));
+        print(
+            _("         runs CUDA up to %s: the \"CUDA Version\" in nvidia-smi is this ceiling, not an installation\n"),
+            text_of(driver, "cuda_ceiling"));
     } else {
         print_to(STREAM_OUT, FAINT,
-                 "         (the \"CUDA Version\" in nvidia-smi is a driver's ceiling, not an installation)\n");
+                 _("         (the \"CUDA Version\" in nvidia-smi is a driver's ceiling, not an installation)\n"));
     }
 }
 
 static void show_installations(Value result, bool all) {
-    const char *heading = phrase("Toolkit ");
+    const char *heading = _("Toolkit ");
     if (!count_of(result, "toolkits")) {
-        print("%s none found\n", heading);
+        print(_("%s none found\n"), heading);
     }
     EACH_ITEM (toolkit, result, "toolkits") {
         print("%s %-9s %s\n", heading, text_of(toolkit, "version"), text_of(toolkit, "path"));
         heading = "        ";
     }
     if (all) {
-        print("         CUDA_PATH: %s; first nvcc on PATH: %s\n", text_or(result, "cuda_path", phrase("not set")),
-              text_or(result, "nvcc", phrase("none")));
+        print(_("         CUDA_PATH: %s; first nvcc on PATH: %s\n"), text_or(result, "cuda_path", _("not set")),
+              text_or(result, "nvcc", _("none")));
     }
     size_t shown = 0;
     if (!count_of(result, "copies")) {
-        print("cuDNN    none found\n");
+        print(_("cuDNN    none found\n"));
     }
     EACH_ITEM (copy, result, "copies") {
         if (!all && shown == MOST_COPIES_SHOWN) {
-            print("         and %zu more; -v shows them\n", count_of(result, "copies") - shown);
+            print(_("         and %zu more; -v shows them\n"), count_of(result, "copies") - shown);
             break;
         }
         print("%s %-9s %s", shown++ ? "        " : "cuDNN   ", text_of(copy, "version"), text_of(copy, "path"));
         print_to(STREAM_OUT, FAINT, " (%s%s%s%s)\n",
-                 phrase(text_is(copy, "owner", "unknown") ? "owner unknown" : text_of(copy, "owner")),
-                 text_or(copy, "cuda", NULL) ? phrase("; for CUDA ") : "", text_or(copy, "cuda", ""),
-                 flag_of(copy, "complete") ? "" : phrase("; not a whole set"));
+                 _(text_is(copy, "owner", "unknown") ? N_("owner unknown") : text_of(copy, "owner")),
+                 text_or(copy, "cuda", NULL) ? _("; for CUDA ") : "", text_or(copy, "cuda", ""),
+                 flag_of(copy, "complete") ? "" : _("; not a whole set"));
     }
 }
 
@@ -96,19 +97,19 @@ static void show_library(Value library, size_t others) {
     int padding = 28 - (int)strlen(text_of(library, "name")) - (others ? 9 + (others > 9) : 0);
     print("%s", text_of(library, "name"));
     if (others) {
-        print(" + %zu more", others);
+        print(_(" + %zu more"), others);
     }
     print("%*s ", padding > 0 ? padding : 0, "");
     if (path) {
         print("%-9s %.*s", text_or(library, "version", ""), others ? shared_length(path) : folder_length(path), path);
     }
     if (!loaded) {
-        print("%s%s", path ? ": " : "", phrase(text_of(library, "status")));
+        print("%s%s", path ? ": " : "", _(text_of(library, "status")));
     }
     if (path) {
         print_to(STREAM_OUT, FAINT, " (%s)\n", rule_text(text_of(library, "rule")));
     } else {
-        print_to(STREAM_OUT, FAINT, " (needed by %s)\n", phrase(text_of(library, "needed_by")));
+        print_to(STREAM_OUT, FAINT, _(" (needed by %s)\n"), C_("requester", text_of(library, "needed_by")));
     }
 }
 
@@ -128,7 +129,7 @@ static void show_libraries(Value result, bool all) {
             show_library(library, all ? 0 : count - 1);
         }
         EACH_ITEM (hidden, all ? library : NULL, "hidden") {
-            print_to(STREAM_OUT, FAINT, "       hides %s %s\n", text_or(hidden, "version", ""),
+            print_to(STREAM_OUT, FAINT, _("       hides %s %s\n"), text_or(hidden, "version", ""),
                      text_of(hidden, "path"));
         }
     }
@@ -154,6 +155,6 @@ void show_doctor(Value result, Style style) {
     print("\n");
     show_findings(result);
     if (!has_error(result) && !text_is(cudnnctl_member(result, "target"), "kind", "process")) {
-        print("The files and settings show no error. Nothing was run; `cudnnctl verify` really loads cuDNN.\n");
+        print(_("The files and settings show no error. Nothing was run; `cudnnctl verify` really loads cuDNN.\n"));
     }
 }

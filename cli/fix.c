@@ -12,8 +12,8 @@ void show_fix(Value result, Style style) {
     if (count_of(result, "repairs")) {
         show_ending(result);
     } else if (has_error(result)) {
-        print("Nothing changed: cudnnctl cannot take the step above for you.\n");
+        print(_("Nothing changed: cudnnctl cannot take the step above for you.\n"));
     } else {
-        print("There is nothing that cudnnctl can repair; nothing changed.\n");
+        print(_("There is nothing that cudnnctl can repair; nothing changed.\n"));
     }
 }

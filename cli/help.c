@@ -7,13 +7,13 @@
 
 enum { FLAG_WIDTH = 26 };
 
-static const char purpose[] = "gets NVIDIA cuDNN working, and can take every change back";
+static const char purpose[] = N_("gets NVIDIA cuDNN working, and can take every change back");
 static const char targets[] =
-    "A TARGET is a Python environment, a program, a library or a folder. With no command, doctor runs.";
+    N_("A TARGET is a Python environment, a program, a library or a folder. With no command, doctor runs.");
 
 static void show_flags(const Command *command) {
     print("cudnnctl %s%s%s: %s\n\n", command->name, *command->arguments ? " " : "", command->arguments,
-          phrase(command->summary));
+          _(command->summary));
     EACH_FLAG (flag, command) {
         char words[96];
         (void)snprintf(words, sizeof words, "%s %s", flag->name, flag->value ? flag->value : "");
@@ -22,7 +22,7 @@ static void show_flags(const Command *command) {
         if (strlen(words) > FLAG_WIDTH) {
             print("\n%*s", FLAG_WIDTH + 8, "");
         }
-        print(" %s\n", phrase(flag->help));
+        print(" %s\n", _(flag->help));
     }
 }
 
@@ -31,12 +31,12 @@ void show_help(const Command *command) {
         show_flags(command);
         return;
     }
-    print("cudnnctl %s %s.\n\n", cudnnctl_version(), phrase(purpose));
+    print("cudnnctl %s %s.\n\n", cudnnctl_version(), _(purpose));
     EACH_COMMAND (listed) {
-        print("  %-11s %-17s %s\n", listed->name, listed->arguments, phrase(listed->summary));
+        print("  %-11s %-17s %s\n", listed->name, listed->arguments, _(listed->summary));
     }
-    print("\n%s\n", phrase(targets));
-    print("`cudnnctl COMMAND --help` lists a command's flags.\n");
+    print("\n%s\n", _(targets));
+    print(_("`cudnnctl COMMAND --help` lists a command's flags.\n"));
 }
 
 // A plain hyphen would be typeset, and could then be neither searched for nor pasted.

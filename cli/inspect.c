@@ -2,19 +2,19 @@
 
 static void show_contents(Value package, bool each_file) {
     Value counts = cudnnctl_member(package, "counts");
-    print("cuDNN    %s for %s%s\n", text_of(package, "cudnn"), text_of(package, "platform"),
-          text_is(package, "cudnn_basis", "name") ? phrase(" (as its name says; the files tell only the major)") : "");
+    print(_("cuDNN    %s for %s%s\n"), text_of(package, "cudnn"), text_of(package, "platform"),
+          text_is(package, "cudnn_basis", "name") ? _(" (as its name says; the files tell only the major)") : "");
     if (text_or(package, "runs_on", NULL)) {
-        print("CUDA     built for %s%s\n", text_of(package, "runs_on"),
-              text_is(package, "cuda_basis", "name") ? phrase(" (as its name says; the files do not tell)") : "");
+        print(_("CUDA     built for %s%s\n"), text_of(package, "runs_on"),
+              text_is(package, "cuda_basis", "name") ? _(" (as its name says; the files do not tell)") : "");
     } else {
-        print("CUDA     unknown: neither the files nor the name tell\n");
+        print(_("CUDA     unknown: neither the files nor the name tell\n"));
     }
-    print("Files    %lld libraries, %lld headers, %lld import libraries; the libraries are in %s\n",
+    print(_("Files    %lld libraries, %lld headers, %lld import libraries; the libraries are in %s\n"),
           (long long)cudnnctl_number(cudnnctl_member(counts, "libraries")),
           (long long)cudnnctl_number(cudnnctl_member(counts, "headers")),
           (long long)cudnnctl_number(cudnnctl_member(counts, "import_libraries")),
-          text_is(package, "folder", "") ? phrase("the top folder") : text_of(package, "folder"));
+          text_is(package, "folder", "") ? _("the top folder") : text_of(package, "folder"));
     EACH_ITEM (file, each_file ? package : NULL, "files") {
         print("         %8s  %s\n", size_of(file, "size").text, text_of(file, "path"));
     }
@@ -22,26 +22,28 @@ static void show_contents(Value package, bool each_file) {
 
 static void show_computer(Value computer) {
     if (!flag_of(computer, "platform_fits")) {
-        print_to(STREAM_OUT, CAUTION, "Here     not for this computer, which is %s\n", text_of(computer, "platform"));
+        print_to(STREAM_OUT, CAUTION, _("Here     not for this computer, which is %s\n"),
+                 text_of(computer, "platform"));
         return;
     }
-    const char *driver = flag_of(computer, "driver_fits") ? "the driver is new enough" : "the driver is too old for it";
-    print("Here     the right system; %s\n",
-          phrase(cudnnctl_member(computer, "driver_fits") ? driver : "no driver to check it against"));
+    const char *driver =
+        flag_of(computer, "driver_fits") ? _("the driver is new enough") : _("the driver is too old for it");
+    print(_("Here     the right system; %s\n"),
+          cudnnctl_member(computer, "driver_fits") ? driver : _("no driver to check it against"));
     EACH_ITEM (toolkit, computer, "toolkits") {
-        const char *fit = text_is(toolkit, "fit", "tested") ? "fits" : "should work";
+        const char *fit = text_is(toolkit, "fit", "tested") ? _("fits") : _("should work");
         if (text_is(toolkit, "fit", "no")) {
-            fit = "does not fit";
+            fit = _("does not fit");
         }
         if (text_is(toolkit, "fit", "unknown")) {
-            fit = "cannot tell";
+            fit = _("cannot tell");
         }
-        print("         CUDA %s at %s: %s\n", text_of(toolkit, "version"), text_of(toolkit, "path"), phrase(fit));
+        print(_("         CUDA %s at %s: %s\n"), text_of(toolkit, "version"), text_of(toolkit, "path"), fit);
     }
 }
 
 void show_inspect(Value result, Style style) {
-    print("Source   %s (%s", text_of(result, "path"), text_of(result, "format"));
+    print(_("Source   %s (%s"), text_of(result, "path"), text_of(result, "format"));
     if (cudnnctl_member(result, "size")) {
         print(", %s", size_of(result, "size").text);
     }
@@ -55,15 +57,15 @@ void show_inspect(Value result, Style style) {
     if (text_or(result, "sha256", NULL)) {
         print("SHA-256  %s\n", text_of(result, "sha256"));
     }
-    print_to(STREAM_OUT, text_is(result, "verdict", "nvidia") ? GOOD : CAUTION, "Origin   %s\n",
+    print_to(STREAM_OUT, text_is(result, "verdict", "nvidia") ? GOOD : CAUTION, _("Origin   %s\n"),
              text_of(result, "verdict_text"));
-    const char *heading = phrase("Name    ");
+    const char *heading = _("Name    ");
     EACH_ITEM (field, result, "name_fields") {
         print("%s %-14s %s\n", heading, text_of(field, "text"), text_of(field, "meaning"));
         heading = "        ";
     }
     show_computer(cudnnctl_member(result, "this_computer"));
     EACH_ITEM (sentence, result, "disagreements") {
-        print_to(STREAM_OUT, CAUTION, "warning: %s\n", cudnnctl_text(sentence));
+        print_to(STREAM_OUT, CAUTION, _("warning: %s\n"), cudnnctl_text(sentence));
     }
 }

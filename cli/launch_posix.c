@@ -13,7 +13,8 @@ int launch_command(Value result, int argc, char **argv) {
         (void)(value ? setenv(text_of(variable, "name"), value, 1) : unsetenv(text_of(variable, "name")));
     }
     execvp(text_of(result, "program"), argv + argc - count_of(result, "command"));
-    print_to(STREAM_ERROR, PLAIN, "error: cannot start \"%s\": %s\n hint: check that it is a program for this system\n",
+    print_to(STREAM_ERROR, PLAIN,
+             _("error: cannot start \"%s\": %s\n hint: check that it is a program for this system\n"),
              text_of(result, "program"), strerror(errno));
     return CANNOT_RUN;
 }

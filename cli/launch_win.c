@@ -47,7 +47,7 @@ int launch_command(Value result, int argc, char **argv) {
     if (!CreateProcessW(NULL, line, NULL, NULL, TRUE, 0, NULL, NULL, &startup, &child)) {
         print_to(
             STREAM_ERROR, PLAIN,
-            "error: cannot start \"%s\" (Windows error %lu)\n hint: `cudnnctl doctor PROGRAM` looks for the cause\n",
+            _("error: cannot start \"%s\" (Windows error %lu)\n hint: `cudnnctl doctor PROGRAM` looks for the cause\n"),
             text_of(result, "program"), GetLastError());
         return CANNOT_RUN;
     }

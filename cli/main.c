@@ -24,11 +24,11 @@ static void show_result(const Invocation *call, const cudnnctl_result *result) {
     bool output_is_data =
         !show || call->style.csv || cudnnctl_member(value, "variables") || cudnnctl_member(value, "runtime_folders");
     EACH_ITEM (note, value, "notes") {
-        print_to(output_is_data || error ? STREAM_ERROR : STREAM_OUT, PLAIN, "note: %s\n", cudnnctl_text(note));
+        print_to(output_is_data || error ? STREAM_ERROR : STREAM_OUT, PLAIN, _("note: %s\n"), cudnnctl_text(note));
     }
     if (error) {
-        print_to(STREAM_ERROR, BAD, "error: ");
-        print_to(STREAM_ERROR, PLAIN, "%s\n hint: %s\n", text_of(error, "message"), text_of(error, "hint"));
+        print_to(STREAM_ERROR, BAD, _("error: "));
+        print_to(STREAM_ERROR, PLAIN, _("%s\n hint: %s\n"), text_of(error, "message"), text_of(error, "hint"));
     }
 }
 
@@ -72,7 +72,7 @@ static int carry_out(Invocation *call, cudnnctl_request *request, int argc, char
         if (write_completions(call->argument, call->style.json)) {
             return CUDNNCTL_FINE;
         }
-        call->problem = "name one of %s";
+        call->problem = N_("name one of %s");
         call->bad_word = COMPLETION_KINDS;
     }
     cudnnctl_result *result = call->problem ? usage_failure(call) : operate(call, request);

@@ -5,14 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const cudnnctl_request *speaker;
-
-void speak_as(const cudnnctl_request *request) {
-    speaker = request;
-}
-
-const char *phrase(const char *english) {
-    return cudnnctl_phrase(speaker, english);
+void print_into(char *buffer, size_t size, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)cudnnctl_format(buffer, size, format, arguments);
+    va_end(arguments);
 }
 
 static bool wants_colour(Stream stream) {
@@ -41,15 +38,15 @@ static void defuse(char *text) {
 }
 
 _Noreturn void exit_out_of_memory(bool as_json) {
-    const char *message = phrase("out of memory");
-    const char *hint = phrase("close other programs, then run the command again");
+    const char *message = _("out of memory");
+    const char *hint = _("close other programs, then run the command again");
     char text[512];
     if (as_json) {
         (void)snprintf(text, sizeof text,
                        "{\"schema\":1,\"error\":{\"code\":\"out-of-memory\",\"message\":\"%s\",\"hint\":\"%s\"}}\n",
                        message, hint);
     } else {
-        (void)snprintf(text, sizeof text, phrase("error: %s\n hint: %s\n"), message, hint);
+        print_into(text, sizeof text, _("error: %s\n hint: %s\n"), message, hint);
     }
     console_write(as_json ? STREAM_OUT : STREAM_ERROR, text, strlen(text));
     exit(CUDNNCTL_PROBLEM);
@@ -58,10 +55,9 @@ _Noreturn void exit_out_of_memory(bool as_json) {
 void print_to(Stream stream, Tone tone, const char *format, ...) {
     static const char *const colours[] = {
         [GOOD] = "\033[32m", [BAD] = "\033[31m", [CAUTION] = "\033[33m", [FAINT] = "\033[90m"};
-    const char *wording = phrase(format);
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, wording, arguments);
+    int length = cudnnctl_format(NULL, 0, format, arguments);
     va_end(arguments);
     if (length <= 0) {
         return;
@@ -71,7 +67,7 @@ void print_to(Stream stream, Tone tone, const char *format, ...) {
         exit_out_of_memory(false);
     }
     va_start(arguments, format);
-    (void)vsnprintf(text, (size_t)length + 1, wording, arguments);
+    (void)cudnnctl_format(text, (size_t)length + 1, format, arguments);
     va_end(arguments);
     defuse(text);
     bool coloured = tone != PLAIN && wants_colour(stream);
@@ -98,7 +94,7 @@ const char *text_or(Value object, const char *key, const char *fallback) {
 }
 
 const char *text_of(Value object, const char *key) {
-    return text_or(object, key, phrase("unknown"));
+    return text_or(object, key, _("unknown"));
 }
 
 bool text_is(Value object, const char *key, const char *expected) {

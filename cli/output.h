@@ -4,6 +4,7 @@
 
 #include "console.h"
 #include "cudnnctl.h"
+#include "translation.h"
 
 #if defined(__clang__)
 #define FORMATS(at) __attribute__((format(printf, at, (at) + 1)))
@@ -22,11 +23,9 @@ typedef enum { PLAIN, GOOD, BAD, CAUTION, FAINT } Tone;
          item = item_after(item##_array, item))
 // NOLINTEND(bugprone-macro-parentheses)
 
-// From now on, text is in that request's language; English for NULL.
-void speak_as(const cudnnctl_request *request);
-const char *phrase(const char *english);
-
-// The format is translated. Control characters from files never reach the terminal.
+// snprintf for a translated format.
+void print_into(char *buffer, size_t size, const char *format, ...) FORMATS(3);
+// Control characters from files never reach the terminal.
 void print_to(Stream stream, Tone tone, const char *format, ...) FORMATS(3);
 #define print(...) print_to(STREAM_OUT, PLAIN, __VA_ARGS__)
 // Says so without allocating, and ends the program.

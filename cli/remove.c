@@ -7,9 +7,9 @@ void show_remove(Value result, Style style) {
     if (flag_of(result, "dry_run")) {
         show_ending(result);
     } else if (cudnnctl_member(result, "freed")) {
-        print("Freed %s of downloads.\n", size_of(result, "freed").text);
+        print(_("Freed %s of downloads.\n"), size_of(result, "freed").text);
     } else {
-        print("Removed %s from the store, as change %s.\n", text_of(cudnnctl_member(result, "release"), "label"),
+        print(_("Removed %s from the store, as change %s.\n"), text_of(cudnnctl_member(result, "release"), "label"),
               text_of(result, "change"));
     }
 }
@@ -19,7 +19,7 @@ void show_unuse(Value result, Style style) {
     if (flag_of(result, "dry_run") || text_or(result, "change", NULL)) {
         show_ending(result);
     } else {
-        print("There was nothing to take out; nothing changed.\n");
+        print(_("There was nothing to take out; nothing changed.\n"));
     }
 }
 
@@ -29,11 +29,11 @@ void show_clean(Value result, Style style) {
         print("  %s\n", text_of(item, "label"));
     }
     if (!count_of(result, "items")) {
-        print("There is nothing to free.\n");
+        print(_("There is nothing to free.\n"));
     } else if (flag_of(result, "dry_run")) {
-        print("Deleting these would free %s.\n", size_of(result, "freed").text);
+        print(_("Deleting these would free %s.\n"), size_of(result, "freed").text);
         show_ending(result);
     } else {
-        print("Deleted these, which freed %s.\n", size_of(result, "freed").text);
+        print(_("Deleted these, which freed %s.\n"), size_of(result, "freed").text);
     }
 }

@@ -8,10 +8,10 @@ void show_env(Value result, Style style) {
     write_verbatim(text_of(result, "script"));
     if (console_is_terminal(STREAM_OUT)) {
         print_to(STREAM_ERROR, FAINT,
-                 "\nThis only printed the commands. To run them, or with --off to go back:\n"
-                 "  bash, zsh    eval \"$(cudnnctl env)\"\n  fish         cudnnctl env --shell fish | source\n"
-                 "  PowerShell   cudnnctl env --shell powershell | Invoke-Expression\n"
-                 "  cmd          cudnnctl env --shell cmd > \"%%TEMP%%\\env.cmd\" && call \"%%TEMP%%\\env.cmd\"\n");
+                 _("\nThis only printed the commands. To run them, or with --off to go back:\n"
+                   "  bash, zsh    eval \"$(cudnnctl env)\"\n  fish         cudnnctl env --shell fish | source\n"
+                   "  PowerShell   cudnnctl env --shell powershell | Invoke-Expression\n"
+                   "  cmd          cudnnctl env --shell cmd > \"%%TEMP%%\\env.cmd\" && call \"%%TEMP%%\\env.cmd\"\n"));
     }
 }
 

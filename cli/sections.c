@@ -6,21 +6,21 @@
 void show_target(Value result) {
     Value target = cudnnctl_member(result, "target");
     const char *path = text_or(target, "path", NULL);
-    print(path ? "Target   %s at %s" : "Target   %s%s", text_of(target, "label"), path ? path : "");
+    print(path ? _("Target   %s at %s") : _("Target   %s%s"), text_of(target, "label"), path ? path : "");
     print_to(STREAM_OUT, FAINT, " (%s)\n", text_of(target, "reason"));
 }
 
 const char *rule_text(const char *rule) {
-    static const char *const formats[] = {"full path, by %s", "RPATH of %s", "RUNPATH of %s"};
+    static const char *const formats[] = {N_("full path, by %s"), N_("RPATH of %s"), N_("RUNPATH of %s")};
     static char text[512];
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
         size_t length = strcspn(formats[i], "%");
         if (strncmp(rule, formats[i], length) == 0) {
-            (void)snprintf(text, sizeof text, phrase(formats[i]), phrase(rule + length));
+            print_into(text, sizeof text, _(formats[i]), C_("requester", rule + length));
             return text;
         }
     }
-    return phrase(rule);
+    return _(rule);
 }
 
 static bool same_group(Value a, Value b) {
@@ -40,10 +40,10 @@ void show_steps(Stream stream, Value holder, bool each_file) {
             }
         }
         if (each_file || count <= 2) {
-            print_to(stream, PLAIN, "  %-8s %s\n", phrase(text_of(step, "action")), path);
+            print_to(stream, PLAIN, "  %-8s %s\n", _(text_of(step, "action")), path);
         } else if (step == first) {
-            print_to(stream, PLAIN, "  %-8s %zu files in %.*s\n", phrase(text_of(step, "action")), count,
-                     folder_length(path), path);
+            print_to(stream, PLAIN, P_("  %-8s %zu file in %.*s\n", "  %-8s %zu files in %.*s\n", count),
+                     _(text_of(step, "action")), count, folder_length(path), path);
         }
     }
 }
@@ -60,19 +60,18 @@ void show_findings(Value result) {
     EACH_ITEM (finding, result, "findings") {
         Tone tone = text_is(finding, "severity", "error") ? BAD : CAUTION;
         print_to(STREAM_OUT, text_is(finding, "severity", "note") ? PLAIN : tone,
-                 "%s: ", phrase(text_of(finding, "severity")));
+                 "%s: ", _(text_of(finding, "severity")));
         print("%s", text_of(finding, "message"));
         print_to(STREAM_OUT, FAINT, " [%s]\n", text_of(finding, "code"));
-        if (!text_is(finding, "fix", phrase("nothing to do"))) {
-            print("  fix: %s\n", text_of(finding, "fix"));
+        if (!text_is(finding, "fix", _("nothing to do"))) {
+            print(_("  fix: %s\n"), text_of(finding, "fix"));
         }
     }
 }
 
 static void show_loaded(Value holder) {
     EACH_ITEM (file, holder, "loaded") {
-        print("       %s%s\n", text_of(file, "path"),
-              flag_of(file, "as_predicted") ? "" : phrase(" (not as predicted)"));
+        print("       %s%s\n", text_of(file, "path"), flag_of(file, "as_predicted") ? "" : _(" (not as predicted)"));
     }
 }
 
@@ -85,8 +84,7 @@ void show_layers(Value result, bool each_file) {
     EACH_ITEM (layer, result, "layers") {
         Tone tone = text_is(layer, "status", "failed") ? BAD : CAUTION;
         print_mark(text_is(layer, "status", "passed") ? GOOD : tone);
-        print("%-*s %s: %s\n", width, text_of(layer, "name"), phrase(text_of(layer, "status")),
-              text_of(layer, "message"));
+        print("%-*s %s: %s\n", width, text_of(layer, "name"), _(text_of(layer, "status")), text_of(layer, "message"));
         if (each_file && text_is(layer, "name", "load")) {
             show_loaded(result);
         }

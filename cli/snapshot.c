@@ -3,6 +3,6 @@
 void show_snapshot(Value result, Style style) {
     (void)style;
     show_target(result);
-    print("Wrote %s, with user and computer names replaced. It replays with: cudnnctl doctor --from FILE\n",
+    print(_("Wrote %s, with user and computer names replaced. It replays with: cudnnctl doctor --from FILE\n"),
           text_of(result, "path"));
 }

@@ -5,7 +5,7 @@ void show_undo(Value result, Style style) {
     if (!text_or(result, "change", NULL)) {
         return;
     }
-    print(dry_run ? "Would undo change %s: %s\n" : "Undid change %s: %s\n", text_of(result, "change"),
+    print(dry_run ? _("Would undo change %s: %s\n") : _("Undid change %s: %s\n"), text_of(result, "change"),
           text_of(result, "summary"));
     show_steps(STREAM_OUT, result, style.verbose || dry_run);
 }

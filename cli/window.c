@@ -20,10 +20,10 @@ bool run_in_own_window(int argc, char **argv, int (*run)(int argc, char **argv),
     cudnnctl_set_language(language, "auto");
     speak_as(language);
     if (!command) {
-        print("\nTo check one environment or program, drop its folder on cudnnctl.exe. To install a cuDNN archive, "
-              "drop that.\n");
+        print(_("\nTo check one environment or program, drop its folder on cudnnctl.exe. To install a cuDNN archive, "
+                "drop that.\n"));
     }
-    print_to(STREAM_ERROR, PLAIN, "\nPress Enter to close this window.");
+    print_to(STREAM_ERROR, PLAIN, _("\nPress Enter to close this window."));
     char line[64];
     console_read_line(line, sizeof line);
     speak_as(NULL);

@@ -6,6 +6,7 @@
 #ifndef CUDNNCTL_H
 #define CUDNNCTL_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -55,6 +56,11 @@ int cudnnctl_set_own_target(cudnnctl_request *request);
 int cudnnctl_set_language(cudnnctl_request *request, const char *name);
 // One of the program's fixed texts in that language, or else `english` itself. Lives until the language is set again.
 const char *cudnnctl_phrase(const cudnnctl_request *request, const char *english);
+// The same as gettext's pgettext and ngettext. `context` may be NULL.
+const char *cudnnctl_translate(const cudnnctl_request *request, const char *context, const char *english);
+const char *cudnnctl_translate_plural(const cudnnctl_request *request, const char *one, const char *many, size_t count);
+// vsnprintf for such texts, which may number their arguments ("%2$s"). MinGW's own cannot do that.
+int cudnnctl_format(char *buffer, size_t size, const char *format, va_list arguments);
 
 // Both are called on the operation's own thread, and may be NULL.
 typedef void (*cudnnctl_progress)(void *user, const char *activity, uint64_t done, uint64_t total);

@@ -2,7 +2,7 @@
 
 import re
 
-import phrases
+import translations
 
 OPENINGS = {
     "findings.md": """# Finding codes
@@ -20,17 +20,17 @@ LABELS = {"findings.md": ["Symptom", "Cause", "Fix"], "findings.zh.md": ["现象
 
 
 def page(name: str) -> str:
-    words = phrases.chinese() if ".zh." in name else {}
+    words = translations.read(translations.CHINESE) if ".zh." in name else {}
     text = OPENINGS[name]
-    for row in sorted(phrases.rows("causes.tsv"), key=lambda row: row["code"]):
+    for row in sorted(translations.rows("causes.tsv"), key=lambda row: row["code"]):
         text += f"\n## {row['code']}\n\n"
         for label, column in zip(LABELS[name], ["symptom", "message", "fix"], strict=True):
-            sentence = words.get(row[column], "=")
-            sentence = row[column] if sentence == "=" else sentence
+            entry = words.get((row[column], ""))
+            sentence = entry.forms[0] if entry else row[column]
             text += f"- **{label}:** " + re.sub(r"(\*|__|\\)", r"\\\1", sentence) + "\n"
     return text
 
 
 if __name__ == "__main__":
     for name in OPENINGS:
-        (phrases.ROOT / "docs" / name).write_text(page(name), encoding="utf-8")
+        (translations.ROOT / "docs" / name).write_text(page(name), encoding="utf-8")

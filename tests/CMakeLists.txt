@@ -14,7 +14,7 @@ if(NOT WIN32)
   test_program(cpu_reference programs/cpu_reference.c)
   file(GLOB units CONFIGURE_DEPENDS unit/*.c)
   test_program(unit ${units})
-  target_link_libraries(unit PRIVATE cmocka)
+  target_link_libraries(unit PRIVATE cmocka test_catalogues)
 endif()
 
 if(CUDNNCTL_FUZZER)
@@ -40,6 +40,9 @@ list(TRANSFORM calls PREPEND -Wl,--wrap=)
 test_program(cudnnctl-faults faults/faults.c faults/memory.c faults/calls_${system}.c)
 target_link_libraries(cudnnctl-faults PRIVATE commands)
 target_link_options(cudnnctl-faults PRIVATE ${calls} -Wl,--wrap=os_writers -Wl,--wrap=os_sleep)
+
+add_subdirectory(languages)
+target_link_libraries(cudnnctl-faults PRIVATE test_catalogues)
 
 if(NOT WIN32)
   test_program(floor ../bench/floor.c)

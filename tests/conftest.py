@@ -16,6 +16,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
+    parser.addoption("--pseudo", action="store_true", help="run the program in a language that scrambles every text")
     parser.addoption("--real", action="store_true", help="also the tests that move gigabytes, and 1,000 loader layouts")
     parser.addoption("--fuzz-seconds", type=int, help="fuzz each parser for that long, and keep its corpus")
     parser.addoption("--every-fault", action="store_true", help="sweep every fault point, not a seeded sample")
@@ -24,8 +25,14 @@ def pytest_addoption(parser):
     parser.addoption("--walk-replay", metavar="STEPS", help="take the steps that a failed walk printed")
 
 
+def pytest_configure(config):
+    hosts.Host.scrambles = config.getoption("--pseudo")
+
+
 def pytest_collection_modifyitems(config, items):
     for item in items:
+        if item.get_closest_marker("wording") and config.getoption("--pseudo"):
+            item.add_marker(pytest.mark.skip(reason="judges the wording itself, so it is set aside with --pseudo"))
         if "heavy" in item.keywords and not config.getoption("--real"):
             item.add_marker(pytest.mark.skip(reason="moves gigabytes of real files; run ./dev test --real"))
 

@@ -61,8 +61,8 @@ static bool check_library(Context *ctx, const char *archive, const PackageFile *
         os_unmap(bytes);
     }
     return (binary.state == BINARY_WHOLE && platform_equal(binary.platform, platform)) ||
-           fail(ctx, "bad-library-file", "try another source, with --source",
-                "%s in \"%s\" is not a whole library for %s", path_name(file->relative), path_name(archive),
+           fail(ctx, "bad-library-file", _("try another source, with --source"),
+                _("%s in \"%s\" is not a whole library for %s"), path_name(file->relative), path_name(archive),
                 platform_label(platform));
 }
 

@@ -22,17 +22,17 @@ const char *entry_name(Context *ctx, const char *bytes) {
 }
 
 bool fail_too_large(Context *ctx, const char *archive, const char *limit) {
-    return fail(ctx, "archive-too-large", "give cudnnctl an archive or folder that holds only cuDNN",
-                "\"%s\" holds more than %s", archive, limit);
+    return fail(ctx, "archive-too-large", _("give cudnnctl an archive or folder that holds only cuDNN"),
+                _("\"%s\" holds more than %s"), archive, limit);
 }
 
 bool fail_unsafe(Context *ctx, const char *archive, const char *fault) {
-    return fail(ctx, "archive-unsafe", "do not use this file; download the archive from NVIDIA", "\"%s\" is unsafe: %s",
-                archive, fault);
+    return fail(ctx, "archive-unsafe", _("do not use this file; download the archive from NVIDIA"),
+                _("\"%s\" is unsafe: %s"), archive, fault);
 }
 
 bool fail_corrupt(Context *ctx, const char *archive, const char *fault) {
-    return fail(ctx, "archive-corrupt", "download the archive again", "\"%s\" is corrupt (%s)", archive, fault);
+    return fail(ctx, "archive-corrupt", _("download the archive again"), _("\"%s\" is corrupt (%s)"), archive, fault);
 }
 
 // How many folders down `path` ends, when followed from `depth`. Negative once it has left the archive.
@@ -54,13 +54,13 @@ static long depth_after(const char *path, long depth, bool may_climb) {
 // Names never become paths on disk. An archive that tries to escape is refused all the same: it is not NVIDIA's.
 bool entry_check(Context *ctx, const char *archive, const Entry *entry, size_t count) {
     if (count > MOST_ENTRIES) {
-        return fail_too_large(ctx, archive, str_format(ctx, "%d entries", MOST_ENTRIES));
+        return fail_too_large(ctx, archive, str_format(ctx, _("%d entries"), MOST_ENTRIES));
     }
     if (strlen(entry->path) > LONGEST_ENTRY_NAME) {
-        return fail_too_large(ctx, archive, str_format(ctx, "%d bytes in one name", LONGEST_ENTRY_NAME));
+        return fail_too_large(ctx, archive, str_format(ctx, _("%d bytes in one name"), LONGEST_ENTRY_NAME));
     }
     long depth = depth_after(entry->path, 0, false);
     return (depth >= 0 &&
             (!entry->link || depth_after(entry->link, entry->is_hard_link || !depth ? 0 : depth - 1, true) >= 0)) ||
-           fail_unsafe(ctx, archive, str_format(ctx, "the entry \"%s\" would escape its folder", entry->path));
+           fail_unsafe(ctx, archive, str_format(ctx, _("the entry \"%s\" would escape its folder"), entry->path));
 }

@@ -7,13 +7,13 @@ static const struct {
     Platform platform;
     const char *meaning;
 } words[] = {
-    {"windows|windows#|windows##|win|win##", {SYSTEM_WINDOWS, ARCH_UNKNOWN}, "for Windows"},
-    {"linux|manylinux*", {SYSTEM_LINUX, ARCH_UNKNOWN}, "for Linux and WSL2"},
-    {"x64|x86_64|x86-64|amd64", {SYSTEM_UNKNOWN, ARCH_X86_64}, "for 64-bit Intel and AMD processors"},
-    {"arm64|aarch64*|sbsa", {SYSTEM_UNKNOWN, ARCH_ARM64}, "for 64-bit ARM processors"},
-    {"ppc64le", {SYSTEM_UNKNOWN, ARCH_PPC64LE}, "for POWER processors"},
-    {"archive", {SYSTEM_UNKNOWN, ARCH_UNKNOWN}, "plain files, not an installer"},
-    {"py3", {SYSTEM_UNKNOWN, ARCH_UNKNOWN}, "a wheel, made for pip"},
+    {"windows|windows#|windows##|win|win##", {SYSTEM_WINDOWS, ARCH_UNKNOWN}, N_("for Windows")},
+    {"linux|manylinux*", {SYSTEM_LINUX, ARCH_UNKNOWN}, N_("for Linux and WSL2")},
+    {"x64|x86_64|x86-64|amd64", {SYSTEM_UNKNOWN, ARCH_X86_64}, N_("for 64-bit Intel and AMD processors")},
+    {"arm64|aarch64*|sbsa", {SYSTEM_UNKNOWN, ARCH_ARM64}, N_("for 64-bit ARM processors")},
+    {"ppc64le", {SYSTEM_UNKNOWN, ARCH_PPC64LE}, N_("for POWER processors")},
+    {"archive", {SYSTEM_UNKNOWN, ARCH_UNKNOWN}, N_("plain files, not an installer")},
+    {"py3", {SYSTEM_UNKNOWN, ARCH_UNKNOWN}, N_("a wheel, made for pip")},
 };
 
 static const char *read_word(Context *ctx, const char *word, const char *rest, NameClaims *claims) {
@@ -27,7 +27,7 @@ static const char *read_word(Context *ctx, const char *word, const char *rest, N
         if (words[i].platform.arch) {
             claims->platform.arch = words[i].platform.arch;
         }
-        return words[i].meaning;
+        return _(words[i].meaning);
     }
     Version version = version_find(word);
     bool bare = str_match(word, "#*.#*");
@@ -41,7 +41,8 @@ static const char *read_word(Context *ctx, const char *word, const char *rest, N
         (str_match(word, "cuda#*|cu##|cu###") || (bare && (version.part[0] >= 10 || str_match(rest, "*v#.#*"))))) {
         int number = version.part[0];
         claims->cuda = number >= 100 ? (Version){2, {number / 10, number % 10}} : version_cut(version, 2);
-        return str_format(ctx, "built for CUDA %s; this is not cuDNN's own version", version_text(ctx, claims->cuda));
+        return str_format(ctx, _("built for CUDA %s; this is not cuDNN's own version"),
+                          version_text(ctx, claims->cuda));
     }
     return NULL;
 }

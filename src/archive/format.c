@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-#define DOWNLOAD_AGAIN "download the archive again"
-#define UNPACK_YOURSELF "unpack it with the program that made it, then give cudnnctl the folder"
+#define DOWNLOAD_AGAIN _("download the archive again")
+#define UNPACK_YOURSELF _("unpack it with the program that made it, then give cudnnctl the folder")
 
 enum { HEAD_SIZE = 1024, MOST_VOLUMES = 999 };
 
@@ -33,22 +33,26 @@ const char *format_name(Format format) {
 
 static bool fail_unrecognised(Context *ctx, const char *path, Bytes head) {
     if (!head.size) {
-        return fail(ctx, "archive-truncated", DOWNLOAD_AGAIN, "\"%s\" is empty", path);
+        return fail(ctx, "archive-truncated", DOWNLOAD_AGAIN, _("\"%s\" is empty"), path);
     }
     if (str_match(str_trim(ctx, decode_text(ctx, head)), "<*html*|<?xml*|<head*|<body*|<script*|<meta*")) {
-        return fail(ctx, "not-an-archive", "log in on the download page in a browser, and save the file from there",
-                    "\"%s\" is an HTML web page, not an archive: the download was probably sent to a login page", path);
+        return fail(ctx, "not-an-archive", _("log in on the download page in a browser, and save the file from there"),
+                    _("\"%s\" is an HTML web page, not an archive: the download was probably sent to a login page"),
+                    path);
     }
     if (bytes_start_with(head, "MZ", 2) || bytes_start_with(head, "\177ELF", 4)) {
-        return fail(ctx, "not-an-archive", "give cudnnctl the .zip or .tar.xz, or the folder that holds all of cuDNN",
-                    "\"%s\" is a program or a single library, not an archive", path);
+        return fail(ctx, "not-an-archive",
+                    _("give cudnnctl the .zip or .tar.xz, or the folder that holds all of cuDNN"),
+                    _("\"%s\" is a program or a single library, not an archive"), path);
     }
     if (bytes_start_with(head, "!<arch>", 7) || bytes_start_with(head, "\xED\xAB\xEE\xDB", 4)) {
-        return fail(ctx, "not-an-archive", "install it with the package manager, or download the .tar.xz instead",
-                    "\"%s\" is a deb or rpm package, not an archive", path);
+        return fail(ctx, "not-an-archive", _("install it with the package manager, or download the .tar.xz instead"),
+                    _("\"%s\" is a deb or rpm package, not an archive"), path);
     }
-    return fail(ctx, "not-an-archive", DOWNLOAD_AGAIN ", or " UNPACK_YOURSELF,
-                "\"%s\" is not a zip, RAR, 7z, tar.gz or tar.xz archive", path);
+    return fail(
+        ctx, "not-an-archive",
+        _("download the archive again, or unpack it with the program that made it, then give cudnnctl the folder"),
+        _("\"%s\" is not a zip, RAR, 7z, tar.gz or tar.xz archive"), path);
 }
 
 // The name of volume `number`, counted from 1, or NULL when `name` is not that of a volume.
@@ -74,8 +78,9 @@ static const char *volume_name(Context *ctx, const char *name, int number) {
 }
 
 static bool fail_missing_volume(Context *ctx, const char *path, const char *volume) {
-    return fail(ctx, "archive-missing-volume", "put all the volumes in one folder, under their original names",
-                "\"%s\" is one volume of a split archive, and %s is missing", path, str_or(volume, "another volume"));
+    return fail(ctx, "archive-missing-volume", _("put all the volumes in one folder, under their original names"),
+                _("\"%s\" is one volume of a split archive, and %s is missing"), path,
+                str_or(volume, _("another volume")));
 }
 
 static bool find_volumes(Context *ctx, Source *source) {
@@ -97,7 +102,7 @@ static bool examine_rar(Context *ctx, const Source *source, List volumes, bool c
     EACH (const char, volume, volumes) {
         Bytes file;
         if (!os_map(ctx, volume, &file)) {
-            return fail_system(ctx, "read", volume);
+            return fail_system(ctx, N_("read"), volume);
         }
         rar_examine(file, source->format, check_data, facts);
         os_unmap(file);
@@ -114,20 +119,20 @@ static bool open_rar(Context *ctx, Source *source) {
     }
     source->unpacked_size = facts.unpacked_size;
     if (facts.encrypted) {
-        return fail(ctx, "archive-encrypted", UNPACK_YOURSELF, "\"%s\" is protected by a password", path);
+        return fail(ctx, "archive-encrypted", UNPACK_YOURSELF, _("\"%s\" is protected by a password"), path);
     }
     if (facts.truncated) {
         return fail(ctx, "archive-truncated", DOWNLOAD_AGAIN,
-                    "\"%s\" is incomplete: it is truncated, or corrupt at its end", path);
+                    _("\"%s\" is incomplete: it is truncated, or corrupt at its end"), path);
     }
     if (facts.split && facts.continues) {
         return fail_missing_volume(ctx, path, volume_name(ctx, path_name(path), (int)source->volumes.count + 1));
     }
     if (facts.corrupt) {
-        return fail_corrupt(ctx, path, "an entry's CRC is wrong");
+        return fail_corrupt(ctx, path, _("an entry's CRC is wrong"));
     }
     return !facts.solid || fail(ctx, "archive-unsupported", UNPACK_YOURSELF,
-                                "\"%s\" is a solid RAR 4 archive, which cudnnctl cannot read", path);
+                                _("\"%s\" is a solid RAR 4 archive, which cudnnctl cannot read"), path);
 }
 
 static bool open_zip(Context *ctx, Source *source) {
@@ -136,7 +141,7 @@ static bool open_zip(Context *ctx, Source *source) {
     ZipKind kind = os_map(ctx, source->path, &file) ? zip_read_directory(ctx, file, &entries) : ZIP_UNUSUAL;
     os_unmap(file);
     if (kind == ZIP_OVERLAPPING) {
-        return fail_unsafe(ctx, source->path, "its entries overlap, as a zip bomb's do");
+        return fail_unsafe(ctx, source->path, _("its entries overlap, as a zip bomb's do"));
     }
     EACH (const ZipEntry, zip, kind == ZIP_PLAIN ? entries : (List){0}) {
         if (!entry_check(ctx, source->path, &zip->entry, entries.count)) {
@@ -154,7 +159,7 @@ static bool recognise(Context *ctx, Source *source) {
         return false;
     }
     if (!read_head(ctx, first, HEAD_SIZE, &head)) {
-        return fail_because(ctx, CAUSE_OTHER, "read", first, "it is not a regular file");
+        return fail_because(ctx, CAUSE_OTHER, N_("read"), first, _("it is not a regular file"));
     }
     for (Format format = FORMAT_ZIP; format <= FORMAT_TAR && source->format == FORMAT_FOLDER; format++) {
         if (bytes_start_with(bytes_from(head, formats[format].offset), formats[format].magic, formats[format].length)) {
@@ -164,8 +169,10 @@ static bool recognise(Context *ctx, Source *source) {
     const char *first_span = str_format(ctx, "%.*s.z01", (int)strlen(first) - 4, first);
     if (bytes_start_with(head, "PK\x07\x08", 4) ||
         (source->format == FORMAT_FOLDER && os_stat(ctx, first_span).kind == FILE_REGULAR)) {
-        return fail(ctx, "archive-missing-volume", "with all its volumes in one folder, " UNPACK_YOURSELF,
-                    "\"%s\" is one volume of a spanned zip, which cudnnctl cannot join", source->path);
+        return fail(ctx, "archive-missing-volume",
+                    _("with all its volumes in one folder, unpack it with the program that made it, then give cudnnctl "
+                      "the folder"),
+                    _("\"%s\" is one volume of a spanned zip, which cudnnctl cannot join"), source->path);
     }
     if (source->format == FORMAT_FOLDER) {
         return fail_unrecognised(ctx, source->path, head);
@@ -183,10 +190,10 @@ bool source_open(Context *ctx, const char *path, Source *source) {
         return true;
     }
     if (kind == FILE_ABSENT) {
-        return fail_because(ctx, CAUSE_NOT_FOUND, "open", path, "there is no such file or folder");
+        return fail_because(ctx, CAUSE_NOT_FOUND, N_("open"), path, _("there is no such file or folder"));
     }
     if (kind == FILE_SPECIAL) {
-        return fail_because(ctx, CAUSE_OTHER, "read", path, "it is not a regular file");
+        return fail_because(ctx, CAUSE_OTHER, N_("read"), path, _("it is not a regular file"));
     }
     if (str_match(path, "*.7z.###|*.zip.###|*.tgz.###|*.gz.###|*.xz.###") && !find_volumes(ctx, source)) {
         return false;

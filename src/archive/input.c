@@ -94,7 +94,7 @@ const char *input_finish_hash(Context *ctx, const Source *source) {
     SourceHash *hash = source->hash;
     if (!hash->size && source->volumes.count == 1) {
         if (!jobs_run(ctx, list_of(ctx, reading_job(ctx, source->path, &hash->sink)),
-                      str_format(ctx, "checking %s", path_name(source->path)))) {
+                      str_format(ctx, _("checking %s"), path_name(source->path)))) {
             return NULL;
         }
         hash->size = source->size;
@@ -126,7 +126,7 @@ static size_t inflate_some(Input *input) {
     InflateState state = inflater_run(input->gzip, &input->pending, input->plain, BUFFER_SIZE, &got);
     input->between_members = state == INFLATE_ENDED;
     if (state == INFLATE_DAMAGED || (state == INFLATE_GOES_ON && !got && offered == input->pending.size)) {
-        input->damage = state == INFLATE_DAMAGED ? "damaged gzip data" : "truncated gzip data";
+        input->damage = state == INFLATE_DAMAGED ? _("damaged gzip data") : _("truncated gzip data");
     } else if (state == INFLATE_ENDED) {
         inflater_restart(input->gzip);
     }
@@ -151,7 +151,7 @@ static size_t decode_some_xz(Input *input) {
         out_of_memory();
     }
     if (status != LZMA_OK && !input->ended) {
-        input->damage = status == LZMA_BUF_ERROR ? "truncated xz data" : "damaged xz data";
+        input->damage = status == LZMA_BUF_ERROR ? _("truncated xz data") : _("damaged xz data");
     }
     return BUFFER_SIZE - stream->avail_out;
 }
@@ -178,7 +178,7 @@ bool input_drain(Input *input) {
     Bytes piece;
     for (uint64_t drained = 0; is_compressed_tar(input) && !input->ended; drained += piece.size) {
         if (drained > (uint64_t)1024 * BUFFER_SIZE) {
-            input->damage = "far too much data after the last entry";
+            input->damage = _("far too much data after the last entry");
         }
         if (!input_read(input, &piece)) {
             return false;

@@ -30,18 +30,18 @@ const char *verdict_name(Verdict verdict) {
 const char *origin_sentence(Context *ctx, const Source *source, const Origin *origin) {
     const char *file = cell(origin->official, "file");
     if (origin->verdict == VERDICT_NVIDIA) {
-        return str_format(ctx, "NVIDIA's bytes, the same as %s", file);
+        return str_format(ctx, _("NVIDIA's bytes, the same as %s"), file);
     }
     if (origin->verdict == VERDICT_UNKNOWN) {
-        return origin->sha256 ? "no known hash: a repack or a newer release, so it cannot be shown to be NVIDIA's"
-                              : "no known hash: a folder cannot be shown to be NVIDIA's";
+        return origin->sha256 ? _("no known hash: a repack or a newer release, so it cannot be shown to be NVIDIA's")
+                              : _("no known hash: a folder cannot be shown to be NVIDIA's");
     }
     uint64_t size = strtoull(str_or(cell(origin->official, "size"), "0"), NULL, 10);
     const char *sizes =
         source->size < size && !str_equal(str_size(ctx, size), str_size(ctx, source->size))
-            ? str_format(ctx, " (%s, against this file's %s)", str_size(ctx, size), str_size(ctx, source->size))
+            ? str_format(ctx, _(" (%s, against this file's %s)"), str_size(ctx, size), str_size(ctx, source->size))
             : "";
-    return str_format(ctx, "differs from NVIDIA's official %s%s: it has been repacked, damaged or altered", file,
+    return str_format(ctx, _("differs from NVIDIA's official %s%s: it has been repacked, damaged or altered"), file,
                       sizes);
 }
 

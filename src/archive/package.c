@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#define GET_ANOTHER "download the whole archive from NVIDIA again"
+#define GET_ANOTHER _("download the whole archive from NVIDIA again")
 
 enum { LARGEST_TEXT = 1024 * 1024 };
 
@@ -19,7 +19,7 @@ static void find_fault(Package *package, const char *code, const char *message) 
 static void learn_version(Context *ctx, Package *package, Version version, const char *file_name) {
     if (version_conflicts(version, package->cudnn)) {
         find_fault(package, "mixed-cudnn-sublibraries",
-                   str_format(ctx, "%s is from cuDNN %s, but other files are from %s", file_name,
+                   str_format(ctx, _("%s is from cuDNN %s, but other files are from %s"), file_name,
                               version_text(ctx, version), version_text(ctx, package->cudnn)));
     } else if (version.count > package->cudnn.count) {
         package->cudnn = version;
@@ -29,7 +29,7 @@ static void learn_version(Context *ctx, Package *package, Version version, const
 static void learn_cuda(Context *ctx, Package *package, Version cuda, const char *file_name) {
     if (version_conflicts(version_cut(cuda, 1), package->cuda)) {
         find_fault(package, "mixed-cudnn-sublibraries",
-                   str_format(ctx, "%s is built for CUDA %d, but other files for CUDA %d", file_name, cuda.part[0],
+                   str_format(ctx, _("%s is built for CUDA %d, but other files for CUDA %d"), file_name, cuda.part[0],
                               package->cuda.part[0]));
     } else if (cuda.count > package->cuda.count) {
         package->cuda = cuda;
@@ -57,7 +57,7 @@ static void examine_library(Context *ctx, Package *package, const Member *librar
     }
     if (!platform_equal(binary.platform, package->platform)) {
         find_fault(package, "bad-library-file",
-                   str_format(ctx, "%s is for %s, but the rest is for %s", library->name,
+                   str_format(ctx, _("%s is for %s, but the rest is for %s"), library->name,
                               platform_label(binary.platform), platform_label(package->platform)));
     }
     learn_version(ctx, package, library->part.version, library->name);
@@ -99,7 +99,7 @@ static Package *describe(Context *ctx, const Member *first, List members) {
         list_add(ctx, &missing, part_file_name(ctx, first->part.system, part, package->cudnn.part[0]));
     }
     if (missing.count) {
-        find_fault(package, "incomplete-cudnn", str_format(ctx, "it lacks %s", str_join(ctx, missing, ", ")));
+        find_fault(package, "incomplete-cudnn", str_format(ctx, _("it lacks %s"), str_join(ctx, missing, ", ")));
     }
     package->cudnn_basis = "contents";
     package->cuda_basis = package->cuda.count ? "contents" : NULL;
@@ -151,19 +151,19 @@ List package_disagreements(Context *ctx, const Package *package, const NameClaim
     List sentences = {0};
     if (version_conflicts(claims->cudnn, package->cudnn)) {
         list_add(ctx, &sentences,
-                 str_format(ctx, "the name says cuDNN %s, but the contents are cuDNN %s",
+                 str_format(ctx, _("the name says cuDNN %s, but the contents are cuDNN %s"),
                             version_text(ctx, claims->cudnn), version_text(ctx, package->cudnn)));
     }
     if (version_conflicts(claims->cuda, package->cuda)) {
         list_add(ctx, &sentences,
-                 str_format(ctx, "the name says CUDA %s, but the contents are built for CUDA %s",
+                 str_format(ctx, _("the name says CUDA %s, but the contents are built for CUDA %s"),
                             version_text(ctx, claims->cuda), version_text(ctx, package->cuda)));
     }
     Platform claimed = {claims->platform.system ? claims->platform.system : package->platform.system,
                         claims->platform.arch ? claims->platform.arch : package->platform.arch};
     if (package->platform.arch && !platform_equal(claimed, package->platform)) {
         list_add(ctx, &sentences,
-                 str_format(ctx, "the name says %s, but the contents are for %s", platform_label(claimed),
+                 str_format(ctx, _("the name says %s, but the contents are for %s"), platform_label(claimed),
                             platform_label(package->platform)));
     }
     return sentences;

@@ -56,8 +56,8 @@ static la_int64_t seek_input(struct archive *archive, void *user, la_int64_t off
 }
 
 static bool fail_encrypted(Reader *reader) {
-    return fail(reader->ctx, "archive-encrypted", "unpack it with its password, then give cudnnctl the folder",
-                "\"%s\" is protected by a password", reader->source->path);
+    return fail(reader->ctx, "archive-encrypted", _("unpack it with its password, then give cudnnctl the folder"),
+                _("\"%s\" is protected by a password"), reader->source->path);
 }
 
 // libarchive reports some failed allocations as damage, so errno is cleared before each call and asked here.
@@ -66,15 +66,15 @@ static bool fail_reading(Reader *reader) {
     Context *ctx = reader->ctx;
     const char *path = reader->source->path;
     const char *reason =
-        str_trim(ctx, str_or(reader->archive ? archive_error_string(reader->archive) : NULL, "damaged data"));
+        str_trim(ctx, str_or(reader->archive ? archive_error_string(reader->archive) : NULL, _("damaged data")));
     reason = str_or(input_damage(reader->input), reason);
     if (str_match(reason, "*encrypt*|*passphrase*")) {
         return fail_encrypted(reader);
     }
     if (str_match(reason, "*unsupported*method*|*unknown codec*|*is unsupported*|*support unavailable*")) {
         return fail(ctx, "archive-unsupported",
-                    "unpack it with the program that made it, then give cudnnctl the folder",
-                    "\"%s\" is packed in a way that cudnnctl cannot read (%s)", path, reason);
+                    _("unpack it with the program that made it, then give cudnnctl the folder"),
+                    _("\"%s\" is packed in a way that cudnnctl cannot read (%s)"), path, reason);
     }
     // Zip and 7z keep their directory at the end.
     bool no_directory =
@@ -83,11 +83,11 @@ static bool fail_reading(Reader *reader) {
         return fail_corrupt(ctx, path, reason);
     }
     if (str_match(path, "*.###") || reader->source->volumes.count > 1) {
-        return fail(ctx, "archive-missing-volume", "put all the volumes in one folder, under their original names",
-                    "\"%s\" is a split archive, and a volume is missing or cut short", path);
+        return fail(ctx, "archive-missing-volume", _("put all the volumes in one folder, under their original names"),
+                    _("\"%s\" is a split archive, and a volume is missing or cut short"), path);
     }
-    return fail(ctx, "archive-truncated", "download the archive again, and let the download finish",
-                "\"%s\" is incomplete: it is truncated, or corrupt at its end", path);
+    return fail(ctx, "archive-truncated", _("download the archive again, and let the download finish"),
+                _("\"%s\" is incomplete: it is truncated, or corrupt at its end"), path);
 }
 
 void reader_close(Reader *reader) {
@@ -128,7 +128,7 @@ Reader *reader_open(Context *ctx, const Source *source) {
     Reader *reader = NEW(ctx, Reader);
     reader->ctx = ctx;
     reader->source = source;
-    reader->activity = str_format(ctx, "unpacking %s", path_name(source->path));
+    reader->activity = str_format(ctx, _("unpacking %s"), path_name(source->path));
     reader->input = input_open(ctx, source);
     errno = 0;
     reader->archive = archive_read_new();

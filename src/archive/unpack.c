@@ -89,8 +89,9 @@ bool source_check(Context *ctx, Source *source) {
 static bool keep(Unpacker *unpacker, List *list, const Member *member) {
     list_add(unpacker->ctx, list, member);
     int limit = unpacker->outermost->wants ? MOST_WANTED : MOST_MEMBERS;
-    return list->count <= (size_t)limit || fail_too_large(unpacker->ctx, unpacker->outermost->path,
-                                                          str_format(unpacker->ctx, "%d cuDNN or CUDA files", limit));
+    return list->count <= (size_t)limit ||
+           fail_too_large(unpacker->ctx, unpacker->outermost->path,
+                          str_format(unpacker->ctx, _("%d cuDNN or CUDA files"), limit));
 }
 
 // Keeps the entry if it is a member or an archive. Its bytes are then to go into `sink`; else that is NULL.
@@ -101,7 +102,7 @@ static bool take_entry(Unpacker *unpacker, const Entry *entry, const char *prefi
     bool nested = entry->is_file && !outermost->wants && is_archive_name(name);
     *sink = NULL;
     if (++unpacker->entries_seen > MOST_ENTRIES) {
-        return fail_too_large(ctx, outermost->path, str_format(ctx, "%d entries", MOST_ENTRIES));
+        return fail_too_large(ctx, outermost->path, str_format(ctx, _("%d entries"), MOST_ENTRIES));
     }
     if (!nested && !((entry->is_file || entry->link) && is_wanted(ctx, outermost, entry->path))) {
         return count_unpacked(unpacker, entry->size);
@@ -137,7 +138,7 @@ static bool read_zip(Unpacker *unpacker, const Source *source, const char *prefi
     bool hashes = source->hash && !source->hash->size;
     list_add(ctx, &jobs, hashes ? reading_job(ctx, source->path, &hash.sink) : NULL);
     if (!require_space(ctx, unpacker->scratch, needed) ||
-        !jobs_run(ctx, jobs, str_format(ctx, "unpacking %s", path_name(unpacker->outermost->path)))) {
+        !jobs_run(ctx, jobs, str_format(ctx, _("unpacking %s"), path_name(unpacker->outermost->path)))) {
         return false;
     }
     if (hashes) {
@@ -161,7 +162,7 @@ static bool read_entry(Unpacker *unpacker, Reader *reader, const Entry *entry, S
         size += piece.size;
         if (size > entry->size || (!piece.size && size < entry->size)) {
             return fail_corrupt(ctx, unpacker->outermost->path,
-                                str_format(ctx, "\"%s\" is not of its stated size", entry->path));
+                                str_format(ctx, _("\"%s\" is not of its stated size"), entry->path));
         }
         if (sink && !sink_take(ctx, sink, piece)) {
             return false;
@@ -195,11 +196,11 @@ static bool read_folder(Unpacker *unpacker, const char *path, const char *folder
     Context *ctx = unpacker->ctx;
     List names = {0};
     if (!os_list(ctx, path, &names) && !depth) {
-        return fail(ctx, "no-permission", "check the folder's permissions", "cannot list \"%s\"", path);
+        return fail(ctx, "no-permission", _("check the folder's permissions"), _("cannot list \"%s\""), path);
     }
     unpacker->entries_seen += names.count;
     if (unpacker->entries_seen > MOST_ENTRIES) {
-        return fail_too_large(ctx, unpacker->outermost->path, str_format(ctx, "%d files", MOST_ENTRIES));
+        return fail_too_large(ctx, unpacker->outermost->path, str_format(ctx, _("%d files"), MOST_ENTRIES));
     }
     EACH (const char, name, names) {
         const char *child = path_join(ctx, path, name);
@@ -264,8 +265,8 @@ static bool collect(Unpacker *unpacker, const Source *source, const char *prefix
         list_add(unpacker->ctx, &named, str_match(archive->name, "*cudnn*") ? archive : NULL);
     }
     if (source->format == FORMAT_FOLDER && named.count > 1) {
-        return fail(unpacker->ctx, "several-releases", "name the archive that you want",
-                    "\"%s\" holds %zu cuDNN archives", source->path, named.count);
+        return fail(unpacker->ctx, "several-releases", _("name the archive that you want"),
+                    _("\"%s\" holds %zu cuDNN archives"), source->path, named.count);
     }
     EACH (const Member, archive, named.count || source->format == FORMAT_FOLDER ? named : inner) {
         if (!collect_inner(unpacker, archive, nesting + 1)) {
@@ -284,7 +285,7 @@ static bool check_names_differ(Context *ctx, const Source *source) {
         const char *other = get_text(seen, str_lower(ctx, path));
         if (member->part.role && content && other && !str_equal(other, content)) {
             return fail_unsafe(ctx, source->path,
-                               str_format(ctx, "two different entries are named \"%s\", letter case aside", path));
+                               str_format(ctx, _("two different entries are named \"%s\", letter case aside"), path));
         }
         put_text(seen, str_lower(ctx, path), content);
     }

@@ -51,7 +51,7 @@ static bool inflate_piece(Context *ctx, Unzipping *work, unsigned char *buffer, 
         *got += more;
         work->ended = state == INFLATE_ENDED;
         if (state == INFLATE_DAMAGED || (!work->ended && !more && offered == work->pending.size)) {
-            return fail_entry(ctx, work, "has damaged data");
+            return fail_entry(ctx, work, _("has damaged data"));
         }
     }
     return true;
@@ -66,14 +66,14 @@ static bool fill(Context *ctx, Job *job, unsigned char *buffer, size_t room, siz
     }
     work->produced += *got;
     return (*got ? work->produced <= job->size : work->produced == job->size) ||
-           fail_entry(ctx, work, "is not of its stated size");
+           fail_entry(ctx, work, _("is not of its stated size"));
 }
 
 static bool drain(Context *ctx, Job *job, Bytes piece) {
     Unzipping *work = (Unzipping *)job;
     work->crc = crc_add(work->crc, piece);
     if (!piece.size && work->crc != work->zip->crc) {
-        return fail_entry(ctx, work, "has a wrong CRC");
+        return fail_entry(ctx, work, _("has a wrong CRC"));
     }
     return !job->sink || sink_take(ctx, job->sink, piece);
 }

@@ -100,7 +100,6 @@ void ctx_defer(Context *ctx, void (*release)(void *), void *resource) {
 }
 
 void ctx_release(Context *ctx) {
-    ctx->translator = NULL;
     while (ctx->cleanups) {
         Cleanup *cleanup = ctx->cleanups;
         ctx->cleanups = cleanup->next;
@@ -132,8 +131,7 @@ Context *ctx_child(Context *parent) {
                        .notice = parent->notice,
                        .must_finish = parent->must_finish,
                        .user = parent->user,
-                       .interrupted = parent->interrupted,
-                       .translator = parent->translator};
+                       .interrupted = parent->interrupted};
     ctx_defer(parent, release_child, child);
     return child;
 }
@@ -160,7 +158,7 @@ bool ctx_is_interrupted(const Context *ctx) {
 
 bool ctx_goes_on(Context *ctx) {
     return !ctx_is_interrupted(ctx) ||
-           fail(ctx, "interrupted", "run the command again when you want it", "interrupted; nothing was changed");
+           fail(ctx, "interrupted", _("run the command again when you want it"), _("interrupted; nothing was changed"));
 }
 
 void ctx_progress(Context *ctx, const char *activity, uint64_t done, uint64_t total) {

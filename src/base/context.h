@@ -2,6 +2,8 @@
 #ifndef BASE_CONTEXT_H
 #define BASE_CONTEXT_H
 
+#include "base/translation.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -40,11 +42,10 @@ typedef struct Context {
     void (*notice)(void *user, const char *text); // NULL on other threads than the operation's
     void *user;
     const atomic_bool *interrupted;
-    bool must_finish;                    // Ctrl-C may cut a wait short, but stops no work
-    const struct Translator *translator; // NULL for English
-    struct Table *tables;                // the catalog's tables, parsed on first use
-    void *known_hashes;                  // see os/digest.h
-    struct HeldLock *locks;              // the newest first; see os/folders.h
+    bool must_finish;       // Ctrl-C may cut a wait short, but stops no work
+    struct Table *tables;   // the catalog's tables, parsed on first use
+    void *known_hashes;     // see os/digest.h
+    struct HeldLock *locks; // the newest first; see os/folders.h
 } Context;
 
 // Runs `work`, and returns false if it ran out of memory. Each way into the library, and each thread, starts with one.

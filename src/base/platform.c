@@ -9,16 +9,16 @@ static const struct {
     const char *name, *label;
 } platforms[] = {
     {{SYSTEM_WINDOWS, ARCH_X86_64}, "windows-x86_64", "x64 Windows"},
-    {{SYSTEM_WINDOWS, ARCH_X86}, "windows-x86", "32-bit Windows"},
+    {{SYSTEM_WINDOWS, ARCH_X86}, "windows-x86", N_("32-bit Windows")},
     {{SYSTEM_WINDOWS, ARCH_ARM64}, "windows-arm64", "ARM64 Windows"},
-    {{SYSTEM_WINDOWS, ARCH_UNKNOWN}, "windows-unknown", "Windows on another processor"},
+    {{SYSTEM_WINDOWS, ARCH_UNKNOWN}, "windows-unknown", N_("Windows on another processor")},
     {{SYSTEM_LINUX, ARCH_X86_64}, "linux-x86_64", "x86-64 Linux"},
-    {{SYSTEM_LINUX, ARCH_X86}, "linux-x86", "32-bit Linux"},
+    {{SYSTEM_LINUX, ARCH_X86}, "linux-x86", N_("32-bit Linux")},
     {{SYSTEM_LINUX, ARCH_ARM64}, "linux-aarch64", "ARM64 Linux"},
     {{SYSTEM_LINUX, ARCH_ARM64}, "linux-sbsa", "ARM64 Linux"},
     {{SYSTEM_LINUX, ARCH_PPC64LE}, "linux-ppc64le", "POWER Linux"},
-    {{SYSTEM_LINUX, ARCH_UNKNOWN}, "linux-unknown", "Linux on another processor"},
-    {{SYSTEM_UNKNOWN, ARCH_UNKNOWN}, NULL, "an unknown system"},
+    {{SYSTEM_LINUX, ARCH_UNKNOWN}, "linux-unknown", N_("Linux on another processor")},
+    {{SYSTEM_UNKNOWN, ARCH_UNKNOWN}, NULL, N_("an unknown system")},
 };
 
 static size_t row_of(Platform platform) {
@@ -34,7 +34,7 @@ const char *platform_name(Platform platform) {
 }
 
 const char *platform_label(Platform platform) {
-    return platforms[row_of(platform)].label;
+    return _(platforms[row_of(platform)].label);
 }
 
 Platform platform_parse(const char *name) {

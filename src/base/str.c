@@ -1,5 +1,7 @@
 #include "base/str.h"
 
+#include "base/format.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -14,17 +16,11 @@ char ascii_lower(char c) {
 char *str_format_list(Context *ctx, const char *format, va_list arguments) {
     va_list measured;
     va_copy(measured, arguments);
-    int length = vsnprintf(NULL, 0, format, measured);
+    int length = format_into(NULL, 0, format, measured);
     va_end(measured);
     size_t size = length < 0 ? 1 : (size_t)length + 1;
     char *text = ctx_alloc(ctx, size);
-    va_list written;
-    va_copy(written, arguments);
-    (void)vsnprintf(text, size, format, written);
-    va_end(written);
-    if (ctx->translator) {
-        ctx->translator->formatted(ctx, text, format, arguments);
-    }
+    (void)format_into(text, size, format, arguments);
     return text;
 }
 
@@ -111,9 +107,6 @@ char *str_join(Context *ctx, List pieces, const char *separator) {
     for (size_t i = 0; i < pieces.count; i++) {
         used += (size_t)snprintf(text + used, size - used, "%s%s", i ? separator : "", (char *)pieces.items[i]);
     }
-    if (ctx->translator) {
-        ctx->translator->joined(ctx, text, pieces, separator);
-    }
     return text;
 }
 
@@ -125,7 +118,7 @@ char *str_size(Context *ctx, uint64_t bytes) {
     if (size >= 1e6) {
         return str_format(ctx, "%.0f MB", size / 1e6);
     }
-    return size >= 1e3 ? str_format(ctx, "%.0f kB", size / 1e3) : str_format(ctx, "%.0f bytes", size);
+    return size >= 1e3 ? str_format(ctx, "%.0f kB", size / 1e3) : str_format(ctx, _("%.0f bytes"), size);
 }
 
 const char *str_or(const char *text, const char *fallback) {

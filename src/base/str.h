@@ -7,12 +7,6 @@
 
 #include <stdarg.h>
 
-// Is told how each text was put together, so that it can put its translation together too (catalog/language.h).
-typedef struct Translator {
-    void (*formatted)(Context *ctx, const char *text, const char *format, va_list arguments);
-    void (*joined)(Context *ctx, const char *text, List pieces, const char *separator);
-} Translator;
-
 char *str_format(Context *ctx, const char *format, ...) PRINTF_LIKE(2) NEVER_NULL;
 char *str_format_list(Context *ctx, const char *format, va_list arguments) NEVER_NULL;
 char *str_slice(Context *ctx, const char *text, size_t length) NEVER_NULL;

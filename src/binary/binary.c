@@ -62,11 +62,11 @@ void binary_describe(Context *ctx, Bytes file, Binary *binary) {
 }
 
 const char *binary_fault(const Binary *binary) {
-    static const char *const faults[] = {[BINARY_EMPTY] = "is empty",
-                                         [BINARY_FOREIGN] = "is not a library",
-                                         [BINARY_TRUNCATED] = "is cut short",
-                                         [BINARY_UNREADABLE] = "cannot be read"};
-    return faults[binary->state];
+    static const char *const faults[] = {[BINARY_EMPTY] = N_("is empty"),
+                                         [BINARY_FOREIGN] = N_("is not a library"),
+                                         [BINARY_TRUNCATED] = N_("is cut short"),
+                                         [BINARY_UNREADABLE] = N_("cannot be read")};
+    return _(faults[binary->state]);
 }
 
 static bool is_name_byte(uint8_t byte) {

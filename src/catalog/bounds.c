@@ -16,14 +16,14 @@ Fit fit_lower(Fit a, Fit b) {
 
 const char *bound_label(Context *ctx, const Bound *bound) {
     static const char *const nouns[BOUND_PLATFORM + 1] = {
-        [BOUND_CUDNN] = "cuDNN", [BOUND_CUDA] = "CUDA", [BOUND_DRIVER] = "driver"};
+        [BOUND_CUDNN] = "cuDNN", [BOUND_CUDA] = "CUDA", [BOUND_DRIVER] = N_("driver")};
     if (bound->kind == BOUND_PLATFORM) {
         return platform_label(bound->platform);
     }
     if (bound->kind == BOUND_GPU) {
-        return str_format(ctx, "a GPU with sm_%d%d", bound->version.part[0], bound->version.part[1]);
+        return str_format(ctx, _("a GPU with sm_%d%d"), bound->version.part[0], bound->version.part[1]);
     }
-    const char *noun = bound->framework ? cell(framework_named(ctx, bound->framework), "label") : nouns[bound->kind];
+    const char *noun = bound->framework ? cell(framework_named(ctx, bound->framework), "label") : _(nouns[bound->kind]);
     return bound->version.count ? str_format(ctx, "%s %s", noun, version_text(ctx, bound->version)) : noun;
 }
 
@@ -73,7 +73,7 @@ static void apply_experience(Context *ctx, const Bound *bound, Version release, 
             !version_in_range(release, cell(row, "version")) || !version_in_range(pair->cuda, cell(row, "cuda"))) {
             continue;
         }
-        ruling->doubt = str_format(ctx, "%s: %s", bound_label(ctx, bound), cell(row, "text"));
+        ruling->doubt = str_format(ctx, "%s: %s", bound_label(ctx, bound), _(cell(row, "text")));
         if (str_equal(cell(row, "effect"), "fails")) {
             ruling->fit = FIT_NO;
             ruling->reason = ruling->doubt;
@@ -89,9 +89,9 @@ static Ruling rule_by_row(Context *ctx, const Bound *bound, const Row *row, cons
     ruling.fit = fit_lower(cuda_fit, rule_on_cudnn(ctx, cudnn, pair, str_equal(cell(names, "checks_minor"), "yes")));
     if (ruling.fit != FIT_NO) {
         ruling.reason =
-            str_format(ctx, "%s %s is built for CUDA %s and %s %s", cell(names, "label"), cell(row, "version"),
-                       str_or(cell(row, "cuda"), "of your choice"), ruling.needs_no_cudnn ? "needs no" : "cuDNN",
-                       ruling.needs_no_cudnn ? "cuDNN" : str_or(cudnn, "of an unknown version"));
+            str_format(ctx, _("%s %s is built for CUDA %s and %s %s"), cell(names, "label"), cell(row, "version"),
+                       str_or(cell(row, "cuda"), _("of your choice")), ruling.needs_no_cudnn ? _("needs no") : "cuDNN",
+                       ruling.needs_no_cudnn ? "cuDNN" : str_or(cudnn, _("of an unknown version")));
     }
     apply_experience(ctx, bound, bound->version.count ? bound->version : version_parse(cell(row, "version")), pair,
                      &ruling);
@@ -121,7 +121,7 @@ static Ruling rule_framework(Context *ctx, const Bound *bound, const Pair *pair,
     if (!listed && best.fit != FIT_NO) {
         best.fit = FIT_UNKNOWN;
         best.reason =
-            str_format(ctx, "%s is not in the tables for this system; %s", bound_label(ctx, bound), best.reason);
+            str_format(ctx, _("%s is not in the tables for this system; %s"), bound_label(ctx, bound), best.reason);
     }
     return best;
 }
@@ -136,9 +136,9 @@ static Ruling rule_driver(Context *ctx, const Bound *bound, const Pair *pair, Sy
     return (Ruling){.fit = FIT_TESTED,
                     .distance = above,
                     .reason = str_format(
-                        ctx, "CUDA %s needs driver %s, and yours is %s%s", version_text(ctx, pair->cuda), minimum,
+                        ctx, _("CUDA %s needs driver %s, and yours is %s%s"), version_text(ctx, pair->cuda), minimum,
                         version_text(ctx, bound->version),
-                        above ? "; it is older than that CUDA, so code that is compiled at run time may fail" : "")};
+                        above ? _("; it is older than that CUDA, so code that is compiled at run time may fail") : "")};
 }
 
 static Ruling rule_gpu(Context *ctx, const Bound *bound, const Pair *pair) {
@@ -153,7 +153,7 @@ static Ruling rule_gpu(Context *ctx, const Bound *bound, const Pair *pair) {
         .fit = cell(pair->cudnn_row, "min_cc") || version_compare(bound->version, (Version){1, {5}}) >= 0 ? FIT_TESTED
                                                                                                           : FIT_UNKNOWN,
         .reason =
-            str_format(ctx, "CUDA %s builds for compute capability %s to %s, and cuDNN %s runs from %s; yours is %s",
+            str_format(ctx, _("CUDA %s builds for compute capability %s to %s, and cuDNN %s runs from %s; yours is %s"),
                        version_text(ctx, pair->cuda), version_text(ctx, oldest), version_text(ctx, newest),
                        version_text(ctx, version_cut(pair->cudnn, 2)), version_text(ctx, floor),
                        version_text(ctx, bound->version))};

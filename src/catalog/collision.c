@@ -35,13 +35,13 @@ static List fewest_colliding(Context *ctx, List bounds, System system) {
 
 static const char *span(Context *ctx, Version low, Version high) {
     return version_agrees(low, high) ? version_text(ctx, low)
-                                     : str_format(ctx, "%s to %s", version_text(ctx, low), version_text(ctx, high));
+                                     : str_format(ctx, _("%s to %s"), version_text(ctx, low), version_text(ctx, high));
 }
 
 static const char *what_it_allows(Context *ctx, const Bound *bound, System system) {
     const char *label = bound_label(ctx, bound);
     if (bound->framework && !framework_has_gpu_build(ctx, bound->framework, bound->version, system)) {
-        return str_format(ctx, "%s cannot use a GPU on native Windows", label);
+        return str_format(ctx, _("%s cannot use a GPU on native Windows"), label);
     }
     bool listed;
     List builds = {0};
@@ -51,12 +51,12 @@ static const char *what_it_allows(Context *ctx, const Bound *bound, System syste
               : (List){0}) {
         if (!version_conflicts(cuda_series(bound->build), version_find(cell(row, "cuda")))) {
             str_add_once(ctx, &builds,
-                         str_format(ctx, "CUDA %s with cuDNN %s", str_or(cell(row, "cuda"), "of your choice"),
-                                    str_or(cell(row, "cudnn"), "unknown")));
+                         str_format(ctx, _("CUDA %s with cuDNN %s"), str_or(cell(row, "cuda"), _("of your choice")),
+                                    str_or(cell(row, "cudnn"), _("unknown"))));
         }
     }
     if (builds.count) {
-        return str_format(ctx, "%s is built for %s", label, str_join(ctx, builds, ", or "));
+        return str_format(ctx, _("%s is built for %s"), label, str_join(ctx, builds, _(", or ")));
     }
     Version cuda[2] = {{0}, {0}};
     Version cudnn[2] = {{0}, {0}};
@@ -75,13 +75,13 @@ static const char *what_it_allows(Context *ctx, const Bound *bound, System syste
         }
     }
     if (!cuda[0].count) {
-        return str_format(ctx, "no known release goes with %s", label);
+        return str_format(ctx, _("no known release goes with %s"), label);
     }
     if (bound->kind == BOUND_CUDA) {
-        return str_format(ctx, "%s needs driver %s or newer, and takes cuDNN %s", label,
+        return str_format(ctx, _("%s needs driver %s or newer, and takes cuDNN %s"), label,
                           cuda_minimum_driver(ctx, cuda[0], system), span(ctx, cudnn[0], cudnn[1]));
     }
-    return str_format(ctx, "%s allows CUDA %s, with cuDNN %s", label, span(ctx, cuda[0], cuda[1]),
+    return str_format(ctx, _("%s allows CUDA %s, with cuDNN %s"), label, span(ctx, cuda[0], cuda[1]),
                       span(ctx, cudnn[0], cudnn[1]));
 }
 
@@ -102,7 +102,7 @@ static const char *other_release(Context *ctx, List bounds, const Bound *bound, 
     }
     const Match *match =
         best.framework ? list_at(match_find(ctx, replacing(ctx, bounds, bound, &best), system), 0) : NULL;
-    return match ? str_format(ctx, "use the build of %s for CUDA %s", bound_label(ctx, &best), match->cuda) : NULL;
+    return match ? str_format(ctx, _("use the build of %s for CUDA %s"), bound_label(ctx, &best), match->cuda) : NULL;
 }
 
 static const char *way_out(Context *ctx, List bounds, const Bound *bound, System system) {
@@ -120,11 +120,11 @@ static const char *way_out(Context *ctx, List bounds, const Bound *bound, System
         return NULL;
     }
     if (bound->kind == BOUND_DRIVER) {
-        return str_format(ctx, "update the driver to %s or newer", chosen->min_driver);
+        return str_format(ctx, _("update the driver to %s or newer"), chosen->min_driver);
     }
     return bound->kind == BOUND_CUDA
-               ? str_format(ctx, "use CUDA %s; it can stand beside another", chosen->cuda)
-               : str_format(ctx, "use cuDNN %s", str_or(chosen->cudnn, "of no version: none is needed"));
+               ? str_format(ctx, _("use CUDA %s; it can stand beside another"), chosen->cuda)
+               : str_format(ctx, _("use cuDNN %s"), str_or(chosen->cudnn, _("of no version: none is needed")));
 }
 
 Collision match_collision(Context *ctx, List bounds, System system) {
@@ -140,12 +140,12 @@ Collision match_collision(Context *ctx, List bounds, System system) {
                      !way && bound->kind == kind ? way_out(ctx, collision.bounds, bound, system) : way);
             if (bound->kind == kind && bound->framework &&
                 !framework_has_gpu_build(ctx, bound->framework, bound->version, system)) {
-                list_add(ctx, &collision.ways_out, "use WSL2");
+                list_add(ctx, &collision.ways_out, _("use WSL2"));
             }
         }
     }
     if (!collision.ways_out.count) {
-        list_add(ctx, &collision.ways_out, "use other hardware, or run on the CPU");
+        list_add(ctx, &collision.ways_out, _("use other hardware, or run on the CPU"));
     }
     return collision;
 }

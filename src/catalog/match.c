@@ -10,17 +10,18 @@ static void add_own_reasons(Context *ctx, Match *match, List bounds, System syst
         knows_gpu |= bound->kind == BOUND_GPU;
     }
     list_add(ctx, &match->reasons,
-             str_format(ctx, "this build of cuDNN %s is for %s", match->cudnn,
+             str_format(ctx, _("this build of cuDNN %s is for %s"), match->cudnn,
                         release_cuda_range(ctx, pair->cudnn, pair->variant)));
     if (system == SYSTEM_WINDOWS && str_equal(cell(pair->cudnn_row, "zlibwapi"), "yes")) {
         match->drawbacks++;
-        list_add(ctx, &match->reasons, "it also needs zlibwapi.dll; cuDNN 8.9.4 and newer do not");
+        list_add(ctx, &match->reasons, _("it also needs zlibwapi.dll; cuDNN 8.9.4 and newer do not"));
     }
     Version floor = release_oldest_gpu(ctx, pair->cudnn, pair->variant);
     if (!knows_gpu && version_compare(floor, (Version){1, {5}}) > 0) {
         match->drawbacks++;
-        list_add(ctx, &match->reasons,
-                 str_format(ctx, "it needs compute capability %s, and the GPU is not known", version_text(ctx, floor)));
+        list_add(
+            ctx, &match->reasons,
+            str_format(ctx, _("it needs compute capability %s, and the GPU is not known"), version_text(ctx, floor)));
     }
 }
 
@@ -33,7 +34,7 @@ static void weigh_gpus(Context *ctx, const Bound *framework, List bounds, Ruling
                               ? FIT_NO
                               : FIT_UNKNOWN;
             ruling->reason = str_format(
-                ctx, "%s, which is older than the GPU, so the driver has to compile its code at each first start",
+                ctx, _("%s, which is older than the GPU, so the driver has to compile its code at each first start"),
                 ruling->reason);
         }
     }

@@ -119,6 +119,14 @@ const char *fit_name(Fit fit) {
     return names[fit];
 }
 
+bool release_names_tested_minors(Context *ctx, Version cudnn, Version variant) {
+    if (!variant.count || variant.part[0] < FIRST_COMPATIBLE_CUDA) {
+        return false;
+    }
+    const char *supported = cell(release_row(ctx, cudnn, variant), "supports");
+    return supported && !str_after(supported, "x");
+}
+
 const char *release_cuda_range(Context *ctx, Version cudnn, Version variant) {
     if (!variant.count) {
         return NULL;
@@ -127,11 +135,12 @@ const char *release_cuda_range(Context *ctx, Version cudnn, Version variant) {
     int major = variant.part[0];
     if (major < FIRST_COMPATIBLE_CUDA) {
         const char *exact = variant.count > 1 ? version_text(ctx, variant) : supported;
-        return exact ? str_format(ctx, "CUDA %s only", exact)
-                     : str_format(ctx, "one CUDA %d.x, but which is unknown", major);
+        return exact ? str_format(ctx, _("CUDA %s only"), exact)
+                     : str_format(ctx, _("one CUDA %d.x, but which is unknown"), major);
     }
-    if (!supported || str_after(supported, "x")) {
+    if (!release_names_tested_minors(ctx, cudnn, variant)) {
         return str_format(ctx, "CUDA %d.x", major);
     }
-    return str_format(ctx, "CUDA %s, and should work on later %d.x", str_replace(ctx, supported, "-", " to "), major);
+    return str_format(ctx, _("CUDA %s, and should work on later %d.x"), str_replace(ctx, supported, "-", _(" to ")),
+                      major);
 }

@@ -32,5 +32,7 @@ Fit release_fit(Context *ctx, Version cudnn, Version variant, Version cuda);
 const char *fit_name(Fit fit);
 // "CUDA 10.1 only", for sentences; NULL when the variant is unknown.
 const char *release_cuda_range(Context *ctx, Version cudnn, Version variant);
+// Whether NVIDIA tested only some minors of a CUDA major whose later ones should work too.
+bool release_names_tested_minors(Context *ctx, Version cudnn, Version variant);
 
 #endif

@@ -50,7 +50,7 @@ static uint64_t bytes_needed(Context *ctx, const Change *change, const char *hom
 bool change_check(Context *ctx, const Home *home, const Change *change) {
     const char *forbidden = change_forbidden_folder(ctx, change);
     if (forbidden) {
-        return fail_because(ctx, CAUSE_NO_PERMISSION, "write to", forbidden, "permission denied");
+        return fail_because(ctx, CAUSE_NO_PERMISSION, N_("write to"), forbidden, _("permission denied"));
     }
     const char *home_folder = existing_ancestor(ctx, home->folder);
     List folders = folders_written(ctx, change);
@@ -86,7 +86,7 @@ static bool run_steps(Context *ctx, const Change *change, size_t first, size_t e
 bool change_write_report(Context *ctx, const char *path, const char *text) {
     FileKind kind = os_stat(ctx, path).kind;
     if (kind == FILE_FOLDER || kind == FILE_SPECIAL) {
-        return fail(ctx, "path-blocked", "name a file to write", "\"%s\" is not a file", path);
+        return fail(ctx, "path-blocked", _("name a file to write"), _("\"%s\" is not a file"), path);
     }
     return replace_file(ctx, os_real_path(ctx, path), text);
 }
@@ -117,9 +117,9 @@ bool change_apply(Context *ctx, const Home *home, Change *change) {
     }
     Error cause = ctx_take_error(ctx);
     if (!change_roll_back(ctx, change, true)) {
-        cause.hint =
-            str_format(ctx, "%s; the earlier files could not all be put back yet, and `cudnnctl recover` will do that",
-                       cause.hint);
+        cause.hint = str_format(
+            ctx, _("%s; the earlier files could not all be put back yet, and `cudnnctl recover` will do that"),
+            cause.hint);
     }
     ctx->error = cause;
     return false;

@@ -58,12 +58,12 @@ static bool settle(Context *ctx, Change *change, bool keep_changed, Recovery *re
     bool applying = change->state == CHANGE_APPLYING;
     // It may be on a drive that is unplugged, so the change waits, and holds up no other.
     if (change->target && os_stat(ctx, change->target).kind != FILE_FOLDER) {
-        list_add(
-            ctx, &recovery->waiting,
-            str_format(ctx,
-                       "change %s was interrupted, and \"%s\" is no longer there; put it back; or run `cudnnctl unuse` "
-                       "on its new place, and give the change up with: cudnnctl history --forget %s",
-                       change->id, change->target, change->id));
+        list_add(ctx, &recovery->waiting,
+                 str_format(
+                     ctx,
+                     _("change %s was interrupted, and \"%s\" is no longer there; put it back; or run `cudnnctl unuse` "
+                       "on its new place, and give the change up with: cudnnctl history --forget %s"),
+                     change->id, change->target, change->id));
         return true;
     }
 
@@ -74,12 +74,13 @@ static bool settle(Context *ctx, Change *change, bool keep_changed, Recovery *re
     unlock_folders_since(ctx, earlier);
     if (!settled) {
         ctx->error.message =
-            str_format(ctx, "cannot settle the interrupted change %s: %s", change->id, ctx->error.message);
+            str_format(ctx, _("cannot settle the interrupted change %s: %s"), change->id, ctx->error.message);
         return false;
     }
     list_add(ctx, &recovery->settled,
-             str_format(ctx, applying ? "took back the interrupted change: %s" : "finished the interrupted undo of: %s",
-                        change->summary));
+             str_format(
+                 ctx, applying ? _("took back the interrupted change: %s") : _("finished the interrupted undo of: %s"),
+                 recorded_text(change->summary)));
     return true;
 }
 

@@ -91,7 +91,8 @@ bool settings_announce(Context *ctx, const Change *change) {
     }
     Command command = {.arguments = list_of(ctx, "/sbin/ldconfig"), .time_limit = LDCONFIG_SECONDS};
     ChildResult result;
-    return !touched || (os_run(ctx, &command, &result) && ((result.ending == CHILD_EXITED && !result.status) ||
-                                                           fail(ctx, "io-error", "run `sudo ldconfig` to see why",
-                                                                "ldconfig failed: %s", str_trim(ctx, result.output))));
+    return !touched ||
+           (os_run(ctx, &command, &result) && ((result.ending == CHILD_EXITED && !result.status) ||
+                                               fail(ctx, "io-error", _("run `sudo ldconfig` to see why"),
+                                                    _("ldconfig failed: %s"), str_trim(ctx, result.output))));
 }

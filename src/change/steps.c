@@ -53,8 +53,8 @@ static bool fail_damaged_source(Context *ctx, const Step *step) {
     if (os_writers(ctx, path_parent(ctx, step->source), false) <= WRITERS_THIS_USER) {
         os_touch(ctx, step->source);
     }
-    return fail(ctx, "store-damaged", "install its archive again, which replaces the stored copy",
-                "the stored file \"%s\" has changed since it was installed", step->source);
+    return fail(ctx, "store-damaged", _("install its archive again, which replaces the stored copy"),
+                _("the stored file \"%s\" has changed since it was installed"), step->source);
 }
 
 static bool prepare_file(Context *ctx, Step *step, const char *spare) {
@@ -112,8 +112,8 @@ bool step_prepare(Context *ctx, Step *step) {
 
 static bool fail_changed(Context *ctx, const Step *step) {
     return fail(ctx, "changed-since",
-                "move that file away and run the command again, or keep it with: cudnnctl recover --keep-changed",
-                "\"%s\" has been changed by someone else", step->path);
+                _("move that file away and run the command again, or keep it with: cudnnctl recover --keep-changed"),
+                _("\"%s\" has been changed by someone else"), step->path);
 }
 
 bool step_check_unchanged(Context *ctx, const Step *step) {
@@ -121,8 +121,8 @@ bool step_check_unchanged(Context *ctx, const Step *step) {
     return step_is_folder(step) ||
            ((step_is_setting(step) ? setting_read(ctx, step->path, &current)
                                    : node_read(ctx, step->path, step_is_tree(step), &current)) &&
-            (node_equal(current, step->before) || fail(ctx, "changed-since", "run the command again",
-                                                       "\"%s\" changed while cudnnctl was working", step->path)));
+            (node_equal(current, step->before) || fail(ctx, "changed-since", _("run the command again"),
+                                                       _("\"%s\" changed while cudnnctl was working"), step->path)));
 }
 
 bool step_commit(Context *ctx, const Step *step, const char *backup) {
@@ -167,8 +167,8 @@ bool step_check_backup(Context *ctx, const Step *step, const char *backup) {
     return node_read(ctx, backup, step_is_tree(step), &saved) &&
            (node_equal(saved, step->before) ||
             fail(ctx, "backup-damaged",
-                 "put the saved file back there, or give up the change with: cudnnctl history --forget ID",
-                 "the saved copy \"%s\" is missing or has been changed", backup));
+                 _("put the saved file back there, or give up the change with: cudnnctl history --forget ID"),
+                 _("the saved copy \"%s\" is missing or has been changed"), backup));
 }
 
 bool step_check_not_in_use(Context *ctx, const Step *step) {
@@ -176,7 +176,7 @@ bool step_check_not_in_use(Context *ctx, const Step *step) {
                              ? os_file_holder(ctx, step->path)
                              : NULL;
     return !holder ||
-           fail_because(ctx, CAUSE_IN_USE, "change", step->path, str_format(ctx, "it is in use by %s", holder));
+           fail_because(ctx, CAUSE_IN_USE, N_("change"), step->path, str_format(ctx, _("it is in use by %s"), holder));
 }
 
 static bool revert_folder(Context *ctx, const Step *step) {

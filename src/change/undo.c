@@ -150,7 +150,7 @@ bool change_undo(Context *ctx, Change *change, List spared) {
         return true;
     }
     ctx->error.hint =
-        str_format(ctx, "%s; the undo is not complete, and `cudnnctl recover` will finish it", ctx->error.hint);
+        str_format(ctx, _("%s; the undo is not complete, and `cudnnctl recover` will finish it"), ctx->error.hint);
     return false;
 }
 

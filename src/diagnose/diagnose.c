@@ -129,9 +129,9 @@ static void add_alternate_order(const Survey *survey, const Prediction *run, Fin
         if (finding->code != CODE_TWO_FRAMEWORKS_DLL_CLASH) {
             finding->severity = SEVERITY_WARNING;
         }
-        finding->message =
-            str_format(ctx, "when %s is used before %s is imported: %s", ((Framework *)list_at(run->order, 0))->label,
-                       ((Framework *)list_at(run->order, 1))->label, finding->message);
+        finding->message = str_format(ctx, _("when %s is used before %s is imported: %s"),
+                                      ((Framework *)list_at(run->order, 0))->label,
+                                      ((Framework *)list_at(run->order, 1))->label, finding->message);
         list_add(ctx, &findings->items, finding);
     }
 }

@@ -1,6 +1,5 @@
 #include "diagnose/finding.h"
 
-#include "catalog/language.h"
 #include "catalog/table.h"
 
 #include <assert.h>
@@ -8,7 +7,7 @@
 
 static const char *const finding_names[] = {FINDING_NAMES};
 static const char *const code_names[] = {CODE_NAMES};
-static const char *const severity_names[] = {"error", "warning", "note"};
+static const char *const severity_names[] = {N_("error"), N_("warning"), N_("note")};
 static const char *const repair_names[] = {
     [REPAIR_TARGET] = "target", [REPAIR_STORED_PATH] = "stored-path", [REPAIR_AS_ADVISED] = "advised"};
 
@@ -57,28 +56,19 @@ void findings_define(Findings *findings, const char *name, const char *value) {
 }
 
 // Values are inserted once and never scanned again, so braces in a user's path stay text.
-static const char *fill(const Findings *findings, const char *wording, List values, bool translates) {
+static const char *findings_fill(const Findings *findings, const char *english, List values) {
+    const char *wording = _(english);
     Context *ctx = findings->ctx;
     List pieces = {0};
     for (const char *open; (open = strchr(wording, '{')); wording = strchr(open, '}') + 1) {
         const char *name = str_slice(ctx, open + 1, strcspn(open + 1, ":}"));
         const char *value = value_of(values, name) ? value_of(values, name) : value_of(findings->values, name);
         assert(value);
-        value = translates ? translated(ctx, value) : value;
         list_add(ctx, &pieces, str_slice(ctx, wording, (size_t)(open - wording)));
         list_add(ctx, &pieces, open[strlen(name) + 1] == ':' ? shell_quote(ctx, findings->system, value) : value);
     }
     list_add(ctx, &pieces, wording);
     return str_join(ctx, pieces, "");
-}
-
-static const char *findings_fill(const Findings *findings, const char *wording, List values) {
-    Context *ctx = findings->ctx;
-    const char *text = fill(findings, wording, values, false);
-    if (ctx->translator) {
-        note_translation(ctx, text, fill(findings, translated(ctx, wording), values, true));
-    }
-    return text;
 }
 
 // Rules pass more values than one row uses, and those that it leaves out are not what it is about.

@@ -17,9 +17,9 @@ const char *needer(const Judge *judge, const Load *load) {
         return framework_label(judge->ctx, framework);
     }
     if (load->action->by == BY_CUDNN) {
-        return actor_name(load->action);
+        return C_("requester", actor_name(load->action));
     }
-    return load_needed_by(load);
+    return C_("requester", load_needed_by(load));
 }
 
 bool is_below_cudnn(Context *ctx, const Load *load) {

@@ -29,7 +29,7 @@ static void judge_build_layout(Judge *judge, const Copy *copy) {
         report(judge->findings, FINDING_BUILD_CANNOT_FIND_CUDNN, "path", library, "other", header, NULL);
     } else if (in_toolkit) {
         report(judge->findings, FINDING_BUILD_FILES_MISSING, "path", copy->folder, "missing",
-               header ? "import library or link" : "cudnn.h", NULL);
+               header ? _("import library or link") : "cudnn.h", NULL);
     }
 }
 

@@ -184,7 +184,7 @@ static void judge_winner(Judge *judge, const CudnnSet *set, const char *expected
     const Copy *hidden = copy_in(judge->machine, better, set->major);
     Finding *finding =
         report(judge->findings, id, "path", winner->path, "version", version_text(ctx, set->release), "rule",
-               rule_name(ctx, winner->rule), "folder", folder, "better", better, "better_version",
+               rule_wording(ctx, winner->rule), "folder", folder, "better", better, "better_version",
                hidden ? version_text(ctx, hidden->version) : NULL, "floor", version_text(ctx, floor), "needer",
                set->user ? framework_label(ctx, set->user) : NULL, "first", first ? first->label : NULL, NULL);
     path_add_once(ctx, &finding->paths, better);
@@ -202,7 +202,7 @@ static void judge_build(Judge *judge, const CudnnSet *set, const Copy *copy) {
     if (release_fit(ctx, set->release, copy->cuda, cuda) == FIT_NO) {
         report(judge->findings, FINDING_CUDNN_BUILT_FOR_OTHER_CUDA, "path", copy->folder, "version",
                version_text(ctx, set->release), "variant", variant, "needer",
-               set->user ? framework_label(ctx, set->user) : "the rest of the program", "cuda",
+               set->user ? framework_label(ctx, set->user) : _("the rest of the program"), "cuda",
                version_text(ctx, cuda_series(cuda)), NULL);
     } else if (!cuda.count && version_compare(driver->cuda_ceiling, version_cut(copy->cuda, 1)) < 0) {
         report(judge->findings, FINDING_CUDNN_BUILD_ABOVE_DRIVER, "path", copy->folder, "variant", variant, "ceiling",

@@ -13,9 +13,9 @@ static void judge_ceiling(Judge *judge, const Framework *framework) {
         return;
     }
     report(judge->findings, FINDING_DRIVER_TOO_OLD, "needer",
-           framework ? framework_label(ctx, framework) : "the program", "cuda", version_text(ctx, cuda), "driver",
-           str_or(driver->version, "that is installed"), "ceiling", version_text(ctx, driver->cuda_ceiling), "minimum",
-           str_or(cuda_minimum_driver(ctx, cuda, judge->system), "the newest"), NULL);
+           framework ? framework_label(ctx, framework) : _("the program"), "cuda", version_text(ctx, cuda), "driver",
+           str_or(driver->version, _("that is installed")), "ceiling", version_text(ctx, driver->cuda_ceiling),
+           "minimum", str_or(cuda_minimum_driver(ctx, cuda, judge->system), _("the newest")), NULL);
 }
 
 // In a process of its own, so that a failure or an earlier load does not change the answer.
@@ -55,7 +55,7 @@ static void judge_linux_libraries(Judge *judge) {
     if (!stub && machine_is_file(machine, wsl) &&
         !path_equal(machine_real_path(machine, versioned), machine_real_path(machine, wsl))) {
         report(judge->findings, FINDING_WSL_DRIVER_HIDDEN, "path", str_or(versioned, wsl), "found",
-               str_or(versioned, "none"), "prepend", prepend_command(judge, WSL_FOLDER), NULL);
+               str_or(versioned, _("none")), "prepend", prepend_command(judge, WSL_FOLDER), NULL);
     }
     if (versioned && !machine_link_target(machine, versioned) &&
         machine_find(machine, path_parent(ctx, versioned), "libcuda.so.#*.#*").count) {
@@ -66,7 +66,7 @@ static void judge_linux_libraries(Judge *judge) {
     if (driver->reports_mismatch || version_conflicts(version_parse(library), version_parse(driver->kernel_version))) {
         Finding *finding =
             report(judge->findings, FINDING_DRIVER_LIBRARY_MISMATCH, "kernel",
-                   str_or(driver->kernel_version, "one version"), "library", str_or(library, "another"), NULL);
+                   str_or(driver->kernel_version, _("one version")), "library", str_or(library, "another"), NULL);
         path_add_once(ctx, &finding->paths, versioned);
     }
 }

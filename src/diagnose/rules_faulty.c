@@ -58,7 +58,7 @@ static void judge_bad_file(Judge *judge, const Load *load) {
 
     const char *fault = binary_fault(load->binary);
     if (!fault) {
-        fault = str_format(ctx, "is for %s, not %s", platform_label(load->binary->platform),
+        fault = str_format(ctx, _("is for %s, not %s"), platform_label(load->binary->platform),
                            platform_label(judge->survey->target->platform));
     }
     Advice repair = bad_file_advice(judge, load);

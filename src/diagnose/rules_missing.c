@@ -3,7 +3,7 @@
 
 static const char *name_list(Context *ctx, List names) {
     if (names.count > 3) {
-        return str_format(ctx, "%s and %zu more libraries", (char *)list_at(names, 0), names.count - 1);
+        return str_format(ctx, _("%s and %zu more libraries"), (char *)list_at(names, 0), names.count - 1);
     }
     return str_join(ctx, names, ", ");
 }
@@ -32,7 +32,7 @@ static Advice cuda_advice(const Judge *judge, Version cuda) {
     const char *by_download = judge->survey->target->kind == TARGET_STORED ? "cuda-by-install" : "cuda-by-fix";
     const char *by_installer = judge->system == SYSTEM_WINDOWS ? "cuda-by-toolkit" : "cuda-by-runfile";
     return advice(judge->findings, cuda.part[0] >= 11 ? by_download : by_installer, "cuda",
-                  str_or(version_text(judge->ctx, cuda), "as its makers name it"), NULL);
+                  str_or(version_text(judge->ctx, cuda), _("as its makers name it")), NULL);
 }
 
 static void report_cause(Judge *judge, const Cause *cause) {
@@ -62,7 +62,7 @@ static void report_cause(Judge *judge, const Cause *cause) {
         report(judge->findings, cause->id, "names", name_list(ctx, cause->names), "name", load_name(load), "needer",
                user ? framework_label(ctx, user) : needer(judge, load), "folder", cause->folder, "detail",
                cause->detail, "major", version_text(ctx, version_cut(major, 1)), "cuda",
-               cuda.count ? version_text(ctx, cuda_series(cuda)) : "the program's version",
+               cuda.count ? version_text(ctx, cuda_series(cuda)) : _("the program's version"),
                lacks_cuda ? "get_cuda" : "reach", way_out.text, NULL);
     take_advice(finding, way_out);
     finding->subject = cause->folder;

@@ -24,10 +24,10 @@ void judge_stored_path(Judge *judge) {
         return;
     }
     if (character_count(stored_value(machine, MACHINE_VARIABLES, "Path")) == SETX_LIMIT) {
-        report(judge->findings, FINDING_PATH_TRUNCATED, "whose", "machine's", NULL);
+        report(judge->findings, FINDING_PATH_TRUNCATED, "whose", _("machine's"), NULL);
     }
     if (character_count(stored_value(machine, USER_VARIABLES, "Path")) == SETX_LIMIT) {
-        report(judge->findings, FINDING_PATH_TRUNCATED, "whose", "user's", NULL);
+        report(judge->findings, FINDING_PATH_TRUNCATED, "whose", _("user's"), NULL);
     }
     static const FindingId ids[] = {[ENTRY_DEAD] = FINDING_PATH_ENTRY_DEAD,
                                     [ENTRY_REPEATED] = FINDING_PATH_ENTRY_REPEATED,
@@ -37,7 +37,7 @@ void judge_stored_path(Judge *judge) {
         // A missing entry shows in what is not found.
         if (fault->fault != ENTRY_MISSING) {
             report(judge->findings, ids[fault->fault], "path", fault->folder, "whose",
-                   is_users ? "user's" : "machine's", "scope", is_users ? "--user" : "--machine", NULL);
+                   is_users ? _("user's") : _("machine's"), "scope", is_users ? "--user" : "--machine", NULL);
         }
     }
     List current = machine_search_path(machine, "PATH");

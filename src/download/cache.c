@@ -11,8 +11,8 @@
 enum { KEY_DIGITS = 16, LARGEST_KEPT_PAGE = 17 * 1024 * 1024, HASH_TRIES = 2 };
 
 static bool fail_offline(Context *ctx, const char *what) {
-    return fail(ctx, "offline", "leave out --offline, or give cudnnctl an archive that you have",
-                "%s is not in the cache", what);
+    return fail(ctx, "offline", _("leave out --offline, or give cudnnctl an archive that you have"),
+                _("%s is not in the cache"), what);
 }
 
 // A kept page's first line is the address that it came from in the end.
@@ -43,8 +43,9 @@ const Page *fetch_page(Network *network, const char *url, bool (*is_sound)(Conte
     }
     *page = (Page){url, transfer.url, decode_text(ctx, bytes_of(transfer.text))};
     if (!is_sound(ctx, page->text)) {
-        fail(ctx, "download-failed", "check any mirror that you set, and whether the network wants you to log in first",
-             "cannot download %s: the server sent another page", url_shown(ctx, url));
+        fail(ctx, "download-failed",
+             _("check any mirror that you set, and whether the network wants you to log in first"),
+             _("cannot download %s: the server sent another page"), url_shown(ctx, url));
         return NULL;
     }
     if (!network->read_only &&
@@ -71,7 +72,7 @@ static bool download(const Network *network, const Offer *offer, const char *pat
     const char *part = str_format(ctx, "%s.part", path);
     const char *hash = NULL;
     for (int tries = 0; tries < HASH_TRIES; tries++) {
-        Transfer transfer = {offer->url, part, offer->size, str_format(ctx, "downloading %s", offer->name), NULL};
+        Transfer transfer = {offer->url, part, offer->size, str_format(ctx, _("downloading %s"), offer->name), NULL};
         // With no hash to check the joint by, an earlier run's bytes are not trusted.
         if ((!offer->sha256 && !os_remove(ctx, part)) || !transfer_run(network, &transfer) ||
             !(hash = hash_file(ctx, part))) {
@@ -82,8 +83,8 @@ static bool download(const Network *network, const Offer *offer, const char *pat
         }
         discard_tree(ctx, part);
     }
-    return fail(ctx, "hash-mismatch", "the server or a proxy alters it: try another mirror, or --source",
-                "the SHA-256 of %s is %s, not %s", url_shown(ctx, offer->url), hash, offer->sha256);
+    return fail(ctx, "hash-mismatch", _("the server or a proxy alters it: try another mirror, or --source"),
+                _("the SHA-256 of %s is %s, not %s"), url_shown(ctx, offer->url), hash, offer->sha256);
 }
 
 const char *fetch_offer(const Network *network, const Offer *offer) {

@@ -78,8 +78,8 @@ static bool from_manifests(Network *network, CudaOrder *order) {
         }
         return true;
     }
-    return fail(ctx, "download-not-found", "`cudnnctl list --available` shows the versions",
-                "NVIDIA has no manifest for CUDA %s", version_text(ctx, order->wanted));
+    return fail(ctx, "download-not-found", _("`cudnnctl list --available` shows the versions"),
+                _("NVIDIA has no manifest for CUDA %s"), version_text(ctx, order->wanted));
 }
 
 // Where the table has no number for a library, that library is numbered like its release.
@@ -151,13 +151,15 @@ bool cuda_offers(Network *network, Supplier supplier, CudaOrder *order) {
             str_format(
                 ctx,
                 order->platform.system == SYSTEM_LINUX
-                    ? "get the CUDA Toolkit %s runfile from https://developer.nvidia.com/cuda-toolkit-archive, and run "
-                      "it with --silent --toolkit, which leaves out its older driver"
-                    : "get the CUDA Toolkit %s installer from https://developer.nvidia.com/cuda-toolkit-archive, "
-                      "choose Custom, and tick only CUDA > Runtime > Libraries (and Development, to build); untick the "
-                      "driver, which is older than yours",
+                    ? _("get the CUDA Toolkit %s runfile from https://developer.nvidia.com/cuda-toolkit-archive, and "
+                        "run "
+                        "it with --silent --toolkit, which leaves out its older driver")
+                    : _("get the CUDA Toolkit %s installer from https://developer.nvidia.com/cuda-toolkit-archive, "
+                        "choose Custom, and tick only CUDA > Runtime > Libraries (and Development, to build); untick "
+                        "the "
+                        "driver, which is older than yours"),
                 number),
-            "NVIDIA has no separate archives of CUDA %s: they start with 11.4", number);
+            _("NVIDIA has no separate archives of CUDA %s: they start with 11.4"), number);
     }
     if (!(supplier == FROM_INDEX ? from_indexes(network, order) : from_manifests(network, order))) {
         return false;
@@ -165,9 +167,10 @@ bool cuda_offers(Network *network, Supplier supplier, CudaOrder *order) {
     EACH (const Row, row, order->required) {
         if (!has_component(order->offers, row)) {
             return fail(ctx, "download-not-found",
-                        "`cudnnctl list --available` shows the versions; --source tries NVIDIA or pip's index",
-                        "%s has no %s of CUDA %s for %s", supplier == FROM_INDEX ? "pip's index" : "NVIDIA's manifest",
-                        cell(row, "component"), version_text(ctx, order->wanted), platform_name(order->platform));
+                        _("`cudnnctl list --available` shows the versions; --source tries NVIDIA or pip's index"),
+                        _("%s has no %s of CUDA %s for %s"),
+                        supplier == FROM_INDEX ? _("pip's index") : _("NVIDIA's manifest"), cell(row, "component"),
+                        version_text(ctx, order->wanted), platform_name(order->platform));
         }
     }
     return true;

@@ -57,7 +57,7 @@ static bool begin_body(Attempt *attempt, const HttpReply *reply, Bytes first) {
         return false;
     }
     if (transfer->path && reply->status == OK && bytes_u8(first, 0) == '<') {
-        attempt->refusal = "the server sent a web page instead of the file, as a login or a filtering proxy does";
+        attempt->refusal = _("the server sent a web page instead of the file, as a login or a filtering proxy does");
         return false;
     }
     // A server that ignores Range sends the whole file again.
@@ -85,7 +85,7 @@ static bool receive(void *user, const HttpReply *reply, Bytes piece) {
     attempt->done += piece.size;
     uint64_t limit = transfer->path ? LARGEST_DOWNLOAD : LARGEST_PAGE;
     if (attempt->done > (transfer->size ? transfer->size : limit)) {
-        attempt->refusal = "it is larger than it should be";
+        attempt->refusal = _("it is larger than it should be");
         return false;
     }
     if (!transfer->path) {
@@ -104,7 +104,7 @@ static HttpOutcome follow_redirects(const Network *network, Attempt *attempt, co
     }
     for (int hops = 0; hops <= MOST_REDIRECTS; hops++) {
         if (!url_parse(ctx, *url).host) {
-            attempt->refusal = str_format(ctx, "\"%s\" is not an http or https address", url_shown(ctx, *url));
+            attempt->refusal = str_format(ctx, _("\"%s\" is not an http or https address"), url_shown(ctx, *url));
             return HTTP_STOPPED;
         }
         HttpRequest request = {*url,
@@ -120,34 +120,35 @@ static HttpOutcome follow_redirects(const Network *network, Attempt *attempt, co
         }
         const char *next = url_resolve(ctx, *url, reply->location);
         if (url_parse(ctx, *url).secure && !url_parse(ctx, next).secure) {
-            attempt->refusal = "the server redirects from https to an address without it";
+            attempt->refusal = _("the server redirects from https to an address without it");
             return HTTP_STOPPED;
         }
         *url = next;
     }
-    attempt->refusal = "the server redirects in a circle";
+    attempt->refusal = _("the server redirects in a circle");
     return HTTP_STOPPED;
 }
 
 static bool give_up(const Network *network, const Transfer *transfer, HttpOutcome outcome, int status,
                     const char *problem) {
     const char *code = "download-failed";
-    const char *hint = "run the command again, which goes on where it stopped; behind a proxy, set HTTPS_PROXY; "
-                       "--source tries NVIDIA or pip's index";
+    const char *hint = _("run the command again, which goes on where it stopped; behind a proxy, set HTTPS_PROXY; "
+                         "--source tries NVIDIA or pip's index");
     if (outcome == HTTP_UNTRUSTED) {
         code = "download-untrusted";
-        hint = "check the clock; if a proxy inspects your traffic, add its certificate to the system's (on Linux, or "
-               "name it in SSL_CERT_FILE)";
+        hint = _("check the clock; if a proxy inspects your traffic, add its certificate to the system's (on Linux, or "
+                 "name it in SSL_CERT_FILE)");
     } else if (outcome == HTTP_UNAVAILABLE) {
-        hint = "install it (on Debian and Ubuntu: apt install libcurl4), or download the archive with a browser";
+        hint = _("install it (on Debian and Ubuntu: apt install libcurl4), or download the archive with a browser");
     } else if (status == NOT_FOUND || status == GONE) {
         code = "download-not-found";
-        hint = "check the version with `cudnnctl list --available`, and any mirror that you set; --source tries NVIDIA "
-               "or pip's index";
+        hint =
+            _("check the version with `cudnnctl list --available`, and any mirror that you set; --source tries NVIDIA "
+              "or pip's index");
     } else if (status == UNAUTHORISED || status == FORBIDDEN) {
-        hint = "check the address and password of your mirror or proxy, or download the archive with a browser";
+        hint = _("check the address and password of your mirror or proxy, or download the archive with a browser");
     }
-    return fail(network->ctx, code, hint, "cannot download %s: %s", url_shown(network->ctx, transfer->url), problem);
+    return fail(network->ctx, code, hint, _("cannot download %s: %s"), url_shown(network->ctx, transfer->url), problem);
 }
 
 static bool is_passing(HttpOutcome outcome, int status) {
@@ -178,9 +179,9 @@ bool transfer_run(const Network *network, Transfer *transfer) {
             return true;
         }
         if (reply.status > PARTIAL) {
-            problem = str_format(ctx, "the server answers %d", reply.status);
+            problem = str_format(ctx, _("the server answers %d"), reply.status);
         } else if (outcome <= HTTP_STOPPED) {
-            problem = "the server sends only part of it";
+            problem = _("the server sends only part of it");
         }
         // A try that gets further than any before it does not count.
         fruitless = attempt.started && attempt.done > furthest ? 0 : fruitless + 1 + (outcome == HTTP_UNREACHABLE);

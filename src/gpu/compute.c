@@ -18,8 +18,8 @@ static void check_forward(Device *device, Precision precision, const char *name)
 
 void gpu_convolve(Device *device) {
     device_create_handle(device);
-    check_forward(device, PRECISION_FP32, "the FP32 convolution");
-    check_forward(device, PRECISION_FP16, "the FP16 convolution");
+    check_forward(device, PRECISION_FP32, N_("the FP32 convolution"));
+    check_forward(device, PRECISION_FP16, N_("the FP16 convolution"));
 }
 
 static Tensor *new_matrix(Device *device, int rows, int columns) {
@@ -59,6 +59,6 @@ void gpu_multiply(Device *device, const char *cublas) {
     ANNOUNCED(device, cublas, cublasSgemm_v2, handle, CUBLAS_OP_N, CUBLAS_OP_N, ROWS, COLUMNS, DEPTH, &one,
               left->memory, ROWS, right->memory, DEPTH, &zero, product->memory, ROWS);
     tensor_download(product);
-    device_judge(device, "the cuBLAS matrix product", product_error(left->values, right->values, product->values),
+    device_judge(device, N_("the cuBLAS matrix product"), product_error(left->values, right->values, product->values),
                  error_tolerance(PRECISION_FP32, NULL));
 }

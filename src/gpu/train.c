@@ -69,12 +69,12 @@ static void judge_gate(const Network *net, const char *name, const Tensor *sourc
 static double run_forward(Network *net) {
     Device *device = net->device;
     void *shape = net->hidden.value->descriptor;
-    convolution_check(&net->first_forward, "the forward pass");
+    convolution_check(&net->first_forward, N_("the forward pass"));
     tensor_spoil(net->active.value);
     CUDNN(device, cudnnActivationForward, device->handle, net->relu, &one, shape, net->hidden.value->memory, &zero,
           shape, net->active.value->memory);
-    judge_gate(net, "the activation", net->hidden.value, net->active.value);
-    convolution_check(&net->second_forward, "the forward pass");
+    judge_gate(net, N_("the activation"), net->hidden.value, net->active.value);
+    convolution_check(&net->second_forward, N_("the forward pass"));
     size_t count = net->target->count;
     double loss = 0;
     for (size_t i = 0; i < count; i++) {
@@ -89,13 +89,13 @@ static double run_forward(Network *net) {
 static void run_backward(Network *net) {
     Device *device = net->device;
     void *shape = net->hidden.value->descriptor;
-    convolution_check(&net->second_backward_filter, "the filter gradient");
-    convolution_check(&net->second_backward_data, "the data gradient");
+    convolution_check(&net->second_backward_filter, N_("the filter gradient"));
+    convolution_check(&net->second_backward_data, N_("the data gradient"));
     tensor_spoil(net->hidden.gradient);
     CUDNN(device, cudnnActivationBackward, device->handle, net->relu, &one, shape, net->active.value->memory, shape,
           net->active.gradient->memory, shape, net->hidden.value->memory, &zero, shape, net->hidden.gradient->memory);
-    judge_gate(net, "the activation's gradient", net->active.gradient, net->hidden.gradient);
-    convolution_check(&net->first_backward_filter, "the filter gradient");
+    judge_gate(net, N_("the activation's gradient"), net->active.gradient, net->hidden.gradient);
+    convolution_check(&net->first_backward_filter, N_("the filter gradient"));
 }
 
 // The falling loss is what checks this step.

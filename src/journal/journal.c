@@ -8,7 +8,8 @@
 
 enum { LARGEST_RECORD = 16 * 1024 * 1024, USUAL_OUTLINE = 4096 };
 
-static const char *const state_names[] = {"applying", "applied", "undoing", "undone", "kept", "damaged"};
+static const char *const state_names[] = {N_("applying"), N_("applied"), N_("undoing"),
+                                          N_("undone"),   N_("kept"),    N_("damaged")};
 
 static const char *const place_names[] = {"python", "program", "toolkit", "user", "machine", "unknown"};
 
@@ -95,26 +96,40 @@ static const json_t *read_outline(Context *ctx, const Change *change) {
 
 static void mark_damaged(Change *change, const json_t *record) {
     change->state = CHANGE_DAMAGED;
-    change->target = change->translated_summary = NULL;
+    change->target = NULL;
     change->placements = change->destinations = change->steps = (List){0};
     if (get_number(record, "format") > JOURNAL_FORMAT) {
-        change->summary = "a record from a newer cudnnctl";
+        change->summary = RECORDED(_("a record from a newer cudnnctl"));
     } else {
-        change->summary = "a record that cannot be read";
+        change->summary = RECORDED(_("a record that cannot be read"));
     }
+}
+
+// A change that was made in another language has its summary twice, as "summary" and "summary_zh".
+static RecordedText read_summary(Context *ctx, const json_t *record) {
+    RecordedText summary = {.english = copy_text(ctx, record, "summary")};
+    const char *key;
+    const json_t *value;
+    json_object_foreach ((json_t *)record, key, value) {
+        if (str_starts(key, "summary_") && json_is_string(value)) {
+            summary.language = str_copy(ctx, key + strlen("summary_"));
+            summary.translation = str_copy(ctx, json_string_value(value));
+        }
+    }
+    return summary;
 }
 
 // Everything but the steps. It is copied, so `record` need not last.
 static bool read_heading(Context *ctx, const json_t *record, Change *change) {
     change->time = get_number(record, "time");
-    change->summary = copy_text(ctx, record, "summary");
-    change->translated_summary = copy_text(ctx, record, "summary_zh");
+    change->summary = read_summary(ctx, record);
     change->target = copy_text(ctx, record, "target");
     while (change->state < CHANGE_DAMAGED && !str_equal(state_names[change->state], get_text(record, "state"))) {
         change->state++;
     }
 
-    bool whole = get_number(record, "format") == JOURNAL_FORMAT && change->summary && change->state != CHANGE_DAMAGED;
+    bool whole =
+        get_number(record, "format") == JOURNAL_FORMAT && change->summary.english && change->state != CHANGE_DAMAGED;
     EACH (const json_t, placement, get_items(ctx, record, "placements")) {
         whole &= read_placement(ctx, placement, change);
     }
@@ -199,9 +214,9 @@ bool journal_set_state(Context *ctx, Change *change, ChangeState state) {
     put_number(record, "format", JOURNAL_FORMAT);
     put_text(record, "state", state_names[state]);
     put_number(record, "time", change->time);
-    put_text(record, "summary", change->summary);
-    if (change->translated_summary) {
-        put_text(record, "summary_zh", change->translated_summary);
+    put_text(record, "summary", change->summary.english);
+    if (change->summary.language) {
+        put_text(record, str_format(ctx, "summary_%s", change->summary.language), change->summary.translation);
     }
     put_text(record, "target", change->target);
     EACH (const Placement, placed, change->placements) {
@@ -231,8 +246,8 @@ bool journal_set_state(Context *ctx, Change *change, ChangeState state) {
 bool journal_begin(Context *ctx, const Journal *journal, Change *change) {
     EACH (const Step, step, change->steps) {
         if (!utf8_is_valid(step->path) || !utf8_is_valid(str_or(step->before.identity, ""))) {
-            return fail(ctx, "bad-path", "rename the folder, for example with convmv",
-                        "cannot record \"%s\": its name is not UTF-8", step->path);
+            return fail(ctx, "bad-path", _("rename the folder, for example with convmv"),
+                        _("cannot record \"%s\": its name is not UTF-8"), step->path);
         }
     }
     locate(ctx, journal, version_parse(list_last(record_names(ctx, journal))).part[0] + 1, change);

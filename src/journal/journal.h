@@ -43,9 +43,8 @@ typedef struct Change {
     const char *id, *folder;
     uint64_t time; // milliseconds since 1970
     ChangeState state;
-    const char *summary;
-    const char *translated_summary; // if it was made in Chinese
-    const char *target;             // the folder that it is about, or NULL
+    RecordedText summary;
+    const char *target; // the folder that it is about, or NULL
     List placements;
     List destinations; // those whose receipts it keeps; release 0.1.0 recorded none
     List steps;

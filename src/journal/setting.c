@@ -40,7 +40,8 @@ bool profile_read(Context *ctx, const char *path, Profile *profile) {
     if (os_lstat(ctx, path).kind != FILE_ABSENT &&
         (!read_head(ctx, path, LARGEST_PROFILE, &bytes) || strlen((const char *)bytes.data) != bytes.size ||
          bytes.size == LARGEST_PROFILE)) {
-        return fail(ctx, "bad-setting", "check that it is a text file that you can read", "cannot edit \"%s\"", path);
+        return fail(ctx, "bad-setting", _("check that it is a text file that you can read"), _("cannot edit \"%s\""),
+                    path);
     }
     const char *text = (const char *)bytes.data;
     // An editor may have dropped the blank first line of a file that held only the block.
@@ -48,8 +49,8 @@ bool profile_read(Context *ctx, const char *path, Profile *profile) {
     const char *block = str_after(start, &BLOCK_START[1]);
     const char *end = block ? strstr(block, BLOCK_END) : NULL;
     if (start && !end) {
-        return fail(ctx, "bad-setting", "delete what is left of that block, then run the command again",
-                    "cudnnctl's block in \"%s\" has lost its last line", path);
+        return fail(ctx, "bad-setting", _("delete what is left of that block, then run the command again"),
+                    _("cudnnctl's block in \"%s\" has lost its last line"), path);
     }
     *profile = start ? (Profile){str_slice(ctx, text, (size_t)(start - text)),
                                  str_slice(ctx, block, (size_t)(end - block)), end + strlen(BLOCK_END)}

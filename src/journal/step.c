@@ -80,12 +80,12 @@ bool step_is_receipt(const Step *step) {
 
 const char *step_action(const Step *step, bool backwards) {
     if (step_is_setting(step)) {
-        return "edit";
+        return N_("edit");
     }
     if (step->before.kind != NODE_ABSENT && step->after.kind != NODE_ABSENT) {
-        return "replace";
+        return N_("replace");
     }
-    return (step->before.kind == NODE_ABSENT) != backwards ? "add" : "remove";
+    return (step->before.kind == NODE_ABSENT) != backwards ? N_("add") : N_("remove");
 }
 
 json_t *node_to_json(Node node) {

@@ -106,5 +106,7 @@ const char *load_needed_by(const Load *load);
 const char *outcome_name(Outcome outcome);
 // NULL for RULE_NONE.
 const char *rule_name(Context *ctx, Rule rule);
+// The same for a sentence.
+const char *rule_wording(Context *ctx, Rule rule);
 
 #endif

@@ -11,15 +11,15 @@ void add_action(Context *ctx, List *actions, Action action) {
 
 const char *actor_name(const Action *action) {
     static const char *const names[] = {
-        [BY_ANY_PROGRAM] = "a program",
+        [BY_ANY_PROGRAM] = NC_("requester", "a program"),
         [BY_CUDNN] = "cuDNN",
-        [BY_HOOK] = "cudnnctl's start-up hook",
+        [BY_HOOK] = NC_("requester", "cudnnctl's start-up hook"),
         [BY_CONDA] = "conda",
         [BY_CTYPES] = "ctypes",
-        [BY_NATIVE_CODE] = "native code",
+        [BY_NATIVE_CODE] = NC_("requester", "native code"),
         [BY_LD_PRELOAD] = "LD_PRELOAD",
-        [BY_CTYPES_IF_ASKED] = "ctypes, if it were asked",
-        [BY_PROGRAM_IF_ASKED] = "the program, if it asked",
+        [BY_CTYPES_IF_ASKED] = NC_("requester", "ctypes, if it were asked"),
+        [BY_PROGRAM_IF_ASKED] = NC_("requester", "the program, if it asked"),
     };
     if (action->by == BY_FILE || action->by == BY_FRAMEWORK) {
         return action->by_name;

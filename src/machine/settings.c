@@ -68,7 +68,11 @@ static json_t *inquire_driver(Machine *machine, const Question *question) {
     if (!machine->helper) {
         return json_texts(list_of(ctx, "not-asked"));
     }
-    if (!child_listen(ctx, &command, &report)) {
+    // The answer may go into a snapshot.
+    const Language *language = switch_language(NULL);
+    bool listened = child_listen(ctx, &command, &report);
+    switch_language(language);
+    if (!listened) {
         return json_texts(list_of(ctx, str_format(ctx, "not-asked %s", report.obstacle)));
     }
     child_check_memory(ctx, &report);
@@ -153,7 +157,7 @@ static json_t *inquire_unsettled(Machine *machine, const Question *question) {
     EACH (const Change, change, troubled_changes(ctx)) {
         list_add(ctx, &lines,
                  str_format(ctx, "%s\t%s\t%s\t%s", change->id, change_state_name(change->state), change->folder,
-                            change->summary));
+                            change->summary.english));
     }
     return json_texts(lines);
 }

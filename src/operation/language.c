@@ -1,51 +1,65 @@
-// Which language a request's sentences are in.
-#include "catalog/language.h"
+// Which language a request's sentences are in, and the same catalogues for a front end.
+#include "base/format.h"
 #include "cudnnctl.h"
 #include "operation/request.h"
 #include "os/system.h"
 
-// Traditional Chinese, and a terminal that does not take UTF-8, get English.
-static bool names_simplified_chinese(const char *name) {
-    return str_match(name, "zh|zh_*|zh-*|zh.*|zh:*|cn|chinese|中文") &&
-           !str_match(name, "zh?TW*|zh?HK*|zh?MO*|zh?Hant*|*.GB*");
-}
-
-static bool system_speaks_chinese(Context *ctx) {
+static const char *system_locale(Context *ctx) {
     EACH (const char, variable, str_split(ctx, "CUDNNCTL_LANG LC_ALL LANGUAGE LC_MESSAGES LANG", " ")) {
         if (os_variable(ctx, variable)) {
-            return names_simplified_chinese(os_variable(ctx, variable));
+            return os_variable(ctx, variable);
         }
     }
-    return names_simplified_chinese(os_display_language(ctx));
+    return os_display_language(ctx);
 }
 
 typedef struct {
     Context ctx;
     cudnnctl_request *request;
-    const char *name;
 } Choice;
 
-static void choose_language(void *argument) {
+static void follow_system(void *argument) {
     Choice *choice = argument;
-    Context *ctx = &choice->ctx;
-    bool is_chinese =
-        str_match(choice->name, "auto") ? system_speaks_chinese(ctx) : names_simplified_chinese(choice->name);
-    json_t *phrases = is_chinese ? language_phrases(ctx) : NULL;
-    json_decref(choice->request->phrases);
-    choice->request->phrases = phrases;
+    choice->request->language = language_of_locale(system_locale(&choice->ctx));
 }
 
 int cudnnctl_set_language(cudnnctl_request *request, const char *name) {
-    if (!request || !(str_match(name, "auto|en|en_*|en-*|english") || names_simplified_chinese(name))) {
-        return 0;
+    if (!request) {
+        return false;
     }
-    Choice choice = {.request = request, .name = name};
-    bool chosen = memory_guard(choose_language, &choice);
-    ctx_release_guarded(&choice.ctx);
-    request->lost_option |= !chosen;
-    return chosen;
+    if (str_match(name, "auto")) {
+        Choice choice = {.request = request};
+        bool followed = memory_guard(follow_system, &choice);
+        ctx_release_guarded(&choice.ctx);
+        request->lost_option |= !followed;
+        return followed;
+    }
+
+    const Language *language = language_of_locale(name);
+    if (!language && !str_match(name, "en|en_*|en-*|english")) {
+        return false;
+    }
+    request->language = language;
+    return true;
+}
+
+static const Language *language_of(const cudnnctl_request *request) {
+    return request ? request->language : NULL;
 }
 
 const char *cudnnctl_phrase(const cudnnctl_request *request, const char *english) {
-    return request && english ? str_or(get_text(request->phrases, english), english) : english;
+    return str_or(catalogue_text_in_any_context(language_of(request), english), english);
+}
+
+const char *cudnnctl_translate(const cudnnctl_request *request, const char *context, const char *english) {
+    return str_or(catalogue_text(language_of(request), context, english), english);
+}
+
+const char *cudnnctl_translate_plural(const cudnnctl_request *request, const char *one, const char *many,
+                                      size_t count) {
+    return str_or(catalogue_plural(language_of(request), NULL, one, (unsigned long)count), count == 1 ? one : many);
+}
+
+int cudnnctl_format(char *buffer, size_t size, const char *format, va_list arguments) {
+    return format_into(buffer, size, format, arguments);
 }

@@ -1,7 +1,6 @@
 // Requests, and reading their options.
 #include "operation/request.h"
 
-#include "catalog/language.h"
 #include "os/system.h"
 
 #include <stdio.h>
@@ -25,7 +24,6 @@ cudnnctl_request *cudnnctl_request_new(void) {
 void cudnnctl_request_free(cudnnctl_request *request) {
     if (request) {
         json_decref(request->options);
-        json_decref(request->phrases);
     }
     free(request);
 }
@@ -107,14 +105,15 @@ bool check_request(Operation *op) {
     const char *name = op->request->refused_name;
     switch (op->request->refusal) {
     case REFUSED_NAME:
-        return fail(op->ctx, "usage", "options are named as the flags in --help, without the leading dashes",
-                    "a request has no option \"%s\"", name);
+        return fail(op->ctx, "usage", _("options are named as the flags in --help, without the leading dashes"),
+                    _("a request has no option \"%s\""), name);
     case REFUSED_TEXT:
-        return fail(op->ctx, "usage", "set it with cudnnctl_set_switch", "the option \"%s\" is a switch", name);
+        return fail(op->ctx, "usage", _("set it with cudnnctl_set_switch"), _("the option \"%s\" is a switch"), name);
     case REFUSED_BOOLEAN:
-        return fail(op->ctx, "usage", "set it with cudnnctl_set_text", "the option \"%s\" takes a text", name);
+        return fail(op->ctx, "usage", _("set it with cudnnctl_set_text"), _("the option \"%s\" takes a text"), name);
     case REFUSED_NULL:
-        return fail(op->ctx, "usage", "pass a text, or leave the option out", "the option \"%s\" was given NULL", name);
+        return fail(op->ctx, "usage", _("pass a text, or leave the option out"), _("the option \"%s\" was given NULL"),
+                    name);
     default:
         return true;
     }
@@ -134,18 +133,19 @@ void note_doubtful_options(Operation *op, const cudnnctl_command *command) {
     json_object_foreach (op->request->options, name, values) {
         // Code that commands share may read an option that this one does not list.
         if (!command_has(command, name) && !str_in(*op->options_read, name)) {
-            add_note(op,
-                     str_format(ctx, "the option \"%s\" was ignored: \"%s\" has no such option", name, command->name));
+            add_note(op, str_format(ctx, _("the option \"%s\" was ignored: \"%s\" has no such option"), name,
+                                    command->name));
             continue;
         }
 
         const cudnnctl_option *known = request_option(NULL, name);
         const char *value = json_string_value(json_array_get(values, json_array_size(values) - 1));
         if (known && !known->value && *value && !str_match(value, "1|true|yes|y|on")) {
-            add_note(op, str_format(
-                             ctx,
-                             "the switch \"%s\" is on, though its value is \"%s\"; cudnnctl_set_switch can turn it off",
-                             name, value));
+            add_note(op,
+                     str_format(
+                         ctx,
+                         _("the switch \"%s\" is on, though its value is \"%s\"; cudnnctl_set_switch can turn it off"),
+                         name, value));
         }
     }
 }
@@ -199,7 +199,7 @@ const char *option(const Operation *op, const char *name) {
 const char *required_argument(Operation *op, const char *what, const char *example) {
     const char *argument = str_or(list_at(option_values(op, "argument"), 0), NULL);
     if (!argument) {
-        fail(op->ctx, "usage", str_format(op->ctx, "for example: cudnnctl %s", example), "%s is missing", what);
+        fail(op->ctx, "usage", str_format(op->ctx, _("for example: cudnnctl %s"), example), _("%s is missing"), what);
     }
     return argument;
 }
@@ -226,7 +226,7 @@ bool cuda_option(Operation *op, Version *cuda) {
     const char *text = option(op, "cuda");
     *cuda = version_cut(version_find(text), 2);
     return !text || (str_match(text, "#*|cu#*|cuda#*|v#*") && cuda->count && cuda->part[0] < 100) ||
-           fail(op->ctx, "usage", "for example: --cuda 12", "\"%s\" is not a CUDA version", text);
+           fail(op->ctx, "usage", _("for example: --cuda 12"), _("\"%s\" is not a CUDA version"), text);
 }
 
 Machine *operation_machine(const Operation *op) {
@@ -238,7 +238,6 @@ bool can_ask(const Operation *op) {
 }
 
 int ask_user(Operation *op, json_t *question) {
-    translate_members(op->ctx, question, "text|notes|choices");
     return can_ask(op) ? op->request->ask(op->request->user, (const cudnnctl_value *)question) : -1;
 }
 
@@ -253,7 +252,8 @@ bool confirm(Operation *op, json_t *question, Error refusal) {
         return true;
     }
     if (can_ask(op)) {
-        return fail(op->ctx, "cancelled", "run the command again when you want it", "cancelled; nothing was changed");
+        return fail(op->ctx, "cancelled", _("run the command again when you want it"),
+                    _("cancelled; nothing was changed"));
     }
     return fail(op->ctx, refusal.code, refusal.hint, "%s", refusal.message);
 }

@@ -6,11 +6,6 @@
 
 #include <stdatomic.h>
 
-// The keys whose values are for people, and follow the language.
-#define SENTENCE_KEYS                                                                                                  \
-    "message|hint|fix|symptom|notes|warnings|repairs|label|reason|reasons|summary|drift|ways_out|reports|constraints|" \
-    "verdict_text|meaning|disagreements|runs_on|problem"
-
 // Why a checked setter refused.
 typedef enum { REFUSED_NOTHING, REFUSED_NAME, REFUSED_TEXT, REFUSED_BOOLEAN, REFUSED_NULL } Refusal;
 
@@ -25,7 +20,7 @@ struct cudnnctl_request {
     cudnnctl_notice notice;
     void *notice_user;
     atomic_bool interrupted;
-    json_t *phrases; // NULL for English
+    const Language *language; // NULL for English
 };
 
 // Fails if a checked setter refused something.

@@ -1,5 +1,4 @@
 // Running an operation, and reading its result.
-#include "catalog/language.h"
 #include "operation/request.h"
 
 #include <stdlib.h>
@@ -41,7 +40,7 @@ static bool conclude_interrupted(Operation *op, bool succeeded) {
     }
     if (succeeded) {
         add_note(op,
-                 "the interruption came too late to stop this, but it was not checked; `cudnnctl verify` does that");
+                 _("the interruption came too late to stop this, but it was not checked; `cudnnctl verify` does that"));
     } else if (!str_after(op->ctx->error.hint, "cudnnctl recover") && !get_flag(op->result, "changed")) {
         ctx_take_error(op->ctx);
         return ctx_goes_on(op->ctx);
@@ -60,8 +59,6 @@ static void finish(Operation *op, bool succeeded, cudnnctl_result *result) {
         put_text(failure, "hint", error->hint);
         result->status = str_equal(error->code, "usage") ? CUDNNCTL_USAGE : CUDNNCTL_PROBLEM;
     }
-    translate_members(op->ctx, op->result, SENTENCE_KEYS);
-    op->ctx->translator = NULL;
     const char *json = json_print(op->ctx, op->result);
     size_t size = strlen(json) + 1;
     result->json = malloc(size);
@@ -82,9 +79,6 @@ static void carry_out(void *argument) {
     Operation *op = call->op;
     op->result = call->result->value = json_object();
     put_number(op->result, "schema", SCHEMA);
-    if (op->request->phrases) {
-        language_use(op->ctx, op->request->phrases);
-    }
 
     bool succeeded = check_request(op) && call->body(op);
     if (call->command) {
@@ -93,16 +87,15 @@ static void carry_out(void *argument) {
     finish(op, succeeded, call->result);
 }
 
-// Progress is reported from deep inside, where only English is known.
 static void report_progress(void *operation, const char *activity, uint64_t done, uint64_t total) {
     const Operation *op = operation;
-    op->request->progress(op->request->user, translated(op->ctx, activity), done, total);
+    op->request->progress(op->request->user, activity, done, total);
 }
 
 static void report_notice(void *operation, const char *text) {
     const Operation *op = operation;
     if (op->request->notice) {
-        op->request->notice(op->request->notice_user, translated(op->ctx, text));
+        op->request->notice(op->request->notice_user, text);
     }
 }
 
@@ -117,8 +110,10 @@ cudnnctl_result *operation_run(const cudnnctl_request *request, const char *comm
     ctx.notice = report_notice;
     ctx.user = &op;
 
+    const Language *outer = switch_language(request->language);
     bool finished = memory_guard(carry_out, &(Call){&op, cudnnctl_command_named(command), body, result});
     ctx_release_guarded(&ctx);
+    switch_language(outer);
     if (finished && result->json) {
         return result;
     }

@@ -15,23 +15,23 @@ typedef struct {
 static const char *describe_garbage(Context *ctx, const Garbage *garbage, uint64_t bytes) {
     const char *size = str_size(ctx, bytes);
     if (garbage->kind == GARBAGE_CACHE) {
-        return str_format(ctx, "the kept downloads (%s)", size);
+        return str_format(ctx, _("the kept downloads (%s)"), size);
     }
     if (garbage->kind == GARBAGE_RELEASE) {
-        return str_format(ctx, "the stored %s, which no known place uses (%s)", path_name(garbage->path), size);
+        return str_format(ctx, _("the stored %s, which no known place uses (%s)"), path_name(garbage->path), size);
     }
     if (garbage->kind == GARBAGE_OTHER) {
         return garbage->path;
     }
     if (garbage->has_users_files) {
-        return str_format(ctx, "what change %s saved, with the only copy of files that it replaced (%s)",
+        return str_format(ctx, _("what change %s saved, with the only copy of files that it replaced (%s)"),
                           garbage->change->id, size);
     }
     if (garbage->kind == GARBAGE_BACKUPS && garbage->change->state == CHANGE_APPLIED) {
-        return str_format(ctx, "the backups of change %s, which can then not be undone (%s)", garbage->change->id,
+        return str_format(ctx, _("the backups of change %s, which can then not be undone (%s)"), garbage->change->id,
                           size);
     }
-    return str_format(ctx, "what is kept of change %s (%s)", garbage->change->id, size);
+    return str_format(ctx, _("what is kept of change %s (%s)"), garbage->change->id, size);
 }
 
 // Returns a line for each item.
@@ -69,11 +69,12 @@ static bool confirm_cleaning(Operation *op, List cleanings, List lines) {
     if (only_downloads) {
         return true;
     }
-    json_t *question = new_question(op, "Delete these for good?");
+    json_t *question = new_question(op, _("Delete these for good?"));
     put(question, "notes", json_texts(lines));
     return confirm(op, question,
-                   (Error){"needs-confirmation", "this would delete files for good, and there is no terminal to ask on",
-                           "add --yes; --dry-run shows the plan"});
+                   (Error){"needs-confirmation",
+                           _("this would delete files for good, and there is no terminal to ask on"),
+                           _("add --yes; --dry-run shows the plan")});
 }
 
 static bool delete_garbage(Context *ctx, const Home *home, const Garbage *garbage) {
@@ -125,8 +126,9 @@ static bool open_homes(Operation *op, List *cleanings) {
     if (os_is_administrator() && os_can_write(ctx, shared->folder)) {
         return add_home(op, shared, cleanings);
     }
-    add_note(op, str_format(ctx, "\"%s\" is the administrators'; to clean it too, run this command as an administrator",
-                            shared->folder));
+    add_note(op,
+             str_format(ctx, _("\"%s\" is the administrators'; to clean it too, run this command as an administrator"),
+                        shared->folder));
     return true;
 }
 
@@ -134,18 +136,20 @@ static void note_what_stays(Operation *op, const GarbageSearch *search) {
     Context *ctx = op->ctx;
     EACH (const Change, change, search->changes) {
         if (change->state == CHANGE_DAMAGED) {
-            add_note(op, str_format(ctx,
-                                    "change %s cannot be read, so it stays; drop it with: cudnnctl history --forget %s",
-                                    change->id, change->id));
+            add_note(op,
+                     str_format(ctx,
+                                _("change %s cannot be read, so it stays; drop it with: cudnnctl history --forget %s"),
+                                change->id, change->id));
         }
     }
     if (!search->everything) {
-        add_note(op, "stored versions and backups of your own files stay; `cudnnctl clean --all` deletes those that no "
-                     "place uses");
+        add_note(op,
+                 _("stored versions and backups of your own files stay; `cudnnctl clean --all` deletes those that no "
+                   "place uses"));
         return;
     }
     EACH (const Holding, holding, search->holdings) {
-        add_note(op, str_format(ctx, "%s stays where it is; to take it out: %s", holding_label(ctx, holding),
+        add_note(op, str_format(ctx, _("%s stays where it is; to take it out: %s"), holding_label(ctx, holding),
                                 unuse_command(ctx, holding)));
     }
 }

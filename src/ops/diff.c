@@ -60,7 +60,10 @@ static json_t *read_facts(Context *ctx, const char *file) {
     json_t *facts = NULL;
     if (survey) {
         json_t *diagnosis = json_keep(own, json_object());
+        // The facts are values for programs.
+        const Language *language = switch_language(NULL);
         put_diagnosis(diagnosis, survey);
+        switch_language(language);
         facts = json_keep(ctx, json_incref(facts_of(own, diagnosis)));
     } else {
         fail(ctx, own->error.code, str_copy(ctx, own->error.hint), "%s", own->error.message);
@@ -104,8 +107,8 @@ static bool diff(Operation *op) {
         list_add_all(ctx, &files, matches.count ? matches : list_of(ctx, typed));
     }
     if (files.count < 2) {
-        return fail(ctx, "usage", "for example: cudnnctl diff mine.json theirs.json",
-                    "diff needs at least two snapshots");
+        return fail(ctx, "usage", _("for example: cudnnctl diff mine.json theirs.json"),
+                    _("diff needs at least two snapshots"));
     }
     List computers = {0};
     List subjects = {0};

@@ -10,11 +10,11 @@ static bool examine_process(Operation *op, const char *typed) {
     Version id = version_parse(typed);
     List paths = {0};
     if (id.count != 1 || !str_equal(version_text(ctx, id), typed)) {
-        return fail(ctx, "usage", "give the number that the task manager or ps shows", "\"%s\" is not a process id",
-                    typed);
+        return fail(ctx, "usage", _("give the number that the task manager or ps shows"),
+                    _("\"%s\" is not a process id"), typed);
     }
     if (option(op, "from") || option(op, "argument")) {
-        return fail(ctx, "usage", "give only --pid", "--pid is itself the target");
+        return fail(ctx, "usage", _("give only --pid"), _("--pid is itself the target"));
     }
     if (!os_process_files(ctx, (unsigned long)id.part[0], &paths)) {
         return false;
@@ -37,7 +37,7 @@ static bool examine_process(Operation *op, const char *typed) {
                  str_or(path_is_windows(path) ? NULL : machine_binary(machine, path)->own_name, path_name(path)));
         put_text(record, "needed_by", NULL);
         put_text(record, "path", path);
-        put_text(record, "rule", "in memory");
+        put_text(record, "rule", N_("in memory"));
         put_version(ctx, record, "version", library_version(machine, path));
         put_text(record, "status", "loaded");
         put_array(record, "hidden");

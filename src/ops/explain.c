@@ -16,8 +16,8 @@ static bool read_log_file(Context *ctx, const char *path, Bytes *log) {
     }
     return read_head(ctx, path, LARGEST_LOG, log) ||
            fail(ctx, info.kind == FILE_ABSENT ? "not-found" : "io-error",
-                "name a log file, pipe it in with -, or put the message itself in quotes",
-                "\"%s\" is not a file that can be read", path);
+                _("name a log file, pipe it in with -, or put the message itself in quotes"),
+                _("\"%s\" is not a file that can be read"), path);
 }
 
 // The argument is a file if there is one of that name, or if it could be nothing else.
@@ -128,7 +128,7 @@ static void add_suspects(Context *ctx, List *causes, const LogReading *reading, 
             bool unseen = examined && str_equal(cell(row, "in_files"), "yes");
             if (unseen == (status == CAUSE_IS_NOT_SEEN)) {
                 add_cause(ctx, causes,
-                          (Explanation){suspect->code, status, cell(row, "message"), cell(row, "fix"), NULL});
+                          (Explanation){suspect->code, status, _(cell(row, "message")), _(cell(row, "fix")), NULL});
             }
         }
     }
@@ -136,7 +136,8 @@ static void add_suspects(Context *ctx, List *causes, const LogReading *reading, 
 
 static void note_other_leads(Operation *op, const Survey *survey, List findings) {
     if (!survey->frameworks.count && !survey->target->named_as) {
-        add_note(op, "no framework was found here; name the program or environment that gave the message with --for");
+        add_note(op,
+                 _("no framework was found here; name the program or environment that gave the message with --for"));
     }
     EACH (const Finding, finding, findings) {
         if (finding->code == CODE_FRAMEWORK_HAS_OWN_CUDNN) {
@@ -157,7 +158,8 @@ static FindingCode typed_code(Operation *op) {
 
 static void describe_code(Operation *op, FindingCode code) {
     const Row *row = table_find(op->ctx, "causes.tsv", "code", code_name(code));
-    Explanation cause = {code, CAUSE_IS_POSSIBLE, cell(row, "message"), cell(row, "fix"), cell(row, "symptom")};
+    Explanation cause = {code, CAUSE_IS_POSSIBLE, _(cell(row, "message")), _(cell(row, "fix")),
+                         _(cell(row, "symptom"))};
     put_text(op->result, "code", code_name(code));
     put_causes(op->result, list_of(op->ctx, &cause));
 }
@@ -176,12 +178,13 @@ static bool explain(Operation *op) {
         return false;
     }
     if (log.size > LARGEST_LOG) {
-        return fail(ctx, "log-too-large", "give its last part, where the error is", "the log is larger than 100 MB");
+        return fail(ctx, "log-too-large", _("give its last part, where the error is"),
+                    _("the log is larger than 100 MB"));
     }
     const char *text = log_decode(ctx, log);
     if (!text[strspn(text, " \t\r\n")]) {
-        return fail(ctx, "empty-log", "for example: python train.py 2>&1 | cudnnctl explain",
-                    "there is no text to explain");
+        return fail(ctx, "empty-log", _("for example: python train.py 2>&1 | cudnnctl explain"),
+                    _("there is no text to explain"));
     }
 
     LogReading reading = log_read(ctx, text);

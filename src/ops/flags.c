@@ -22,8 +22,8 @@ static bool flags(Operation *op) {
     }
     BuildSettings settings;
     if (count != 1) {
-        return fail(ctx, "usage", "add one of --cmake, --msbuild and --pkg-config",
-                    "say which build system the settings are for");
+        return fail(ctx, "usage", _("add one of --cmake, --msbuild and --pkg-config"),
+                    _("say which build system the settings are for"));
     }
     if (!find_build_settings(op, NULL, &settings)) {
         return false;
@@ -31,8 +31,8 @@ static bool flags(Operation *op) {
     settings.onnxruntime = typed_path(op, option(op, "onnxruntime"));
     if (settings.onnxruntime &&
         os_stat(ctx, path_join(ctx, settings.onnxruntime, "include/onnxruntime_c_api.h")).kind != FILE_REGULAR) {
-        return fail(ctx, "not-found", "name the unpacked folder that has include and lib in it",
-                    "\"%s\" has no include/onnxruntime_c_api.h", settings.onnxruntime);
+        return fail(ctx, "not-found", _("name the unpacked folder that has include and lib in it"),
+                    _("\"%s\" has no include/onnxruntime_c_api.h"), settings.onnxruntime);
     }
     const char *text = kinds[kind].write(ctx, &settings);
     const char *path = typed_path(op, option(op, "output"));
@@ -43,7 +43,7 @@ static bool flags(Operation *op) {
     put(op->result, "runtime_folders", json_texts(build_runtime_folders(ctx, &settings)));
     put_text(op->result, "text", text);
     put_text(op->result, "path", path);
-    Plan plan = {.ctx = ctx, .change.summary = str_format(ctx, "wrote %s", str_or(path, ""))};
+    Plan plan = {.ctx = ctx, .change.summary = RECORDED(str_format(ctx, _("wrote %s"), str_or(path, "")))};
     const Home *home = operation_home(op);
     return !path ||
            (open_home(op, home) && plan_content(&plan, path, bytes_of(text)) && carry_out(op, home, &plan, false));

@@ -15,7 +15,8 @@ static bool forget(Operation *op, const char *id) {
         return false;
     }
 
-    const char *loss = str_format(ctx, "change %s (%s) can then never be undone", change->id, change->summary);
+    const char *loss =
+        str_format(ctx, _("change %s (%s) can then never be undone"), change->id, recorded_text(change->summary));
     if (option(op, "dry-run")) {
         add_note(op, loss);
         return true;
@@ -23,8 +24,8 @@ static bool forget(Operation *op, const char *id) {
     if (needs_elevation(home, change)) {
         return delegate_change(op, "history --forget", change);
     }
-    json_t *question = new_question(op, str_format(ctx, "Delete its saved files? The %s.", loss));
-    if (!confirm(op, question, (Error){"needs-confirmation", loss, "add --yes"}) || !change_forget(ctx, change)) {
+    json_t *question = new_question(op, str_format(ctx, _("Delete its saved files? The %s."), loss));
+    if (!confirm(op, question, (Error){"needs-confirmation", loss, _("add --yes")}) || !change_forget(ctx, change)) {
         return false;
     }
     put_flag(op->result, "changed", true);

@@ -45,8 +45,8 @@ static void put_suitability(Operation *op, const Package *package) {
     Version floor = release_oldest_gpu(ctx, package->cudnn, package->cuda);
     EACH (const Gpu, gpu, driver.gpus) {
         if (version_compare(gpu->capability, floor) < 0) {
-            add_note(op, str_format(ctx, "%s is too old for this release, which needs compute capability %s", gpu->name,
-                                    version_text(ctx, floor)));
+            add_note(op, str_format(ctx, _("%s is too old for this release, which needs compute capability %s"),
+                                    gpu->name, version_text(ctx, floor)));
         }
     }
     json_t *toolkits = put_array(computer, "toolkits");
@@ -73,8 +73,8 @@ static void note_small_front(Operation *op, const Package *package) {
     const char *front = part_file_name(op->ctx, package->platform.system, FRONT_PART, package->cudnn.part[0]);
     EACH (const PackageFile, file, package->cudnn.part[0] >= 8 && !package->fault.code ? package->files : (List){0}) {
         if (!file->link && str_starts(path_name(file->relative), front) && file->size < 1000000) {
-            add_note(op, str_format(op->ctx, "%s is only %s, which is normal: it just opens the other libraries", front,
-                                    str_size(op->ctx, file->size)));
+            add_note(op, str_format(op->ctx, _("%s is only %s, which is normal: it just opens the other libraries"),
+                                    front, str_size(op->ctx, file->size)));
         }
     }
 }
@@ -106,7 +106,7 @@ static bool inspect(Operation *op) {
     note_small_front(op, package);
     // What inspect is asked is answered, so a file that install would refuse for its hash is reported, not failed.
     if (!intake_check_origin(op, &intake)) {
-        add_note(op, str_format(ctx, "install will refuse this file: %s", ctx_take_error(ctx).hint));
+        add_note(op, str_format(ctx, _("install will refuse this file: %s"), ctx_take_error(ctx).hint));
     }
     return intake_check_package(op, &intake, package);
 }

@@ -30,8 +30,8 @@ static const Package *choose_package(Operation *op, const Intake *intake, List c
     const Release *chosen = choose_release(op, candidates, survey);
     EACH (const Release, other, chosen ? candidates : (List){0}) {
         if (version_conflicts(other->cudnn, chosen->cudnn) && platform_equal(other->platform, chosen->platform)) {
-            fail(ctx, "several-releases", "unpack it, and give cudnnctl the folder of the one that you want",
-                 "\"%s\" holds both cuDNN %s and %s", intake->source.path, version_text(ctx, other->cudnn),
+            fail(ctx, "several-releases", _("unpack it, and give cudnnctl the folder of the one that you want"),
+                 _("\"%s\" holds both cuDNN %s and %s"), intake->source.path, version_text(ctx, other->cudnn),
                  version_text(ctx, chosen->cudnn));
             return NULL;
         }
@@ -47,8 +47,8 @@ static const Package *choose_package(Operation *op, const Intake *intake, List c
 static bool check_runs_here(Context *ctx, const Intake *intake, const Package *package) {
     Platform here = os_platform();
     return platform_equal(package->platform, here) ||
-           fail(ctx, "wrong-platform", str_format(ctx, "download the archive for %s", platform_name(here)),
-                "\"%s\" is cuDNN for %s, but this computer is %s", intake->source.path,
+           fail(ctx, "wrong-platform", str_format(ctx, _("download the archive for %s"), platform_name(here)),
+                _("\"%s\" is cuDNN for %s, but this computer is %s"), intake->source.path,
                 platform_label(package->platform), platform_label(here));
 }
 
@@ -99,7 +99,7 @@ static bool install(Operation *op) {
     Version cuda;
     List places = {0};
     const Home *home = operation_home(op);
-    const char *wanted = required_argument(op, "the version or archive", "install 9.5 --for .venv");
+    const char *wanted = required_argument(op, _("the version or archive"), "install 9.5 --for .venv");
     if (!wanted || !home || !cuda_option(op, &cuda) || !find_places(op, operation_machine(op), &places)) {
         return false;
     }
@@ -109,8 +109,8 @@ static bool install(Operation *op) {
     if (str_match(wanted, "cudnn|cuda") && os_stat(ctx, typed_path(op, wanted)).kind == FILE_ABSENT) {
         return fail(
             ctx, "usage",
-            "`cudnnctl fix` chooses for you; or for example: cudnnctl install latest, or cudnnctl install cuda@12",
-            "\"%s\" needs a version", wanted);
+            _("`cudnnctl fix` chooses for you; or for example: cudnnctl install latest, or cudnnctl install cuda@12"),
+            _("\"%s\" needs a version"), wanted);
     }
     if (!(is_version && is_cuda) && !confirm_cudnn_is_wanted(op, operation_machine(op))) {
         return false;
@@ -128,8 +128,8 @@ static bool install(Operation *op) {
     }
     List candidates = as_releases(ctx, intake.packages, cuda);
     if (!candidates.count) {
-        return fail(ctx, "cudnn-built-for-other-cuda", "leave out --cuda, or download the archive for that CUDA",
-                    "\"%s\" has no cuDNN built for CUDA %s", intake.source.path, version_text(ctx, cuda));
+        return fail(ctx, "cudnn-built-for-other-cuda", _("leave out --cuda, or download the archive for that CUDA"),
+                    _("\"%s\" has no cuDNN built for CUDA %s"), intake.source.path, version_text(ctx, cuda));
     }
     return install_unpacked(op, home, &intake, candidates, places, scratch);
 }

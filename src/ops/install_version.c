@@ -56,13 +56,14 @@ static const Offer *choose_offer(Operation *op, Machine *machine, const Network 
     }
     const Offer *offer = best_offer(network, offers, &need, stored);
     if (regardless && (!offer || version_compare(offer->version, regardless->version) < 0)) {
-        add_note(op, str_format(ctx, "cuDNN %s does not run on this computer's GPU%s",
-                                version_text(ctx, regardless->version),
-                                offer ? ", so an older one was chosen" : "; `cudnnctl match` names one that does"));
+        add_note(op,
+                 str_format(ctx, _("cuDNN %s does not run on this computer's GPU%s"),
+                            version_text(ctx, regardless->version),
+                            offer ? _(", so an older one was chosen") : _("; `cudnnctl match` names one that does")));
     }
     offer = offer ? offer : regardless;
     if (offer && guessed) {
-        add_note(op, str_format(ctx, "this is the build for CUDA %s; --cuda N chooses another",
+        add_note(op, str_format(ctx, _("this is the build for CUDA %s; --cuda N chooses another"),
                                 version_text(ctx, offer->cuda)));
     }
     return offer;
@@ -70,12 +71,12 @@ static const Offer *choose_offer(Operation *op, Machine *machine, const Network 
 
 static bool fail_no_offer(Operation *op, const Network *network, const char *wanted, Version cuda, Platform platform) {
     Context *ctx = op->ctx;
-    return fail(ctx, network->offline ? "offline" : "not-available",
-                network->offline
-                    ? "leave out --offline, or give cudnnctl an archive that you have"
-                    : "`cudnnctl list --available` shows the versions; --source tries NVIDIA or pip's index",
-                "there is no cuDNN %s%s%s for %s%s", wanted, cuda.count ? " for CUDA " : "",
-                str_or(version_text(ctx, cuda), ""), platform_name(platform), network->offline ? " in the cache" : "");
+    return fail(
+        ctx, network->offline ? "offline" : "not-available",
+        network->offline ? _("leave out --offline, or give cudnnctl an archive that you have")
+                         : _("`cudnnctl list --available` shows the versions; --source tries NVIDIA or pip's index"),
+        _("there is no cuDNN %s%s%s for %s%s"), wanted, cuda.count ? _(" for CUDA ") : "",
+        str_or(version_text(ctx, cuda), ""), platform_name(platform), network->offline ? _(" in the cache") : "");
 }
 
 static bool end_dry_run(Operation *op, const Release *draft, const Survey *survey) {
@@ -92,8 +93,8 @@ static bool install_cuda(Operation *op, const Home *home, Network *network, Supp
     CudaOrder order = whole_cuda_order(ctx, version, survey ? survey->target->platform : os_platform(), for_building);
     Release draft = {.is_cuda = true, .cuda = version, .platform = order.platform};
     if (for_building && supplier == FROM_INDEX) {
-        return fail(ctx, "usage", "leave out --source",
-                    "--dev needs NVIDIA's archives: the wheels have no whole compiler");
+        return fail(ctx, "usage", _("leave out --source"),
+                    _("--dev needs NVIDIA's archives: the wheels have no whole compiler"));
     }
     if ((survey && !placement_check(ctx, survey, &draft, false)) || !cuda_offers(network, supplier, &order)) {
         return false;
@@ -158,8 +159,8 @@ bool install_version(Operation *op, const Home *home, const char *wanted, Versio
         listed ? choose_offer(op, machine, network, offers, need, store_releases(ctx, home->store)) : NULL;
     if (!offer && str_match(wanted, "1#|1#.*")) {
         ctx_take_error(ctx);
-        return fail(ctx, "not-available", str_format(ctx, "for CUDA itself: cudnnctl install cuda@%s", wanted),
-                    "no cuDNN %s was found; that looks like a version of CUDA", wanted);
+        return fail(ctx, "not-available", str_format(ctx, _("for CUDA itself: cudnnctl install cuda@%s"), wanted),
+                    _("no cuDNN %s was found; that looks like a version of CUDA"), wanted);
     }
     if (!offer) {
         return listed && fail_no_offer(op, network, wanted, need.cuda, platform);

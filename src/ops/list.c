@@ -45,8 +45,9 @@ static bool list_available(Operation *op, const Home *home) {
         return false;
     }
     if (!network->pages.count) {
-        add_note(op, "the server's list was not read, so releases that are newer than this cudnnctl are missing; they "
-                     "can still be installed by number");
+        add_note(op,
+                 _("the server's list was not read, so releases that are newer than this cudnnctl are missing; they "
+                   "can still be installed by number"));
     }
     list_sort(offers, by_version);
     json_t *records = put_array(op->result, "available");
@@ -78,8 +79,9 @@ static void put_stored(Operation *op, const Release *release, List holdings, con
     const Active *active = release->is_cuda ? &selection->cuda : &selection->cudnn;
     json_array_append_new(put_array(op->result, "versions"), record);
     put_text(record, "problem",
-             release_is_whole(ctx, release, BY_STAMP) ? NULL
-                                                      : str_or(release->problem, "a file is missing or has changed"));
+             release_is_whole(ctx, release, BY_STAMP)
+                 ? NULL
+                 : str_or(release->problem, _("a file is missing or has changed")));
     put_text(record, "active",
              active->release && path_equal(active->release->folder, release->folder) ? active->reason : NULL);
 
@@ -96,15 +98,15 @@ static const char *holding_problem(HoldingState state) {
     case HOLDING_WHOLE:
         return NULL;
     case HOLDING_CHANGED:
-        return "a file is missing or has changed";
+        return _("a file is missing or has changed");
     case HOLDING_REPLACED:
-        return "its main library has been replaced or deleted";
+        return _("its main library has been replaced or deleted");
     case HOLDING_INACTIVE:
-        return "that environment's Python does not load it";
+        return _("that environment's Python does not load it");
     case HOLDING_UNCACHED:
-        return "the loader will find it after: sudo ldconfig";
+        return _("the loader will find it after: sudo ldconfig");
     case HOLDING_DANGLING:
-        return "that folder is gone";
+        return _("that folder is gone");
     }
     return NULL;
 }

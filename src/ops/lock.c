@@ -49,15 +49,13 @@ static bool plan_vendoring(Locking *locking, Plan *plan) {
         }
         const char *reason = ctx_take_error(ctx).message;
         add_note(locking->op,
-                 str_format(ctx, "%s, so %s cannot sync offline", reason, platform_label(locked_platforms[i])));
+                 str_format(ctx, _("%s, so %s cannot sync offline"), reason, platform_label(locked_platforms[i])));
     }
     if (locking->lock->cuda.count < 2) {
-        add_note(
-            locking->op,
-            str_format(
-                ctx,
-                "CUDA is not included, so each computer needs its own CUDA %s libraries; --with cuda@VERSION adds them",
-                version_text(ctx, cuda_series(locking->lock->variant))));
+        add_note(locking->op, str_format(ctx,
+                                         _("CUDA is not included, so each computer needs its own CUDA %s libraries; "
+                                           "--with cuda@VERSION adds them"),
+                                         version_text(ctx, cuda_series(locking->lock->variant))));
     }
     return true;
 }
@@ -71,8 +69,8 @@ static bool choose_vendor_folder(Locking *locking) {
         typed && *typed ? typed_path(locking->op, typed) : path_join(ctx, lock->folder, str_or(lock->vendor, "tools"));
     if (!(typed && *typed) &&
         !path_is_inside(os_real_path(ctx, existing_ancestor(ctx, folder)), os_real_path(ctx, lock->folder))) {
-        return fail(ctx, "bad-lock", "name the folder yourself, with --vendor DIR", "\"%s\" leads out of the project",
-                    folder);
+        return fail(ctx, "bad-lock", _("name the folder yourself, with --vendor DIR"),
+                    _("\"%s\" leads out of the project"), folder);
     }
     // A share is named again to sync, since a lock may not point outside its project.
     if (typed) {
@@ -100,10 +98,10 @@ static bool export(Operation *op, const Home *home, Network *network) {
     const char *path =
         option(op, "output") ? typed_path(op, option(op, "output")) : path_join(ctx, lock->folder, file.name);
     if (!option(op, "output") && os_stat(ctx, path).kind != FILE_ABSENT && !is_export(ctx, path)) {
-        return fail(ctx, "not-ours", "name another file with -o FILE", "\"%s\" is your own file, and would be replaced",
-                    path);
+        return fail(ctx, "not-ours", _("name another file with -o FILE"),
+                    _("\"%s\" is your own file, and would be replaced"), path);
     }
-    Plan plan = {.ctx = ctx, .change.summary = str_format(ctx, "wrote %s", path)};
+    Plan plan = {.ctx = ctx, .change.summary = RECORDED(str_format(ctx, _("wrote %s"), path))};
     put_lock(op, lock, path);
     put_text(op->result, "text", file.text);
     return plan_content(&plan, path, bytes_of(file.text)) && carry_out(op, home, &plan, false);
@@ -133,7 +131,8 @@ static bool write_lock(Operation *op) {
         (option(op, "vendor") && !plan_vendoring(&locking, &plan))) {
         return false;
     }
-    plan.change.summary = str_format(ctx, "locked cuDNN %s for %s", version_text(ctx, locking.lock->cudnn), folder);
+    plan.change.summary =
+        RECORDED(str_format(ctx, _("locked cuDNN %s for %s"), version_text(ctx, locking.lock->cudnn), folder));
     put_lock(op, locking.lock, path);
     return plan_content(&plan, path, bytes_of(lock_text(ctx, locking.lock))) && plan_pin_to_lock(&plan, locking.lock) &&
            carry_out(op, locking.home, &plan, !replaces_damaged);

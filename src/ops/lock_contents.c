@@ -165,8 +165,8 @@ bool lock_gather(Locking *locking, const Selection *selection) {
     const Release *cuda =
         selection->cuda.release || !survey ? selection->cuda.release : release_in_use(op, locking->home, survey, true);
     if (!survey || !cudnn) {
-        return fail(ctx, "nothing-selected", "pin one first with `cudnnctl use VERSION`, or add --with VERSION",
-                    "no version of cuDNN is chosen here");
+        return fail(ctx, "nothing-selected", _("pin one first with `cudnnctl use VERSION`, or add --with VERSION"),
+                    _("no version of cuDNN is chosen here"));
     }
     Lock *lock = locking->lock;
     lock->cudnn = cudnn->cudnn;
@@ -176,7 +176,7 @@ bool lock_gather(Locking *locking, const Selection *selection) {
     const Framework *owner = framework_bundling(survey->machine, survey->frameworks, cudnn->cudnn.part[0]);
     const Copy *own = owner ? copy_in(survey->machine, owner->own_cudnn, cudnn->cudnn.part[0]) : NULL;
     if (own && version_conflicts(version_cut(own->version, 3), cudnn->cudnn)) {
-        add_note(op, str_format(ctx, "%s loads its own cuDNN %s, not the locked one", framework_label(ctx, owner),
+        add_note(op, str_format(ctx, _("%s loads its own cuDNN %s, not the locked one"), framework_label(ctx, owner),
                                 version_text(ctx, own->version)));
     }
     for (size_t i = 0; i < LOCKED_PLATFORMS; i++) {
@@ -186,10 +186,10 @@ bool lock_gather(Locking *locking, const Selection *selection) {
         }
         if (!lock_files(ctx, lock, locked_platforms[i], false).count ||
             (cuda && !lock_files(ctx, lock, locked_platforms[i], true).count)) {
-            add_note(op,
-                     str_format(ctx, "no archive of %s is known for %s, so sync cannot install it there",
-                                lock_files(ctx, lock, locked_platforms[i], false).count ? "that CUDA" : "that cuDNN",
-                                platform_label(locked_platforms[i])));
+            add_note(op, str_format(ctx, _("no archive of %s is known for %s, so sync cannot install it there"),
+                                    lock_files(ctx, lock, locked_platforms[i], false).count ? _("that CUDA")
+                                                                                            : _("that cuDNN"),
+                                    platform_label(locked_platforms[i])));
         }
     }
     if (cudnn->platform.arch && cudnn->platform.arch != ARCH_X86_64) {

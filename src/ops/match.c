@@ -25,9 +25,9 @@ static bool read_framework(Context *ctx, const char *typed, List *bounds) {
             list_add(ctx, &names, cell(known, "framework"));
         }
         return fail(ctx, "usage",
-                    str_format(ctx, "write NAME==VERSION, with one of: %s (for faster-whisper, ctranslate2)",
+                    str_format(ctx, _("write NAME==VERSION, with one of: %s (for faster-whisper, ctranslate2)"),
                                str_join(ctx, names, ", ")),
-                    "\"%s\" is not a framework and version that cudnnctl knows", typed);
+                    _("\"%s\" is not a framework and version that cudnnctl knows"), typed);
     }
     add_bound(ctx, bounds,
               (Bound){.kind = BOUND_FRAMEWORK,
@@ -46,8 +46,8 @@ static bool read_version(Operation *op, const char *name, BoundKind kind, const 
     }
     if (text && (!version.count || !str_match(text, kind == BOUND_GPU ? "sm?#*|sm#*|compute_#*|#.#|##.#|##|1##"
                                                                       : "#*|v#*|r#*|cuda#*|cudnn#*"))) {
-        return fail(op->ctx, "usage", str_format(op->ctx, "for example: --%s %s", name, example),
-                    "\"%s\" is not a value for --%s", text, name);
+        return fail(op->ctx, "usage", str_format(op->ctx, _("for example: --%s %s"), name, example),
+                    _("\"%s\" is not a value for --%s"), text, name);
     }
     if (text) {
         add_bound(op->ctx, bounds,
@@ -64,8 +64,8 @@ static bool read_platform(Operation *op, Platform *platform) {
             "win|win64|win?x64|win?amd64|windows|windows?x64|windows-x86-64|linux|linux?x64|linux-x86-64|wsl|wsl2")) {
         *platform = (Platform){str_starts(text, "win") ? SYSTEM_WINDOWS : SYSTEM_LINUX, ARCH_X86_64};
     }
-    return platform->system || fail(op->ctx, "usage", "for example: --platform windows-x86_64, or linux-x86_64",
-                                    "\"%s\" is not a platform", text);
+    return platform->system || fail(op->ctx, "usage", _("for example: --platform windows-x86_64, or linux-x86_64"),
+                                    _("\"%s\" is not a platform"), text);
 }
 
 // What was left out is this computer's. The toolkit counts only where no framework does.
@@ -102,7 +102,7 @@ static void add_own_bounds(Operation *op, List *bounds) {
         str_add_once(ctx, &labels, bound_label(ctx, bounds->items[i]));
     }
     if (labels.count) {
-        add_note(op, str_format(ctx, "taken from this computer: %s", str_join(ctx, labels, ", ")));
+        add_note(op, str_format(ctx, _("taken from this computer: %s"), str_join(ctx, labels, ", ")));
     }
 }
 
@@ -135,7 +135,7 @@ static bool match(Operation *op) {
     if (!read_version(op, "cuda", BOUND_CUDA, "12.4", &bounds) ||
         !read_version(op, "cudnn", BOUND_CUDNN, "9.5", &bounds) ||
         !read_version(op, "driver", BOUND_DRIVER, "551.86", &bounds) ||
-        !read_version(op, "gpu", BOUND_GPU, "8.6, as `nvidia-smi --query-gpu=compute_cap --format=csv` gives it",
+        !read_version(op, "gpu", BOUND_GPU, _("8.6, as `nvidia-smi --query-gpu=compute_cap --format=csv` gives it"),
                       &bounds) ||
         !read_platform(op, &platform)) {
         return false;
@@ -160,7 +160,7 @@ static bool match(Operation *op) {
         put_collision(op, bounds, platform.system);
     }
     EACH (const Bound, bound, bounds) {
-        const char *note = cell(framework_named(ctx, bound->framework), "note");
+        const char *note = _(cell(framework_named(ctx, bound->framework), "note"));
         if (note) {
             add_note(op, note);
         }

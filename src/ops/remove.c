@@ -9,8 +9,9 @@ static bool check_unused(Operation *op, const Release *release) {
     Context *ctx = op->ctx;
     EACH (const Holding, holding, find_uses(operation_machine(op), all_changes(ctx), (List){0}).holdings) {
         if (holding_uses(holding, release)) {
-            return fail(ctx, "in-use", str_format(ctx, "take it out of there first: %s", unuse_command(ctx, holding)),
-                        "%s is in use in \"%s\"", release_label(ctx, release), holding->place.folder);
+            return fail(ctx, "in-use",
+                        str_format(ctx, _("take it out of there first: %s"), unuse_command(ctx, holding)),
+                        _("%s is in use in \"%s\""), release_label(ctx, release), holding->place.folder);
         }
     }
     return true;
@@ -33,10 +34,10 @@ static bool remove_cache(Operation *op) {
 static bool remove_release(Operation *op) {
     Context *ctx = op->ctx;
     if (option(op, "cache")) {
-        return option(op, "argument") ? fail(ctx, "usage", "give one of them", "--cache takes no version")
+        return option(op, "argument") ? fail(ctx, "usage", _("give one of them"), _("--cache takes no version"))
                                       : remove_cache(op);
     }
-    const char *wanted = required_argument(op, "the version", "remove 9.5");
+    const char *wanted = required_argument(op, _("the version"), "remove 9.5");
     const Home *home = wanted ? operation_home(op) : NULL;
     List releases = home && open_home(op, home) ? find_releases(op, home->store, wanted) : (List){0};
     if (!releases.count) {
@@ -47,22 +48,24 @@ static bool remove_release(Operation *op) {
         releases.count--;
     }
     if (!releases.count) {
-        return fail(ctx, "not-stored", "uninstall it as you installed it",
-                    "\"%s\" is a toolkit that cudnnctl did not install", release->folder);
+        return fail(ctx, "not-stored", _("uninstall it as you installed it"),
+                    _("\"%s\" is a toolkit that cudnnctl did not install"), release->folder);
     }
     if (releases.count > 1) {
-        return fail(ctx, "several-releases",
-                    str_format(ctx, "name one as `cudnnctl list` does, for example: cudnnctl remove %s", release->id),
-                    "%zu stored releases match \"%s\"", releases.count, wanted);
+        return fail(
+            ctx, "several-releases",
+            str_format(ctx, _("name one as `cudnnctl list` does, for example: cudnnctl remove %s"), release->id),
+            _("%zu stored releases match \"%s\""), releases.count, wanted);
     }
     Plan plan = {.ctx = ctx,
-                 .change.summary = str_format(ctx, "removed %s from the store", release_label(ctx, release))};
+                 .change.summary =
+                     RECORDED(str_format(ctx, _("removed %s from the store"), release_label(ctx, release)))};
     if (!check_unused(op, release) || !plan_unstoring(&plan, release) || !carry_out(op, home, &plan, false)) {
         return false;
     }
     put(op->result, "release", describe_release(ctx, release));
     if (plan.change.id) {
-        add_note(op, str_format(ctx, "its %s are kept for undo; free them with: cudnnctl history --forget %s",
+        add_note(op, str_format(ctx, _("its %s are kept for undo; free them with: cudnnctl history --forget %s"),
                                 str_size(ctx, release->size), plan.change.id));
     }
     return true;

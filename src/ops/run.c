@@ -26,7 +26,7 @@ static const char *find_program(Machine *machine, const Variables *variables, co
             }
         }
     }
-    fail(ctx, "not-found", "check its spelling, or give its path", "there is no program \"%s\"", name);
+    fail(ctx, "not-found", _("check its spelling, or give its path"), _("there is no program \"%s\""), name);
     return NULL;
 }
 
@@ -37,7 +37,7 @@ static bool run(Operation *op) {
     // A shell that `env` has switched goes on naming its versions.
     const char *in_shell = os_variable(op->ctx, WITH_VARIABLE);
     put_text(variables.changed, WITH_VARIABLE, in_shell);
-    const char *name = required_argument(op, "the command", "run --with 8.9 -- python train.py");
+    const char *name = required_argument(op, _("the command"), "run --with 8.9 -- python train.py");
     const char *program = name && choose_versions(op, &variables, &selection)
                               ? find_program(machine, &variables, selection.cuda.release, name)
                               : NULL;

@@ -45,7 +45,7 @@ static json_t *anonymous_record(Operation *op, Machine *machine, const char *tar
                 op,
                 str_format(
                     ctx,
-                    "\"%s\" is also a word that the diagnosis needs, so only home folders of that name were renamed",
+                    _("\"%s\" is also a word that the diagnosis needs, so only home folders of that name were renamed"),
                     name->name));
         }
     }
@@ -57,7 +57,7 @@ static bool snapshot(Operation *op) {
     const char *typed = list_at(option_values(op, "argument"), 0);
     const char *file = typed_path(op, str_or(option(op, "output"), NULL));
     if (!file) {
-        return fail(ctx, "usage", "for example: cudnnctl snapshot -o mine.json", "the file to write is missing");
+        return fail(ctx, "usage", _("for example: cudnnctl snapshot -o mine.json"), _("the file to write is missing"));
     }
     const Survey *survey = open_survey(op, typed, true);
     if (!survey) {
@@ -69,9 +69,9 @@ static bool snapshot(Operation *op) {
     json_t *record = anonymous_record(op, survey->machine, target, live);
     const char *earlier = read_text(ctx, file, 256);
     if (os_stat(ctx, file).size && !str_after(earlier, "cudnnctl snapshot") &&
-        !confirm(op, new_question(op, str_format(ctx, "Replace \"%s\", which is not a snapshot?", file)),
-                 (Error){"needs-confirmation", str_format(ctx, "\"%s\" exists, and is not a snapshot", file),
-                         "choose another name, or add --yes to replace it"})) {
+        !confirm(op, new_question(op, str_format(ctx, _("Replace \"%s\", which is not a snapshot?"), file)),
+                 (Error){"needs-confirmation", str_format(ctx, _("\"%s\" exists, and is not a snapshot"), file),
+                         _("choose another name, or add --yes to replace it")})) {
         return false;
     }
     put_text(op->result, "path", file);

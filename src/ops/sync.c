@@ -51,13 +51,14 @@ static const Release *whole_release(Sync *sync, bool of_cuda) {
     Context *ctx = sync->op->ctx;
     const char *word =
         of_cuda ? pin_word(ctx, (Version){0}, sync->lock->cuda) : pin_word(ctx, sync->lock->cudnn, sync->lock->variant);
-    const char *problem = "is not installed";
+    const char *problem = _("is not installed");
     EACH (const Release, release, find_releases(sync->op, sync->home->store, word)) {
         if (is_locked(sync, release, of_cuda) && release_is_whole(ctx, release, BY_BYTES)) {
             return release;
         }
-        problem = is_locked(sync, release, of_cuda) || release->problem ? "is damaged in the store"
-                                                                        : "is stored, but not from the locked archive";
+        problem = is_locked(sync, release, of_cuda) || release->problem
+                      ? _("is damaged in the store")
+                      : _("is stored, but not from the locked archive");
     }
     ctx_take_error(ctx);
     drift(sync, str_format(ctx, "%s %s %s", of_cuda ? "CUDA" : "cuDNN",
@@ -73,15 +74,15 @@ static const Offer *reach(Sync *sync, List alternatives) {
         return file;
     }
     const char *warning =
-        str_format(op->ctx, "only the lock vouches for %s: its hash is not among NVIDIA's known ones", file->name);
+        str_format(op->ctx, _("only the lock vouches for %s: its hash is not among NVIDIA's known ones"), file->name);
     json_t *question =
-        new_question(op, "Their code will run inside your programs. Do you trust this project's archives?");
+        new_question(op, _("Their code will run inside your programs. Do you trust this project's archives?"));
     put(question, "notes", json_texts(list_of(op->ctx, warning)));
     bool trusted = official_by_hash(op->ctx, file->sha256) || path_is_inside(file->path, sync->network->cache) ||
                    option(op, "dry-run");
     if (!trusted && !sync->trusts_project) {
         sync->trusts_project =
-            confirm(op, question, (Error){"hash-unknown", warning, "if you trust this project, add --yes"});
+            confirm(op, question, (Error){"hash-unknown", warning, _("if you trust this project, add --yes")});
     }
     return trusted || sync->trusts_project ? file : NULL;
 }
@@ -94,8 +95,9 @@ static bool install_locked(Sync *sync, bool of_cuda, const Release **release) {
     bool for_building = false;
     if (!files.count) {
         const char *word = list_at(lock_words(ctx, sync->lock), of_cuda);
-        return fail(ctx, "not-available", str_format(ctx, "run `cudnnctl install %s`, and then `cudnnctl lock`", word),
-                    "the lock has no archive of %s for %s", word, platform_label(os_platform()));
+        return fail(ctx, "not-available",
+                    str_format(ctx, _("run `cudnnctl install %s`, and then `cudnnctl lock`"), word),
+                    _("the lock has no archive of %s for %s"), word, platform_label(os_platform()));
     }
     for (size_t i = 0; i < (of_cuda ? files.count : 1); i++) {
         const Offer *file = reach(sync, of_cuda ? list_of(ctx, files.items[i]) : files);
@@ -130,7 +132,7 @@ static const Target *environment_to_sync(Sync *sync, Machine *machine) {
         if (!path_is_inside(os_real_path(ctx, place), root)) {
             add_note(sync->op,
                      str_format(ctx,
-                                "%s leads out of the project, and was left alone; name it with --for if you mean it",
+                                _("%s leads out of the project, and was left alone; name it with --for if you mean it"),
                                 target->path));
             return NULL;
         }
@@ -153,7 +155,7 @@ static bool plan_environment(Sync *sync, const Survey *survey, const Release *re
         add_note(sync->op, ctx_take_error(ctx).message);
     }
     if (steps < sync->plan.change.steps.count) {
-        drift(sync, str_format(ctx, "%s does not have %s", survey->target->path, release_label(ctx, release)));
+        drift(sync, str_format(ctx, _("%s does not have %s"), survey->target->path, release_label(ctx, release)));
     }
     return true;
 }
@@ -163,13 +165,13 @@ static void judge_driver_age(Sync *sync, Machine *machine) {
     const char *minimum = cuda_minimum_driver(ctx, sync->lock->cuda, machine->platform.system);
     const char *driver = survey_driver(machine).version;
     if (!driver) {
-        add_note(sync->op, str_format(ctx, "no driver was found, so it was not checked against the minimum of %s",
-                                      str_or(minimum, "that CUDA")));
+        add_note(sync->op, str_format(ctx, _("no driver was found, so it was not checked against the minimum of %s"),
+                                      str_or(minimum, _("that CUDA"))));
     } else if (version_compare(version_parse(driver), version_parse(minimum)) < 0) {
         drift(sync,
               str_format(
                   ctx,
-                  "the driver is %s, and this project needs %s or newer: get it from https://www.nvidia.com/drivers",
+                  _("the driver is %s, and this project needs %s or newer: get it from https://www.nvidia.com/drivers"),
                   driver, minimum));
         raise_status(sync->op, CUDNNCTL_PROBLEM);
     }
@@ -191,7 +193,7 @@ static bool compare_and_plan(Sync *sync, bool only_checks) {
     if (ctx->error.code || !plan_pin_to_lock(&sync->plan, sync->lock)) {
         return false;
     }
-    drift(sync, steps < sync->plan.change.steps.count ? PIN_NAME " names other versions" : NULL);
+    drift(sync, steps < sync->plan.change.steps.count ? _(".cudnnctl-version names other versions") : NULL);
     judge_driver_age(sync, machine);
     return true;
 }
@@ -203,7 +205,7 @@ static void note_other_errors(Sync *sync) {
     const Target *target = sync->target ? target_find(machine, sync->target->path, sync->target->path) : NULL;
     EACH (const Finding, finding, target ? diagnose(survey_take(machine, target, false)).findings.items : (List){0}) {
         if (finding->severity == SEVERITY_ERROR) {
-            add_note(op, str_format(op->ctx, "the project will not run yet: %s; `cudnnctl doctor` tells more",
+            add_note(op, str_format(op->ctx, _("the project will not run yet: %s; `cudnnctl doctor` tells more"),
                                     finding->message));
             return;
         }
@@ -221,7 +223,7 @@ static bool sync_project(Operation *op) {
     sync.network = operation_network(op, sync.home, NULL);
     sync.folders = list_of(ctx, str_or(option(op, "vendor"), NULL) ? typed_path(op, option(op, "vendor")) : NULL);
     list_add(ctx, &sync.folders, path_join(ctx, sync.lock->folder, str_or(sync.lock->vendor, "tools")));
-    sync.plan.change.summary = str_format(ctx, "synced %s", sync.lock->folder);
+    sync.plan.change.summary = RECORDED(str_format(ctx, _("synced %s"), sync.lock->folder));
     put_text(op->result, "path", path_join(ctx, sync.lock->folder, LOCK_NAME));
     put_version(ctx, op->result, "cudnn", sync.lock->cudnn);
     put_version(ctx, op->result, "cuda", sync.lock->cuda);

@@ -11,25 +11,26 @@ static bool check_state(Context *ctx, const Change *change) {
     const char *forget = str_format(ctx, "cudnnctl history --forget %s", change->id);
     const char *folder = change->target;
     if (change->state == CHANGE_DAMAGED) {
-        return fail(ctx, "journal-damaged",
-                    str_format(ctx, "any files that it saved are in \"%s\"; drop it with: %s", change->folder, forget),
-                    "change %s is %s", change->id, change->summary);
+        return fail(
+            ctx, "journal-damaged",
+            str_format(ctx, _("any files that it saved are in \"%s\"; drop it with: %s"), change->folder, forget),
+            _("change %s is %s"), change->id, recorded_text(change->summary));
     }
     if (!check_record_trusted(ctx, change)) {
         return false;
     }
     if (change->state == CHANGE_UNDONE || change->state == CHANGE_KEPT) {
-        return fail(ctx, "nothing-to-undo", "`cudnnctl history` lists the changes", "change %s %s", change->id,
-                    change->state == CHANGE_UNDONE ? "has already been undone"
-                                                   : "was forgotten, so it cannot be undone");
+        return fail(ctx, "nothing-to-undo", _("`cudnnctl history` lists the changes"), _("change %s %s"), change->id,
+                    change->state == CHANGE_UNDONE ? _("has already been undone")
+                                                   : _("was forgotten, so it cannot be undone"));
     }
     return !folder || os_stat(ctx, folder).kind == FILE_FOLDER ||
            fail(ctx, "target-gone",
                 str_format(ctx,
-                           "put it back there; or if it has moved: cudnnctl unuse --for NEW-PLACE; or if it is gone "
-                           "for good: %s",
+                           _("put it back there; or if it has moved: cudnnctl unuse --for NEW-PLACE; or if it is gone "
+                             "for good: %s"),
                            forget),
-                "\"%s\", which change %s altered, is no longer there", folder, change->id);
+                _("\"%s\", which change %s altered, is no longer there"), folder, change->id);
 }
 
 static const char *shared_place(const Change *one, const Change *other) {
@@ -54,8 +55,8 @@ static bool check_order(Context *ctx, List changes, const Change *change) {
         const char *place =
             later->state == CHANGE_APPLIED ? shared_place(change, journal_read_steps(scratch, later)) : NULL;
         if (place) {
-            return fail(ctx, "changed-since", str_format(ctx, "undo that first: cudnnctl undo %s", later->id),
-                        "change %s altered \"%s\" after change %s did", later->id, place, change->id);
+            return fail(ctx, "changed-since", str_format(ctx, _("undo that first: cudnnctl undo %s"), later->id),
+                        _("change %s altered \"%s\" after change %s did"), later->id, place, change->id);
         }
         ctx_release(scratch);
     }
@@ -104,12 +105,12 @@ static bool spare_used_releases(Operation *op, List changes, const Change *chang
                 continue;
             }
             if (change->steps.count == 1) {
-                return fail(ctx, "in-use",
-                            str_format(ctx, "take it out of there first: %s", unuse_command(ctx, holding)),
-                            "the release that change %s stored is in use in \"%s\"", change->id, holding->place.folder);
+                return fail(
+                    ctx, "in-use", str_format(ctx, _("take it out of there first: %s"), unuse_command(ctx, holding)),
+                    _("the release that change %s stored is in use in \"%s\""), change->id, holding->place.folder);
             }
-            add_note(op,
-                     str_format(ctx, "the release stays in the store, because \"%s\" uses it", holding->place.folder));
+            add_note(op, str_format(ctx, _("the release stays in the store, because \"%s\" uses it"),
+                                    holding->place.folder));
             path_add_once(ctx, spared, folder);
         }
     }
@@ -138,9 +139,9 @@ static bool check_restored_paths(Context *ctx, const Change *change, List spared
                 continue;
             }
             return fail(ctx, "not-stored",
-                        "install that version again, and then undo; or take cudnnctl off the search path with "
-                        "`cudnnctl unuse --user` or `cudnnctl unuse --machine`",
-                        "undoing change %s would put %s back on the search path, and it is no longer stored",
+                        _("install that version again, and then undo; or take cudnnctl off the search path with "
+                          "`cudnnctl unuse --user` or `cudnnctl unuse --machine`"),
+                        _("undoing change %s would put %s back on the search path, and it is no longer stored"),
                         change->id, path_name(stored));
         }
     }
@@ -158,8 +159,9 @@ static bool check_originals_saved(Context *ctx, List changes, const Change *chan
             backups = backup_paths_of_all(ctx, changes);
         }
         if (!backup_find(ctx, backups, path_name(step->path), step->after)) {
-            return fail(ctx, "backup-damaged", "to place that version again, run: cudnnctl use",
-                        "undoing change %s would delete \"%s\", which no longer has a backup", change->id, step->path);
+            return fail(ctx, "backup-damaged", _("to place that version again, run: cudnnctl use"),
+                        _("undoing change %s would delete \"%s\", which no longer has a backup"), change->id,
+                        step->path);
         }
     }
     return true;
@@ -173,12 +175,12 @@ static bool spare_changed_files(Operation *op, const Change *change, List *spare
     }
     if (changed.count && !option(op, "keep-changed")) {
         return fail(ctx, "changed-since",
-                    str_format(ctx, "to undo the rest and leave %s alone: cudnnctl undo %s --keep-changed",
-                               changed.count > 1 ? "those" : "that", change->id),
-                    "nothing was undone, because someone has since changed: %s", str_join(ctx, changed, ", "));
+                    str_format(ctx, _("to undo the rest and leave %s alone: cudnnctl undo %s --keep-changed"),
+                               changed.count > 1 ? _("those") : _("that"), change->id),
+                    _("nothing was undone, because someone has since changed: %s"), str_join(ctx, changed, ", "));
     }
     if (changed.count) {
-        add_note(op, str_format(ctx, "left alone: %s; what was there before the change is in \"%s\"",
+        add_note(op, str_format(ctx, _("left alone: %s; what was there before the change is in \"%s\""),
                                 str_join(ctx, changed, ", "), journal_backup_folder(ctx, change)));
     }
     list_add_all(ctx, spared, changed);
@@ -191,10 +193,11 @@ static bool take_back(Operation *op, const Home *home, Change *change, List spar
     EACH (const Step, step, change->steps) {
         list_add(ctx, &touched, path_in(spared, step->path) ? NULL : step);
     }
-    json_t *question = new_question(op, str_format(ctx, "Undo change %s (%s)?", change->id, change->summary));
+    json_t *question =
+        new_question(op, str_format(ctx, _("Undo change %s (%s)?"), change->id, recorded_text(change->summary)));
     json_t *steps = put(question, "steps", describe_steps(touched, true));
-    const char *unasked = str_format(ctx, "this would undo change %s (%s), and there is no terminal to ask on",
-                                     change->id, change->summary);
+    const char *unasked = str_format(ctx, _("this would undo change %s (%s), and there is no terminal to ask on"),
+                                     change->id, recorded_text(change->summary));
     if (!option(op, "dry-run")) {
         const char *forbidden = change_forbidden_folder(ctx, change);
         if (needs_elevation(home, change)) {
@@ -202,10 +205,10 @@ static bool take_back(Operation *op, const Home *home, Change *change, List spar
                 return false;
             }
         } else if (forbidden) {
-            return fail(ctx, "no-permission", "run this with the rights that the change was made with",
-                        "no permission to write to \"%s\"", forbidden);
+            return fail(ctx, "no-permission", _("run this with the rights that the change was made with"),
+                        _("no permission to write to \"%s\""), forbidden);
         } else if (!confirm(op, question,
-                            (Error){"needs-confirmation", unasked, "add --yes; --dry-run shows the plan"}) ||
+                            (Error){"needs-confirmation", unasked, _("add --yes; --dry-run shows the plan")}) ||
                    !change_undo(ctx, change, spared)) {
             return false;
         }
@@ -213,7 +216,7 @@ static bool take_back(Operation *op, const Home *home, Change *change, List spar
     }
     put(op->result, "steps", json_incref(steps));
     put_text(op->result, "change", change->id);
-    put_text(op->result, "summary", change->summary);
+    put_text(op->result, "summary", recorded_text(change->summary));
     return true;
 }
 

@@ -46,8 +46,8 @@ static const Target *choose_toolkit(Unuse *unuse, Machine *machine, List toolkit
         }
     }
     if (used.count > 1) {
-        fail(ctx, "several-toolkits", "choose one with --toolkit VERSION or --toolkit FOLDER",
-             "cudnnctl has files in several toolkits: %s", str_join(ctx, folders, "; "));
+        fail(ctx, "several-toolkits", _("choose one with --toolkit VERSION or --toolkit FOLDER"),
+             _("cudnnctl has files in several toolkits: %s"), str_join(ctx, folders, "; "));
         return NULL;
     }
     return list_last(used.count ? used : toolkits);
@@ -71,13 +71,13 @@ static bool read_place(Unuse *unuse, Machine *machine) {
         words = list_without(ctx, words, 0);
     }
     if (words.count > (has_flag ? 0 : 1)) {
-        return fail(ctx, "usage", "for example: cudnnctl unuse 9.5 --for .venv", "\"%s\" is not a version",
+        return fail(ctx, "usage", _("for example: cudnnctl unuse 9.5 --for .venv"), _("\"%s\" is not a version"),
                     (const char *)list_at(words, 0));
     }
 
     const char *typed = names_former_toolkit(op, machine) ? option(op, "toolkit") : list_at(words, 0);
     if (typed && !*typed) {
-        return fail(ctx, "usage", "check the variable that you put there", "the place is empty");
+        return fail(ctx, "usage", _("check the variable that you put there"), _("the place is empty"));
     }
     if (typed) {
         unuse->target = target_find(machine, typed, typed_path(op, typed));
@@ -109,7 +109,7 @@ static bool select_holdings(Unuse *unuse, List holdings, List *selected) {
     }
 
     EACH (const Holding, holding, holdings) {
-        add_note(unuse->op, str_format(ctx, "that place has %s, not %s; to take that out: %s",
+        add_note(unuse->op, str_format(ctx, _("that place has %s, not %s; to take that out: %s"),
                                        holding_label(ctx, holding), unuse->wanted, unuse_command(ctx, holding)));
     }
     return !holdings.count;
@@ -127,7 +127,7 @@ static void note_places_below(Unuse *unuse, Machine *machine, const char *folder
     Context *ctx = unuse->op->ctx;
     EACH (const Holding, holding, find_uses(machine, unuse->withdrawal.changes, (List){0}).holdings) {
         if (!is_search_path_kind(holding->place.kind) && path_is_inside(holding->place.folder, folder)) {
-            add_note(unuse->op, str_format(ctx, "a folder inside it has %s; to take that out: %s",
+            add_note(unuse->op, str_format(ctx, _("a folder inside it has %s; to take that out: %s"),
                                            holding_label(ctx, holding), unuse_command(ctx, holding)));
         }
     }
@@ -151,10 +151,11 @@ static bool plan_for_target(Unuse *unuse, Machine *machine) {
     }
     EACH (Receipt, receipt, uses.receipts) {
         if (receipt->state == RECEIPT_DAMAGED && !receipt->files.count && receipt->place.kind != PLACE_PYTHON) {
-            add_note(unuse->op, str_format(ctx,
-                                           "\"%s\" cannot be read, and the history does not tell which files there are "
-                                           "cudnnctl's, so none of them was removed",
-                                           receipt->place.receipt));
+            add_note(unuse->op,
+                     str_format(ctx,
+                                _("\"%s\" cannot be read, and the history does not tell which files there are "
+                                  "cudnnctl's, so none of them was removed"),
+                                receipt->place.receipt));
         }
         if (!withdraw_files(withdrawal, receipt)) {
             return false;
@@ -164,7 +165,8 @@ static bool plan_for_target(Unuse *unuse, Machine *machine) {
         note_places_below(unuse, machine, folder);
     }
     withdrawal->plan.change.target = folder;
-    withdrawal->plan.change.summary = str_format(ctx, "took %s out of %s", labels_of(ctx, selected), folder);
+    withdrawal->plan.change.summary =
+        RECORDED(str_format(ctx, _("took %s out of %s"), labels_of(ctx, selected), folder));
     return true;
 }
 
@@ -187,13 +189,13 @@ static bool plan_for_search_path(Unuse *unuse) {
 
     if (unuse->search_path == PLACE_USER) {
         withdrawal->plan.change.summary =
-            str_format(ctx, "took %s off the user's search path", labels_of(ctx, selected));
+            RECORDED(str_format(ctx, _("took %s off the user's search path"), labels_of(ctx, selected)));
     } else {
         withdrawal->plan.change.summary =
-            str_format(ctx, "took %s off the machine's search path", labels_of(ctx, selected));
+            RECORDED(str_format(ctx, _("took %s off the machine's search path"), labels_of(ctx, selected)));
     }
     if (withdrawal->plan.change.steps.count) {
-        list_add(ctx, &withdrawal->plan.notes, "open terminals and IDEs keep the old search path; start them again");
+        list_add(ctx, &withdrawal->plan.notes, _("open terminals and IDEs keep the old search path; start them again"));
     }
     return true;
 }
@@ -205,10 +207,10 @@ static bool plan_for_pin(Unuse *unuse) {
     const char *path = path_join(ctx, folder, PIN_NAME);
     if (os_lstat(ctx, path).kind == FILE_ABSENT) {
         return fail(ctx, "usage",
-                    "name it with --for TARGET, --toolkit, --user or --machine; `cudnnctl list` shows the places",
-                    "the place is missing, and this project has no pinned version to remove");
+                    _("name it with --for TARGET, --toolkit, --user or --machine; `cudnnctl list` shows the places"),
+                    _("the place is missing, and this project has no pinned version to remove"));
     }
-    plan->change.summary = str_format(ctx, "removed a pinned version from %s", folder);
+    plan->change.summary = RECORDED(str_format(ctx, _("removed a pinned version from %s"), folder));
     list_add(ctx, &unuse->withdrawal.untidy_folders, folder);
     if (!unuse->wanted) {
         return plan_removal(plan, path);
@@ -270,7 +272,7 @@ static const char *some_of(Context *ctx, List paths) {
     if (paths.count <= MOST_NAMED) {
         return str_join(ctx, paths, ", ");
     }
-    return str_format(ctx, "%s and %zu more", (const char *)list_at(paths, 0), paths.count - 1);
+    return str_format(ctx, _("%s and %zu more"), (const char *)list_at(paths, 0), paths.count - 1);
 }
 
 static void put_shortfalls(Operation *op, Withdrawal *withdrawal) {
@@ -283,19 +285,19 @@ static void put_shortfalls(Operation *op, Withdrawal *withdrawal) {
     List *warnings = &withdrawal->plan.warnings;
     if (withdrawal->left_alone.count) {
         list_add(ctx, warnings,
-                 str_format(ctx, "left alone, because someone else has written there since: %s",
+                 str_format(ctx, _("left alone, because someone else has written there since: %s"),
                             some_of(ctx, withdrawal->left_alone)));
     }
     if (withdrawal->no_backup.count) {
         list_add(ctx, warnings,
                  str_format(ctx,
-                            "there is no backup of what was there before cudnnctl, so install that again if you need "
-                            "it: %s",
+                            _("there is no backup of what was there before cudnnctl, so install that again if you need "
+                              "it: %s"),
                             some_of(ctx, withdrawal->no_backup)));
     }
     if (withdrawal->superseded.count) {
         list_add(ctx, warnings,
-                 str_format(ctx, "not put back, because that cuDNN has since been upgraded or uninstalled: %s",
+                 str_format(ctx, _("not put back, because that cuDNN has since been upgraded or uninstalled: %s"),
                             some_of(ctx, withdrawal->superseded)));
     }
     EACH (const char, warning, *warnings) {

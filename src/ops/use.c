@@ -18,10 +18,11 @@ static bool pin(Operation *op, const Home *home, const Release *release) {
     }
     ctx_take_error(ctx);
     Plan plan = {.ctx = ctx,
-                 .change.summary = str_format(ctx, "pinned %s for %s", release_label(ctx, release), folder)};
+                 .change.summary =
+                     RECORDED(str_format(ctx, _("pinned %s for %s"), release_label(ctx, release), folder))};
     list_add(ctx, &plan.notes,
-             "`cudnnctl run` and `env` now give this project that version; `use --for` gives it to one environment "
-             "without them");
+             _("`cudnnctl run` and `env` now give this project that version; `use --for` gives it to one environment "
+               "without them"));
     put(op->result, "release", describe_release(ctx, release));
     put_text(op->result, "pin", path);
     return plan_content(&plan, path, bytes_of(pin_text(ctx, words, pin_word(ctx, release->cudnn, release->cuda)))) &&
@@ -39,14 +40,14 @@ static bool check_as_offered(Operation *op, const Release *release) {
     EACH (const PackageFile, file, offered ? release->files : (List){0}) {
         same &= file->link || path_is_inside(os_real_path(ctx, file->path), os_real_path(ctx, release->folder));
     }
-    return same || fail(ctx, "store-damaged", "install it again, which replaces the stored copy",
-                        "\"%s\" changed while cudnnctl was working", release->folder);
+    return same || fail(ctx, "store-damaged", _("install it again, which replaces the stored copy"),
+                        _("\"%s\" changed while cudnnctl was working"), release->folder);
 }
 
 static bool use(Operation *op) {
     Context *ctx = op->ctx;
     Machine *machine = operation_machine(op);
-    const char *wanted = required_argument(op, "the version", "use 9.5 --for .venv");
+    const char *wanted = required_argument(op, _("the version"), "use 9.5 --for .venv");
     List places = {0};
     if (!wanted || !find_places(op, machine, &places)) {
         return false;

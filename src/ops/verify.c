@@ -13,8 +13,8 @@ static bool layer_option(Operation *op, Layer *layer) {
         ++*layer;
     }
     return !name || *layer < LAYER_COUNT ||
-           fail(op->ctx, "usage", "the layers are files, load, compute, train and framework",
-                "there is no layer \"%s\"", name);
+           fail(op->ctx, "usage", _("the layers are files, load, compute, train and framework"),
+                _("there is no layer \"%s\""), name);
 }
 
 static void add_link_layer(Operation *op, Machine *machine, const char *front) {

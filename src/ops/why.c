@@ -16,15 +16,15 @@ static bool is_meant(Context *ctx, const Load *load, const char *wanted) {
 static const char *describe_candidate(Machine *machine, const Process *process, const char *path) {
     FileKind kind = machine_stat(machine, path).kind;
     if (kind != FILE_REGULAR) {
-        return kind == FILE_UNKNOWN ? "unknown" : "not there";
+        return kind == FILE_UNKNOWN ? "unknown" : N_("not there");
     }
     const Binary *binary = machine_binary(machine, path);
     if (binary_fault(binary)) {
         return binary_fault(binary);
     }
     return platform_equal(binary->platform, process->launch->platform)
-               ? "is there"
-               : str_format(machine->ctx, "is for %s", platform_label(binary->platform));
+               ? N_("is there")
+               : str_format(machine->ctx, _("is for %s"), platform_label(binary->platform));
 }
 
 static void put_places(json_t *object, const Process *process, const Load *load) {
@@ -36,7 +36,7 @@ static void put_places(json_t *object, const Process *process, const Load *load)
         json_t *record = append_object(places);
         put_text(record, "folder", place->folder || !path ? place->folder : path_parent(machine->ctx, path));
         put_text(record, "rule", rule_name(machine->ctx, place->rule));
-        put_text(record, "found", describe_candidate(machine, process, path));
+        put_text(record, "found", IN_ENGLISH(describe_candidate(machine, process, path)));
         put_version(machine->ctx, record, "version",
                     machine_is_file(machine, path) ? library_version(machine, path) : (Version){0});
         put_flag(record, "tried", i < load->tried);
@@ -128,7 +128,7 @@ static const Load *find_load(Context *ctx, List runs, const char *wanted, Proces
 
 static bool why(Operation *op) {
     Context *ctx = op->ctx;
-    const char *typed = required_argument(op, "the library's name", "why cudnn_ops64_9.dll");
+    const char *typed = required_argument(op, _("the library's name"), "why cudnn_ops64_9.dll");
     const Survey *survey = typed ? open_survey(op, list_at(option_values(op, "argument"), 1), false) : NULL;
     if (!survey) {
         return false;
@@ -141,13 +141,13 @@ static bool why(Operation *op) {
     put(op->result, "target", describe_target(ctx, survey->target));
     put_text(op->result, "real_name", real_name);
     if (real_name) {
-        add_note(op, str_format(ctx, "no release for this system has a %s; the real name is %s", wanted, real_name));
+        add_note(op, str_format(ctx, _("no release for this system has a %s; the real name is %s"), wanted, real_name));
         wanted = real_name;
         load = find_load(ctx, runs, wanted, &process);
     }
     if (!load) {
-        add_note(op,
-                 str_format(ctx, "nothing in this target is known to ask for %s; this is a plain load of it", wanted));
+        add_note(op, str_format(ctx, _("nothing in this target is known to ask for %s; this is a plain load of it"),
+                                wanted));
         load = load_unasked(survey, process, wanted);
     }
     put_search(op->result, process, load);

@@ -35,7 +35,7 @@ Job *reading_job(Context *ctx, const char *path, Sink *sink) {
 }
 
 static const char *read_into(Context *ctx, const char *path, Sink sink) {
-    const char *activity = str_format(ctx, sink.path ? "copying %s" : "checking %s", path_name(path));
+    const char *activity = str_format(ctx, sink.path ? _("copying %s") : _("checking %s"), path_name(path));
     return jobs_run(ctx, list_of(ctx, reading_job(ctx, path, &sink)), activity) ? str_copy(ctx, sink.sha256) : NULL;
 }
 
@@ -56,7 +56,7 @@ const char *copy_file(Context *ctx, const char *from, const char *to, unsigned m
 }
 
 static bool copy_bytes(Context *ctx, const char *from, File *source, File *copy) {
-    const char *activity = str_format(ctx, "copying %s", path_name(from));
+    const char *activity = str_format(ctx, _("copying %s"), path_name(from));
     uint64_t size = os_stat(ctx, from).size;
     Context *scratch = ctx_child(ctx);
     unsigned char *buffer = ctx_alloc(scratch, COPY_PIECE);

@@ -6,15 +6,15 @@ bool fail_because(Context *ctx, Cause cause, const char *action, const char *pat
     static const struct {
         const char *code, *hint;
     } causes[] = {
-        [CAUSE_OTHER] = {"io-error", "check the disk and the path, then run the command again"},
-        [CAUSE_NOT_FOUND] = {"not-found", "check the path; put it in quotes if it has spaces"},
-        [CAUSE_NO_PERMISSION] = {"no-permission", "check the folder's permissions; CUDNNCTL_HOME moves the store"},
-        [CAUSE_DISK_FULL] = {"disk-full", "free some space, or set CUDNNCTL_HOME to a folder on another disk"},
-        [CAUSE_IN_USE] = {"file-in-use", "close the program that has it open, then run the command again"},
+        [CAUSE_OTHER] = {"io-error", N_("check the disk and the path, then run the command again")},
+        [CAUSE_NOT_FOUND] = {"not-found", N_("check the path; put it in quotes if it has spaces")},
+        [CAUSE_NO_PERMISSION] = {"no-permission", N_("check the folder's permissions; CUDNNCTL_HOME moves the store")},
+        [CAUSE_DISK_FULL] = {"disk-full", N_("free some space, or set CUDNNCTL_HOME to a folder on another disk")},
+        [CAUSE_IN_USE] = {"file-in-use", N_("close the program that has it open, then run the command again")},
         [CAUSE_HELD_UP] = {"file-in-use",
-                           "let the virus scan finish, or close the program, then run the command again"},
+                           N_("let the virus scan finish, or close the program, then run the command again")},
     };
-    return fail(ctx, causes[cause].code, causes[cause].hint, "cannot %s \"%s\": %s", action, path, reason);
+    return fail(ctx, causes[cause].code, _(causes[cause].hint), _("cannot %s \"%s\": %s"), _(action), path, reason);
 }
 
 void check_errno_for_memory(void) {

@@ -65,7 +65,8 @@ const char *make_scratch_folder(Context *ctx, const char *parent) {
                                   (unsigned)((uintptr_t)scratch & 0xFFFFF));
     *scratch = (Scratch){ctx, path_join(ctx, parent, name)};
     if (os_lstat(ctx, scratch->path).kind != FILE_ABSENT) {
-        fail_because(ctx, CAUSE_NO_PERMISSION, "create", scratch->path, "the name is taken or cannot be reached");
+        fail_because(ctx, CAUSE_NO_PERMISSION, N_("create"), scratch->path,
+                     _("the name is taken or cannot be reached"));
         return NULL;
     }
     if (!make_folders(ctx, parent) || !os_make_folder(ctx, scratch->path)) {
@@ -137,8 +138,8 @@ bool require_space(Context *ctx, const char *folder, uint64_t needed) {
     if (!needed || (needed < available && available - needed >= SPACE_MARGIN)) {
         return true;
     }
-    return fail_because(ctx, CAUSE_DISK_FULL, "write to", folder,
-                        str_format(ctx, "not enough disk space: %s is needed and %s is free",
+    return fail_because(ctx, CAUSE_DISK_FULL, N_("write to"), folder,
+                        str_format(ctx, _("not enough disk space: %s is needed and %s is free"),
                                    str_size(ctx, needed + SPACE_MARGIN), str_size(ctx, available)));
 }
 
@@ -160,9 +161,9 @@ static bool is_held(Context *ctx, const char *folder) {
 
 static const char *describe_holder(Context *ctx, Holder holder) {
     if (!holder.id) {
-        return "an unknown process";
+        return _("an unknown process");
     }
-    return str_format(ctx, "process %lu (%s)", holder.id, str_or(holder.command, "unknown command"));
+    return str_format(ctx, _("process %lu (%s)"), holder.id, str_or(holder.command, _("unknown command")));
 }
 
 // `announced` is the holder that the user last heard of, or NULL.
@@ -174,8 +175,8 @@ static const Holder *announce_holder(Context *ctx, const char *folder, const Hol
     ctx_release(scratch);
 
     if (!announced || announced->id != holder->id) {
-        ctx_notice(ctx,
-                   str_format(ctx, "waiting for \"%s\", which is held by %s", folder, describe_holder(ctx, *holder)));
+        ctx_notice(
+            ctx, str_format(ctx, _("waiting for \"%s\", which is held by %s"), folder, describe_holder(ctx, *holder)));
     }
     return holder;
 }
@@ -192,11 +193,11 @@ static FolderLock *wait_for_lock(Context *ctx, const char *folder) {
         if (waited % HOLDER_POLL_MS == LOCK_POLL_MS) {
             announced = announce_holder(ctx, folder, announced);
         }
-        ctx_progress(ctx, "waiting for another cudnnctl", waited, limit);
+        ctx_progress(ctx, _("waiting for another cudnnctl"), waited, limit);
         os_sleep(LOCK_POLL_MS);
     }
-    fail(ctx, "busy", "wait for it to finish, or answer its question, then run the command again",
-         "after %d seconds, \"%s\" is still held by %s", LOCK_WAIT_SECONDS, folder,
+    fail(ctx, "busy", _("wait for it to finish, or answer its question, then run the command again"),
+         _("after %d seconds, \"%s\" is still held by %s"), LOCK_WAIT_SECONDS, folder,
          describe_holder(ctx, os_lock_holder(ctx, folder)));
     return NULL;
 }

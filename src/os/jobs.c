@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     Context *ctx;
     Monitor *monitor;
+    const Language *language;
     const char *activity;
     List jobs;
     size_t largest_started, smallest_started, finished;
@@ -236,7 +237,9 @@ static void work(Pool *pool, bool reports) {
     monitor_leave(pool->monitor);
 }
 
-static void help(void *pool) {
+static void help(void *argument) {
+    Pool *pool = argument;
+    switch_language(pool->language);
     work(pool, false);
 }
 
@@ -266,7 +269,7 @@ static void open_pool(Context *own, Pool *pool) {
 bool jobs_run(Context *ctx, List jobs, const char *activity) {
     Context *own = ctx_child(ctx);
     Pool *pool = NEW(own, Pool);
-    *pool = (Pool){.ctx = ctx, .activity = activity, .jobs = jobs};
+    *pool = (Pool){.ctx = ctx, .language = current_language(), .activity = activity, .jobs = jobs};
     open_pool(own, pool);
     List threads = {0};
     while (threads.count + 1 < pool->lane_count && threads.count < 2 * jobs.count) {

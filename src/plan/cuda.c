@@ -113,8 +113,8 @@ bool plan_cuda(Plan *plan, const Survey *survey, const Release *release) {
         if (framework->own_cudnn || version_conflicts(cuda_series(framework->cuda), release->cuda)) {
             list_add(ctx, &plan->notes,
                      str_format(ctx,
-                                framework->own_cudnn ? "%s brings its own CUDA %s"
-                                                     : "%s needs CUDA %s, so it will not use this one",
+                                framework->own_cudnn ? _("%s brings its own CUDA %s")
+                                                     : _("%s needs CUDA %s, so it will not use this one"),
                                 framework_label(ctx, framework), version_text(ctx, cuda_series(framework->cuda))));
         }
     }

@@ -23,11 +23,11 @@ static bool check_platform(Context *ctx, const Target *target, const Release *re
     if (platform_equal(target->platform, release->platform)) {
         return true;
     }
-    const char *hint = str_format(ctx, "download the archive for %s", platform_name(target->platform));
+    const char *hint = str_format(ctx, _("download the archive for %s"), platform_name(target->platform));
     if (target->platform.arch == ARCH_X86) {
-        hint = "NVIDIA makes no 32-bit cuDNN: use a 64-bit Python or program";
+        hint = _("NVIDIA makes no 32-bit cuDNN: use a 64-bit Python or program");
     }
-    return fail(ctx, "wrong-platform", hint, "this cuDNN is for %s, but the %s at \"%s\" is for %s",
+    return fail(ctx, "wrong-platform", hint, _("this cuDNN is for %s, but the %s at \"%s\" is for %s"),
                 platform_label(release->platform), target_label(ctx, target), target->path,
                 platform_label(target->platform));
 }
@@ -38,10 +38,10 @@ static bool check_cuda(Context *ctx, const Survey *survey, const Release *releas
     const char *range = release_cuda_range(ctx, release->cudnn, release->cuda);
     return release_fit(ctx, release->cudnn, release->cuda, cuda) != FIT_NO ||
            fail(ctx, "cudnn-built-for-other-cuda",
-                str_format(ctx, "download a cuDNN built for CUDA %s", version_text(ctx, cuda_series(cuda))),
-                "cuDNN %s is built for %s, but %s has CUDA %s", version_text(ctx, release->cudnn), range,
+                str_format(ctx, _("download a cuDNN built for CUDA %s"), version_text(ctx, cuda_series(cuda))),
+                _("cuDNN %s is built for %s, but %s has CUDA %s"), version_text(ctx, release->cudnn), range,
                 framework ? framework_label(ctx, framework)
-                          : str_format(ctx, "the toolkit \"%s\"", survey->target->path),
+                          : str_format(ctx, _("the toolkit \"%s\""), survey->target->path),
                 version_text(ctx, cuda));
 }
 
@@ -52,17 +52,17 @@ static void note_fit(Plan *plan, const Survey *survey, const Release *release) {
     Fit fit = release_fit(ctx, release->cudnn, release->cuda, cuda);
     if (fit == FIT_UNKNOWN && (cuda.count || survey->target->toolkit)) {
         list_add(ctx, &plan->notes,
-                 "whether this cuDNN and that CUDA fit could not be checked: the files do not tell both versions");
+                 _("whether this cuDNN and that CUDA fit could not be checked: the files do not tell both versions"));
     }
-    if (fit == FIT_SHOULD_WORK && str_after(range, "should work") && cuda.count > 1) {
+    if (fit == FIT_SHOULD_WORK && release_names_tested_minors(ctx, release->cudnn, release->cuda) && cuda.count > 1) {
         list_add(ctx, &plan->notes,
-                 str_format(ctx, "NVIDIA did not test this cuDNN with CUDA %s: it is built for %s",
+                 str_format(ctx, _("NVIDIA did not test this cuDNN with CUDA %s: it is built for %s"),
                             version_text(ctx, cuda), range));
     }
     EACH (const Framework, other, framework_using(survey, release->cudnn.part[0]) ? (List){0} : survey->frameworks) {
         if (other->build == BUILD_GPU && other->cudnn.count && !other->own_cudnn) {
             list_add(ctx, &plan->notes,
-                     str_format(ctx, "%s needs cuDNN %d, so it will not use this one", framework_label(ctx, other),
+                     str_format(ctx, _("%s needs cuDNN %d, so it will not use this one"), framework_label(ctx, other),
                                 other->cudnn.part[0]));
         }
     }
@@ -74,13 +74,13 @@ bool placement_check(Context *ctx, const Survey *survey, const Release *release,
         return false;
     }
     if (target->platform.system != survey->machine->platform.system) {
-        return fail(ctx, "wrong-platform", "run the cudnnctl that is built for that system",
-                    "\"%s\" is for %s, which this computer does not run", target->path,
+        return fail(ctx, "wrong-platform", _("run the cudnnctl that is built for that system"),
+                    _("\"%s\" is for %s, which this computer does not run"), target->path,
                     platform_label(target->platform));
     }
     if (release->is_cuda) {
-        return !target->toolkit || fail(ctx, "usage", "use --for, --user, or cudnnctl run --with",
-                                        "one CUDA cannot be merged into another's toolkit");
+        return !target->toolkit || fail(ctx, "usage", _("use --for, --user, or cudnnctl run --with"),
+                                        _("one CUDA cannot be merged into another's toolkit"));
     }
     // "PyTorch needs none" is the more useful refusal, so it comes before the one about CUDA.
     return (!target->python || replace_bundled || check_not_bundled(survey, release)) &&

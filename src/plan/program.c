@@ -17,15 +17,15 @@ void note_program_search(Plan *plan, const Survey *survey, bool a_load_misses_it
     const Target *target = survey->target;
     const char *file = target->kind == TARGET_LIBRARY ? target->path : list_at(target->programs, 0);
     if (!file) {
-        list_add(ctx, &plan->notes, "no program was found in that folder");
+        list_add(ctx, &plan->notes, _("no program was found in that folder"));
     }
     if (target->platform.system == SYSTEM_LINUX &&
         (a_load_misses_it || !searches_own_folder(survey->machine, file, target->folder))) {
         plan->needs_search_path = true;
         list_add(ctx, &plan->notes,
                  str_format(ctx,
-                            "Linux does not look beside a program, so start it with: "
-                            "LD_LIBRARY_PATH=%s\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\" %s",
+                            _("Linux does not look beside a program, so start it with: "
+                              "LD_LIBRARY_PATH=%s\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\" %s"),
                             shell_quote(ctx, SYSTEM_LINUX, target->folder),
                             target->programs.count ? shell_quote(ctx, SYSTEM_LINUX, file) : "PROGRAM"));
     }

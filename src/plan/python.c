@@ -27,12 +27,12 @@ static bool plan_import_site(Plan *plan, const Python *python) {
     Bytes old;
     if (!read_head(ctx, python->path_file, LARGEST_PATH_FILE, &old) || old.size == LARGEST_PATH_FILE ||
         strlen((const char *)old.data) != old.size) {
-        return fail(ctx, "bad-target", "save it as UTF-8, with a line that says: import site",
-                    "Python cannot read \"%s\"", python->path_file);
+        return fail(ctx, "bad-target", _("save it as UTF-8, with a line that says: import site"),
+                    _("Python cannot read \"%s\""), python->path_file);
     }
     bool ends_line = !old.size || old.data[old.size - 1] == '\n';
     str_add_once(ctx, &plan->notes,
-                 str_format(ctx, "%s gets the line \"import site\", without which Python skips .pth files",
+                 str_format(ctx, _("%s gets the line \"import site\", without which Python skips .pth files"),
                             path_name(python->path_file)));
     return plan_content(
         plan, python->path_file,
@@ -49,12 +49,12 @@ bool check_not_bundled(const Survey *survey, const Release *release) {
     const char *version = version_text(ctx, bundled->version);
     if (bundled->missing.count) {
         return fail(ctx, "bundled-cudnn",
-                    "reinstall that framework, or replace its copy, undoably, with --replace-bundled",
-                    "%s loads its own cuDNN %s first, from \"%s\", and that copy is incomplete", owner->label, version,
-                    bundled->folder);
+                    _("reinstall that framework, or replace its copy, undoably, with --replace-bundled"),
+                    _("%s loads its own cuDNN %s first, from \"%s\", and that copy is incomplete"), owner->label,
+                    version, bundled->folder);
     }
-    return fail(ctx, "bundled-cudnn", "to replace that copy all the same, undoably, add --replace-bundled",
-                "no cuDNN is needed here: %s in this environment has its own cuDNN %s, in \"%s\"", owner->label,
+    return fail(ctx, "bundled-cudnn", _("to replace that copy all the same, undoably, add --replace-bundled"),
+                _("no cuDNN is needed here: %s in this environment has its own cuDNN %s, in \"%s\""), owner->label,
                 version, bundled->folder);
 }
 
@@ -73,7 +73,8 @@ const char *hook_line(Context *ctx, const Python *python, const char *path) {
 bool plan_hook_set(Plan *plan, const Python *python, const char *folder, List lines) {
     Context *ctx = plan->ctx;
     if (!python->version.count && python->platform.system != SYSTEM_WINDOWS) {
-        return fail(ctx, "bad-target", "create the environment again", "\"%s\" has no working Python", python->prefix);
+        return fail(ctx, "bad-target", _("create the environment again"), _("\"%s\" has no working Python"),
+                    python->prefix);
     }
     EACH (const char, line,
           os_is_administrator() && python->kind == PYTHON_SYSTEM && is_guarded(ctx, python->site) ? lines : (List){0}) {
@@ -92,7 +93,7 @@ bool plan_hook_set(Plan *plan, const Python *python, const char *folder, List li
 
 bool plan_override(Plan *plan, const Python *python, int major) {
     return plan_content(plan, path_join(plan->ctx, cudnn_folder(plan->ctx, python, major), HOOK_OVERRIDE),
-                        bytes_of("This set is meant to outrank a bundled copy.\n"));
+                        bytes_of(IN_ENGLISH("This set is meant to outrank a bundled copy.\n")));
 }
 
 bool plan_python_set(Plan *plan, const Survey *survey, const Release *release) {
@@ -135,7 +136,7 @@ bool plan_python(Plan *plan, const Survey *survey, const Release *release) {
     EACH (const Framework, framework, bundled ? (List){0} : survey->frameworks) {
         if (framework->own_cudnn) {
             list_add(ctx, &plan->notes,
-                     str_format(ctx, "%s keeps its own cuDNN, and needs no other", framework_label(ctx, framework)));
+                     str_format(ctx, _("%s keeps its own cuDNN, and needs no other"), framework_label(ctx, framework)));
         }
     }
     return plan_python_set(plan, survey, release);

@@ -30,12 +30,12 @@ static void note_reach(Plan *plan, const Survey *survey, const char *folder) {
     EACH (const char, library, cached) {
         if (path_equal(machine_real_path(machine, path_parent(ctx, library)), real)) {
             list_add(ctx, &plan->notes,
-                     "programs find this toolkit through ld.so.cache; bring that up to date with: sudo ldconfig");
+                     _("programs find this toolkit through ld.so.cache; bring that up to date with: sudo ldconfig"));
             return;
         }
     }
     list_add(ctx, &plan->notes,
-             str_format(ctx, "programs will find it only once \"%s\" is on %s", folder, library_variable(system)));
+             str_format(ctx, _("programs will find it only once \"%s\" is on %s"), folder, library_variable(system)));
 }
 
 bool plan_toolkit(Plan *plan, const Survey *survey, const Release *release) {
@@ -56,11 +56,12 @@ bool plan_toolkit(Plan *plan, const Survey *survey, const Release *release) {
         }
     }
     if (!has_role(release, ROLE_HEADER) || !has_role(release, ROLE_LINKER_INPUT)) {
-        list_add(ctx, &plan->notes,
-                 str_format(ctx,
-                            "this archive has no %s, so programs can run with it but not be built against it; NVIDIA's "
-                            "zip has them",
-                            has_role(release, ROLE_HEADER) ? "import libraries" : "headers"));
+        list_add(
+            ctx, &plan->notes,
+            str_format(ctx,
+                       _("this archive has no %s, so programs can run with it but not be built against it; NVIDIA's "
+                         "zip has them"),
+                       has_role(release, ROLE_HEADER) ? _("import libraries") : _("headers")));
     }
     note_reach(plan, survey, toolkit->library_folder);
     plan_mark_placed(plan, PLACE_TOOLKIT, survey->target, release, toolkit->library_folder);

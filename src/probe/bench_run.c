@@ -51,13 +51,13 @@ static Conclusion conclude_pass(const Subject *subject, const GpuRun *run, json_
     Conclusion conclusion = {fastest ? GRADE_PASSED : GRADE_SKIPPED, NULL};
     EACH (const json_t, algorithm, get_items(ctx, pass, "algorithms")) {
         const char *name = get_text(algorithm, "name");
-        const char *what = str_format(ctx, "the %s pass with %s", get_text(pass, "pass"), name);
+        const char *what = str_format(ctx, _("the %s pass with %s"), get_text(pass, "pass"), name);
         if (str_equal(get_text(algorithm, "status"), "wrong")) {
             conclusion = (Conclusion){GRADE_FAILED, report(findings, FINDING_GPU_WRONG_RESULT, "gpu", run->label,
                                                            "what", what, "wrong", wrong_text(ctx, algorithm), NULL)
                                                         ->message};
         } else if (conclusion.grade == GRADE_SKIPPED) {
-            conclusion.message = str_format(ctx, "%s cannot run: %s", what, get_text(algorithm, "reason"));
+            conclusion.message = str_format(ctx, _("%s cannot run: %s"), what, get_text(algorithm, "reason"));
         }
         if (median_of(algorithm) > 0 && str_equal(name, get_text(pass, "first_call_algorithm"))) {
             put(pass, "steady_ms", json_real(median_of(algorithm)));
@@ -100,8 +100,8 @@ BenchRun run_bench(const Subject *subject, int index, const json_t *request, jso
     if (conclusion.grade == GRADE_PASSED && child_last_said(ctx, &run.child, "no-tf32")) {
         conclusion = (Conclusion){
             GRADE_SKIPPED, str_format(ctx,
-                                      "TF32 needs cuDNN 8 and compute capability 8.0, and this is cuDNN %d on %s; "
-                                      "use --dtype fp32 or fp16",
+                                      _("TF32 needs cuDNN 8 and compute capability 8.0, and this is cuDNN %d on %s; "
+                                        "use --dtype fp32 or fp16"),
                                       subject->set->major, get_text(run.gpu, "capability"))};
         return (BenchRun){conclusion, run.count};
     }

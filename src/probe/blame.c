@@ -53,6 +53,7 @@ const Finding *adopt_cudnn_errors(Findings *findings, const Subject *subject) {
 }
 
 Conclusion failed_because(Context *ctx, const Finding *seen, const Finding *cause) {
-    return (Conclusion){GRADE_FAILED, cause ? str_format(ctx, "%s; the likely cause: %s", seen->message, cause->message)
-                                            : seen->message};
+    return (Conclusion){GRADE_FAILED,
+                        cause ? str_format(ctx, _("%s; the likely cause: %s"), seen->message, cause->message)
+                              : seen->message};
 }

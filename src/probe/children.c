@@ -3,20 +3,20 @@
 #include "catalog/table.h"
 
 static const char *cannot_load(const Survey *survey) {
-    return str_format(survey->machine->ctx, "this program cannot load libraries for %s",
+    return str_format(survey->machine->ctx, _("this program cannot load libraries for %s"),
                       platform_label(survey->target->platform));
 }
 
 const char *python_obstacle(const Survey *survey) {
     if (!survey->target->python->interpreter) {
-        return "the environment's interpreter is missing";
+        return _("the environment's interpreter is missing");
     }
     return survey->target->platform.system == survey->machine->platform.system ? NULL : cannot_load(survey);
 }
 
 const char *helper_obstacle(const Survey *survey) {
     if (!machine_helper(survey->machine)) {
-        return "no helper program was given";
+        return _("no helper program was given");
     }
     return platform_equal(survey->target->platform, survey->machine->platform) ? NULL : cannot_load(survey);
 }
@@ -42,16 +42,16 @@ List helper_arguments(const Survey *survey) {
 const char *ending_text(Context *ctx, const ChildReport *child) {
     unsigned status = child->result.status;
     if (child->result.ending != CHILD_CRASHED) {
-        return str_format(ctx, "exit status %u", status);
+        return str_format(ctx, _("exit status %u"), status);
     }
-    return str_format(ctx, status >= 0x80000000 ? "0x%08X" : "signal %u", status);
+    return str_format(ctx, status >= 0x80000000 ? "0x%08X" : _("signal %u"), status);
 }
 
 const char *step_text(Context *ctx, const char *step) {
     const char *subject = str_or(str_after(step, "="), "");
     if (str_starts(step, "gpu=")) {
-        return "while loading the driver";
+        return _("while loading the driver");
     }
-    return str_starts(step, "call=") ? str_format(ctx, "in %s", subject)
-                                     : str_format(ctx, "while loading %s", path_name(subject));
+    return str_starts(step, "call=") ? str_format(ctx, _("in %s"), subject)
+                                     : str_format(ctx, _("while loading %s"), path_name(subject));
 }

@@ -96,7 +96,7 @@ static List put_loaded(Reading *reading) {
         put_flag(file, "as_predicted", same);
         if (agrees && !same) {
             report(reading->findings, FINDING_PREDICTION_DIFFERS, "framework", reading->label, "path", path,
-                   "predicted", str_or(predicted, "no such file"), NULL);
+                   "predicted", str_or(predicted, _("no such file")), NULL);
         }
         agrees &= same;
         list_add(ctx, &paths, path);
@@ -126,7 +126,7 @@ static const Finding *read_result(Reading *reading, const char *result) {
     if (!str_equal(list_at(words, 1), "gpu")) {
         const char *because = str_or(child_last_said(ctx, &reading->child, "because"), reading->child.chatter);
         return report(reading->findings, FINDING_FRAMEWORK_FELL_BACK, "framework", reading->label, "gpu", gpu, "words",
-                      str_or(because, NULL) ? str_format(ctx, ", and said: %s", because) : "", NULL);
+                      str_or(because, NULL) ? str_format(ctx, _(", and said: %s"), because) : "", NULL);
     }
     if (!error || json_number_value(error) > tolerance) {
         return report(reading->findings, FINDING_FRAMEWORK_WRONG_RESULT, "framework", reading->label, "gpu", gpu,
@@ -138,7 +138,7 @@ static const Finding *read_result(Reading *reading, const char *result) {
 static const Finding *read_ending(Reading *reading, int time_limit) {
     Context *ctx = reading->ctx;
     const ChildReport *child = &reading->child;
-    const char *doing = str_or(child_last_said(ctx, child, "doing"), "at the interpreter's start");
+    const char *doing = str_or(child_last_said(ctx, child, "doing"), _("at the interpreter's start"));
     const char *raised = child_last_said(ctx, child, "raised");
     if (raised) {
         return report(reading->findings, FINDING_FRAMEWORK_FAILED, "framework", reading->label, "doing", doing, "words",
@@ -178,9 +178,9 @@ static Conclusion conclude(Reading *reading, List gpus, int time_limit) {
         return (Conclusion){GRADE_FAILED, mixed->message};
     }
     return (Conclusion){GRADE_PASSED,
-                        str_format(ctx, "%s convolves on GPU %s with cuDNN %s, from %s that doctor predicts",
+                        str_format(ctx, _("%s convolves on GPU %s with cuDNN %s, from %s that doctor predicts"),
                                    reading->label, str_join(ctx, gpus, ", "), version,
-                                   reading->as_predicted ? "the files" : "other files than those")};
+                                   reading->as_predicted ? _("the files") : _("other files than those"))};
 }
 
 FrameworkCheck check_framework(const Survey *survey, const Framework *framework, List gpus, Findings *findings) {

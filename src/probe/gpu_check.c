@@ -89,26 +89,26 @@ static Conclusion conclude_compute(Context *ctx, const GpuRun *run, const char *
     if (cublas && !problem) {
         return (Conclusion){
             GRADE_PASSED,
-            str_format(ctx, "on %s, FP32 and FP16 convolutions and a cuBLAS product match the CPU's", run->label)};
+            str_format(ctx, _("on %s, FP32 and FP16 convolutions and a cuBLAS product match the CPU's"), run->label)};
     }
-    const char *reason = cublas ? str_format(ctx, "%s cannot be loaded (%s)", path_name(cublas), problem)
-                                : "it is not known which CUDA this cuDNN is built for";
-    return (Conclusion){GRADE_SKIPPED,
-                        str_format(ctx,
-                                   "on %s, FP32 and FP16 convolutions match the CPU's, but cuBLAS is not checked: %s",
-                                   run->label, reason)};
+    const char *reason = cublas ? str_format(ctx, _("%s cannot be loaded (%s)"), path_name(cublas), problem)
+                                : _("it is not known which CUDA this cuDNN is built for");
+    return (Conclusion){
+        GRADE_SKIPPED,
+        str_format(ctx, _("on %s, FP32 and FP16 convolutions match the CPU's, but cuBLAS is not checked: %s"),
+                   run->label, reason)};
 }
 
 static Conclusion conclude_train(Context *ctx, const GpuRun *run) {
     const json_t *losses = run_said(ctx, run, "losses");
     size_t steps = json_array_size(losses) - 1;
-    return (Conclusion){GRADE_PASSED,
-                        str_format(ctx,
-                                   "on %s, the gradients of %zu steps are within %.1g of the CPU's, and the loss falls "
-                                   "from %.3g to %.3g",
-                                   run->label, steps, worst_training_error(ctx, run),
-                                   json_number_value(json_array_get(losses, 0)),
-                                   json_number_value(json_array_get(losses, steps)))};
+    return (Conclusion){
+        GRADE_PASSED,
+        str_format(ctx,
+                   _("on %s, the gradients of %zu steps are within %.1g of the CPU's, and the loss falls "
+                     "from %.3g to %.3g"),
+                   run->label, steps, worst_training_error(ctx, run), json_number_value(json_array_get(losses, 0)),
+                   json_number_value(json_array_get(losses, steps)))};
 }
 
 GpuCheck check_gpu(const Subject *subject, int index, bool train, Findings *findings) {
@@ -124,8 +124,8 @@ GpuCheck check_gpu(const Subject *subject, int index, bool train, Findings *find
     // What is wrong with a child that finished is the files that it loaded, and that belongs to the first layer.
     if (run.conclusion.grade != GRADE_PASSED && (!training || finished)) {
         check.compute = run.conclusion;
-        check.train = (Conclusion){GRADE_SKIPPED, run.conclusion.grade == GRADE_FAILED ? "compute has to pass first"
-                                                                                       : "compute could not run"};
+        check.train = (Conclusion){GRADE_SKIPPED, run.conclusion.grade == GRADE_FAILED ? _("compute has to pass first")
+                                                                                       : _("compute could not run")};
         return check;
     }
     check.compute = conclude_compute(ctx, &run, cublas);

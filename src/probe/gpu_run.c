@@ -18,16 +18,16 @@ json_t *run_said(Context *ctx, const GpuRun *run, const char *key) {
 const char *wrong_text(Context *ctx, const json_t *check) {
     const json_t *error = json_object_get(check, "error");
     if (!json_is_number(error)) {
-        return "leaves elements unwritten, or gives values that are not numbers";
+        return _("leaves elements unwritten, or gives values that are not numbers");
     }
-    return str_format(ctx, "differs from the CPU's result by %.3g%% of its largest value, where %.3g%% is allowed",
+    return str_format(ctx, _("differs from the CPU's result by %.3g%% of its largest value, where %.3g%% is allowed"),
                       json_number_value(error) * 100, json_number_value(json_object_get(check, "tolerance")) * 100);
 }
 
 static const char *cudnn_obstacle(Context *ctx, const CudnnSet *set) {
     if (set->major < OLDEST_MAJOR || set->major > NEWEST_MAJOR) {
-        return str_format(ctx, "cudnnctl knows the calls of cuDNN %d to %d, and this is %d", OLDEST_MAJOR, NEWEST_MAJOR,
-                          set->major);
+        return str_format(ctx, _("cudnnctl knows the calls of cuDNN %d to %d, and this is %d"), OLDEST_MAJOR,
+                          NEWEST_MAJOR, set->major);
     }
     return NULL;
 }
@@ -57,14 +57,14 @@ static Activity last_activity(const ChildReport *child) {
 
 static const char *call_text(Context *ctx, Activity activity) {
     if (activity.algorithm) {
-        return str_format(ctx, "%s with %s", activity.function, activity.algorithm);
+        return str_format(ctx, _("%s with %s"), activity.function, activity.algorithm);
     }
     return activity.function;
 }
 
 static const char *doing_text(Context *ctx, Activity activity) {
     if (activity.function) {
-        return str_format(ctx, "in %s", call_text(ctx, activity));
+        return str_format(ctx, _("in %s"), call_text(ctx, activity));
     }
     return step_text(ctx, activity.step);
 }
@@ -85,19 +85,19 @@ static const char *refusal_text(const Subject *subject, const GpuRun *run, const
     Activity activity = last_activity(&run->child);
     const char *call = call_text(ctx, activity);
     if (!str_starts(activity.function, function)) {
-        call = str_format(ctx, "%s, after the work %s,", function, doing_text(ctx, activity));
+        call = str_format(ctx, _("%s, after the work %s,"), function, doing_text(ctx, activity));
     }
-    return str_format(ctx, "%s%s gives %s%s", run->gpu ? str_format(ctx, "on %s, ", run->label) : "", call, status,
-                      words ? str_format(ctx, ", and says \"%s\"", words) : "");
+    return str_format(ctx, _("%s%s gives %s%s"), run->gpu ? str_format(ctx, _("on %s, "), run->label) : "", call,
+                      status, words ? str_format(ctx, _(", and says \"%s\""), words) : "");
 }
 
 static const Finding *report_refusal(const Subject *subject, const GpuRun *run, const json_t *refusal,
                                      Findings *findings) {
     Context *ctx = findings->ctx;
-    const char *memory = "the driver does not say how much memory is free";
+    const char *memory = _("the driver does not say how much memory is free");
     uint64_t total = get_number(refusal, "memory_total");
     if (total) {
-        memory = str_format(ctx, "%s of %s are free", str_size(ctx, get_number(refusal, "memory_free")),
+        memory = str_format(ctx, _("%s of %s are free"), str_size(ctx, get_number(refusal, "memory_free")),
                             str_size(ctx, total));
     }
 
@@ -129,8 +129,8 @@ static const Finding *report_stop(const Subject *subject, const GpuRun *run, int
         return report_refusal(subject, run, refusal, findings);
     }
     if (wrong) {
-        return report(findings, FINDING_GPU_WRONG_RESULT, "gpu", run->label, "what", get_text(wrong, "name"), "wrong",
-                      wrong_text(ctx, wrong), NULL);
+        return report(findings, FINDING_GPU_WRONG_RESULT, "gpu", run->label, "what", _(get_text(wrong, "name")),
+                      "wrong", wrong_text(ctx, wrong), NULL);
     }
     if (losses) {
         return report(findings, FINDING_GPU_NOT_LEARNING, "gpu", run->label, "losses", losses_text(ctx, losses), NULL);
@@ -171,7 +171,7 @@ static Conclusion conclude_without_gpu(const Subject *subject, const GpuRun *run
     const json_t *no_driver = run_said(ctx, run, "no-driver");
     if (!no_driver) {
         const char *visible = machine_variable(machine, "CUDA_VISIBLE_DEVICES");
-        const char *hidden = visible ? str_format(ctx, "; CUDA_VISIBLE_DEVICES is %s", visible) : "";
+        const char *hidden = visible ? str_format(ctx, _("; CUDA_VISIBLE_DEVICES is %s"), visible) : "";
         return (Conclusion){GRADE_SKIPPED, report(findings, FINDING_NO_GPU, "hidden", hidden, NULL)->message};
     }
     const Finding *cause = adopt_driver_errors(findings, subject->survey);
@@ -198,8 +198,8 @@ static void read_gpu(Context *ctx, GpuRun *run, int index) {
 static Conclusion conclude(const Subject *subject, const GpuRun *run, int time_limit, Findings *findings) {
     Context *ctx = findings->ctx;
     if (!child_last_said(ctx, &run->child, "step")) {
-        return (Conclusion){GRADE_SKIPPED, str_format(ctx, "the child process ended before it began: %s",
-                                                      str_or(run->child.chatter, "it said nothing"))};
+        return (Conclusion){GRADE_SKIPPED, str_format(ctx, _("the child process ended before it began: %s"),
+                                                      str_or(run->child.chatter, _("it said nothing")))};
     }
     if (lacks_gpu(subject, run)) {
         return conclude_without_gpu(subject, run, findings);
@@ -220,13 +220,13 @@ static Conclusion conclude(const Subject *subject, const GpuRun *run, int time_l
 }
 
 static const char *no_such_gpu_text(Context *ctx, int index, int count) {
-    return str_format(ctx, "there is no GPU %d: this computer has %d", index, count);
+    return str_format(ctx, _("there is no GPU %d: this computer has %d"), index, count);
 }
 
 bool check_gpu_exists(Context *ctx, int index, int count) {
     if (count && index >= count) {
-        return fail(ctx, "no-such-gpu", "GPUs are counted from 0, among those that CUDA_VISIBLE_DEVICES leaves", "%s",
-                    no_such_gpu_text(ctx, index, count));
+        return fail(ctx, "no-such-gpu", _("GPUs are counted from 0, among those that CUDA_VISIBLE_DEVICES leaves"),
+                    "%s", no_such_gpu_text(ctx, index, count));
     }
     return true;
 }

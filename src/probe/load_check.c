@@ -100,8 +100,8 @@ static void read_report(Reading *reading, const ChildReport *child, int time_lim
     Context *ctx = reading->findings->ctx;
     read_steps(reading, child);
     if (!child_last_said(ctx, child, "step")) {
-        reading->check.skipped =
-            str_format(ctx, "the child process ended before it began: %s", str_or(child->chatter, "it said nothing"));
+        reading->check.skipped = str_format(ctx, _("the child process ended before it began: %s"),
+                                            str_or(child->chatter, _("it said nothing")));
     } else if (!child_last_said(ctx, child, "done") && !reading->failed) {
         read_ending(reading, child, time_limit);
     }
@@ -134,10 +134,10 @@ LoadCheck check_load(const Survey *survey, const Prediction *prediction, const C
     read_report(&reading, &child, command.time_limit);
     reading.check.passed = !reading.failed && !reading.check.skipped;
     reading.check.method =
-        in_python ? "in the target's own interpreter" : "in a child process that emulates the target's search";
+        in_python ? _("in the target's own interpreter") : _("in a child process that emulates the target's search");
     if (needs_parts_opened(survey, set)) {
         reading.check.method =
-            str_format(ctx, "%s; with no driver, its parts had to be opened first", reading.check.method);
+            str_format(ctx, _("%s; with no driver, its parts had to be opened first"), reading.check.method);
     }
     return reading.check;
 }

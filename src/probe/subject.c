@@ -1,7 +1,7 @@
 #include "probe/subject.h"
 
 const char *grade_name(Grade grade) {
-    static const char *const names[] = {"passed", "skipped", "failed"};
+    static const char *const names[] = {N_("passed"), N_("skipped"), N_("failed")};
     return names[grade];
 }
 

@@ -55,7 +55,7 @@ static const char *complaint_of(Context *ctx, const Command *command, ChildResul
         return NULL;
     }
     return *words ? utf8_repair(ctx, str_format(ctx, "%.*s", LONGEST_COMPLAINT, words))
-                  : str_format(ctx, "it ended with status 0x%X", (unsigned)result->status);
+                  : str_format(ctx, _("it ended with status 0x%X"), (unsigned)result->status);
 }
 
 LinkCheck check_link(Machine *machine, const BuildSettings *settings) {
@@ -64,8 +64,8 @@ LinkCheck check_link(Machine *machine, const BuildSettings *settings) {
     if (!compiler) {
         return (LinkCheck){.skipped = true,
                            .message = machine->windows_folder
-                                          ? "no C compiler is on PATH; use Visual Studio's x64 Native Tools prompt"
-                                          : "no C compiler is on PATH; install gcc, or set CC"};
+                                          ? _("no C compiler is on PATH; use Visual Studio's x64 Native Tools prompt")
+                                          : _("no C compiler is on PATH; install gcc, or set CC")};
     }
     const char *scratch = make_scratch_folder(ctx, os_temp_folder(ctx));
     const char *source = path_join(ctx, scratch, "check.c");
@@ -87,19 +87,19 @@ LinkCheck check_link(Machine *machine, const BuildSettings *settings) {
                                 .time_limit = limit},
                      &result);
     if (complaint) {
-        return (LinkCheck){.message = str_format(ctx, "%s cannot build against %s: %s", path_name(compiler),
+        return (LinkCheck){.message = str_format(ctx, _("%s cannot build against %s: %s"), path_name(compiler),
                                                  settings->library, complaint)};
     }
     complaint = complaint_of(
         ctx, &(Command){.arguments = list_of(ctx, program), .variables = variables, .time_limit = limit}, &result);
     if (complaint) {
-        return (LinkCheck){.message = str_format(ctx, "the program was built, but does not run: %s", complaint)};
+        return (LinkCheck){.message = str_format(ctx, _("the program was built, but does not run: %s"), complaint)};
     }
     Version header = version_parse(str_after(result.output, "header "));
     Version library = version_from_cudnn_number((uint64_t)version_parse(str_after(result.output, " library ")).part[0]);
     return (LinkCheck){.passed = version_agrees(header, library),
                        .message =
-                           str_format(ctx, "%s builds a program that runs; the headers are %s and the library is %s",
-                                      path_name(compiler), str_or(version_text(ctx, header), "unknown"),
-                                      str_or(version_text(ctx, library), "unknown"))};
+                           str_format(ctx, _("%s builds a program that runs; the headers are %s and the library is %s"),
+                                      path_name(compiler), str_or(version_text(ctx, header), _("unknown")),
+                                      str_or(version_text(ctx, library), _("unknown")))};
 }

@@ -12,8 +12,8 @@
 enum { LOCK_FORMAT = 1, LARGEST_LOCK = 1024 * 1024 };
 
 static Lock *refuse(Context *ctx, const char *path, const char *problem) {
-    fail(ctx, "bad-lock", "restore it from version control, or write it again with: cudnnctl lock --with VERSION",
-         "\"%s\" cannot be used: %s", path, problem);
+    fail(ctx, "bad-lock", _("restore it from version control, or write it again with: cudnnctl lock --with VERSION"),
+         _("\"%s\" cannot be used: %s"), path, problem);
     return NULL;
 }
 
@@ -49,7 +49,7 @@ static Version strict_version(Context *ctx, const json_t *object, const char *ke
     Version version = get_version(object, key);
     const json_t *value = json_object_get(object, key);
     if (value && !json_is_null(value) && !str_equal(version_text(ctx, version), get_text(object, key))) {
-        *problem = str_format(ctx, "its \"%s\" is not a version in quotes", key);
+        *problem = str_format(ctx, _("its \"%s\" is not a version in quotes"), key);
     }
     return version;
 }
@@ -69,7 +69,7 @@ static const char *read_file(Context *ctx, Lock *lock, const json_t *record) {
         offer_add(ctx, &lock->files, file);
     }
     if (count == lock->files.count) {
-        return str_format(ctx, "file %zu needs a plain \"name\", a \"sha256\", a \"platform\" and a \"component\"",
+        return str_format(ctx, _("file %zu needs a plain \"name\", a \"sha256\", a \"platform\" and a \"component\""),
                           count + 1);
     }
     return NULL;
@@ -83,13 +83,13 @@ Lock *lock_read(Context *ctx, const char *folder) {
         text ? json_keep(ctx, json_loads(without_litter(ctx, text), JSON_REJECT_DUPLICATES, &error)) : NULL;
     if (!record) {
         return refuse(ctx, path,
-                      text ? str_format(ctx, "line %d is not JSON%s", error.line,
-                                        str_after(text, "<<<<<<<") ? "; it has a merge conflict" : "")
-                           : "it is unreadable, or larger than 1 MB");
+                      text ? str_format(ctx, _("line %d is not JSON%s"), error.line,
+                                        str_after(text, "<<<<<<<") ? _("; it has a merge conflict") : "")
+                           : _("it is unreadable, or larger than 1 MB"));
     }
     record = json_keep(ctx, json_rewrite(ctx, record, trimmed, NULL));
     if (format_of(record) > LOCK_FORMAT) {
-        fail(ctx, "newer-format", "update cudnnctl", "\"%s\" was written by a newer cudnnctl", path);
+        fail(ctx, "newer-format", _("update cudnnctl"), _("\"%s\" was written by a newer cudnnctl"), path);
         return NULL;
     }
     const char *problem = NULL;
@@ -102,10 +102,10 @@ Lock *lock_read(Context *ctx, const char *folder) {
                    {0},
                    json_object_get(record, "seen")};
     if (!problem && (format_of(record) < LOCK_FORMAT || !lock->cudnn.count)) {
-        problem = "it lacks its \"format\" or its \"cudnn\"";
+        problem = _("it lacks its \"format\" or its \"cudnn\"");
     }
     if (lock->vendor && !path_stays_inside(ctx, lock->vendor)) {
-        problem = "its \"vendor\" is not a folder inside the project";
+        problem = _("its \"vendor\" is not a folder inside the project");
     }
     EACH (const json_t, file, get_items(ctx, record, "files")) {
         problem = problem ? problem : read_file(ctx, lock, file);

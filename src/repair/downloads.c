@@ -65,12 +65,12 @@ static Offering ask_for_cudnn(const Downloads *downloads, Supplier supplier, con
 static Error nothing_suits(const Downloads *downloads, const CudnnNeed *need) {
     Context *ctx = downloads->op->ctx;
     bool offline = downloads->network->offline;
-    const char *message = str_format(ctx, "no cuDNN %d for CUDA %s that suits this computer can be had%s",
-                                     need->major.part[0], version_text(ctx, need->cuda), offline ? " offline" : "");
+    const char *message = str_format(ctx, _("no cuDNN %d for CUDA %s that suits this computer can be had%s"),
+                                     need->major.part[0], version_text(ctx, need->cuda), offline ? _(" offline") : "");
     if (offline) {
-        return (Error){"offline", message, "leave out --offline, or install an archive that you have"};
+        return (Error){"offline", message, _("leave out --offline, or install an archive that you have")};
     }
-    return (Error){"not-available", message, "`cudnnctl match` shows what would fit"};
+    return (Error){"not-available", message, _("`cudnnctl match` shows what would fit")};
 }
 
 static Offering find_cudnn_offer(const Downloads *downloads, CudnnNeed need) {
@@ -111,8 +111,8 @@ static bool check_not_locked(const Downloads *downloads, const CudnnRepair *repa
     if (store_matching(ctx, downloads->home->store, version_text(ctx, lock->cudnn), lock->variant).count) {
         return true;
     }
-    return fail(ctx, "project-is-locked", "in that folder, run `cudnnctl sync`, and then this command again",
-                "\"%s\" locks cuDNN %s, which is not installed", folder, version_text(ctx, lock->cudnn));
+    return fail(ctx, "project-is-locked", _("in that folder, run `cudnnctl sync`, and then this command again"),
+                _("\"%s\" locks cuDNN %s, which is not installed"), folder, version_text(ctx, lock->cudnn));
 }
 
 Supply downloads_find_cudnn(Downloads *downloads) {

@@ -53,8 +53,8 @@ static void choose_path_faults(Fix *fix) {
             list_add(fix->ctx, &fix->repairs.path_faults, fault);
         } else {
             add_note(fix->op,
-                     "the machine's PATH needs repair too; in a terminal that was started as administrator, run: "
-                     "cudnnctl fix --machine");
+                     _("the machine's PATH needs repair too; in a terminal that was started as administrator, run: "
+                       "cudnnctl fix --machine"));
         }
     }
 }
@@ -87,12 +87,12 @@ static void leave_remaining(Fix *fix, const Diagnosis *diagnosis, bool planned) 
     EACH (Finding, finding, diagnosis->findings.items) {
         if (finding->repair == REPAIR_TARGET) {
             if (fix->repairs.obstacles.count) {
-                finding->fix = str_join(fix->ctx, fix->repairs.obstacles, "; and ");
+                finding->fix = str_join(fix->ctx, fix->repairs.obstacles, _("; and "));
             } else if (planned) {
                 continue;
             } else {
-                finding->fix = "cudnnctl cannot repair this by itself; `cudnnctl why LIBRARY` shows the search, and "
-                               "`cudnnctl install VERSION --for TARGET` places a whole set";
+                finding->fix = _("cudnnctl cannot repair this by itself; `cudnnctl why LIBRARY` shows the search, and "
+                                 "`cudnnctl install VERSION --for TARGET` places a whole set");
             }
         }
         list_add(fix->ctx, &remaining->items, finding);
@@ -134,7 +134,7 @@ static Health examine(const Fix *fix, bool on_search_path) {
         *health.checks = verify_target(machine, target, (Verification){.last_layer = LAYER_LOAD});
         if (checks_grade(health.checks) == GRADE_FAILED) {
             const Finding *first = list_at(health.checks->findings.items, 0);
-            health.load_failure = first ? first->message : "cuDNN does not load";
+            health.load_failure = first ? first->message : _("cuDNN does not load");
         }
     }
     return health;
@@ -157,7 +157,7 @@ static bool works(const Health *health, const Framework *framework) {
 static const char *how_it_is_worse(Context *ctx, const Health *before, const Health *after) {
     EACH (const Framework, framework, before->survey->frameworks) {
         if (works(before, framework) && !works(after, framework)) {
-            return str_format(ctx, "%s would no longer load", framework_label(ctx, framework));
+            return str_format(ctx, _("%s would no longer load"), framework_label(ctx, framework));
         }
     }
     if (after->errors > before->errors) {
@@ -184,12 +184,12 @@ static bool apply_and_verify(Fix *fix, Plan *plan) {
             return false;
         }
         fix->outcome->rolled_back = true;
-        return fail(fix->ctx, "rolled-back", "`cudnnctl doctor --markdown` makes a report to ask for help with",
-                    "the repair did not help, and was taken back: %s", worse);
+        return fail(fix->ctx, "rolled-back", _("`cudnnctl doctor --markdown` makes a report to ask for help with"),
+                    _("the repair did not help, and was taken back: %s"), worse);
     }
 
     if (fix->repairs.path_faults.count) {
-        add_note(fix->op, "open terminals and IDEs keep the old PATH; start them again");
+        add_note(fix->op, _("open terminals and IDEs keep the old PATH; start them again"));
     }
     fix->outcome->checks = after.checks;
     leave_remaining(fix, &after.diagnosis, false);
@@ -204,9 +204,9 @@ static bool check_rights(Context *ctx, const Target *target) {
     if (folder && !os_can_write(ctx, folder)) {
         return fail(
             ctx, "no-permission",
-            "run this as an administrator; or with no such rights, use a venv or a copy of the program in a folder "
-            "of your own",
-            "no permission to write to \"%s\"", folder);
+            _("run this as an administrator; or with no such rights, use a venv or a copy of the program in a folder "
+              "of your own"),
+            _("no permission to write to \"%s\""), folder);
     }
     return true;
 }
@@ -218,23 +218,23 @@ static bool confirm_repairs(const Fix *fix, const Plan *plan) {
         list_add(ctx, &notes, str_format(ctx, "- %s", sentence));
     }
     EACH (const Offer, offer, downloads_offers(&fix->downloads)) {
-        const char *size = offer->size ? str_size(ctx, offer->size) : "size unknown";
-        list_add(ctx, &notes, str_format(ctx, "  download %s (%s)", offer->name, size));
+        const char *size = offer->size ? str_size(ctx, offer->size) : _("size unknown");
+        list_add(ctx, &notes, str_format(ctx, _("  download %s (%s)"), offer->name, size));
     }
 
-    json_t *question = new_question(fix->op, "Go ahead? `cudnnctl undo` can take it back.");
+    json_t *question = new_question(fix->op, _("Go ahead? `cudnnctl undo` can take it back."));
     put(question, "steps", describe_steps(plan->change.steps, false));
     put(question, "notes", json_texts(notes));
     return confirm(fix->op, question,
-                   (Error){"needs-confirmation", "there are repairs to make, and no terminal to ask on",
-                           "add --yes; --dry-run shows the plan"});
+                   (Error){"needs-confirmation", _("there are repairs to make, and no terminal to ask on"),
+                           _("add --yes; --dry-run shows the plan")});
 }
 
 static Plan new_plan(const Fix *fix) {
     const Target *target = fix->survey->target;
     Plan plan = {.ctx = fix->ctx};
-    plan.change.summary = str_format(fix->ctx, "repaired %s%s%s", target_label(fix->ctx, target),
-                                     target->path ? " at " : "", str_or(target->path, ""));
+    plan.change.summary = RECORDED(str_format(fix->ctx, _("repaired %s%s%s"), target_label(fix->ctx, target),
+                                              target->path ? _(" at ") : "", str_or(target->path, "")));
     return plan;
 }
 
@@ -335,7 +335,7 @@ bool fix_target(Operation *op, const Home *home, const Survey *survey, FixOutcom
     if (supply == SUPPLY_NOT_DELIVERED && has_untried_source(&fix.downloads)) {
         supply = repair(&fix, (Suppliers){{suppliers.order[1]}, 1});
         if (supply == SUPPLY_FAILED || outcome->applied) {
-            add_note(op, str_format(ctx, "the other source was tried, after this: %s", setback.message));
+            add_note(op, str_format(ctx, _("the other source was tried, after this: %s"), setback.message));
             return supply == SUPPLY_DONE;
         }
     }

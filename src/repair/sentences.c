@@ -5,10 +5,10 @@
 
 static const char *origin_of(Context *ctx, const LibraryRepair *repair) {
     if (repair->path) {
-        return str_format(ctx, "from %s", path_parent(ctx, repair->path));
+        return str_format(ctx, _("from %s"), path_parent(ctx, repair->path));
     }
-    return repair->release ? str_format(ctx, "of the stored %s", release_label(ctx, repair->release))
-                           : str_format(ctx, "of CUDA %s, downloaded", version_text(ctx, cuda_series(repair->cuda)));
+    return repair->release ? str_format(ctx, _("of the stored %s"), release_label(ctx, repair->release))
+                           : str_format(ctx, _("of CUDA %s, downloaded"), version_text(ctx, cuda_series(repair->cuda)));
 }
 
 static bool have_same_origin(Context *ctx, const LibraryRepair *a, const LibraryRepair *b) {
@@ -30,39 +30,39 @@ static void describe_libraries(Context *ctx, List libraries, List *sentences) {
             }
         }
         str_add_once(ctx, sentences,
-                     str_format(ctx, "give it %s %s", str_join(ctx, names, ", "), origin_of(ctx, repair)));
+                     str_format(ctx, _("give it %s %s"), str_join(ctx, names, ", "), origin_of(ctx, repair)));
     }
 }
 
 List repairs_describe(const Repairs *repairs) {
-    static const char *const path_verbs[] = {"drop the dead entry %s from the %s PATH",
-                                             "drop the repeated entry %s from the %s PATH",
-                                             "move %s to the front of the %s PATH", "add %s to the %s PATH"};
+    static const char *const path_verbs[] = {N_("drop the dead entry %s from the %s PATH"),
+                                             N_("drop the repeated entry %s from the %s PATH"),
+                                             N_("move %s to the front of the %s PATH"), N_("add %s to the %s PATH")};
     Context *ctx = repairs->survey->machine->ctx;
     List sentences = {0};
     EACH (const CudnnRepair, repair, repairs->cudnn) {
-        const char *origin = repair->release ? "from the store" : "downloaded";
+        const char *origin = repair->release ? _("from the store") : _("downloaded");
         list_add(ctx, &sentences,
-                 str_format(ctx, "give %s cuDNN %s, %s%s",
-                            repair->toolkit ? str_format(ctx, "the toolkit %s, which other programs use too,",
+                 str_format(ctx, _("give %s cuDNN %s, %s%s"),
+                            repair->toolkit ? str_format(ctx, _("the toolkit %s, which other programs use too,"),
                                                          repair->toolkit->root)
-                                            : "it",
+                                            : _("it"),
                             version_text(ctx, repair->copy ? repair->copy->version : repair->version),
-                            repair->copy ? "from " : origin, repair->copy ? repair->copy->folder : ""));
+                            repair->copy ? _("from ") : origin, repair->copy ? repair->copy->folder : ""));
     }
     describe_libraries(ctx, repairs->libraries, &sentences);
     EACH (const char, folder, repairs->flattened) {
-        list_add(ctx, &sentences, str_format(ctx, "turn the copies in %s back into links", folder));
+        list_add(ctx, &sentences, str_format(ctx, _("turn the copies in %s back into links"), folder));
     }
     for (size_t i = 0; i < repairs->link_paths.count; i++) {
         list_add(ctx, &sentences,
-                 str_format(ctx, "link %s to %s", (char *)repairs->link_paths.items[i],
+                 str_format(ctx, _("link %s to %s"), (char *)repairs->link_paths.items[i],
                             (char *)repairs->link_targets.items[i]));
     }
     EACH (const PathFault, fault, repairs->path_faults) {
         str_add_once(ctx, &sentences,
-                     str_format(ctx, path_verbs[fault->fault], fault->folder,
-                                str_equal(fault->key, USER_VARIABLES) ? "user's" : "machine's"));
+                     str_format(ctx, _(path_verbs[fault->fault]), fault->folder,
+                                str_equal(fault->key, USER_VARIABLES) ? _("user's") : _("machine's")));
     }
     return sentences;
 }

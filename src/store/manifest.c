@@ -91,10 +91,11 @@ Release *manifest_read(Context *ctx, const char *folder) {
         release->size += file->size;
     }
     if (get_number(manifest, "format") > STORE_FORMAT) {
-        release->problem = "it was stored by a newer cudnnctl";
+        release->problem = _("it was stored by a newer cudnnctl");
     } else if (get_number(manifest, "format") != STORE_FORMAT || !release_version(release).count ||
                !release->platform.system || !records.count || records.count != release->files.count) {
-        release->problem = "its manifest is damaged";
+        release->problem = _("its manifest is damaged");
+        release->has_damaged_manifest = true;
     }
     if (!release_version(release).count) {
         *(release->is_cuda ? &release->cuda : &release->cudnn) = version_find(release->id);

@@ -43,7 +43,7 @@ const char *release_label(Context *ctx, const Release *release) {
         return str_format(ctx, "CUDA %s", version_text(ctx, release->cuda));
     }
     const char *cudnn = str_format(ctx, "cuDNN %s", version_text(ctx, release->cudnn));
-    return release->cuda.count ? str_format(ctx, "%s for CUDA %s", cudnn, version_text(ctx, release->cuda)) : cudnn;
+    return release->cuda.count ? str_format(ctx, _("%s for CUDA %s"), cudnn, version_text(ctx, release->cuda)) : cudnn;
 }
 
 const char *release_library_folder(Context *ctx, const Release *release) {

@@ -27,6 +27,7 @@ typedef struct {
     uint64_t time, size;
     List files;          // PackageFile
     const char *problem; // why its manifest cannot be used
+    bool has_damaged_manifest;
     List ingredients;
     const char *toolkit_libraries; // set when it only stands for a toolkit from NVIDIA's installer
 } Release;

@@ -39,8 +39,8 @@ static bool stage_file(Context *ctx, PackageFile *file, const char *path, const 
     const char *expected = file->sha256;
     file->sha256 = copy_file(ctx, file->path, path, package_file_mode(file), expected);
     return file->sha256 && (!expected || str_equal(expected, file->sha256) ||
-                            fail(ctx, "store-damaged", "install its archive again",
-                                 "\"%s\" has changed since it was checked", file->path));
+                            fail(ctx, "store-damaged", _("install its archive again"),
+                                 _("\"%s\" has changed since it was checked"), file->path));
 }
 
 static bool stage_files(Context *ctx, Release *release, const char *scratch) {
@@ -108,7 +108,7 @@ Release *store_stage(Context *ctx, const char *store, const Release *draft, cons
         if (same && stored->files.count <= release->files.count) {
             release->id = stored->id;
         }
-        list_add(ctx, &taken, str_after(stored->problem, "damaged") ? NULL : stored->id);
+        list_add(ctx, &taken, stored->has_damaged_manifest ? NULL : stored->id);
     }
     for (int number = 1; !release->id; number++) {
         const char *id = number == 1 ? base : str_format(ctx, "%s-%d", base, number);

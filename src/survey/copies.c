@@ -168,7 +168,7 @@ const char *owner_name(Context *ctx, Owner owner) {
     case OWNER_UNKNOWN:
         return owner.placed ? "cudnnctl" : "unknown";
     case OWNER_STORE:
-        return "cudnnctl's store";
+        return N_("cudnnctl's store");
     case OWNER_HOOK:
         return "cudnnctl";
     case OWNER_CONDA:

@@ -22,7 +22,7 @@ static List gpus_said(Context *ctx, List statements, const char *key) {
             continue;
         }
         Gpu *gpu = NEW(ctx, Gpu);
-        *gpu = (Gpu){str_or(str_after(line + strlen(key), " "), "a GPU"), version_parse(line + strlen(key))};
+        *gpu = (Gpu){str_or(str_after(line + strlen(key), " "), _("a GPU")), version_parse(line + strlen(key))};
         list_add(ctx, &gpus, gpu);
     }
     return gpus;

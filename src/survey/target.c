@@ -183,13 +183,13 @@ const Target *target_find(Machine *machine, const char *typed, const char *path)
 
     FileKind kind = machine_stat(machine, path).kind;
     if (kind == FILE_ABSENT) {
-        fail_because(ctx, CAUSE_NOT_FOUND, "examine", path, "there is no such file or folder");
+        fail_because(ctx, CAUSE_NOT_FOUND, N_("examine"), path, _("there is no such file or folder"));
     } else if (kind == FILE_UNKNOWN) {
-        fail_because(ctx, CAUSE_NO_PERMISSION, "examine", path, "it cannot be reached");
+        fail_because(ctx, CAUSE_NO_PERMISSION, N_("examine"), path, _("it cannot be reached"));
     } else {
         fail(ctx, "bad-target",
-             "name a program, a library, or a Python environment; for a script, the environment that runs it",
-             "\"%s\" is not a program or a library", path);
+             _("name a program, a library, or a Python environment; for a script, the environment that runs it"),
+             _("\"%s\" is not a program or a library"), path);
     }
     return NULL;
 }
@@ -210,12 +210,12 @@ List toolkits_meant(Machine *machine, const char *wanted, const char *path) {
     if (meant.count) {
         return meant;
     }
-    const char *hint = "`cudnnctl doctor` lists the toolkits; an environment or a program as the target needs none";
+    const char *hint = _("`cudnnctl doctor` lists the toolkits; an environment or a program as the target needs none");
     if (any || is_version) {
-        fail(ctx, "no-toolkit", hint, "no CUDA %s%stoolkit was found on this computer", any ? "" : number,
+        fail(ctx, "no-toolkit", hint, _("no CUDA %s%stoolkit was found on this computer"), any ? "" : number,
              any ? "" : " ");
     } else {
-        fail(ctx, "no-toolkit", hint, "\"%s\" is not a CUDA toolkit: it has no version file, nvcc or cudart", path);
+        fail(ctx, "no-toolkit", hint, _("\"%s\" is not a CUDA toolkit: it has no version file, nvcc or cudart"), path);
     }
     return meant;
 }
@@ -241,50 +241,51 @@ const Target *target_of_stored(Context *ctx, const char *library_folder, Platfor
 }
 
 const char *target_kind_name(const Target *target) {
-    static const char *const names[] = {"machine", "python",  "program", "library",
-                                        "folder",  "toolkit", "stored",  "process"};
+    static const char *const names[] = {
+        "machine", "python", NC_("target", "program"), NC_("target", "library"), NC_("target", "folder"),
+        "toolkit", "stored", NC_("target", "process")};
     return names[target->kind];
 }
 
 const char *target_reason_text(Context *ctx, const Target *target) {
     switch (target->reason) {
     case CHOSEN_NAMED:
-        return "you named it";
+        return _("you named it");
     case CHOSEN_NAMED_WITHOUT_BINARIES:
-        return "you named it; it has no program or library at its top";
+        return _("you named it; it has no program or library at its top");
     case CHOSEN_IN_NAMED_FOLDER:
-        return "the environment in the folder that you named";
+        return _("the environment in the folder that you named");
     case CHOSEN_VIRTUAL_ENV:
-        return "the active environment (VIRTUAL_ENV)";
+        return _("the active environment (VIRTUAL_ENV)");
     case CHOSEN_CONDA_PREFIX:
-        return "the active environment (CONDA_PREFIX)";
+        return _("the active environment (CONDA_PREFIX)");
     case CHOSEN_IN_PROJECT:
-        return "this project's environment";
+        return _("this project's environment");
     case CHOSEN_ON_PATH:
-        return "the Python on PATH";
+        return _("the Python on PATH");
     case CHOSEN_FOR_LACK_OF_PYTHON:
-        return "no Python environment was found";
+        return _("no Python environment was found");
     case CHOSEN_BY_LOG:
-        return "the log names it";
+        return _("the log names it");
     case CHOSEN_BY_PROCESS_ID:
         break;
     }
-    return str_format(ctx, "process %d", target->process_id);
+    return str_format(ctx, _("process %d"), target->process_id);
 }
 
 const char *target_label(Context *ctx, const Target *target) {
     switch (target->kind) {
     case TARGET_MACHINE:
-        return "this computer";
+        return _("this computer");
     case TARGET_PYTHON:
         return str_format(ctx, "Python %s %s", str_or(version_text(ctx, target->python->version), "?"),
                           python_kind_name(target->python->kind));
     case TARGET_TOOLKIT:
-        return str_format(ctx, "CUDA %s toolkit",
+        return str_format(ctx, _("CUDA %s toolkit"),
                           str_or(version_text(ctx, version_cut(target->toolkit->version, 2)), "?"));
     case TARGET_STORED:
-        return "stored copy";
+        return _("stored copy");
     default:
-        return target_kind_name(target);
+        return C_("target", target_kind_name(target));
     }
 }

@@ -42,12 +42,10 @@ static void add_cuda(Operation *op, const Survey *survey, const Release *active,
         }
     }
     if (!settings->cuda_root) {
-        add_note(
-            op,
-            str_format(
-                ctx,
-                "cudnn.h includes CUDA's headers, and none were found; get them with: cudnnctl install cuda@%s --dev",
-                str_or(version_text(ctx, settings->variant), "VERSION")));
+        add_note(op, str_format(ctx,
+                                _("cudnn.h includes CUDA's headers, and none were found; get them with: cudnnctl "
+                                  "install cuda@%s --dev"),
+                                str_or(version_text(ctx, settings->variant), "VERSION")));
     }
 }
 
@@ -92,16 +90,17 @@ bool find_build_settings(Operation *op, const char *front, BuildSettings *settin
     if (!settings->library && needs.cuda.count) {
         const char *major = str_or(version_text(ctx, version_cut(needs.cudnn, 1)), "latest");
         const char *cuda = version_text(ctx, cuda_series(needs.cuda));
-        return fail(
-            ctx, "build-cannot-find-cudnn", str_format(ctx, "get one with: cudnnctl install %s --cuda %s", major, cuda),
-            "%s has no cuDNN%s%s for CUDA %s with both headers and a library to link", str_or(only_in, "this computer"),
-            needs.cudnn.count ? " " : "", needs.cudnn.count ? major : "", cuda);
+        return fail(ctx, "build-cannot-find-cudnn",
+                    str_format(ctx, _("get one with: cudnnctl install %s --cuda %s"), major, cuda),
+                    _("%s has no cuDNN%s%s for CUDA %s with both headers and a library to link"),
+                    str_or(only_in, _("this computer")), needs.cudnn.count ? " " : "", needs.cudnn.count ? major : "",
+                    cuda);
     }
     settings->variant = settings->variant.count ? settings->variant : cuda_series(needs.cuda);
     if (!settings->library) {
         return fail(ctx, "build-cannot-find-cudnn",
-                    "install NVIDIA's whole archive, not a wheel: cudnnctl install VERSION; then add --with VERSION",
-                    "%s has no cuDNN with both headers and a library to link", str_or(only_in, "this computer"));
+                    _("install NVIDIA's whole archive, not a wheel: cudnnctl install VERSION; then add --with VERSION"),
+                    _("%s has no cuDNN with both headers and a library to link"), str_or(only_in, _("this computer")));
     }
     settings->version = release ? release->cudnn : settings->version;
     add_cuda(op, survey, selection.cuda.release, settings);

@@ -1,6 +1,5 @@
 #include "workflow/changing.h"
 
-#include "catalog/language.h"
 #include "change/change.h"
 #include "os/access.h"
 #include "os/owners.h"
@@ -14,7 +13,7 @@ const Home *operation_home(Operation *op) {
     bool machine_wide = option(op, "machine-journal") || (option(op, "machine") && os_is_administrator());
     const Home *home = machine_wide ? machine_home(op->ctx) : user_home(op->ctx);
     if (!home) {
-        fail(op->ctx, "no-home", "set CUDNNCTL_HOME to a folder for the store", "this user has no home folder");
+        fail(op->ctx, "no-home", _("set CUDNNCTL_HOME to a folder for the store"), _("this user has no home folder"));
     }
     return home;
 }
@@ -40,12 +39,11 @@ bool open_home(Operation *op, const Home *home) {
 // is recorded in the machine's journal instead, once the store has had its part.
 static bool apply(Operation *op, const Home *home, Change *change) {
     Context *ctx = op->ctx;
-    change->translated_summary = ctx->translator ? translated(ctx, change->summary) : NULL;
     if (home->machine_wide || !change->target || !os_is_administrator() ||
         os_writers(ctx, home->folder, false) == WRITERS_ADMINISTRATORS || !is_guarded(ctx, change->target)) {
         return change_apply(ctx, home, change);
     }
-    Change storing = {.summary = str_format(ctx, "stored the files for \"%s\"", change->target)};
+    Change storing = {.summary = RECORDED(str_format(ctx, _("stored the files for \"%s\""), change->target))};
     while (change->steps.count && step_is_tree(change->steps.items[0])) {
         list_add(ctx, &storing.steps, change->steps.items[0]);
         change->steps = list_without(ctx, change->steps, 0);
@@ -59,17 +57,20 @@ static bool apply(Operation *op, const Home *home, Change *change) {
 
 static bool confirm_displacing(Operation *op, const Plan *plan) {
     size_t count = plan_displaced_count(plan);
-    json_t *question = new_question(op, "Go ahead? `cudnnctl undo` can take it back.");
+    json_t *question = new_question(op, _("Go ahead? `cudnnctl undo` can take it back."));
     put(question, "steps", describe_steps(plan->change.steps, false));
     put(question, "notes", json_texts(plan->warnings));
     const Step *only = plan->change.steps.count == 1 ? plan->change.steps.items[0] : NULL;
     const char *message =
-        only
-            ? str_format(op->ctx, "this would replace or remove \"%s\", and there is no terminal to ask on", only->path)
-            : str_format(op->ctx, "this would replace or remove %zu existing %s, and there is no terminal to ask on",
-                         count, count == 1 ? "item" : "items");
+        only ? str_format(op->ctx, _("this would replace or remove \"%s\", and there is no terminal to ask on"),
+                          only->path)
+             : str_format(op->ctx,
+                          P_("this would replace or remove %zu existing item, and there is no terminal to ask on",
+                             "this would replace or remove %zu existing items, and there is no terminal to ask on",
+                             count),
+                          count);
     return !count ||
-           confirm(op, question, (Error){"needs-confirmation", message, "add --yes; --dry-run shows the plan"});
+           confirm(op, question, (Error){"needs-confirmation", message, _("add --yes; --dry-run shows the plan")});
 }
 
 bool carry_out(Operation *op, const Home *home, Plan *plan, bool already_confirmed) {
@@ -121,21 +122,22 @@ List from_store_arguments(Context *ctx, const Home *home, const Release *release
 bool offer_elevation(Operation *op, const char *folder, List arguments, const char *before, const char *alternative) {
     Context *ctx = op->ctx;
     const char *command = elevated_command(op, arguments);
-    const char *problem = str_format(ctx, "no permission to write to \"%s\": that needs administrator rights", folder);
+    const char *problem =
+        str_format(ctx, _("no permission to write to \"%s\": that needs administrator rights"), folder);
     const char *where =
-        os_platform().system == SYSTEM_WINDOWS ? ", in a terminal that was started as administrator" : "";
+        os_platform().system == SYSTEM_WINDOWS ? _(", in a terminal that was started as administrator") : "";
     const char *otherwise = alternative ? str_format(ctx, "\n%s", alternative) : "";
     put_text(op->result, "elevated_command", command);
-    json_t *question = new_question(op, "Run that step as administrator?");
+    json_t *question = new_question(op, _("Run that step as administrator?"));
     json_array_append_new(put_array(question, "notes"),
-                          json_text(str_format(ctx, "%s. The step is:\n  %s%s", problem, command, otherwise)));
+                          json_text(str_format(ctx, _("%s. The step is:\n  %s%s"), problem, command, otherwise)));
     if (can_ask(op) && !option(op, "dry-run") && (option(op, "yes") || ask_user(op, question) == 0)) {
         return true;
     }
-    return fail(
-        ctx, "no-permission",
-        str_format(ctx, "run%s:\n%s  %s%s", where, before ? str_format(ctx, "  %s\n", before) : "", command, otherwise),
-        "%s", problem);
+    return fail(ctx, "no-permission",
+                str_format(ctx, _("run%s:\n%s  %s%s"), where, before ? str_format(ctx, "  %s\n", before) : "", command,
+                           otherwise),
+                "%s", problem);
 }
 
 static bool fail_elevated(Operation *op, List arguments, const ChildResult *child) {
@@ -149,15 +151,15 @@ static bool fail_elevated(Operation *op, List arguments, const ChildResult *chil
     }
 
     const char *by_hand =
-        str_format(ctx, "to see why, run it yourself as administrator: %s", elevated_command(op, arguments));
+        str_format(ctx, _("to see why, run it yourself as administrator: %s"), elevated_command(op, arguments));
     json_t *error = json_object_get(report, "error");
     if (!get_text(error, "code") || !get_text(error, "message")) {
-        return fail(ctx, "elevation-failed", by_hand, "the step that needs administrator rights ended with status %u",
-                    (unsigned)child->status);
+        return fail(ctx, "elevation-failed", by_hand,
+                    _("the step that needs administrator rights ended with status %u"), (unsigned)child->status);
     }
     put(op->result, "elevated_error", json_incref(error));
     return fail(ctx, "elevation-failed", str_or(get_text(error, "hint"), by_hand),
-                "the step that needs administrator rights failed (%s): %s", get_text(error, "code"),
+                _("the step that needs administrator rights failed (%s): %s"), get_text(error, "code"),
                 get_text(error, "message"));
 }
 
@@ -165,7 +167,8 @@ bool run_elevated(Operation *op, List arguments) {
     Context *ctx = op->ctx;
     List command = elevated_arguments(op, arguments);
     list_add(ctx, &command, "--json");
-    list_add(ctx, &command, ctx->translator ? "--lang=zh" : "--lang=en");
+    const Language *language = current_language();
+    list_add(ctx, &command, str_format(ctx, "--lang=%s", language ? language->name : "en"));
 
     ChildResult child;
     if (!os_run_elevated(ctx, command, &child)) {

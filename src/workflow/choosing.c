@@ -49,12 +49,12 @@ static const char *way_to_get(Operation *op, const char *wanted, Version version
         if (!copy->missing.count && copy->version.count >= 2 && version_agrees(copy->version, version)) {
             const char *folder =
                 str_match(path_name(copy->folder), "bin|lib|lib64") ? path_parent(ctx, copy->folder) : copy->folder;
-            return str_format(ctx, "store this computer's copy with: cudnnctl install %s",
+            return str_format(ctx, _("store this computer's copy with: cudnnctl install %s"),
                               shell_quote(ctx, os_platform().system, folder));
         }
     }
-    return version.count ? str_format(ctx, "get it with: cudnnctl install %s", wanted)
-                         : "name a version, as `cudnnctl list` shows them";
+    return version.count ? str_format(ctx, _("get it with: cudnnctl install %s"), wanted)
+                         : _("name a version, as `cudnnctl list` shows them");
 }
 
 List find_releases(Operation *op, const char *store, const char *wanted) {
@@ -72,10 +72,10 @@ List find_releases(Operation *op, const char *store, const char *wanted) {
     if (!releases.count) {
         const char *stored = ids_of(ctx, store_releases(ctx, store));
         fail(ctx, "not-stored",
-             str_format(ctx, "%s%s%s", way_to_get(op, wanted, version, is_cuda), *stored ? "; stored now: " : "",
+             str_format(ctx, "%s%s%s", way_to_get(op, wanted, version, is_cuda), *stored ? _("; stored now: ") : "",
                         stored),
-             "%s%s%s%s is not %s", is_cuda ? "" : "cuDNN ", wanted, cuda.count ? " for CUDA " : "",
-             str_or(version_text(ctx, cuda), ""), is_cuda ? "installed" : "in the store");
+             _("%s%s%s%s is not %s"), is_cuda ? "" : "cuDNN ", wanted, cuda.count ? _(" for CUDA ") : "",
+             str_or(version_text(ctx, cuda), ""), is_cuda ? _("installed") : _("in the store"));
     }
     return releases;
 }
@@ -93,9 +93,9 @@ bool check_release_trusted(Context *ctx, const Release *release, Writers allowed
 
 bool check_stored_copy(Context *ctx, const Release *release, Scrutiny scrutiny) {
     return release_is_whole(ctx, release, scrutiny) ||
-           fail(ctx, "store-damaged", "install it again, which replaces the stored copy",
-                "the stored copy \"%s\" cannot be used: %s", release->folder,
-                str_or(release->problem, "a file is missing or has changed"));
+           fail(ctx, "store-damaged", _("install it again, which replaces the stored copy"),
+                _("the stored copy \"%s\" cannot be used: %s"), release->folder,
+                str_or(release->problem, _("a file is missing or has changed")));
 }
 
 const Release *choose_release(Operation *op, List releases, const Survey *survey) {
@@ -112,9 +112,9 @@ const Release *choose_release(Operation *op, List releases, const Survey *survey
     EACH (const Release, other, fitting.count || survey ? fitting : releases) {
         if (version_conflicts(other->cuda, newest->cuda) && version_agrees(other->cudnn, newest->cudnn)) {
             fail(ctx, "several-variants",
-                 str_format(ctx, "add --cuda %s or --cuda %s", version_text(ctx, other->cuda),
+                 str_format(ctx, _("add --cuda %s or --cuda %s"), version_text(ctx, other->cuda),
                             version_text(ctx, newest->cuda)),
-                 "there are builds of cuDNN %s for more than one CUDA", version_text(ctx, newest->cudnn));
+                 _("there are builds of cuDNN %s for more than one CUDA"), version_text(ctx, newest->cudnn));
             return NULL;
         }
     }

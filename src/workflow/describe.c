@@ -1,6 +1,5 @@
 #include "workflow/describe.h"
 
-#include "catalog/language.h"
 #include "os/folders.h"
 #include "os/system.h"
 
@@ -68,8 +67,7 @@ json_t *describe_change(Context *ctx, const Change *outline) {
     put_text(object, "id", change->id);
     put_text(object, "time", change->time ? os_time_text(ctx, change->time) : NULL);
     put_text(object, "state", change_state_name(change->state));
-    note_translation(ctx, change->summary, change->translated_summary);
-    put_text(object, "summary", change->summary);
+    put_text(object, "summary", recorded_text(change->summary));
     put_text(object, "target", change->target);
     put_number(object, "backup_size", size_of_trees(scratch, list_of(scratch, journal_backup_folder(scratch, change))));
     put(object, "steps", describe_steps(change->steps, false));

@@ -19,7 +19,7 @@ bool read_suppliers(Operation *op, const Network *network, Supplier usual, Suppl
     if (source) {
         *suppliers = (Suppliers){{str_match(source, "nvidia") ? FROM_NVIDIA : FROM_INDEX}, 1};
         return str_match(source, "nvidia|pypi|pip") ||
-               fail(op->ctx, "usage", "the sources are nvidia and pypi", "there is no source \"%s\"", source);
+               fail(op->ctx, "usage", _("the sources are nvidia and pypi"), _("there is no source \"%s\""), source);
     }
     // Whoever has set a mirror for only one of them means that one.
     Supplier first = network->has_mirror == network->has_own_index ? usual : (Supplier)network->has_own_index;
@@ -68,22 +68,22 @@ static bool is_licence_text(Context *ctx, const char *text) {
 
 static bool ask_for_licence(Operation *op, Network *network, const Row *licence, bool from_nvidia) {
     Context *ctx = op->ctx;
-    const char *where = str_format(ctx, "%s is at %s", cell(licence, "title"), cell(licence, "page"));
+    const char *where = str_format(ctx, _("%s is at %s"), _(cell(licence, "title")), cell(licence, "page"));
     if (!can_ask(op)) {
-        return fail(ctx, "license-not-accepted", "read it; if you accept it, add --accept-license",
-                    "this download needs you to accept a licence: %s", where);
+        return fail(ctx, "license-not-accepted", _("read it; if you accept it, add --accept-license"),
+                    _("this download needs you to accept a licence: %s"), where);
     }
     const Page *page =
         from_nvidia
             ? fetch_page(network, str_format(ctx, "%s/%s", network->nvidia, cell(licence, "text")), is_licence_text)
             : NULL;
     ctx_take_error(ctx);
-    json_t *question = new_question(op, str_format(ctx, "Do you accept %s?", cell(licence, "title")));
+    json_t *question = new_question(op, str_format(ctx, _("Do you accept %s?"), _(cell(licence, "title"))));
     put(question, "notes",
         json_texts(list_with(ctx, list_of(ctx, where), 0, page ? str_replace(ctx, page->text, "\r", "") : NULL)));
     return ask_user(op, question) == 0 ||
-           fail(ctx, "license-not-accepted", "run the command again if you change your mind",
-                "the licence was not accepted; nothing was changed");
+           fail(ctx, "license-not-accepted", _("run the command again if you change your mind"),
+                _("the licence was not accepted; nothing was changed"));
 }
 
 bool accept_licence(Operation *op, const Home *home, Network *network, List offers) {
@@ -101,8 +101,8 @@ bool accept_licence(Operation *op, const Home *home, Network *network, List offe
                           str_format(ctx, "%s accepted %s\n", os_time_text(ctx, os_now()), cell(licence, "page")))) {
             return false;
         }
-        add_note(op, str_format(ctx, "you have accepted %s (%s), and will not be asked again", cell(licence, "title"),
-                                cell(licence, "page")));
+        add_note(op, str_format(ctx, _("you have accepted %s (%s), and will not be asked again"),
+                                _(cell(licence, "title")), cell(licence, "page")));
     }
     return true;
 }
@@ -125,10 +125,10 @@ const char *find_own_download(Operation *op, const Offer *offer) {
     }
     fail(ctx, "needs-login",
          str_format(ctx,
-                    "log in at https://developer.nvidia.com/rdp/cudnn-archive and download %s; then run this command "
-                    "again, which looks for it here and in Downloads, or: cudnnctl install FILE",
+                    _("log in at https://developer.nvidia.com/rdp/cudnn-archive and download %s; then run this command "
+                      "again, which looks for it here and in Downloads, or: cudnnctl install FILE"),
                     offer->name),
-         "NVIDIA gives out cuDNN %s for CUDA %s (%s) only after a login", version_text(ctx, offer->version),
+         _("NVIDIA gives out cuDNN %s for CUDA %s (%s) only after a login"), version_text(ctx, offer->version),
          version_text(ctx, offer->cuda), offer->name);
     return NULL;
 }
@@ -138,7 +138,7 @@ const char *obtain(Operation *op, const Home *home, Network *network, const Offe
         return offer->path ? offer->path : find_own_download(op, offer);
     }
     if (!offer->sha256) {
-        add_note(op, str_format(op->ctx, "the index gives no hash for %s, so only its own checksums were checked",
+        add_note(op, str_format(op->ctx, _("the index gives no hash for %s, so only its own checksums were checked"),
                                 offer->name));
     }
     return accept_licence(op, home, network, list_of(op->ctx, offer)) ? fetch_offer(network, offer) : NULL;

@@ -12,7 +12,7 @@ Survey *survey_of_replay(Machine *machine, const char *target) {
 
 Survey *open_survey(Operation *op, const char *typed, bool ask_driver) {
     if (option(op, "from") && typed) {
-        fail(op->ctx, "usage", "leave out TARGET", "a snapshot already names its target");
+        fail(op->ctx, "usage", _("leave out TARGET"), _("a snapshot already names its target"));
         return NULL;
     }
     if (option(op, "from")) {

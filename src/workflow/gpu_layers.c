@@ -20,8 +20,8 @@ static int check_on_gpu(Checks *checks, const Subject *subject, int index) {
 
 void check_on_gpus(Checks *checks, const Subject *subject, bool loaded) {
     if (!loaded) {
-        record_layer(checks, LAYER_COMPUTE, (Conclusion){GRADE_SKIPPED, "cuDNN has to load first"});
-        record_layer(checks, LAYER_TRAIN, (Conclusion){GRADE_SKIPPED, "cuDNN has to load first"});
+        record_layer(checks, LAYER_COMPUTE, (Conclusion){GRADE_SKIPPED, _("cuDNN has to load first")});
+        record_layer(checks, LAYER_TRAIN, (Conclusion){GRADE_SKIPPED, _("cuDNN has to load first")});
         return;
     }
 
@@ -42,10 +42,10 @@ static const char *framework_obstacle(const Checks *checks, const Framework *fra
     }
     for (Layer layer = LAYER_FILES; layer < LAYER_FRAMEWORK; layer++) {
         if (checks->grades[layer] == GRADE_FAILED) {
-            return str_format(checks->ctx, "%s has to pass first", layer_names[layer]);
+            return str_format(checks->ctx, _("%s has to pass first"), layer_names[layer]);
         }
     }
-    return checks->gpus.count ? NULL : "compute could not run";
+    return checks->gpus.count ? NULL : _("compute could not run");
 }
 
 // As text: those that were reached, or else the one that was asked for.
@@ -66,8 +66,8 @@ void check_frameworks(Checks *checks) {
     List frameworks = checkable_frameworks(checks->survey);
     if (!frameworks.count) {
         record_layer(checks, LAYER_FRAMEWORK,
-                     (Conclusion){GRADE_SKIPPED, "the target is not a Python environment that computes with PyTorch, "
-                                                 "TensorFlow, ONNX Runtime, JAX or Paddle"});
+                     (Conclusion){GRADE_SKIPPED, _("the target is not a Python environment that computes with PyTorch, "
+                                                   "TensorFlow, ONNX Runtime, JAX or Paddle")});
     }
     EACH (const Framework, framework, frameworks) {
         const char *obstacle = framework_obstacle(checks, framework);

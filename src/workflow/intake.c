@@ -16,14 +16,14 @@ bool read_given_hash(Operation *op, const char **hash) {
         text += strlen("sha256:");
     }
     *hash = str_join(ctx, str_split(ctx, text, " \t\r\n"), "");
-    return is_sha256(*hash) || fail(ctx, "usage", "give the 64 hexadecimal digits of the archive's SHA-256",
-                                    "\"%s\" is not a SHA-256", option(op, "sha256"));
+    return is_sha256(*hash) || fail(ctx, "usage", _("give the 64 hexadecimal digits of the archive's SHA-256"),
+                                    _("\"%s\" is not a SHA-256"), option(op, "sha256"));
 }
 
 bool intake_open(Operation *op, Intake *intake) {
     const char *given;
     const char *argument =
-        required_argument(op, "the archive", "inspect cudnn-windows-x86_64-9.5.0.50_cuda12-archive.zip");
+        required_argument(op, _("the archive"), "inspect cudnn-windows-x86_64-9.5.0.50_cuda12-archive.zip");
     return argument && read_given_hash(op, &given) && intake_read(op, typed_path(op, argument), given, intake);
 }
 
@@ -40,7 +40,7 @@ bool intake_read(Operation *op, const char *path, const char *given, Intake *int
     }
     put_text(op->result, "format", format_name(intake->source.format));
     return !given || intake->source.volumes.count ||
-           fail(ctx, "usage", "leave out --sha256", "\"%s\" is a folder, which has no SHA-256", path);
+           fail(ctx, "usage", _("leave out --sha256"), _("\"%s\" is a folder, which has no SHA-256"), path);
 }
 
 static bool judge_hash(Operation *op, Intake *intake) {
@@ -51,8 +51,8 @@ static bool judge_hash(Operation *op, Intake *intake) {
     }
     // The hash and the entries are read apart, and have to be of the same bytes.
     if (intake->origin.sha256 && intake->stamp && !str_equal(intake->stamp, os_file_stamp(ctx, path))) {
-        return fail(ctx, "changed-since", "let its download or copying finish, then run the command again",
-                    "\"%s\" changed while cudnnctl was working", path);
+        return fail(ctx, "changed-since", _("let its download or copying finish, then run the command again"),
+                    _("\"%s\" changed while cudnnctl was working"), path);
     }
     put_text(op->result, "sha256", intake->origin.sha256);
     put_text(op->result, "verdict", verdict_name(intake->origin.verdict));
@@ -60,17 +60,17 @@ static bool judge_hash(Operation *op, Intake *intake) {
     put_text(op->result, "official_name", cell(intake->origin.official, "file"));
     intake->vouched_for = str_equal(intake->given, intake->origin.sha256);
     return !intake->given || intake->vouched_for ||
-           fail(ctx, "hash-mismatch", "download the archive again, or check the hash that you gave",
-                "the SHA-256 of \"%s\" is %s, not %s", path, intake->origin.sha256, intake->given);
+           fail(ctx, "hash-mismatch", _("download the archive again, or check the hash that you gave"),
+                _("the SHA-256 of \"%s\" is %s, not %s"), path, intake->origin.sha256, intake->given);
 }
 
 bool intake_check_origin(Operation *op, const Intake *intake) {
     Context *ctx = op->ctx;
     return intake->origin.verdict != VERDICT_DIFFERS || intake->vouched_for ||
            fail(ctx, "hash-differs",
-                str_format(ctx, "download it from NVIDIA again; if you trust this copy, add: --sha256 %s",
+                str_format(ctx, _("download it from NVIDIA again; if you trust this copy, add: --sha256 %s"),
                            intake->origin.sha256),
-                "the SHA-256 hash of \"%s\" %s", intake->source.path,
+                _("the SHA-256 hash of \"%s\" %s"), intake->source.path,
                 origin_sentence(ctx, &intake->source, &intake->origin));
 }
 
@@ -123,8 +123,9 @@ bool intake_unpack(Operation *op, Intake *intake, const char *scratch, bool to_i
         package_refine(ctx, package, &intake->claims, "name");
     }
     return intake->packages.count ||
-           fail(ctx, "no-cudnn-inside", "check that this is the cuDNN download, not CUDA's, the samples or the source",
-                "\"%s\" holds no cuDNN libraries", intake->source.path);
+           fail(ctx, "no-cudnn-inside",
+                _("check that this is the cuDNN download, not CUDA's, the samples or the source"),
+                _("\"%s\" holds no cuDNN libraries"), intake->source.path);
 }
 
 bool intake_accept_origin(Operation *op, const Intake *intake, const Package *package) {
@@ -133,12 +134,12 @@ bool intake_accept_origin(Operation *op, const Intake *intake, const Package *pa
     if (intake->origin.verdict == VERDICT_NVIDIA || intake->vouched_for) {
         return true;
     }
-    const char *warning = str_format(ctx, "\"%s\" has %s", path_name(intake->source.path),
+    const char *warning = str_format(ctx, _("\"%s\" has %s"), path_name(intake->source.path),
                                      origin_sentence(ctx, &intake->source, &intake->origin));
-    json_t *question = new_question(op, "Its code will run inside your programs. Install it?");
+    json_t *question = new_question(op, _("Its code will run inside your programs. Install it?"));
     json_array_append_new(put_array(question, "notes"), json_text(warning));
     if (!option(op, "dry-run") &&
-        !confirm(op, question, (Error){"hash-unknown", warning, "if you trust where it came from, add --yes"})) {
+        !confirm(op, question, (Error){"hash-unknown", warning, _("if you trust where it came from, add --yes")})) {
         return false;
     }
     json_array_append_new(warnings, json_text(warning));
@@ -159,6 +160,6 @@ Release intake_draft(const Intake *intake, const Package *package) {
 
 bool intake_check_package(Operation *op, const Intake *intake, const Package *package) {
     const Error *fault = &package->fault;
-    return !fault->code || fail(op->ctx, fault->code, fault->hint, "\"%s\" is not a usable cuDNN: %s",
+    return !fault->code || fail(op->ctx, fault->code, fault->hint, _("\"%s\" is not a usable cuDNN: %s"),
                                 intake->source.path, fault->message);
 }

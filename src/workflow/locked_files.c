@@ -44,16 +44,16 @@ bool locate_locked_file(Network *network, Offer *file) {
     Context *ctx = network->ctx;
     List offers = {0};
     if (network->offline) {
-        return fail(ctx, "offline", "name the folder that has it with --vendor DIR, or leave out --offline",
-                    "%s is not in the project or the cache with the locked hash", file->name);
+        return fail(ctx, "offline", _("name the folder that has it with --vendor DIR, or leave out --offline"),
+                    _("%s is not in the project or the cache with the locked hash"), file->name);
     }
     if (!offers_like(network, file, &offers)) {
         return false;
     }
     EACH (const Offer, offer, offers) {
         if (str_equal_fold(offer->name, file->name) && offer->sha256 && !str_equal(offer->sha256, file->sha256)) {
-            return fail(ctx, "hash-mismatch", "find out who changed cudnnctl.lock, and why",
-                        "the lock gives %s the hash %s, but the published file has %s", file->name, file->sha256,
+            return fail(ctx, "hash-mismatch", _("find out who changed cudnnctl.lock, and why"),
+                        _("the lock gives %s the hash %s, but the published file has %s"), file->name, file->sha256,
                         offer->sha256);
         }
         if (str_equal_fold(offer->name, file->name) && offer->url) {
@@ -63,9 +63,10 @@ bool locate_locked_file(Network *network, Offer *file) {
             return true;
         }
     }
-    return fail(ctx, "not-available",
-                "get that file from a colleague, or from NVIDIA after a login, and name its folder with --vendor DIR",
-                "%s cannot be downloaded", file->name);
+    return fail(
+        ctx, "not-available",
+        _("get that file from a colleague, or from NVIDIA after a login, and name its folder with --vendor DIR"),
+        _("%s cannot be downloaded"), file->name);
 }
 
 // It is listed before it is fetched, while the cache still tells whether it was there.
@@ -111,6 +112,6 @@ const Offer *reach_locked_file(Operation *op, const Home *home, Network *network
         }
     }
     ctx->error = first;
-    fail(ctx, "not-available", "leave out --source", "the lock has no file from that source");
+    fail(ctx, "not-available", _("leave out --source"), _("the lock has no file from that source"));
     return NULL;
 }

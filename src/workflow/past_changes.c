@@ -1,6 +1,5 @@
 #include "workflow/past_changes.h"
 
-#include "catalog/language.h"
 #include "change/change.h"
 #include "os/access.h"
 #include "os/owners.h"
@@ -20,13 +19,12 @@ Change *find_change(Operation *op, List changes, const char *id) {
         }
     }
     if (found) {
-        note_translation(ctx, found->summary, found->translated_summary);
         return journal_read_steps(ctx, found);
     }
     if (id) {
-        fail(ctx, "no-such-change", "`cudnnctl history` lists the changes", "there is no change \"%s\"", id);
+        fail(ctx, "no-such-change", _("`cudnnctl history` lists the changes"), _("there is no change \"%s\""), id);
     } else {
-        fail(ctx, "nothing-to-undo", "`cudnnctl history` lists the changes", "there is nothing to undo");
+        fail(ctx, "nothing-to-undo", _("`cudnnctl history` lists the changes"), _("there is nothing to undo"));
     }
     return NULL;
 }

@@ -7,10 +7,11 @@ bool find_places(Operation *op, Machine *machine, List *targets) {
     const char *toolkit = option(op, "toolkit");
     const char *path = option(op, "for");
     if ((path != NULL) + (toolkit != NULL) + (option(op, "user") != NULL) + (option(op, "machine") != NULL) > 1) {
-        return fail(ctx, "usage", "give one of them", "--for, --toolkit, --user and --machine are different places");
+        return fail(ctx, "usage", _("give one of them"),
+                    _("--for, --toolkit, --user and --machine are different places"));
     }
     if ((path && !*path) || (toolkit && !*toolkit)) {
-        return fail(ctx, "usage", "check the variable that you put there", "the place is empty");
+        return fail(ctx, "usage", _("check the variable that you put there"), _("the place is empty"));
     }
     if (path) {
         *targets = list_of(ctx, target_find(machine, path, typed_path(op, path)));
@@ -22,7 +23,7 @@ bool find_places(Operation *op, Machine *machine, List *targets) {
 }
 
 static const char *place_label(Context *ctx, const Target *target) {
-    return str_format(ctx, "%s at %s", target_label(ctx, target), target->path);
+    return str_format(ctx, _("%s at %s"), target_label(ctx, target), target->path);
 }
 
 static bool suits(Context *ctx, const Target *target, const Release *release) {
@@ -56,10 +57,10 @@ const Target *choose_place(Operation *op, List targets, List releases) {
     if (fitting.count < 2) {
         return list_last(fitting.count ? fitting : targets);
     }
-    const Target *chosen = list_at(fitting, (size_t)ask_among(op, "Which toolkit?", labels));
+    const Target *chosen = list_at(fitting, (size_t)ask_among(op, _("Which toolkit?"), labels));
     if (!chosen) {
-        fail(ctx, "several-toolkits", "choose one with --toolkit VERSION or --toolkit FOLDER",
-             "several toolkits suit this cuDNN: %s", str_join(ctx, labels, "; "));
+        fail(ctx, "several-toolkits", _("choose one with --toolkit VERSION or --toolkit FOLDER"),
+             _("several toolkits suit this cuDNN: %s"), str_join(ctx, labels, "; "));
     }
     return chosen;
 }
@@ -81,12 +82,14 @@ const Target *suggest_place(Operation *op, Machine *machine, const Release *rele
     }
     List labels = {0};
     EACH (const Target, place, places) {
-        list_add(ctx, &labels, str_format(ctx, "%s%s", place_label(ctx, place), labels.count ? "" : " (recommended)"));
+        list_add(ctx, &labels,
+                 str_format(ctx, "%s%s", place_label(ctx, place), labels.count ? "" : _(" (recommended)")));
     }
-    list_add(ctx, &labels, "nowhere yet: only store it");
+    list_add(ctx, &labels, _("nowhere yet: only store it"));
     return places.count
-               ? list_at(places, (size_t)ask_among(
-                                     op, str_format(ctx, "Where should %s go?", release_label(ctx, release)), labels))
+               ? list_at(places,
+                         (size_t)ask_among(op, str_format(ctx, _("Where should %s go?"), release_label(ctx, release)),
+                                           labels))
                : NULL;
 }
 
@@ -109,8 +112,8 @@ bool confirm_cudnn_is_wanted(Operation *op, Machine *machine) {
     if (!framework) {
         return true;
     }
-    json_t *question = new_question(op, "Install one all the same, for other programs?");
-    const char *note = str_format(op->ctx, "%s has its own cuDNN, in \"%s\", and would not load another",
+    json_t *question = new_question(op, _("Install one all the same, for other programs?"));
+    const char *note = str_format(op->ctx, _("%s has its own cuDNN, in \"%s\", and would not load another"),
                                   framework_label(op->ctx, framework), framework->own_cudnn);
     put(question, "notes", json_texts(list_of(op->ctx, note)));
     return confirm(op, question, (Error){0});

@@ -9,10 +9,11 @@
 
 static const char *summarise(Context *ctx, const Release *release, const Target *target) {
     if (!target) {
-        return str_format(ctx, "stored %s", release_label(ctx, release));
+        return str_format(ctx, _("stored %s"), release_label(ctx, release));
     }
-    return str_format(ctx, "%s %s %s %s at %s", release->staged ? "installed" : "placed", release_label(ctx, release),
-                      target->toolkit ? "in the" : "for the", target_label(ctx, target), target->path);
+    return str_format(ctx, _("%s %s %s %s at %s"), release->staged ? _("installed") : _("placed"),
+                      release_label(ctx, release), target->toolkit ? _("in the") : _("for the"),
+                      target_label(ctx, target), target->path);
 }
 
 static List use_arguments(Operation *op, const Home *home, const Release *release, const Target *target) {
@@ -33,10 +34,10 @@ static bool place_elevated(Operation *op, const Home *home, const Release *relea
                            const Plan *placing, const char *storing_command) {
     Context *ctx = op->ctx;
     List arguments = use_arguments(op, home, release, target);
-    Plan storing = {.ctx = ctx, .change.summary = summarise(ctx, release, NULL), .notes = placing->notes};
-    if (!offer_elevation(op, change_forbidden_folder(ctx, &placing->change), arguments,
-                         release->staged ? storing_command : NULL,
-                         "or use a place that needs no such rights: --for a venv, or a program's folder of your own") ||
+    Plan storing = {.ctx = ctx, .change.summary = RECORDED(summarise(ctx, release, NULL)), .notes = placing->notes};
+    if (!offer_elevation(
+            op, change_forbidden_folder(ctx, &placing->change), arguments, release->staged ? storing_command : NULL,
+            _("or use a place that needs no such rights: --for a venv, or a program's folder of your own")) ||
         !plan_storing(&storing, release) || !carry_out(op, home, &storing, true) || !run_elevated(op, arguments)) {
         return false;
     }
@@ -81,7 +82,7 @@ static void verify_outcome(Operation *op, const Release *release, const Target *
     put_verified(op->result, &checks);
     if (checks_grade(&checks) == GRADE_FAILED) {
         raise_status(op, CUDNNCTL_PROBLEM);
-        add_note(op, "the files stay in place; `cudnnctl undo` takes them back");
+        add_note(op, _("the files stay in place; `cudnnctl undo` takes them back"));
     }
 }
 
@@ -95,7 +96,7 @@ static bool place_for_target(Operation *op, const Home *home, const Release *rel
     if (target && !home->machine_wide && change_forbidden_folder(ctx, &placing->change)) {
         return place_elevated(op, home, release, target, placing, storing_command);
     }
-    placing->change.summary = summarise(ctx, release, target);
+    placing->change.summary = RECORDED(summarise(ctx, release, target));
     return plan_storing(placing, release) && carry_out(op, home, placing, false);
 }
 
@@ -121,7 +122,7 @@ bool store_and_place(Operation *op, const Home *home, const Release *release, co
     put(op->result, "release", describe_release(ctx, release));
     put(op->result, "target", target ? describe_target(ctx, target) : json_null());
     if (!target && !on_path && !is_in_use(op, release)) {
-        add_note(op, str_format(ctx, "nothing uses it yet; place it with: cudnnctl use %s%s --for TARGET (or %s)",
+        add_note(op, str_format(ctx, _("nothing uses it yet; place it with: cudnnctl use %s%s --for TARGET (or %s)"),
                                 release->is_cuda ? "cuda@" : "", version_text(ctx, release_version(release)),
                                 release->is_cuda ? "--user" : "--toolkit auto"));
     }

@@ -42,8 +42,8 @@ static List warnings_about(Operation *op, const Release *release, bool machine_w
     const char *winner = machine_wide ? NULL : outranking_entry(now, release);
     List warnings =
         list_of(ctx, winner ? str_format(ctx,
-                                         "this will not take effect: %s is on the machine's PATH, which outranks the "
-                                         "user's; use --machine, --for TARGET, or cudnnctl run",
+                                         _("this will not take effect: %s is on the machine's PATH, which outranks the "
+                                           "user's; use --machine, --for TARGET, or cudnnctl run"),
                                          winner)
                             : NULL);
     List folders = machine_wide ? (List){0} : stored_folders(now, MACHINE_VARIABLES);
@@ -58,7 +58,7 @@ static List warnings_about(Operation *op, const Release *release, bool machine_w
     EACH (const Finding, finding, judge_default_target(then).items) {
         if (finding->severity == SEVERITY_ERROR && !findings_have_error(&before)) {
             list_add(ctx, &warnings,
-                     str_format(ctx, "this would break a framework that works now: %s",
+                     str_format(ctx, _("this would break a framework that works now: %s"),
                                 str_replace(ctx, finding->message, waiting_folder(ctx, release),
                                             release_library_folder(ctx, release))));
         }
@@ -80,9 +80,10 @@ static bool place_by_administrator(Operation *op, const Home *home, const Releas
     Context *ctx = op->ctx;
     List arguments = str_split(ctx, str_format(ctx, "use %s --machine", release->id), " ");
     list_add_all(ctx, &arguments, from_store_arguments(ctx, home, release));
-    Plan storing = {.ctx = ctx, .change.summary = str_format(ctx, "stored %s", release_label(ctx, release))};
+    Plan storing = {.ctx = ctx,
+                    .change.summary = RECORDED(str_format(ctx, _("stored %s"), release_label(ctx, release)))};
     if (!offer_elevation(op, os_windows_folder(ctx) ? MACHINE_VARIABLES : "/etc/ld.so.conf.d", arguments,
-                         release->staged ? storing_command : NULL, "or use --user, which needs no such rights") ||
+                         release->staged ? storing_command : NULL, _("or use --user, which needs no such rights")) ||
         !plan_storing(&storing, release) || !carry_out(op, home, &storing, true) || !run_elevated(op, arguments)) {
         return false;
     }
@@ -99,24 +100,25 @@ bool place_on_search_path(Operation *op, const Home *home, const Release *releas
     EACH (const char, warning, warnings) {
         json_array_append_new(put_array(op->result, "warnings"), json_text(warning));
     }
-    json_t *question = new_question(op, "Go ahead all the same?");
+    json_t *question = new_question(op, _("Go ahead all the same?"));
     put(question, "notes", json_texts(warnings));
     if (warnings.count && !option(op, "dry-run") &&
         !confirm(op, question,
-                 (Error){"needs-confirmation", list_at(warnings, 0), "add --yes to do it all the same"})) {
+                 (Error){"needs-confirmation", list_at(warnings, 0), _("add --yes to do it all the same")})) {
         return false;
     }
     add_note(op, machine_wide && !os_windows_folder(ctx)
-                     ? "programs that are running keep the libraries that they have"
-                     : "open terminals and IDEs keep the old search path; start them again");
+                     ? _("programs that are running keep the libraries that they have")
+                     : _("open terminals and IDEs keep the old search path; start them again"));
     if (machine_wide && !home->machine_wide) {
         return place_by_administrator(op, home, release, storing_command);
     }
     release = machine_wide ? copy_for_machine(op, home, release) : release;
     Plan plan = {.ctx = ctx};
-    plan.change.summary = release ? str_format(ctx, "put %s on the %s search path", release_label(ctx, release),
-                                               machine_wide ? "machine's" : "user's")
-                                  : NULL;
+    plan.change.summary =
+        RECORDED(release ? str_format(ctx, _("put %s on the %s search path"), release_label(ctx, release),
+                                      machine_wide ? _("machine's") : _("user's"))
+                         : NULL);
     return release && (!machine_wide || check_guarded(ctx, release_library_folder(ctx, release))) &&
            plan_storing(&plan, release) &&
            plan_search_path(&plan, operation_machine(op), release, home->store, machine_wide) &&

@@ -10,11 +10,11 @@
 #include "workflow/describe.h"
 #include "workflow/uses.h"
 
-static void offer_words(Selection *selection, List words, const char *reason) {
+static void offer_words(Selection *selection, NamedBy named_by, List words, const char *reason) {
     for (size_t i = words.count; i-- > 0;) {
         Active *active = word_is_cuda(words.items[i]) ? &selection->cuda : &selection->cudnn;
         if (!active->word) {
-            *active = (Active){words.items[i], reason, NULL};
+            *active = (Active){words.items[i], reason, named_by, NULL};
         }
     }
 }
@@ -31,9 +31,10 @@ static bool offer_project(Context *ctx, bool reads_lock, Selection *selection) {
     if (!folder || !pin_read(ctx, pin, &words)) {
         return !folder;
     }
-    offer_words(selection, words, str_format(ctx, "pinned by %s", pin));
+    offer_words(selection, NAMED_BY_PIN, words, str_format(ctx, _("pinned by %s"), pin));
     const Lock *lock = reads_lock && os_stat(ctx, lock_path).kind == FILE_REGULAR ? lock_read(ctx, folder) : NULL;
-    offer_words(selection, lock ? lock_words(ctx, lock) : (List){0}, str_format(ctx, "locked by %s", lock_path));
+    offer_words(selection, NAMED_BY_LOCK, lock ? lock_words(ctx, lock) : (List){0},
+                str_format(ctx, _("locked by %s"), lock_path));
     return !ctx->error.code;
 }
 
@@ -45,8 +46,8 @@ static void offer_default(Context *ctx, const Home *home, Selection *selection) 
             bool is_in_other_home =
                 stored && !path_is_inside(stored, home->store) && !path_is_inside(stored, machine_home(ctx)->store);
             if (holding->place.kind == kind && holding_is_in_effect(holding) && !is_in_other_home) {
-                offer_words(selection, list_of(ctx, holding->release),
-                            str_format(ctx, "the default, from use --%s", place_kind_name(kind)));
+                offer_words(selection, NAMED_BY_DEFAULT, list_of(ctx, holding->release),
+                            str_format(ctx, _("the default, from use --%s"), place_kind_name(kind)));
             }
         }
     }
@@ -61,9 +62,9 @@ static bool resolve(Operation *op, const Home *home, Active *active, Version cud
                  release->is_cuda || release_fit(ctx, release->cudnn, release->cuda, cuda) != FIT_NO ? release : NULL);
     }
     active->release = releases.count ? choose_release(op, fitting.count ? fitting : releases, NULL) : NULL;
-    if (ctx->error.code && !str_equal(active->reason, "named by --with")) {
+    if (ctx->error.code && active->named_by != NAMED_BY_FLAG) {
         ctx->error.message = str_format(ctx, "%s (%s)", ctx->error.message, active->reason);
-        ctx->error.hint = str_starts(active->reason, "locked") ? "run: cudnnctl sync" : ctx->error.hint;
+        ctx->error.hint = active->named_by == NAMED_BY_LOCK ? _("run: cudnnctl sync") : ctx->error.hint;
     }
     return !ctx->error.code && (!active->release || (check_release_trusted(ctx, active->release, WRITERS_THIS_USER) &&
                                                      check_stored_copy(ctx, active->release, BY_SIZE)));
@@ -73,8 +74,10 @@ bool select_versions(Operation *op, const char *variable, bool reads_lock, Selec
     Context *ctx = op->ctx;
     const Home *home = operation_home(op);
     *selection = (Selection){0};
-    offer_words(selection, str_split(ctx, str_join(ctx, option_values(op, "with"), " "), " ,"), "named by --with");
-    offer_words(selection, str_split(ctx, variable, " ,"), "named by " WITH_VARIABLE);
+    offer_words(selection, NAMED_BY_FLAG, str_split(ctx, str_join(ctx, option_values(op, "with"), " "), " ,"),
+                _("named by --with"));
+    offer_words(selection, NAMED_BY_VARIABLE, str_split(ctx, variable, " ,"),
+                str_format(ctx, _("named by %s"), WITH_VARIABLE));
     if (!home || (!is_complete(selection) && !offer_project(ctx, reads_lock, selection))) {
         return false;
     }

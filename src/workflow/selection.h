@@ -5,8 +5,11 @@
 #include "operation/operation.h"
 #include "store/store.h"
 
+typedef enum { NAMED_BY_FLAG, NAMED_BY_VARIABLE, NAMED_BY_PIN, NAMED_BY_LOCK, NAMED_BY_DEFAULT } NamedBy;
+
 typedef struct {
     const char *word, *reason; // NULL when nothing names this product
+    NamedBy named_by;
     const Release *release;
 } Active;
 

@@ -17,7 +17,7 @@ static const char *python_folder(Operation *op) {
         !(make_folders(ctx, folder) && replace_file(ctx, module, text))) {
         // Another cudnnctl may be writing it at this moment.
         Error error = ctx_take_error(ctx);
-        add_note(op, str_format(ctx, "Python may not find cuDNN: %s", error.message));
+        add_note(op, str_format(ctx, _("Python may not find cuDNN: %s"), error.message));
     }
     return folder;
 }
@@ -30,14 +30,14 @@ bool choose_versions(Operation *op, const Variables *variables, Selection *selec
     const Release *cudnn = selection->cudnn.release;
     const Release *cuda = selection->cuda.release;
     if (!cudnn && !cuda) {
-        return fail(ctx, "nothing-selected", "add --with VERSION, or pin one for this project: cudnnctl use VERSION",
-                    "no version of cuDNN or CUDA is chosen here");
+        return fail(ctx, "nothing-selected", _("add --with VERSION, or pin one for this project: cudnnctl use VERSION"),
+                    _("no version of cuDNN or CUDA is chosen here"));
     }
     if ((cudnn && !check_fits_variables(ctx, cudnn)) || (cuda && !check_fits_variables(ctx, cuda))) {
         return false;
     }
     if (cudnn && cuda && release_fit(ctx, cudnn->cudnn, cudnn->cuda, version_cut(cuda->cuda, 2)) == FIT_NO) {
-        add_note(op, str_format(ctx, "%s does not work with %s (%s)", release_label(ctx, cudnn),
+        add_note(op, str_format(ctx, _("%s does not work with %s (%s)"), release_label(ctx, cudnn),
                                 release_label(ctx, cuda), selection->cuda.reason));
     }
     put_selection(op, selection);
@@ -54,9 +54,9 @@ void switch_versions(Operation *op, Machine *machine, Variables *variables, cons
     EACH (const char, folder, rivals) {
         add_note(op, str_format(ctx,
                                 machine->windows_folder || for_it_alone
-                                    ? "the cuDNN in %s will be loaded instead of %s; `cudnnctl why cudnn` tells more"
-                                    : "in this shell, Python would mix the cuDNN in %s with %s; start it with "
-                                      "`cudnnctl run`, which keeps that copy whole",
+                                    ? _("the cuDNN in %s will be loaded instead of %s; `cudnnctl why cudnn` tells more")
+                                    : _("in this shell, Python would mix the cuDNN in %s with %s; start it with "
+                                        "`cudnnctl run`, which keeps that copy whole"),
                                 folder, version_text(ctx, cudnn ? cudnn->cudnn : (Version){0})));
     }
     List words = list_of(ctx, cudnn ? cudnn->id : NULL);

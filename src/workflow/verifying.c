@@ -45,7 +45,7 @@ static LoadCheck run_load_layer(Checks *checks, const Prediction *prediction, co
         record(checks, LAYER_LOAD, GRADE_SKIPPED, check.skipped);
     } else if (check.passed) {
         record(checks, LAYER_LOAD, GRADE_PASSED,
-               str_format(ctx, "cudnnGetVersion gives %llu (%s) and %zu version checks pass, %s",
+               str_format(ctx, _("cudnnGetVersion gives %llu (%s) and %zu version checks pass, %s"),
                           (unsigned long long)check.number, version_text(ctx, check.version), check.checks,
                           check.method));
         // It loaded, so what is missing below it is needed only later.
@@ -74,8 +74,8 @@ static bool check_set(Checks *checks, const Prediction *prediction, const CudnnS
     const Finding *fault = first_error(&judged, SCOPE_CUDNN_FILES);
     LoadCheck check = {0};
     if (fault || !set->front->path) {
-        record(checks, LAYER_FILES, GRADE_FAILED, fault ? fault->message : "cuDNN was not found");
-        record(checks, LAYER_LOAD, GRADE_SKIPPED, "the files have to be right first");
+        record(checks, LAYER_FILES, GRADE_FAILED, fault ? fault->message : _("cuDNN was not found"));
+        record(checks, LAYER_LOAD, GRADE_SKIPPED, _("the files have to be right first"));
     } else {
         size_t count = 1;
         Version declared;
@@ -86,10 +86,10 @@ static bool check_set(Checks *checks, const Prediction *prediction, const CudnnS
                           declared.part[0] == set->major;
         record(checks, LAYER_FILES, GRADE_PASSED,
                str_format(ctx,
-                          count == 1 ? "cuDNN %s is whole: %zu library for %s%s"
-                                     : "cuDNN %s is whole: %zu libraries for %s%s",
+                          count == 1 ? _("cuDNN %s is whole: %zu library for %s%s")
+                                     : _("cuDNN %s is whole: %zu libraries for %s%s"),
                           version_text(ctx, set->release), count, platform_label(checks->survey->target->platform),
-                          has_header ? ", and the headers agree" : ", with no headers to compare"));
+                          has_header ? _(", and the headers agree") : _(", with no headers to compare")));
         if (verification->last_layer >= LAYER_LOAD) {
             check = run_load_layer(checks, prediction, set, &judged);
         }
@@ -105,7 +105,7 @@ static void check_nothing(Checks *checks) {
     const char *label = target_label(checks->ctx, checks->survey->target);
     record(checks, LAYER_FILES, GRADE_FAILED,
            report(&checks->findings, FINDING_NOTHING_TO_VERIFY, "label", label, NULL)->message);
-    record(checks, LAYER_LOAD, GRADE_SKIPPED, "there is no cuDNN to load");
+    record(checks, LAYER_LOAD, GRADE_SKIPPED, _("there is no cuDNN to load"));
     if (checks->verification.last_layer >= LAYER_COMPUTE) {
         check_on_gpus(checks, NULL, false);
     }

@@ -1,41 +1,49 @@
-"""Simplified Chinese: the same codes, keys, paths and commands, with other sentences."""
+"""Other languages: the same codes, keys, paths, commands and files, with other sentences."""
 
+import json
 import re
+import zipfile
 
-import phrases
 import pytest
+import translations
 from support import frameworks as fw
-from support import pythons
+from support import pseudo, pythons
 from support import standins as st
 from support.archives import pack
-from support.places import ROOT
+from support.hosts import tree
 from support.terminals import converse
 
-CONVERSION = re.compile(r"%(?:(\d)\$)?([-0-9.*lz]*[a-zA-Z%])")
+pytestmark = pytest.mark.wording
 
 
 def is_chinese(text):
     return bool(re.search("[\u4e00-\u9fff]", text))
 
 
-def test_the_table_has_every_sentence():
-    assert phrases.TABLE.read_text() == phrases.table(), "run scripts/phrases.py"
-    assert [english for english, chinese in phrases.chinese().items() if not chinese] == []
+def test_the_catalogues_are_current_complete_and_valid():
+    assert translations.problems(sorted(translations.ROOT.glob("po/*.po"))) == []
 
 
-def test_each_translation_keeps_its_values_and_commands():
-    printed_directly = {
-        phrases.escaped(text) for path in ROOT.glob("cli/*.c") for text in phrases.literals(path.read_text())
-    }
-    for english, chinese in phrases.chinese().items():
-        if chinese == "=":
-            continue
-        wanted, given = CONVERSION.findall(english), CONVERSION.findall(chinese)
-        in_order = given if english in printed_directly else sorted(given, key=lambda found: found[0])
-        assert [kind for _, kind in in_order] == [kind for _, kind in wanted], english
-        assert english not in printed_directly or not any(place for place, _ in given), english
-        for pattern in (r"\{.*?\}", r"(?<![\w-])--[a-z][a-z-]+", r"`.*?`", r"https://[\w./-]+\w", r"CUDNNCTL_[A-Z_]+"):
-            assert set(re.findall(pattern, english)) == set(re.findall(pattern, chinese, re.ASCII)), english
+def test_the_check_finds_each_kind_of_fault(tmp_path):
+    catalogue = translations.read(translations.CHINESE)
+    del catalogue["there is nothing to undo", ""]
+    catalogue["stored %s", ""].fields["msgstr"] = "存入了 %d"
+    catalogue["add --yes", ""].fields["msgstr"] = "加上 --是"
+    translations.write(tmp_path / "zh_CN.po", catalogue)
+
+    found = "\n".join(translations.problems([tmp_path / "zh_CN.po"]))
+    for fault in ("out of date", 'undo" is not translated', "format specifications", "exactly ['--yes']"):
+        assert fault in found
+
+
+def test_catalogues_merge_by_entry():
+    def catalogue(**texts):
+        return translations.parse("".join(f'msgid "{key}"\nmsgstr "{text}"\n\n' for key, text in texts.items()))
+
+    base = catalogue(a="1", b="2", c="3")
+    ours, theirs = catalogue(a="1", aa="4", c="3"), catalogue(a="1", ab="5", b="2", c="6")
+    assert translations.merge(base, ours, theirs) == catalogue(a="1", aa="4", ab="5", c="6")
+    assert translations.merge(base, catalogue(c="7"), theirs) is None
 
 
 def test_findings_differ_only_in_their_sentences(host):
@@ -90,3 +98,83 @@ def test_prompts_and_history(linux):
 def test_a_windows_console_takes_a_chinese_yes(windows):
     archive = pack(windows.root / "a.zip", st.release("windows"))
     assert converse(windows, "是\r", "install", archive, "--lang", "zh")[0] == 0
+
+
+def test_a_summary_is_recorded_in_both_languages(host):
+    env = pythons.venv(host, host.root / ".venv")
+    archive = pack(host.root / "a.zip", st.release(host.system))
+    host.run("install", archive, "--for", env.folder, "--no-verify", "--yes", "--lang", "zh")
+    host.run("undo", "--yes", "--lang", "en")
+
+    record = json.loads(max(host.home.glob("journal/*/change.json")).read_text())
+    assert record["state"] == "undone" and not is_chinese(record["summary"]) and is_chinese(record["summary_zh"])
+    for language, key in (("en", "summary"), ("zh", "summary_zh")):
+        assert host.run("history", "--lang", language).json["changes"][-1]["summary"] == record[key]
+
+
+def test_a_program_called_driver_keeps_its_name(linux):
+    for name in ("driver", "add", "program"):
+        st.program(linux, linux.root, ["libcudnn.so.9"]).rename(linux.root / name)
+        message = linux.run("doctor", linux.root / name, "--lang", "zh", status=1).json["findings"][0]["message"]
+        assert message.startswith(f"{name} 需要")
+        assert f"（{name} 需要它）" in linux.text("doctor", linux.root / name, "--lang", "zh").out
+
+
+def test_a_worker_thread_speaks_the_operations_language(linux):
+    # Each entry is damaged, so whichever thread fails first gives the message.
+    filler = b"filler" * 1_000_000
+    archive = linux.root / "a.zip"
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_STORED) as packed:
+        for name, content in st.cudnn("linux").items():
+            packed.writestr(f"lib/{name}", content + filler)
+    archive.write_bytes(archive.read_bytes().replace(b"fillerfiller", b"fillerfillex"))
+    linux.set(CUDNNCTL_THREADS=8)
+    for _ in range(5):
+        error = linux.run("install", archive, "--lang", "zh", status=1).error
+        assert error["code"] == "archive-corrupt" and is_chinese(error["message"]) and is_chinese(error["hint"])
+
+
+def test_files_do_not_depend_on_the_language(linux):
+    archive = pack(linux.root / "a.zip", st.release("linux"))
+    env = pythons.venv(linux, linux.root / "project/.venv")
+    linux.cwd = linux.root / "project"
+    linux.use_test_languages()
+    linux.set(CUDNNCTL_LANG="pseudo")
+    linux.run("install", archive, "--for", env.folder, "--no-verify", "--yes")
+    linux.run("use", "9.5")
+    linux.run("flags", "--cmake", "--output", "cudnn.cmake")
+    linux.run("snapshot", env.folder, "--output", "snapshot.json", "--yes")
+
+    assert not pseudo.is_scrambled(linux.text("env", "--shell", "bash").out + linux.text("completions", "man").out)
+    written = [linux.root / name for name, state in tree(linux.root).items() if isinstance(state, tuple)]
+    texts = {path.name: path.read_bytes() for path in written if b"\0" not in path.read_bytes()}
+    assert {"snapshot.json", "cudnn.cmake", ".cudnnctl-version"} <= texts.keys()
+    assert [name for name, text in texts.items() if pseudo.is_scrambled(text.decode())] == ["change.json"]
+
+
+def test_a_third_language_is_one_file(host):
+    """tests/languages/pl.po is all that this copy of the program knows of Polish."""
+    host.refused("usage", "list", "--lang", "pl")
+    host.use_test_languages()
+    assert "--lang en|pl|zh " in host.text("list", "--help").out
+
+    host.set(LANGUAGE="pl-PL" if host.windows else "pl_PL.UTF-8")
+    error = host.run("undo", status=1).error
+    assert error["message"] == "nie ma czego cofnąć"
+    assert error["hint"] == "`cudnnctl history` lists the changes", "a fuzzy entry is not used"
+
+    host.run("install", pack(host.root / "a.zip", st.release(host.system)), "--yes")
+    for language, summary in (("pl", "zapisano cuDNN"), ("zh", "stored cuDNN")):
+        assert host.run("history", "--lang", language).json["changes"][0]["summary"].startswith(summary)
+
+    program = st.program(host, host.root / "app", [st.cudnn_name(host.system, 9)])
+    report = host.text("use", "9.5", "--for", program, "--no-verify").out
+    assert re.search(r"w \S+: \d+ plików, add     \|", report), report
+
+
+def test_the_pseudo_language_is_only_in_the_tests_copy(linux):
+    linux.refused("usage", "list", "--lang", "pseudo")
+    linux.use_test_languages()
+    scrambled = linux.text("undo", "--json", "--lang", "pseudo").out
+    assert "undo" not in json.loads(scrambled)["error"]["message"]
+    assert json.loads(pseudo.decode(scrambled)) == linux.run("undo", status=1).json

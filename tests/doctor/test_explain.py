@@ -6,8 +6,8 @@ import pty
 import subprocess
 import textwrap
 
-import phrases
 import pytest
+import translations
 from support import frameworks as fw
 from support import pythons
 from support import standins as st
@@ -131,9 +131,11 @@ def test_the_scenario_puts_its_cause_first(request, report):
 
 
 def test_every_code_is_described(linux):
-    described = {row["code"] for row in phrases.rows("causes.tsv")}
-    in_logs = {code for row in phrases.rows("log_signatures.tsv") for code in row["causes"].split()}
-    found = {row["code"] or row["id"] for name in ("findings.tsv", "gpu_findings.tsv") for row in phrases.rows(name)}
+    described = {row["code"] for row in translations.rows("causes.tsv")}
+    in_logs = {code for row in translations.rows("log_signatures.tsv") for code in row["causes"].split()}
+    found = {
+        row["code"] or row["id"] for name in ("findings.tsv", "gpu_findings.tsv") for row in translations.rows(name)
+    }
     assert described == in_logs | found
     for code in described:
         (cause,) = linux.run("explain", code).json["causes"]
@@ -238,6 +240,6 @@ def test_pytorchs_owner_is_told_that_nvcc_is_not_needed(host):
     ("table", "column"), [("findings.tsv", "fix"), ("gpu_findings.tsv", "fix"), ("advice.tsv", "text")]
 )
 def test_fix_is_advised_for_just_what_it_repairs(table, column):
-    for row in phrases.rows(table):
+    for row in translations.rows(table):
         assert row["repair"] in ("", "target", "stored-path", "advised"), row["id"]
         assert (row["repair"] == "target") == ("{fix}" in row[column]), row["id"]

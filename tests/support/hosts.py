@@ -10,6 +10,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from support import pseudo
 from support.places import BUILDS
 
 WINE = next(
@@ -75,6 +76,8 @@ def write(path, content=""):
 
 
 class Host:
+    scrambles = False
+
     def __init__(self, root, environment):
         self.root = root
         self.home = root / "home"
@@ -86,6 +89,18 @@ class Host:
         # Unless a test starts a mirror, a download goes to a port where nothing listens.
         self.set(CUDNNCTL_MIRROR=NOWHERE, PIP_INDEX_URL=NOWHERE)
 
+        if self.scrambles:
+            self.use_test_languages()
+            self.set(CUDNNCTL_LANG="pseudo")
+
+    def use_test_languages(self):
+        """From now on, runs the copy of the program that also has Polish and the pseudo-language."""
+        self.program = BUILDS[self.system] / "tests/languages" / self.program.name
+
+    def readable(self, output):
+        text = output.decode(errors="replace")
+        return pseudo.decode(text) if self.scrambles else text
+
     def set(self, **variables):
         self.env.update({name: self.native(value) for name, value in variables.items()})
 
@@ -95,8 +110,8 @@ class Host:
         )
         return Outcome(
             done.returncode,
-            done.stdout.decode(errors="replace").replace("\r\n", "\n"),
-            done.stderr.decode(errors="replace"),
+            self.readable(done.stdout).replace("\r\n", "\n"),
+            self.readable(done.stderr),
         )
 
     @contextlib.contextmanager

@@ -32,10 +32,10 @@ def on_terminal(host, words, typed="", answer=lambda screen: ""):
     with contextlib.suppress(OSError):
         while select.select([ours], [], [], PATIENCE)[0] and (chunk := os.read(ours, 65536)):
             screen += chunk
-            os.write(ours, answer(screen.decode(errors="replace")).encode())
+            os.write(ours, answer(host.readable(screen)).encode())
         child.kill()
     os.close(ours)
-    return child.wait(), screen.decode()
+    return child.wait(), host.readable(screen)
 
 
 def converse(host, typed, *words):

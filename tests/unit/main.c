@@ -14,5 +14,7 @@ int close_context(void **state) {
 }
 
 int main(void) {
-    return run_base_tests() + run_catalog_tests() + run_binary_tests() + run_request_tests() != 0;
+    return run_base_tests() + run_translation_tests() + run_catalog_tests() + run_binary_tests() +
+               run_request_tests() !=
+           0;
 }

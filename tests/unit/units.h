@@ -15,6 +15,7 @@ int open_context(void **state);
 int close_context(void **state);
 
 int run_base_tests(void);
+int run_translation_tests(void);
 int run_catalog_tests(void);
 int run_binary_tests(void);
 int run_request_tests(void);

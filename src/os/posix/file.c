@@ -125,7 +125,7 @@ static File *open_file(Context *ctx, const char *path, int flags, unsigned mode)
     File *file = NEW(ctx, File);
     *file = (File){ctx, path, open(path, flags | O_CLOEXEC, mode), 0, 0};
     if (file->descriptor < 0) {
-        fail_system(ctx, flags & O_CREAT ? "create" : "open", path);
+        fail_system(ctx, flags & O_CREAT ? N_("create") : N_("open"), path);
         return NULL;
     }
     ctx_defer(ctx, close_with_context, file);
@@ -146,7 +146,7 @@ bool os_read(File *file, uint64_t offset, void *buffer, size_t size, size_t *got
         count = pread(file->descriptor, buffer, size, (off_t)offset);
     } while (count < 0 && errno == EINTR);
     *got = count < 0 ? 0 : (size_t)count;
-    return count >= 0 || fail_system(file->ctx, "read", file->path);
+    return count >= 0 || fail_system(file->ctx, N_("read"), file->path);
 }
 
 bool os_write(File *file, Bytes bytes) {
@@ -159,7 +159,7 @@ bool os_write(File *file, Bytes bytes) {
     while (bytes.size) {
         ssize_t count = write(file->descriptor, bytes.data, bytes.size);
         if (count < 0 && errno != EINTR) {
-            return fail_system(file->ctx, "write", file->path);
+            return fail_system(file->ctx, N_("write"), file->path);
         }
         bytes = bytes_from(bytes, count < 0 ? 0 : (uint64_t)count);
     }
@@ -175,7 +175,7 @@ void os_flush_early(File *file) {
 
 bool os_flush(File *file) {
     errno = file->early_error;
-    return (!file->early_error && fsync(file->descriptor) == 0) || fail_system(file->ctx, "flush", file->path);
+    return (!file->early_error && fsync(file->descriptor) == 0) || fail_system(file->ctx, N_("flush"), file->path);
 }
 
 bool os_map(Context *ctx, const char *path, Bytes *bytes) {
@@ -212,21 +212,21 @@ RenameOutcome os_rename(Context *ctx, const char *from, const char *to) {
     if (errno == EXDEV) {
         return RENAME_OTHER_VOLUME;
     }
-    fail_system(ctx, "move", from);
+    fail_system(ctx, N_("move"), from);
     return RENAME_FAILED;
 }
 
 bool os_remove(Context *ctx, const char *path) {
-    return os_lstat(ctx, path).kind == FILE_ABSENT || remove(path) == 0 || fail_system(ctx, "remove", path);
+    return os_lstat(ctx, path).kind == FILE_ABSENT || remove(path) == 0 || fail_system(ctx, N_("remove"), path);
 }
 
 bool os_make_folder(Context *ctx, const char *path) {
     return mkdir(path, 0755) == 0 || (errno == EEXIST && os_stat(ctx, path).kind == FILE_FOLDER) ||
-           fail_system(ctx, "create the folder", path);
+           fail_system(ctx, N_("create the folder"), path);
 }
 
 bool os_make_link(Context *ctx, const char *path, const char *target) {
-    return symlink(target, path) == 0 || fail_system(ctx, "create the link", path);
+    return symlink(target, path) == 0 || fail_system(ctx, N_("create the link"), path);
 }
 
 bool os_make_hard_link(Context *ctx, const char *path, const char *existing) {
@@ -239,7 +239,7 @@ bool os_set_mode(Context *ctx, const char *path, unsigned mode) {
     // A file system without modes refuses, and has none to get wrong.
     bool set = file &&
                (fchmod(file->descriptor, mode) == 0 || errno == EPERM || errno == ENOTSUP ||
-                fail_system(ctx, "change", path)) &&
+                fail_system(ctx, N_("change"), path)) &&
                os_flush(file);
     os_close(file);
     return set;

@@ -59,7 +59,7 @@ static bool open_curl(Context *ctx, Curl *curl) {
 
 bool os_has_http(Context *ctx, const char **problem) {
     Curl curl;
-    *problem = "libcurl is not installed";
+    *problem = _("libcurl is not installed");
     return open_curl(ctx, &curl);
 }
 
@@ -194,7 +194,7 @@ HttpOutcome os_http_get(Context *ctx, const HttpRequest *request, HttpReply *rep
     CURL *handle = open_curl(ctx, &curl) ? curl.init() : NULL;
     if (!handle) {
         check_errno_for_memory();
-        *problem = "libcurl is not installed";
+        *problem = _("libcurl is not installed");
         return HTTP_UNAVAILABLE;
     }
     char *words = ctx_alloc(ctx, CURL_ERROR_SIZE);

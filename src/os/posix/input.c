@@ -30,7 +30,7 @@ const char *os_clipboard_text(Context *ctx) {
         }
         ctx_take_error(ctx);
     }
-    fail(ctx, "no-clipboard", "install wl-clipboard or xclip, or run `cudnnctl explain` and paste there",
-         "the clipboard cannot be read");
+    fail(ctx, "no-clipboard", _("install wl-clipboard or xclip, or run `cudnnctl explain` and paste there"),
+         _("the clipboard cannot be read"));
     return NULL;
 }

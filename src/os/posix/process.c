@@ -54,7 +54,7 @@ bool os_run(Context *ctx, const Command *command, ChildResult *result) {
     char *output = ctx_alloc(ctx, CHILD_OUTPUT_LIMIT + 1);
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) {
-        return fail_system(ctx, "start", program);
+        return fail_system(ctx, N_("start"), program);
     }
     pid_t child;
     int error = spawn(ctx, command, ends[1], &child);
@@ -62,7 +62,7 @@ bool os_run(Context *ctx, const Command *command, ChildResult *result) {
     if (error) {
         close(ends[0]);
         errno = error;
-        return fail_system(ctx, "start", program);
+        return fail_system(ctx, N_("start"), program);
     }
     *result = (ChildResult){.output = output};
     uint64_t deadline = os_now() + (uint64_t)command->time_limit * 1000;
@@ -89,11 +89,11 @@ bool os_process_files(Context *ctx, unsigned long id, List *paths) {
     const char *folder = str_format(ctx, "/proc/%lu", id);
     Bytes maps;
     if (os_stat(ctx, folder).kind == FILE_ABSENT) {
-        return fail(ctx, "not-found", "check the process id", "there is no process %lu", id);
+        return fail(ctx, "not-found", _("check the process id"), _("there is no process %lu"), id);
     }
     if (!read_head(ctx, path_join(ctx, folder, "maps"), LARGEST_MAPS, &maps)) {
-        return fail(ctx, "no-permission", "run cudnnctl as the user who owns that process",
-                    "cannot look into process %lu", id);
+        return fail(ctx, "no-permission", _("run cudnnctl as the user who owns that process"),
+                    _("cannot look into process %lu"), id);
     }
     list_add(ctx, paths, os_read_link(ctx, path_join(ctx, folder, "exe")));
     EACH (const char, line, str_split(ctx, (const char *)maps.data, "\n")) {
@@ -112,7 +112,7 @@ bool os_run_elevated(Context *ctx, List arguments, ChildResult *result) {
     char *output = ctx_alloc(ctx, CHILD_OUTPUT_LIMIT + 1);
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) {
-        return fail_system(ctx, "start", "sudo");
+        return fail_system(ctx, N_("start"), "sudo");
     }
 
     posix_spawn_file_actions_t actions;
@@ -125,7 +125,7 @@ bool os_run_elevated(Context *ctx, List arguments, ChildResult *result) {
     if (error) {
         close(ends[0]);
         errno = error;
-        return fail_system(ctx, "start", "sudo");
+        return fail_system(ctx, N_("start"), "sudo");
     }
 
     size_t used = 0;

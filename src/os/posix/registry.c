@@ -3,8 +3,8 @@
 
 bool os_registry_read(Context *ctx, const char *path, StoredValue *value) {
     *value = (StoredValue){0};
-    return fail(ctx, "wrong-platform", "run this on the computer where the change was made", "Linux has no \"%s\"",
-                path);
+    return fail(ctx, "wrong-platform", _("run this on the computer where the change was made"),
+                _("Linux has no \"%s\""), path);
 }
 
 bool os_registry_write(Context *ctx, const char *path, StoredValue value) {

@@ -85,9 +85,9 @@ const char *os_file_holder(Context *ctx, const char *path) {
 
     List names = {0};
     EACH (const Holder, holder, ask_restart_manager(ctx, path)) {
-        list_add(ctx, &names, str_format(ctx, "%s (process %lu)", holder->command, holder->id));
+        list_add(ctx, &names, str_format(ctx, _("%s (process %lu)"), holder->command, holder->id));
     }
-    return str_or(str_join(ctx, names, ", "), "another program");
+    return str_or(str_join(ctx, names, ", "), _("another program"));
 }
 
 const char *os_folder_identity(Context *ctx, const char *folder) {
@@ -169,7 +169,7 @@ LockOutcome os_try_lock(Context *ctx, const char *folder, FolderLock **lock) {
         return LOCK_BUSY;
     }
     SetLastError(error);
-    fail_system(ctx, "lock", folder);
+    fail_system(ctx, N_("lock"), folder);
     return LOCK_FAILED;
 }
 

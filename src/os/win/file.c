@@ -134,12 +134,12 @@ static File *adopt(Context *ctx, const char *action, const char *path, HANDLE ha
 }
 
 File *os_open(Context *ctx, const char *path) {
-    return adopt(ctx, "open", path, open_existing(ctx, path, GENERIC_READ));
+    return adopt(ctx, N_("open"), path, open_existing(ctx, path, GENERIC_READ));
 }
 
 File *os_create(Context *ctx, const char *path, unsigned mode) {
     (void)mode;
-    return adopt(ctx, "create", path,
+    return adopt(ctx, N_("create"), path,
                  CreateFileW(widen_path(ctx, path), GENERIC_WRITE, 0, NULL, CREATE_NEW, FILE_ATTRIBUTE_NORMAL, NULL));
 }
 
@@ -154,13 +154,13 @@ bool os_read(File *file, uint64_t offset, void *buffer, size_t size, size_t *got
     DWORD count = 0;
     bool ok = ReadFile(file->handle, buffer, call_size(size), &count, &position) || GetLastError() == ERROR_HANDLE_EOF;
     *got = count;
-    return ok || fail_system(file->ctx, "read", file->path);
+    return ok || fail_system(file->ctx, N_("read"), file->path);
 }
 
 bool os_write(File *file, Bytes bytes) {
     for (DWORD count; bytes.size; bytes = bytes_from(bytes, count)) {
         if (!WriteFile(file->handle, bytes.data, call_size(bytes.size), &count, NULL)) {
-            return fail_system(file->ctx, "write", file->path);
+            return fail_system(file->ctx, N_("write"), file->path);
         }
     }
     return true;
@@ -172,7 +172,7 @@ void os_flush_early(File *file) {
 }
 
 bool os_flush(File *file) {
-    return FlushFileBuffers(file->handle) || fail_system(file->ctx, "flush", file->path);
+    return FlushFileBuffers(file->handle) || fail_system(file->ctx, N_("flush"), file->path);
 }
 
 bool os_map(Context *ctx, const char *path, Bytes *bytes) {
@@ -241,13 +241,13 @@ bool os_remove(Context *ctx, const char *path) {
 bool os_make_folder(Context *ctx, const char *path) {
     return CreateDirectoryW(widen_path(ctx, path), NULL) ||
            (GetLastError() == ERROR_ALREADY_EXISTS && os_stat(ctx, path).kind == FILE_FOLDER) ||
-           fail_system(ctx, "create the folder", path);
+           fail_system(ctx, N_("create the folder"), path);
 }
 
 bool os_make_link(Context *ctx, const char *path, const char *target) {
     (void)target;
-    return fail(ctx, "io-error", "remove the link that stands there, then run the command again",
-                "cannot create the link \"%s\": cudnnctl makes no symbolic links on Windows", path);
+    return fail(ctx, "io-error", _("remove the link that stands there, then run the command again"),
+                _("cannot create the link \"%s\": cudnnctl makes no symbolic links on Windows"), path);
 }
 
 bool os_make_hard_link(Context *ctx, const char *path, const char *existing) {
@@ -291,7 +291,7 @@ void os_flush_folder(Context *ctx, const char *folder) {
 
 File *os_append(Context *ctx, const char *path) {
     File *file =
-        adopt(ctx, "create", path,
+        adopt(ctx, N_("create"), path,
               CreateFileW(widen_path(ctx, path), GENERIC_WRITE, 0, NULL, OPEN_ALWAYS, FILE_ATTRIBUTE_NORMAL, NULL));
     if (file) {
         SetFilePointer(file->handle, 0, &(LONG){0}, FILE_END);

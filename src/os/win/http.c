@@ -50,7 +50,7 @@ static bool open_winhttp(WinHttp *http) {
 bool os_has_http(Context *ctx, const char **problem) {
     (void)ctx;
     WinHttp http;
-    *problem = "WinHTTP cannot be loaded";
+    *problem = _("WinHTTP cannot be loaded");
     return open_winhttp(&http);
 }
 
@@ -144,9 +144,9 @@ static const char *header(Context *ctx, const WinHttp *http, HINTERNET handle, D
 
 static HttpOutcome last_failure(Context *ctx, const char **problem) {
     DWORD error = GetLastError();
-    *problem =
-        str_format(ctx, "%s (Windows error %lu)",
-                   error == ERROR_WINHTTP_TIMEOUT ? "the server does not answer" : "the connection failed", error);
+    *problem = str_format(ctx, _("%s (Windows error %lu)"),
+                          error == ERROR_WINHTTP_TIMEOUT ? _("the server does not answer") : _("the connection failed"),
+                          error);
     switch (error) {
     case ERROR_WINHTTP_SECURE_FAILURE:
     case ERROR_WINHTTP_SECURE_INVALID_CA:
@@ -201,7 +201,7 @@ static HttpOutcome exchange(Context *ctx, const WinHttp *http, HINTERNET handle,
 HttpOutcome os_http_get(Context *ctx, const HttpRequest *request, HttpReply *reply, const char **problem) {
     WinHttp http;
     *reply = (HttpReply){0};
-    *problem = "WinHTTP cannot be loaded";
+    *problem = _("WinHTTP cannot be loaded");
     if (!open_winhttp(&http)) {
         return HTTP_UNAVAILABLE;
     }

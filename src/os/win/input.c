@@ -40,6 +40,6 @@ const char *os_clipboard_text(Context *ctx) {
         close_clipboard();
         return text;
     }
-    fail(ctx, "no-clipboard", "run `cudnnctl explain` and paste there", "the clipboard cannot be read");
+    fail(ctx, "no-clipboard", _("run `cudnnctl explain` and paste there"), _("the clipboard cannot be read"));
     return NULL;
 }

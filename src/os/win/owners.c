@@ -107,10 +107,10 @@ bool os_make_guarded_folder(Context *ctx, const char *path, bool for_this_user) 
     }
     if (!ConvertStringSecurityDescriptorToSecurityDescriptorW(
             widen(ctx, guarding_rules(ctx, for_this_user)), SDDL_REVISION_1, &attributes.lpSecurityDescriptor, NULL)) {
-        return fail_system(ctx, "protect", path);
+        return fail_system(ctx, N_("protect"), path);
     }
     bool exists = CreateDirectoryW(widen_path(ctx, path), &attributes) || GetLastError() == ERROR_ALREADY_EXISTS ||
-                  fail_system(ctx, "create the folder", path);
+                  fail_system(ctx, N_("create the folder"), path);
     LocalFree(attributes.lpSecurityDescriptor);
     return exists;
 }

@@ -107,7 +107,7 @@ bool os_run(Context *ctx, const Command *command, ChildResult *result) {
     HANDLE source;
     HANDLE sink;
     if (!CreatePipe(&source, &sink, &inherited, 0)) {
-        return fail_system(ctx, "start", program);
+        return fail_system(ctx, N_("start"), program);
     }
     SetHandleInformation(source, HANDLE_FLAG_INHERIT, 0);
     HANDLE nothing =
@@ -125,7 +125,7 @@ bool os_run(Context *ctx, const Command *command, ChildResult *result) {
                                   CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT,
                                   environment_block(ctx, os_child_environment(ctx, command)), NULL, &startup, &child);
     if (!started) {
-        fail_system(ctx, "start", program);
+        fail_system(ctx, N_("start"), program);
     }
     SetErrorMode(mode);
     CloseHandle(sink);
@@ -140,7 +140,7 @@ bool os_run(Context *ctx, const Command *command, ChildResult *result) {
 bool os_process_files(Context *ctx, unsigned long id, List *paths) {
     HANDLE process = OpenProcess(PROCESS_QUERY_INFORMATION | PROCESS_VM_READ, FALSE, id);
     if (!process && GetLastError() != ERROR_ACCESS_DENIED) {
-        return fail(ctx, "not-found", "check the process id", "there is no process %lu", id);
+        return fail(ctx, "not-found", _("check the process id"), _("there is no process %lu"), id);
     }
     HMODULE *modules = ctx_alloc(ctx, MOST_MODULES * sizeof(HMODULE));
     DWORD size = 0;
@@ -154,8 +154,8 @@ bool os_process_files(Context *ctx, unsigned long id, List *paths) {
     if (process) {
         CloseHandle(process);
     }
-    return listed || fail(ctx, "no-permission", "run cudnnctl with the same rights as that process",
-                          "cannot look into process %lu", id);
+    return listed || fail(ctx, "no-permission", _("run cudnnctl with the same rights as that process"),
+                          _("cannot look into process %lu"), id);
 }
 
 typedef BOOL(WINAPI *ShellExecuteCall)(SHELLEXECUTEINFOW *);
@@ -171,7 +171,7 @@ static HANDLE listen_on(Context *ctx, const char *number, const char *stream) {
     HANDLE pipe = CreateNamedPipeW(widen(ctx, name), PIPE_ACCESS_INBOUND | FILE_FLAG_FIRST_PIPE_INSTANCE,
                                    PIPE_REJECT_REMOTE_CLIENTS, 1, 0, CHILD_OUTPUT_LIMIT, 0, NULL);
     if (pipe == INVALID_HANDLE_VALUE) {
-        fail_system(ctx, "create", name);
+        fail_system(ctx, N_("create"), name);
         return NULL;
     }
     ctx_defer(ctx, close_handle, pipe);
@@ -218,7 +218,7 @@ bool os_run_elevated(Context *ctx, List arguments, ChildResult *result) {
                                  .lpParameters = command_line(ctx, arguments, 1),
                                  .nShow = SW_HIDE};
     if (!execute || !execute(&request) || !request.hProcess) {
-        return fail_system(ctx, "start as administrator", program);
+        return fail_system(ctx, N_("start as administrator"), program);
     }
     ctx_defer(ctx, close_handle, request.hProcess);
     *result = follow_elevated(ctx, request.hProcess, output_pipe, error_pipe);

@@ -36,12 +36,12 @@ bool os_registry_read(Context *ctx, const char *path, StoredValue *value) {
         RegCloseKey(key);
     }
     if (status != ERROR_SUCCESS) {
-        return status == ERROR_FILE_NOT_FOUND || fail_with(ctx, status, "read", path);
+        return status == ERROR_FILE_NOT_FOUND || fail_with(ctx, status, N_("read"), path);
     }
     *value = (StoredValue){narrow(ctx, data), type == REG_EXPAND_SZ};
     return ((type == REG_SZ || type == REG_EXPAND_SZ) && wcscmp(widen(ctx, value->text), data) == 0) ||
-           fail(ctx, "bad-setting", "save it again in System Properties > Environment Variables",
-                "\"%s\" is not valid text, so cudnnctl leaves it alone", path);
+           fail(ctx, "bad-setting", _("save it again in System Properties > Environment Variables"),
+                _("\"%s\" is not valid text, so cudnnctl leaves it alone"), path);
 }
 
 typedef LRESULT(WINAPI *SendCall)(HWND, UINT, WPARAM, LPARAM, UINT, UINT, PDWORD_PTR);
@@ -58,7 +58,7 @@ bool os_registry_write(Context *ctx, const char *path, StoredValue value) {
     HKEY key;
     LSTATUS status = open_key(ctx, path, KEY_SET_VALUE | KEY_QUERY_VALUE, &key);
     if (status != ERROR_SUCCESS) {
-        return fail_with(ctx, status, "change", path);
+        return fail_with(ctx, status, N_("change"), path);
     }
     const wchar_t *data = value.text ? widen(ctx, value.text) : NULL;
     status = data ? RegSetValueExW(key, value_name(ctx, path), 0, value.expands ? REG_EXPAND_SZ : REG_SZ,
@@ -66,7 +66,7 @@ bool os_registry_write(Context *ctx, const char *path, StoredValue value) {
                   : RegDeleteValueW(key, value_name(ctx, path));
     status = status ? status : RegFlushKey(key);
     RegCloseKey(key);
-    return status == ERROR_SUCCESS || fail_with(ctx, status, "change", path);
+    return status == ERROR_SUCCESS || fail_with(ctx, status, N_("change"), path);
 }
 
 bool os_registry_can_write(Context *ctx, const char *path) {

@@ -89,15 +89,16 @@ bool retry_attempt(Context *ctx, Attempt *attempt) {
         bool is_unwanted = ctx->interrupted && *ctx->interrupted;
         if (is_unwanted || attempt->waited_ms >= SCAN_SECONDS * 1000) {
             return fail_because(ctx, CAUSE_HELD_UP, attempt->action, attempt->path,
-                                "another program, such as a virus scanner, keeps a file open");
+                                _("another program, such as a virus scanner, keeps a file open"));
         }
         if (!attempt->announced) {
             attempt->announced = true;
             ctx_notice(
                 ctx,
-                str_format(ctx,
-                           "waiting up to %d seconds for another program, such as a virus scanner, to let go of \"%s\"",
-                           SCAN_SECONDS, attempt->path));
+                str_format(
+                    ctx,
+                    _("waiting up to %d seconds for another program, such as a virus scanner, to let go of \"%s\""),
+                    SCAN_SECONDS, attempt->path));
         }
     }
     pause_for_longer(&attempt->waited_ms);

@@ -38,7 +38,7 @@ const char *error_text(Context *ctx, DWORD error) {
     wchar_t words[512] = L"";
     FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, NULL, error, 0, words, COUNT_OF(words),
                    NULL);
-    return str_format(ctx, "%s (Windows error %lu)", str_trim(ctx, narrow(ctx, words)), error);
+    return str_format(ctx, _("%s (Windows error %lu)"), str_trim(ctx, narrow(ctx, words)), error);
 }
 
 static Cause cause_of(DWORD error) {
