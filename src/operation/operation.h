@@ -3,7 +3,8 @@
 #define OPERATION_OPERATION_H
 
 #include "cudnnctl.h"
-#include "machine/machine.h"
+#include "base/json.h"
+#include "base/path.h"
 
 typedef struct {
     Context *ctx;
@@ -28,7 +29,6 @@ const char *required_argument(Operation *op, const char *what, const char *examp
 const char *typed_path(Operation *op, const char *text);
 // --cuda; fails when it is not a version.
 MUST_CHECK bool cuda_option(Operation *op, Version *cuda);
-Machine *operation_machine(const Operation *op);
 void add_note(Operation *op, const char *note);
 // The worse of the two stands.
 void raise_status(Operation *op, cudnnctl_status status);

@@ -229,10 +229,6 @@ bool cuda_option(Operation *op, Version *cuda) {
            fail(op->ctx, "usage", _("for example: --cuda 12"), _("\"%s\" is not a CUDA version"), text);
 }
 
-Machine *operation_machine(const Operation *op) {
-    return machine_live(op->ctx, option(op, "own-helper") ? os_own_program(op->ctx) : option(op, "helper"));
-}
-
 bool can_ask(const Operation *op) {
     return op->request->ask != NULL;
 }

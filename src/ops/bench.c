@@ -1,8 +1,8 @@
 #include "diagnose/diagnose.h"
 #include "ops/bench_options.h"
 #include "probe/bench_run.h"
-#include "workflow/describe.h"
 #include "workflow/trying.h"
+#include "workflow/examining.h"
 
 typedef struct {
     const Target *target;

@@ -6,6 +6,7 @@
 #include "place/garbage.h"
 #include "workflow/changing.h"
 #include "workflow/uses.h"
+#include "workflow/examining.h"
 
 typedef struct {
     const Home *home;

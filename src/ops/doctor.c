@@ -1,7 +1,6 @@
 #include "catalog/libraries.h"
 #include "machine/snapshot.h"
 #include "os/process.h"
-#include "workflow/describe.h"
 #include "workflow/examining.h"
 
 // What a running process has loaded needs no prediction.

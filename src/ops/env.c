@@ -3,6 +3,7 @@
 #include "project/batch_file.h"
 #include "survey/toolkits.h"
 #include "workflow/switching.h"
+#include "workflow/examining.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 #include "diagnose/log_text.h"
 #include "diagnose/signatures.h"
 #include "os/input.h"
-#include "workflow/describe.h"
 #include "workflow/examining.h"
 
 #include <string.h>

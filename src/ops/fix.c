@@ -1,6 +1,5 @@
 #include "repair/fix.h"
 #include "workflow/changing.h"
-#include "workflow/describe.h"
 #include "workflow/examining.h"
 #include "workflow/verifying.h"
 

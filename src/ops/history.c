@@ -1,6 +1,6 @@
 #include "change/change.h"
-#include "workflow/describe.h"
 #include "workflow/past_changes.h"
+#include "journal/describe.h"
 
 static bool forget(Operation *op, const char *id) {
     Context *ctx = op->ctx;

@@ -4,6 +4,7 @@
 #include "survey/driver.h"
 #include "survey/target.h"
 #include "workflow/intake.h"
+#include "workflow/examining.h"
 
 static void put_package(Context *ctx, json_t *object, const Package *package) {
     put_version(ctx, object, "cudnn", package->cudnn);

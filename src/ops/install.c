@@ -6,6 +6,7 @@
 #include "workflow/intake.h"
 #include "workflow/places.h"
 #include "workflow/placing.h"
+#include "workflow/examining.h"
 
 #include <string.h>
 

@@ -4,11 +4,12 @@
 #include "os/system.h"
 #include "workflow/acquiring.h"
 #include "workflow/changing.h"
-#include "workflow/describe.h"
 #include "workflow/downloading.h"
 #include "workflow/intake.h"
 #include "workflow/places.h"
 #include "workflow/placing.h"
+#include "workflow/examining.h"
+#include "store/store.h"
 
 enum { USUAL_CUDA = 12 };
 

@@ -2,11 +2,12 @@
 #include "os/system.h"
 #include "project/variables.h"
 #include "workflow/changing.h"
-#include "workflow/describe.h"
 #include "workflow/downloading.h"
 #include "workflow/places.h"
 #include "workflow/selection.h"
 #include "workflow/uses.h"
+#include "workflow/examining.h"
+#include "store/store.h"
 
 static json_t *record_for(Context *ctx, json_t *records, const char *product, Version version, Version cuda) {
     for (size_t i = 0; i < json_array_size(records); i++) {

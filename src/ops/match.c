@@ -4,6 +4,7 @@
 #include "os/system.h"
 #include "survey/driver.h"
 #include "survey/frameworks.h"
+#include "workflow/examining.h"
 
 #include <string.h>
 

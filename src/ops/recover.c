@@ -1,8 +1,8 @@
 #include "os/access.h"
 #include "os/owners.h"
 #include "workflow/changing.h"
-#include "workflow/describe.h"
 #include "workflow/past_changes.h"
+#include "journal/describe.h"
 
 static bool recover_machine(Operation *op, const Home *home, const Change *change) {
     if (can_act_as_administrator(op->ctx, home, change)) {

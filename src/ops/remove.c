@@ -1,9 +1,10 @@
 #include "os/folders.h"
 #include "workflow/changing.h"
 #include "workflow/choosing.h"
-#include "workflow/describe.h"
 #include "workflow/downloading.h"
 #include "workflow/uses.h"
+#include "workflow/examining.h"
+#include "store/store.h"
 
 static bool check_unused(Operation *op, const Release *release) {
     Context *ctx = op->ctx;

@@ -1,5 +1,6 @@
 #include "os/system.h"
 #include "workflow/switching.h"
+#include "workflow/examining.h"
 
 #include <string.h>
 

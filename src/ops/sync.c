@@ -10,6 +10,7 @@
 #include "workflow/downloading.h"
 #include "workflow/locked_files.h"
 #include "workflow/project_lock.h"
+#include "workflow/examining.h"
 
 typedef struct {
     Operation *op;

@@ -3,9 +3,10 @@
 #include "journal/setting.h"
 #include "journal/trust.h"
 #include "os/access.h"
-#include "workflow/describe.h"
 #include "workflow/past_changes.h"
 #include "workflow/uses.h"
+#include "journal/describe.h"
+#include "workflow/examining.h"
 
 static bool check_state(Context *ctx, const Change *change) {
     const char *forget = str_format(ctx, "cudnnctl history --forget %s", change->id);

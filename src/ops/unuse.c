@@ -4,12 +4,13 @@
 #include "project/lock.h"
 #include "project/pin.h"
 #include "workflow/changing.h"
-#include "workflow/describe.h"
 #include "workflow/places.h"
 #include "workflow/uses.h"
 
 #include "change/change.h"
 #include "os/system.h"
+#include "journal/describe.h"
+#include "workflow/examining.h"
 
 enum { MOST_NAMED = 3 };
 

@@ -4,9 +4,10 @@
 #include "project/pin.h"
 #include "workflow/changing.h"
 #include "workflow/choosing.h"
-#include "workflow/describe.h"
 #include "workflow/places.h"
 #include "workflow/placing.h"
+#include "workflow/examining.h"
+#include "store/store.h"
 
 static bool pin(Operation *op, const Home *home, const Release *release) {
     Context *ctx = op->ctx;

@@ -2,8 +2,8 @@
 #include "probe/gpu_run.h"
 #include "project/link_check.h"
 #include "workflow/building.h"
-#include "workflow/describe.h"
 #include "workflow/trying.h"
+#include "workflow/examining.h"
 
 // Without --up-to, LAYER_COUNT.
 static bool layer_option(Operation *op, Layer *layer) {

@@ -1,6 +1,5 @@
 #include "catalog/libraries.h"
 #include "survey/startup.h"
-#include "workflow/describe.h"
 #include "workflow/examining.h"
 
 // "cudnn" and "cublas" stand for whichever version the target loads.

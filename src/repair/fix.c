@@ -7,8 +7,9 @@
 #include "os/registry.h"
 #include "repair/downloads.h"
 #include "workflow/changing.h"
-#include "workflow/describe.h"
 #include "workflow/verifying.h"
+#include "journal/describe.h"
+#include "workflow/examining.h"
 
 typedef struct {
     Context *ctx;

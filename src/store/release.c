@@ -100,3 +100,18 @@ List release_path_folders(Context *ctx, const Release *release) {
     path_add_once(ctx, &folders, release_library_folder(ctx, release));
     return folders;
 }
+
+json_t *describe_release(Context *ctx, const Release *release) {
+    json_t *object = json_object();
+    put_text(object, "id", release->id);
+    put_text(object, "product", release->is_cuda ? "cuda" : "cudnn");
+    put_text(object, "label", release_label(ctx, release));
+    put_version(ctx, object, "cudnn", release->cudnn);
+    put_version(ctx, object, "cuda", release->cuda);
+    put_text(object, "platform", platform_name(release->platform));
+    put_text(object, "path", release->folder);
+    put_number(object, "size", release->size);
+    put_text(object, "verdict", release->verdict);
+    put_text(object, "sha256", release->source_sha256);
+    return object;
+}

@@ -4,6 +4,7 @@
 
 #include "archive/origin.h"
 #include "archive/package.h"
+#include "base/json.h"
 
 enum { STORE_FORMAT = 1 };
 
@@ -56,5 +57,6 @@ bool release_has_ingredients(const Release *release, List ingredients);
 const PackageFile *release_file(const Release *release, const char *name);
 // Its folder of libraries, after its folder of programs if it has another.
 List release_path_folders(Context *ctx, const Release *release);
+json_t *describe_release(Context *ctx, const Release *release);
 
 #endif

@@ -7,6 +7,7 @@
 #include "survey/build_files.h"
 #include "workflow/places.h"
 #include "workflow/selection.h"
+#include "workflow/examining.h"
 
 static bool settings_of_copy(Machine *machine, const Copy *copy, BuildSettings *settings) {
     Context *ctx = machine->ctx;

@@ -5,7 +5,8 @@
 #include "os/owners.h"
 #include "os/process.h"
 #include "os/system.h"
-#include "workflow/describe.h"
+#include "journal/describe.h"
+#include "workflow/examining.h"
 
 enum { FINGERPRINT_DIGITS = 32 };
 

@@ -6,6 +6,7 @@
 #include "project/pin.h"
 #include "store/manifest.h"
 #include "workflow/changing.h"
+#include "workflow/examining.h"
 
 static const char *ids_of(Context *ctx, List releases) {
     List ids = {0};

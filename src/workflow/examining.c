@@ -3,7 +3,40 @@
 #include "catalog/libraries.h"
 #include "machine/snapshot.h"
 #include "survey/cudnn_loads.h"
-#include "workflow/describe.h"
+#include "os/system.h"
+
+Machine *operation_machine(const Operation *op) {
+    return machine_live(op->ctx, option(op, "own-helper") ? os_own_program(op->ctx) : option(op, "helper"));
+}
+
+json_t *describe_target(Context *ctx, const Target *target) {
+    json_t *object = json_object();
+    put_text(object, "kind", target_kind_name(target));
+    put_text(object, "label", target_label(ctx, target));
+    put_text(object, "path", target->path);
+    put_text(object, "reason", target_reason_text(ctx, target));
+    put_text(object, "platform", platform_name(target->platform));
+    if (target->python) {
+        json_t *python = put(object, "python", json_object());
+        put_text(python, "kind", python_kind_name(target->python->kind));
+        put_version(ctx, python, "version", target->python->version);
+        put_text(python, "interpreter", target->python->interpreter);
+    }
+    return object;
+}
+
+json_t *describe_findings(List findings) {
+    json_t *array = json_array();
+    EACH (const Finding, finding, findings) {
+        json_t *object = append_object(array);
+        put_text(object, "code", code_name(finding->code));
+        put_text(object, "severity", severity_name(finding->severity));
+        put_text(object, "message", finding->message);
+        put(object, "paths", json_texts(finding->paths));
+        put_text(object, "fix", finding->fix);
+    }
+    return array;
+}
 
 Survey *survey_of_replay(Machine *machine, const char *target) {
     const Target *found = machine ? target_find(machine, target, target) : NULL;

@@ -1,10 +1,12 @@
-// What doctor, why, snapshot and diff share: a computer, live or replayed, and its diagnosis as JSON.
+// The computer that a request is about, live or replayed, and its diagnosis as JSON.
 #ifndef WORKFLOW_EXAMINING_H
 #define WORKFLOW_EXAMINING_H
 
 #include "diagnose/diagnose.h"
 #include "operation/operation.h"
 
+// A new view of this computer.
+Machine *operation_machine(const Operation *op);
 // From --from, or of this computer for the target that the user typed.
 Survey *open_survey(Operation *op, const char *typed, bool ask_driver);
 Survey *survey_of_replay(Machine *machine, const char *target);
@@ -15,5 +17,7 @@ void put_computer(json_t *object, const Survey *survey);
 Version library_version(Machine *machine, const char *path);
 // Whether reports list that load.
 bool is_listed(Context *ctx, const Load *load);
+json_t *describe_target(Context *ctx, const Target *target);
+json_t *describe_findings(List findings);
 
 #endif

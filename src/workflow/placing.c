@@ -2,10 +2,12 @@
 
 #include "change/change.h"
 #include "workflow/changing.h"
-#include "workflow/describe.h"
 #include "workflow/placing_on_path.h"
 #include "workflow/uses.h"
 #include "workflow/verifying.h"
+#include "journal/describe.h"
+#include "workflow/examining.h"
+#include "store/store.h"
 
 static const char *summarise(Context *ctx, const Release *release, const Target *target) {
     if (!target) {

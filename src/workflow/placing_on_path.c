@@ -8,7 +8,8 @@
 #include "plan/search_path.h"
 #include "survey/stored_path.h"
 #include "workflow/changing.h"
-#include "workflow/describe.h"
+#include "journal/describe.h"
+#include "workflow/examining.h"
 
 static const char *waiting_folder(Context *ctx, const Release *release) {
     Release waiting = *release;

@@ -7,8 +7,8 @@
 #include "project/variables.h"
 #include "workflow/changing.h"
 #include "workflow/choosing.h"
-#include "workflow/describe.h"
 #include "workflow/uses.h"
+#include "store/store.h"
 
 static void offer_words(Selection *selection, NamedBy named_by, List words, const char *reason) {
     for (size_t i = words.count; i-- > 0;) {

@@ -3,8 +3,8 @@
 #include "diagnose/diagnose.h"
 #include "probe/framework_check.h"
 #include "probe/gpu_check.h"
-#include "workflow/describe.h"
 #include "workflow/gpu_layers.h"
+#include "workflow/examining.h"
 
 cudnnctl_status status_of_grade(Grade grade) {
     static const cudnnctl_status statuses[] = {CUDNNCTL_FINE, CUDNNCTL_NOT_CHECKED, CUDNNCTL_PROBLEM};

@@ -17,8 +17,8 @@
 #include "project/lock.h"
 #include "project/pin.h"
 #include "store/manifest.h"
-#include "workflow/describe.h"
 #include "workflow/examining.h"
+#include "journal/describe.h"
 
 #include <stdlib.h>
 #include <string.h>
