@@ -41,7 +41,10 @@ add_custom_command(OUTPUT data.c
   DEPENDS ${data} cmake/embed.cmake VERBATIM)
 
 # All the code, with every name visible. cmake/libraries.cmake makes the installed libraries of it.
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/survey/frameworks/*.c src/os/${system}/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "/src/core/os/(posix|win)/")
+file(GLOB system_sources CONFIGURE_DEPENDS src/core/os/${system}/*.c)
+list(APPEND sources ${system_sources})
 list(FILTER sources EXCLUDE REGEX "/inflate_${unused_inflater}\\.c$")
 add_library(library STATIC ${sources} data.c)
 target_include_directories(library PUBLIC include PRIVATE src "${PROJECT_BINARY_DIR}/generated")

@@ -1,8 +1,8 @@
 // One part of an install's work alone, on one core, with the program's own routines.
 // Usage: floor hash|largest|inflate|unpack ZIP, or floor write ZIP FILE. "unpack" also hashes what comes out.
-#include "archive/source.h"
-#include "archive/zip_job.h"
-#include "os/digest.h"
+#include "core/os/digest.h"
+#include "releases/archive/source.h"
+#include "releases/archive/zip_job.h"
 
 #include <stdio.h>
 #include <string.h>

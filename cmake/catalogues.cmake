@@ -1,4 +1,4 @@
-# Writes OUTPUT, a C file that holds each of the files PO as MSGFMT compiles it. See src/base/translation.h.
+# Writes OUTPUT, a C file that holds each of the files PO as MSGFMT compiles it. See src/core/base/translation.h.
 function(read_header field default result)
   set(${result} "${default}" PARENT_SCOPE)
   if(header MATCHES "\"${field}: *([^\"]*)\"")
@@ -40,5 +40,5 @@ foreach(po IN LISTS PO)
     string(APPEND names "|${name}")
   endif()
 endforeach()
-file(WRITE "${OUTPUT}" "#include \"base/translation.h\"\n${definitions}const Language languages[] = {\n${entries}    {0},\n};\n"
+file(WRITE "${OUTPUT}" "#include \"core/base/translation.h\"\n${definitions}const Language languages[] = {\n${entries}    {0},\n};\n"
   "const char language_names[] = \"${names}\";\n")

@@ -37,7 +37,7 @@ endforeach()
 
 depend_on(archive)
 if(CUDNNCTL_STATIC)
-  # libarchive ends the process when some allocations fail; src/archive/reader.c takes that call.
+  # libarchive ends the process when some allocations fail; src/releases/archive/reader.c takes that call.
   set(libarchive_exit --wrap=__archive_errx)
   target_link_options(dependencies INTERFACE "LINKER:${libarchive_exit}")
 endif()

@@ -1,4 +1,4 @@
-# Writes OUTPUT, a C file that holds every file under DATA. See src/catalog/table.h.
+# Writes OUTPUT, a C file that holds every file under DATA. See src/core/catalog/table.h.
 file(GLOB_RECURSE names RELATIVE "${DATA}" "${DATA}/*.tsv" "${DATA}/*.py")
 list(REMOVE_ITEM names measured.tsv)
 set(arrays "")
@@ -10,4 +10,4 @@ foreach(name IN LISTS names)
   string(APPEND arrays "static const unsigned char ${symbol}[] = {${bytes}0};\n")
   string(APPEND entries "    {\"${name}\", ${symbol}},\n")
 endforeach()
-file(WRITE "${OUTPUT}" "#include \"catalog/table.h\"\n${arrays}const DataFile data_files[] = {\n${entries}    {0},\n};\n")
+file(WRITE "${OUTPUT}" "#include \"core/catalog/table.h\"\n${arrays}const DataFile data_files[] = {\n${entries}    {0},\n};\n")

@@ -1,4 +1,4 @@
-# Writes finding_names.h, whose enums number the rows of the tables of findings. See src/diagnose/finding.h.
+# Writes finding_names.h, whose enums number the rows of the tables of findings. See src/diagnosis/rules/finding.h.
 
 # `constants` and `names` get the first column of the tables: "no-driver" gives PREFIX_NO_DRIVER.
 function(read_first_column prefix constants names)

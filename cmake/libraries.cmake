@@ -9,7 +9,7 @@ foreach(name bz2 jansson)
 endforeach()
 # Jansson's allocator is the whole process's, so only a copy that nobody else can see is given ours.
 if(jansson_LIBRARY IN_LIST bundled_libraries)
-  set_property(SOURCE src/base/json.c APPEND PROPERTY COMPILE_DEFINITIONS CUDNNCTL_PRIVATE_JANSSON)
+  set_property(SOURCE src/core/base/json.c APPEND PROPERTY COMPILE_DEFINITIONS CUDNNCTL_PRIVATE_JANSSON)
 endif()
 set(sealed "${PROJECT_BINARY_DIR}/sealed${CMAKE_C_OUTPUT_EXTENSION}")
 # On Windows, .drectve would have libarchive export its own functions.

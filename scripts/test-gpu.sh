@@ -27,5 +27,5 @@ fi
 "$CUDNNCTL_PROGRAM" --version || skip "run ./dev build on a computer with a network, and bring build/linux/cudnnctl along"
 export CUDNNCTL_PROGRAM
 
-python3 -B "$root/tests/gpu/on_device/checks.py" "$@"
-python3 -B "$root/tests/gpu/on_device/against_pytorch.py"
+python3 -B "$root/tests/verify/on_device/checks.py" "$@"
+python3 -B "$root/tests/verify/on_device/against_pytorch.py"

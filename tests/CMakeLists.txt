@@ -12,7 +12,7 @@ add_executable(real_loads programs/real_loads_${system}.c)
 
 if(NOT WIN32)
   test_program(cpu_reference programs/cpu_reference.c)
-  file(GLOB units CONFIGURE_DEPENDS unit/*.c)
+  file(GLOB units CONFIGURE_DEPENDS core/*.c)
   test_program(unit ${units})
   target_link_libraries(unit PRIVATE cmocka test_catalogues)
 endif()

@@ -2,7 +2,7 @@
 // are already in its variables, so the file stays ASCII and takes them from there.
 #include "project/batch_file.h"
 
-#include "os/system.h"
+#include "core/os/system.h"
 
 #include <string.h>
 

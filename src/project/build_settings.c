@@ -1,6 +1,6 @@
 #include "project/build_settings.h"
 
-#include "base/path.h"
+#include "core/base/path.h"
 
 List build_include_folders(Context *ctx, const BuildSettings *settings) {
     List folders = list_of(ctx, settings->include_folder);

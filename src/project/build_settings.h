@@ -2,9 +2,9 @@
 #ifndef PROJECT_BUILD_SETTINGS_H
 #define PROJECT_BUILD_SETTINGS_H
 
-#include "base/list.h"
-#include "base/platform.h"
-#include "base/version.h"
+#include "core/base/list.h"
+#include "core/base/platform.h"
+#include "core/base/version.h"
 
 typedef struct {
     System system;

@@ -1,11 +1,11 @@
 #include "project/exports.h"
 
-#include "base/path.h"
-#include "catalog/libraries.h"
-#include "download/cuda_offers.h"
-#include "download/offer.h"
-#include "os/files.h"
-#include "os/url.h"
+#include "core/base/path.h"
+#include "core/catalog/libraries.h"
+#include "core/os/files.h"
+#include "core/os/url.h"
+#include "releases/download/cuda_offers.h"
+#include "releases/download/offer.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #ifndef PROJECT_EXPORTS_H
 #define PROJECT_EXPORTS_H
 
-#include "download/network.h"
 #include "project/lock.h"
+#include "releases/download/network.h"
 
 typedef struct {
     const char *name, *text;

@@ -1,11 +1,11 @@
 #include "project/link_check.h"
 
-#include "base/unicode.h"
-#include "os/child_report.h"
-#include "os/files.h"
-#include "os/folders.h"
-#include "os/system.h"
-#include "survey/toolkits.h"
+#include "core/base/unicode.h"
+#include "core/os/child_report.h"
+#include "core/os/files.h"
+#include "core/os/folders.h"
+#include "core/os/system.h"
+#include "diagnosis/survey/toolkits.h"
 
 enum { COMPILER_SECONDS = 120, LONGEST_COMPLAINT = 600 };
 

@@ -2,7 +2,7 @@
 #ifndef PROJECT_LINK_CHECK_H
 #define PROJECT_LINK_CHECK_H
 
-#include "machine/machine.h"
+#include "diagnosis/machine/machine.h"
 #include "project/build_settings.h"
 
 typedef struct {

@@ -1,11 +1,11 @@
 #include "project/lock.h"
 
-#include "catalog/drivers.h"
-#include "catalog/table.h"
-#include "download/offer.h"
-#include "os/files.h"
-#include "os/system.h"
-#include "project/pin.h"
+#include "core/catalog/drivers.h"
+#include "core/catalog/table.h"
+#include "core/os/files.h"
+#include "core/os/system.h"
+#include "releases/download/offer.h"
+#include "releases/store/pin.h"
 
 #include <string.h>
 

@@ -2,10 +2,10 @@
 #ifndef PROJECT_LOCK_H
 #define PROJECT_LOCK_H
 
-#include "base/json.h"
-#include "base/list.h"
-#include "base/platform.h"
-#include "base/version.h"
+#include "core/base/json.h"
+#include "core/base/list.h"
+#include "core/base/platform.h"
+#include "core/base/version.h"
 
 #define LOCK_NAME "cudnnctl.lock"
 

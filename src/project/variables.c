@@ -1,8 +1,8 @@
 // What to take back, as JSON in hexadecimal, which every shell can hold.
 #include "project/variables.h"
 
-#include "os/system.h"
-#include "plan/search_path.h"
+#include "core/os/system.h"
+#include "places/plan/search_path.h"
 
 #include <stdlib.h>
 #include <string.h>

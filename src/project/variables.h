@@ -2,8 +2,8 @@
 #ifndef PROJECT_VARIABLES_H
 #define PROJECT_VARIABLES_H
 
-#include "machine/machine.h"
-#include "store/store.h"
+#include "diagnosis/machine/machine.h"
+#include "releases/store/store.h"
 
 #define WITH_VARIABLE "CUDNNCTL_WITH"
 

@@ -1,5 +1,5 @@
 // Which cuDNN majors have to be put right, and with which copy.
-#include "catalog/libraries.h"
+#include "core/catalog/libraries.h"
 #include "repair/repairs.h"
 
 static bool has_zlib(const Survey *survey) {

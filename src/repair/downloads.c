@@ -1,10 +1,10 @@
 #include "repair/downloads.h"
 
-#include "catalog/drivers.h"
-#include "catalog/libraries.h"
-#include "os/system.h"
+#include "core/catalog/drivers.h"
+#include "core/catalog/libraries.h"
+#include "core/os/system.h"
 #include "project/lock.h"
-#include "workflow/acquiring.h"
+#include "releases/acquire.h"
 
 static bool lacks_files(const CudnnRepair *repair) {
     return !repair->copy && !repair->release;

@@ -2,8 +2,8 @@
 #ifndef REPAIR_DOWNLOADS_H
 #define REPAIR_DOWNLOADS_H
 
+#include "releases/sources.h"
 #include "repair/repairs.h"
-#include "workflow/downloading.h"
 
 typedef enum {
     SUPPLY_DONE,

@@ -1,15 +1,15 @@
 #include "repair/fix.h"
 
-#include "change/change.h"
-#include "diagnose/path_faults.h"
-#include "os/access.h"
-#include "os/folders.h"
-#include "os/registry.h"
+#include "core/os/access.h"
+#include "core/os/folders.h"
+#include "core/os/registry.h"
+#include "diagnosis/report.h"
+#include "diagnosis/rules/path_faults.h"
+#include "journal/records/describe.h"
+#include "journal/steps/change.h"
+#include "places/apply.h"
 #include "repair/downloads.h"
-#include "workflow/changing.h"
-#include "workflow/verifying.h"
-#include "journal/describe.h"
-#include "workflow/examining.h"
+#include "verify/verify.h"
 
 typedef struct {
     Context *ctx;

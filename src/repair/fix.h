@@ -2,8 +2,8 @@
 #ifndef REPAIR_FIX_H
 #define REPAIR_FIX_H
 
-#include "journal/home.h"
-#include "workflow/layers.h"
+#include "journal/records/home.h"
+#include "verify/layers.h"
 
 // As far as the fix got.
 typedef struct {

@@ -1,6 +1,6 @@
 // Which of CUDA's libraries have to be supplied, and from where on this computer.
-#include "catalog/libraries.h"
-#include "catalog/releases.h"
+#include "core/catalog/libraries.h"
+#include "core/catalog/releases.h"
 #include "repair/repairs.h"
 
 static const LibraryRepair *repair_named(const Repairs *repairs, const char *name) {

@@ -1,5 +1,5 @@
 // Libraries that a Linux target asks for without a version.
-#include "catalog/libraries.h"
+#include "core/catalog/libraries.h"
 #include "repair/repairs.h"
 
 static void add_link(Repairs *repairs, const char *path, const char *existing) {

@@ -2,9 +2,9 @@
 #ifndef REPAIR_REPAIRS_H
 #define REPAIR_REPAIRS_H
 
-#include "catalog/needs.h"
-#include "diagnose/diagnose.h"
-#include "plan/plan.h"
+#include "core/catalog/needs.h"
+#include "diagnosis/rules/diagnose.h"
+#include "places/plan/plan.h"
 
 typedef struct {
     CudnnNeed need;

@@ -1,6 +1,6 @@
 // Repairs in words.
-#include "diagnose/path_faults.h"
-#include "os/registry.h"
+#include "core/os/registry.h"
+#include "diagnosis/rules/path_faults.h"
 #include "repair/repairs.h"
 
 static const char *origin_of(Context *ctx, const LibraryRepair *repair) {

@@ -1,13 +1,13 @@
 // Repairs as the steps of one plan.
-#include "catalog/libraries.h"
-#include "diagnose/path_faults.h"
-#include "os/access.h"
-#include "os/digest.h"
-#include "os/registry.h"
-#include "plan/placements.h"
-#include "plan/search_path.h"
+#include "core/catalog/libraries.h"
+#include "core/os/access.h"
+#include "core/os/digest.h"
+#include "core/os/registry.h"
+#include "diagnosis/rules/path_faults.h"
+#include "diagnosis/survey/stored_path.h"
+#include "places/plan/placements.h"
+#include "places/plan/search_path.h"
 #include "repair/repairs.h"
-#include "survey/stored_path.h"
 
 // A copy on the disk, in the form that placements take.
 static const Release *release_of_copy(const Survey *survey, const Copy *copy) {

@@ -1,7 +1,7 @@
 #include "faults.h"
 
-#include "os/owners.h"
-#include "os/system.h"
+#include "core/os/owners.h"
+#include "core/os/system.h"
 
 #include <errno.h>
 #include <stdio.h>

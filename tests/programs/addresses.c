@@ -1,6 +1,6 @@
 // Prints how the system takes addresses apart. Usage: addresses BASE REFERENCE...
-#include "base/str.h"
-#include "os/url.h"
+#include "core/base/str.h"
+#include "core/os/url.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
-// Prints what src/gpu's CPU side computes, as JSON, for comparison with other implementations.
+// Prints what src/verify/gpu's CPU side computes, as JSON, for comparison with other implementations.
 // Usage: cpu_reference PROBLEM | cpu_reference halves
-#include "gpu/half.h"
-#include "gpu/reference.h"
+#include "verify/gpu/half.h"
+#include "verify/gpu/reference.h"
 
 #include <stdio.h>
 

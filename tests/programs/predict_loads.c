@@ -1,6 +1,6 @@
 // Runs the loader model over a script, and prints what real_loads prints for the same script.
 // Usage: predict_loads PROGRAM VERB=SUBJECT...
-#include "loader/loader.h"
+#include "diagnosis/loader/loader.h"
 
 #include <stdio.h>
 #include <stdlib.h>

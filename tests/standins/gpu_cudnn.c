@@ -50,7 +50,7 @@ typedef struct {
     Shape shapes[3];
 } Problem;
 
-// The milliseconds of each algorithm; 0 for one that does not exist. tests/gpu/test_bench.py has the same numbers.
+// The milliseconds of each algorithm; 0 for one that does not exist. tests/verify/test_bench.py has the same numbers.
 static const double costs[3][8] = {
     {16, 12, 20, 0, 24, 28, 8, 10}, {14, 12, 24, 28, 16, 18}, {20, 16, 24, 12, 0, 18, 28}};
 static const int algorithm_counts[3] = {CUDNN_CONVOLUTION_FWD_ALGO_COUNT, CUDNN_CONVOLUTION_BWD_DATA_ALGO_COUNT,
@@ -219,7 +219,7 @@ static void warm_up(cudnnHandle_t handle) {
     handle->warm = true;
 }
 
-// The three kinds of record have one layout, which tests/gpu/declarations.c checks.
+// The three kinds of record have one layout, which tests/verify/declarations.c checks.
 static cudnnStatus_t rank(cudnnHandle_t handle, Problem problem, const char *function, int wanted, int *count,
                           void *results) {
     cudnnConvolutionFwdAlgoPerf_t *records = results;

@@ -1,0 +1,214 @@
+// The one table of commands and options. Parsing, help, completions, the man page and the setters all read it.
+#include "core/base/context.h"
+#include "cudnnctl.h"
+
+#include <string.h>
+
+#define CHANGING "dry-run yes machine-journal report-to "
+#define CONVOLUTION "preset n c h w k r s padding stride dtype layout pass algo repeat "
+#define DOWNLOADING "source accept-license offline "
+#define PLACING "for toolkit user machine cuda replace-bundled no-verify " CHANGING
+
+typedef struct {
+    cudnnctl_command command;
+    const char *option_names; // each with a space on both sides
+} CommandRow;
+
+static const CommandRow commands[] = {
+    {{"doctor", "[TARGET]", N_("show what will load, what is wrong and what to do"), 1, cudnnctl_doctor},
+     " from pid markdown "},
+    {{"fix", "[TARGET]", N_("repair what is wrong, as one change that can be undone"), 1, cudnnctl_fix},
+     " user machine " DOWNLOADING CHANGING},
+    {{"explain", "[LOG|CODE|-]", N_("name the cause of an error message, or describe a finding's code"), SIZE_MAX,
+      cudnnctl_explain},
+     " clipboard for from log-only text "},
+    {{"why", "LIBRARY [TARGET]", N_("show one library's search, place by place"), 2, cudnnctl_why}, " from tree "},
+    {{"match", "", N_("list the versions that fit together"), 0, cudnnctl_match},
+     " framework cuda cudnn driver gpu platform "},
+    {{"inspect", "ARCHIVE", N_("say what an archive is, and whether it is whole and NVIDIA's"), 1, cudnnctl_inspect},
+     " cuda sha256 "},
+    {{"install", "VERSION|ARCHIVE", N_("store cuDNN, or CUDA as cuda@VERSION, and place it"), 1, cudnnctl_install},
+     " sha256 dev " DOWNLOADING PLACING},
+    {{"use", "VERSION", N_("place a stored version, or pin it for this project"), 1, cudnnctl_use},
+     " from-store fingerprint " PLACING},
+    {{"unuse", "[VERSION] [TARGET]", N_("take cudnnctl's files or entries out of a place, or unpin this project"), 2,
+      cudnnctl_unuse},
+     " for toolkit user machine " CHANGING},
+    {{"run", "-- COMMAND...", N_("run one command with the chosen versions"), SIZE_MAX, cudnnctl_run}, " with cuda "},
+    {{"env", "", N_("print the commands that give a shell the chosen versions"), 0, cudnnctl_env},
+     " with cuda shell off "},
+    {{"verify", "[TARGET]", N_("check that cuDNN is whole, loads and computes"), 1, cudnnctl_verify},
+     " toolkit with cuda up-to gpu link "},
+    {{"bench", "[TARGET]", N_("time a convolution with each of cuDNN's algorithms"), 1, cudnnctl_bench},
+     " toolkit with cuda gpu compare csv " CONVOLUTION},
+    {{"list", "", N_("list the stored versions, and where each is in use"), 0, cudnnctl_list},
+     " for toolkit available cuda source offline "},
+    {{"remove", "VERSION", N_("take an unused version out of the store"), 1, cudnnctl_remove}, " cuda cache " CHANGING},
+    {{"clean", "", N_("free the disk space that nothing needs"), 0, cudnnctl_clean}, " all " CHANGING},
+    {{"history", "", N_("list past changes"), 0, cudnnctl_history}, " forget " CHANGING},
+    {{"undo", "[ID]", N_("take back a change, by default the last"), 1, cudnnctl_undo}, " keep-changed " CHANGING},
+    {{"recover", "", N_("settle a change that was interrupted"), 0, cudnnctl_recover}, " keep-changed " CHANGING},
+    {{"lock", "", N_("write cudnnctl.lock for this project"), 0, cudnnctl_lock},
+     " with cuda for vendor export output " DOWNLOADING CHANGING},
+    {{"sync", "", N_("make this computer match cudnnctl.lock"), 0, cudnnctl_sync},
+     " check for vendor " DOWNLOADING CHANGING},
+    {{"flags", "", N_("print the settings to build against cuDNN"), 0, cudnnctl_flags},
+     " cmake msbuild pkg-config with toolkit cuda onnxruntime output " CHANGING},
+    {{"snapshot", "[TARGET]", N_("record this computer, for doctor --from and diff"), 1, cudnnctl_snapshot},
+     " output yes "},
+    {{"diff", "FILE...", N_("show what differs between snapshots"), SIZE_MAX, cudnnctl_diff}, " "},
+    {{"completions", "SHELL|man", N_("print completions for bash, zsh, fish or powershell, or the man page"), 1, NULL},
+     " "},
+};
+
+typedef struct {
+    cudnnctl_option option;
+    const char *only; // the one command that it has this meaning for; NULL for all others
+} OptionRow;
+
+#define OPTION(option_name, takes, text) .option.name = (option_name), .option.value = (takes), .option.help = (text)
+
+static const OptionRow options[] = {
+    {OPTION("framework", "NAME==VERSION", N_("a framework to fit; may be repeated"))},
+    {OPTION("cuda", "VERSION", N_("the CUDA to fit")), .only = "match"},
+    {OPTION("cudnn", "VERSION", N_("the cuDNN to fit"))},
+    {OPTION("driver", "VERSION", N_("the driver to fit, instead of this computer's"))},
+    {OPTION("gpu", "sm_NN", N_("the GPU to fit, instead of this computer's")), .only = "match"},
+    {OPTION("platform", "NAME", N_("windows-x86_64, linux-x86_64 or another"))},
+    {OPTION("clipboard", NULL, N_("read the message from the clipboard"))},
+    {OPTION("log-only", NULL, N_("do not examine this computer"))},
+    {OPTION("for", "TARGET", N_("one Python environment, or one program"))},
+    {OPTION("toolkit", "DIR|VERSION|auto", N_("the CUDA toolkit to use"))},
+    {OPTION("user", NULL, N_("the user's stored search path"))},
+    {OPTION("machine", NULL, N_("the whole computer's stored search path"))},
+    {OPTION("with", "VERSION", N_("a stored version, or cuda@VERSION"))},
+    {OPTION("cuda", "N", N_("the build for that CUDA, where there are several"))},
+    {OPTION("dev", NULL, N_("with cuda@VERSION: nvcc and the headers too"))},
+    {OPTION("available", NULL, N_("list the versions that can be downloaded"))},
+    {OPTION("source", "nvidia|pypi", N_("NVIDIA's archives, or its wheels on pip's index"))},
+    {OPTION("accept-license", NULL, N_("accept NVIDIA's licence for what is downloaded"))},
+    {OPTION("offline", NULL, N_("use only what has been downloaded before"))},
+    {OPTION("cache", NULL, N_("delete the kept downloads instead"))},
+    {OPTION("all", NULL, N_("also the stored versions, backups and history that no place uses"))},
+    {OPTION("no-verify", NULL, N_("do not load it afterwards"))},
+    {OPTION("shell", "cmd|powershell|bash|zsh|fish", N_("the shell to print for"))},
+    {OPTION("off", NULL, N_("go back to how the shell was"))},
+    {OPTION("vendor", "[DIR]", N_("the folder of archives for offline sites; tools by default"))},
+    {OPTION("export", "conda|pip|docker", N_("write the matching file for that tool"))},
+    {OPTION("check", NULL, N_("change nothing, and fail on any drift"))},
+    {OPTION("cmake", NULL, N_("a CMake package config, which cmake -C takes too"))},
+    {OPTION("msbuild", NULL, N_("a Visual Studio property sheet"))},
+    {OPTION("pkg-config", NULL, N_("a .pc file"))},
+    {OPTION("onnxruntime", "DIR", N_("the settings for that unpacked ONNX Runtime too"))},
+    {OPTION("link", NULL, N_("also compile, link and run a small program"))},
+    {OPTION("sha256", "HEX", N_("the hash that the archive must have; outranks the built-in one"))},
+    {OPTION("replace-bundled", NULL, N_("replace the cuDNN that a framework brings, undoably"))},
+    {OPTION("up-to", "files|load|compute|train|framework", N_("the last layer to check"))},
+    {OPTION("gpu", "INDEX", N_("only that GPU, counted from 0"))},
+    {OPTION("preset", "NAME", N_("the shape of a common layer"))},
+    {OPTION("n", "N", N_("images in the batch"))},
+    {OPTION("c", "N", N_("input channels"))},
+    {OPTION("h", "N", N_("input height"))},
+    {OPTION("w", "N", N_("input width"))},
+    {OPTION("k", "N", N_("output channels"))},
+    {OPTION("r", "N", N_("filter height"))},
+    {OPTION("s", "N", N_("filter width"))},
+    {OPTION("padding", "N", N_("zeros around the input"))},
+    {OPTION("stride", "N", N_("the filter's step"))},
+    {OPTION("dtype", "fp32|tf32|fp16", N_("the precision"))},
+    {OPTION("layout", "nchw|nhwc", N_("the order of the dimensions"))},
+    {OPTION("pass", "forward|backward-data|backward-filter|all", N_("the pass to time"))},
+    {OPTION("algo", "NAME|all", N_("one algorithm, by name or number"))},
+    {OPTION("repeat", "N", N_("timed runs of each algorithm"))},
+    {OPTION("compare", "V1,V2", N_("run stored versions side by side"))},
+    {OPTION("csv", NULL, N_("print the figures as CSV")), .option.scope = CUDNNCTL_OPTION_FRONT_END},
+    {OPTION("from", "SNAPSHOT", N_("examine a recorded computer instead of this one"))},
+    {OPTION("pid", "ID", N_("list what a running process has really loaded"))},
+    {OPTION("markdown", NULL, N_("print a report to paste into a bug tracker"))},
+    {OPTION("tree", NULL, N_("also show who needs whom"))},
+    {OPTION("output", "FILE", N_("the file to write")), .option.letter = 'o'},
+    {OPTION("forget", "ID", N_("delete the files that a change saved; it can then not be undone"))},
+    {OPTION("keep-changed", NULL, N_("leave alone what was changed since, and undo the rest"))},
+    {OPTION("dry-run", NULL, N_("show the plan, and change nothing"))},
+    {OPTION("yes", NULL, N_("answer yes to every question")), .option.letter = 'y'},
+    {OPTION("machine-journal", NULL, NULL), .option.scope = CUDNNCTL_OPTION_INTERNAL},
+    {OPTION("report-to", "NUMBER", NULL), .option.scope = CUDNNCTL_OPTION_INTERNAL},
+    {OPTION("from-store", "DIR", NULL), .option.scope = CUDNNCTL_OPTION_INTERNAL},
+    {OPTION("fingerprint", "HEX", NULL), .option.scope = CUDNNCTL_OPTION_INTERNAL},
+    {OPTION("json", NULL, N_("print one JSON object")), .option.scope = CUDNNCTL_OPTION_FRONT_END,
+     .option.is_common = true},
+    {OPTION("verbose", NULL, N_("show every file")), .option.letter = 'v', .option.scope = CUDNNCTL_OPTION_FRONT_END,
+     .option.is_common = true},
+    {OPTION("lang", language_names, N_("the language to use, instead of the system's")),
+     .option.scope = CUDNNCTL_OPTION_FRONT_END, .option.is_common = true},
+    {OPTION("help", NULL, N_("show this help")), .option.letter = 'h', .option.scope = CUDNNCTL_OPTION_FRONT_END,
+     .option.is_common = true},
+    {OPTION("text", "LOG", NULL), .option.scope = CUDNNCTL_OPTION_LIBRARY},
+    {OPTION("helper", "PROGRAM", NULL), .option.scope = CUDNNCTL_OPTION_LIBRARY, .option.is_common = true},
+    {OPTION("own-helper", NULL, NULL), .option.scope = CUDNNCTL_OPTION_LIBRARY, .option.is_common = true},
+    {OPTION("own-target", NULL, NULL), .option.scope = CUDNNCTL_OPTION_LIBRARY},
+};
+
+const cudnnctl_command *cudnnctl_command_at(size_t index) {
+    return index < COUNT_OF(commands) ? &commands[index].command : NULL;
+}
+
+const cudnnctl_command *cudnnctl_command_named(const char *name) {
+    for (size_t i = 0; name && i < COUNT_OF(commands); i++) {
+        if (strcmp(commands[i].command.name, name) == 0) {
+            return &commands[i].command;
+        }
+    }
+    return NULL;
+}
+
+static bool lists_option(const cudnnctl_command *command, const char *name) {
+    const char *names = ((const CommandRow *)command)->option_names;
+    for (const char *at = names; (at = strstr(at, name)); at++) {
+        if (at[-1] == ' ' && at[strlen(name)] == ' ') {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_own_meaning(const cudnnctl_command *command, const char *name) {
+    for (const OptionRow *row = options; row < options + COUNT_OF(options); row++) {
+        if (row->only && strcmp(row->only, command->name) == 0 && strcmp(row->option.name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool belongs_to(const OptionRow *row, const cudnnctl_command *command) {
+    if (!command || row->option.is_common) {
+        return true;
+    }
+    if (!lists_option(command, row->option.name)) {
+        return false;
+    }
+    if (row->only) {
+        return strcmp(row->only, command->name) == 0;
+    }
+    return !has_own_meaning(command, row->option.name);
+}
+
+const cudnnctl_option *cudnnctl_option_after(const cudnnctl_command *command, const cudnnctl_option *previous) {
+    const OptionRow *row = previous ? (const OptionRow *)previous + 1 : options;
+    for (; row < options + COUNT_OF(options); row++) {
+        if (belongs_to(row, command)) {
+            return &row->option;
+        }
+    }
+    return NULL;
+}
+
+const cudnnctl_option *cudnnctl_option_named(const cudnnctl_command *command, const char *name) {
+    for (const OptionRow *row = options; name && row < options + COUNT_OF(options); row++) {
+        if (strcmp(row->option.name, name) == 0 && belongs_to(row, command)) {
+            return &row->option;
+        }
+    }
+    return NULL;
+}

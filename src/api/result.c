@@ -1,0 +1,187 @@
+// Running an operation, and reading its result.
+#include "api/request.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SCHEMA = 1 };
+
+struct cudnnctl_result {
+    json_t *value;
+    char *json;
+    cudnnctl_status status;
+};
+
+const char *cudnnctl_version(void) {
+    return CUDNNCTL_VERSION;
+}
+
+Operation operation_aside(const Operation *op) {
+    return (Operation){op->ctx, op->request, json_keep(op->ctx, json_object()), CUDNNCTL_FINE, op->options_read};
+}
+
+void add_note(Operation *op, const char *note) {
+    if (!str_in(get_texts(op->ctx, op->result, "notes"), note)) {
+        json_array_append_new(put_array(op->result, "notes"), json_text(note));
+    }
+}
+
+void raise_status(Operation *op, cudnnctl_status status) {
+    if (op->status != CUDNNCTL_PROBLEM && status != CUDNNCTL_FINE) {
+        op->status = status;
+    }
+}
+
+// Whatever has failed since Ctrl-C, a child above all, may have failed because of it.
+static bool conclude_interrupted(Operation *op, bool succeeded) {
+    if (json_object_del(op->result, "layers") == 0) {
+        json_object_del(op->result, "findings");
+        op->status = CUDNNCTL_NOT_CHECKED;
+    }
+    if (succeeded) {
+        add_note(op,
+                 _("the interruption came too late to stop this, but it was not checked; `cudnnctl verify` does that"));
+    } else if (!str_after(op->ctx->error.hint, "cudnnctl recover") && !get_flag(op->result, "changed")) {
+        ctx_take_error(op->ctx);
+        return ctx_goes_on(op->ctx);
+    }
+    return succeeded;
+}
+
+static void finish(Operation *op, bool succeeded, cudnnctl_result *result) {
+    succeeded = ctx_is_interrupted(op->ctx) ? conclude_interrupted(op, succeeded) : succeeded;
+    const Error *error = &op->ctx->error;
+    result->status = op->status;
+    if (!succeeded) {
+        json_t *failure = put(op->result, "error", json_object());
+        put_text(failure, "code", error->code);
+        put_text(failure, "message", error->message);
+        put_text(failure, "hint", error->hint);
+        result->status = str_equal(error->code, "usage") ? CUDNNCTL_USAGE : CUDNNCTL_PROBLEM;
+    }
+    const char *json = json_print(op->ctx, op->result);
+    size_t size = strlen(json) + 1;
+    result->json = malloc(size);
+    if (result->json) {
+        memcpy(result->json, json, size);
+    }
+}
+
+typedef struct {
+    Operation *op;
+    const cudnnctl_command *command;
+    bool (*body)(Operation *);
+    cudnnctl_result *result;
+} Call;
+
+static void carry_out(void *argument) {
+    const Call *call = argument;
+    Operation *op = call->op;
+    op->result = call->result->value = json_object();
+    put_number(op->result, "schema", SCHEMA);
+
+    bool succeeded = check_request(op) && call->body(op);
+    if (call->command) {
+        note_doubtful_options(op, call->command);
+    }
+    finish(op, succeeded, call->result);
+}
+
+static void report_progress(void *operation, const char *activity, uint64_t done, uint64_t total) {
+    const Operation *op = operation;
+    op->request->progress(op->request->user, activity, done, total);
+}
+
+static void report_notice(void *operation, const char *text) {
+    const Operation *op = operation;
+    if (op->request->notice) {
+        op->request->notice(op->request->notice_user, text);
+    }
+}
+
+cudnnctl_result *operation_run(const cudnnctl_request *request, const char *command, bool (*body)(Operation *)) {
+    cudnnctl_result *result = request && !request->lost_option ? calloc(1, sizeof *result) : NULL;
+    if (!result) {
+        return NULL;
+    }
+    Context ctx = {.progress = request->progress ? report_progress : NULL, .interrupted = &request->interrupted};
+    List options_read = {0};
+    Operation op = {&ctx, request, NULL, CUDNNCTL_FINE, &options_read};
+    ctx.notice = report_notice;
+    ctx.user = &op;
+
+    const Language *outer = switch_language(request->language);
+    bool finished = memory_guard(carry_out, &(Call){&op, cudnnctl_command_named(command), body, result});
+    ctx_release_guarded(&ctx);
+    switch_language(outer);
+    if (finished && result->json) {
+        return result;
+    }
+    cudnnctl_result_free(result);
+    return NULL;
+}
+
+static bool fail_usage(Operation *op) {
+    return fail(op->ctx, "usage", option(op, "hint"), "%s", option(op, "message"));
+}
+
+cudnnctl_result *cudnnctl_usage_error(const char *message, const char *hint) {
+    cudnnctl_request *request = cudnnctl_request_new();
+    bool ready = cudnnctl_set(request, "message", message) && cudnnctl_set(request, "hint", hint);
+    cudnnctl_result *result = ready ? operation_run(request, NULL, fail_usage) : NULL;
+    cudnnctl_request_free(request);
+    return result;
+}
+
+cudnnctl_status cudnnctl_result_status(const cudnnctl_result *result) {
+    return result ? result->status : CUDNNCTL_PROBLEM;
+}
+
+const char *cudnnctl_result_json(const cudnnctl_result *result) {
+    return result ? result->json : NULL;
+}
+
+const cudnnctl_value *cudnnctl_result_value(const cudnnctl_result *result) {
+    return result ? (const cudnnctl_value *)result->value : NULL;
+}
+
+void cudnnctl_result_free(cudnnctl_result *result) {
+    if (!result) {
+        return;
+    }
+    json_decref(result->value);
+    free(result->json);
+    free(result);
+}
+
+static const cudnnctl_value *unless_null(const json_t *value) {
+    return json_is_null(value) ? NULL : (const cudnnctl_value *)value;
+}
+
+const cudnnctl_value *cudnnctl_member(const cudnnctl_value *object, const char *key) {
+    return key ? unless_null(json_object_get((const json_t *)object, key)) : NULL;
+}
+
+const cudnnctl_value *cudnnctl_item(const cudnnctl_value *array, size_t index) {
+    return unless_null(json_array_get((const json_t *)array, index));
+}
+
+size_t cudnnctl_count(const cudnnctl_value *array) {
+    return json_array_size((const json_t *)array);
+}
+
+const char *cudnnctl_text(const cudnnctl_value *value) {
+    return json_string_value((const json_t *)value);
+}
+
+int64_t cudnnctl_number(const cudnnctl_value *value) {
+    return json_integer_value((const json_t *)value);
+}
+
+double cudnnctl_decimal(const cudnnctl_value *value) {
+    return json_number_value((const json_t *)value);
+}
+
+int cudnnctl_is_true(const cudnnctl_value *value) {
+    return json_is_true((const json_t *)value);
+}

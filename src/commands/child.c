@@ -1,0 +1,37 @@
+#include "verify/children/child.h"
+
+#include "core/base/json.h"
+#include "cudnnctl.h"
+
+typedef struct {
+    int argc;
+    char **argv;
+} Words;
+
+static void run_child(void *argument) {
+    const Words *words = argument;
+    Context *ctx = &(Context){0};
+    List instructions = {0};
+    for (int i = 3; i < words->argc; i++) {
+        list_add(ctx, &instructions, words->argv[i]);
+    }
+    os_child_prepare();
+    if (str_equal(words->argv[2], "driver")) {
+        child_query_driver(ctx);
+    } else {
+        child_follow(ctx, instructions);
+    }
+    child_say(ctx, "done", "");
+    os_child_exit(0);
+}
+
+void cudnnctl_child_main(int argc, char **argv) {
+    if (argc < 3 || !str_equal(argv[1], CHILD_ARGUMENT)) {
+        return;
+    }
+    json_guard_memory();
+    if (!memory_guard(run_child, &(Words){argc, argv})) {
+        child_say_out_of_memory();
+    }
+    os_child_exit(1);
+}

@@ -1,0 +1,77 @@
+#include "core/catalog/libraries.h"
+#include "core/os/process.h"
+#include "diagnosis/machine/snapshot.h"
+#include "diagnosis/report.h"
+
+// What a running process has loaded needs no prediction.
+static bool examine_process(Operation *op, const char *typed) {
+    Context *ctx = op->ctx;
+    Version id = version_parse(typed);
+    List paths = {0};
+    if (id.count != 1 || !str_equal(version_text(ctx, id), typed)) {
+        return fail(ctx, "usage", _("give the number that the task manager or ps shows"),
+                    _("\"%s\" is not a process id"), typed);
+    }
+    if (option(op, "from") || option(op, "argument")) {
+        return fail(ctx, "usage", _("give only --pid"), _("--pid is itself the target"));
+    }
+    if (!os_process_files(ctx, (unsigned long)id.part[0], &paths)) {
+        return false;
+    }
+    Machine *machine = operation_machine(op);
+    Target target = {.kind = TARGET_PROCESS,
+                     .path = list_at(paths, 0),
+                     .reason = CHOSEN_BY_PROCESS_ID,
+                     .process_id = id.part[0],
+                     .platform = machine->platform};
+    const Survey *survey = survey_take(machine, &target, true);
+    put_computer(op->result, survey);
+    json_t *libraries = put_array(op->result, "libraries");
+    EACH (const char, path, paths) {
+        if (!family_is_nvidia(library_family(ctx, path_name(path)))) {
+            continue;
+        }
+        json_t *record = append_object(libraries);
+        put_text(record, "name",
+                 str_or(path_is_windows(path) ? NULL : machine_binary(machine, path)->own_name, path_name(path)));
+        put_text(record, "needed_by", NULL);
+        put_text(record, "path", path);
+        put_text(record, "rule", N_("in memory"));
+        put_version(ctx, record, "version", library_version(machine, path));
+        put_text(record, "status", "loaded");
+        put_array(record, "hidden");
+    }
+    Findings findings = judge_loaded_files(survey, paths);
+    put(op->result, "findings", describe_findings(findings.items));
+    raise_status(op, findings_have_error(&findings) ? CUDNNCTL_PROBLEM : CUDNNCTL_FINE);
+    return true;
+}
+
+// A report for a bug tracker.
+static void hide_home_folders(Operation *op, Machine *machine) {
+    List names = option(op, "markdown") && !machine->replayed ? snapshot_private_names(machine) : (List){0};
+    EACH (PrivateName, name, names) {
+        name->hiding = HIDE_HOME_FOLDERS;
+    }
+    if (names.count) {
+        json_object_update_new(op->result, snapshot_disguise(op->ctx, op->result, names));
+    }
+}
+
+static bool doctor(Operation *op) {
+    if (option(op, "pid")) {
+        return examine_process(op, option(op, "pid"));
+    }
+    const Survey *survey = open_survey(op, list_at(option_values(op, "argument"), 0), true);
+    if (survey && put_diagnosis(op->result, survey)) {
+        raise_status(op, CUDNNCTL_PROBLEM);
+    }
+    if (survey) {
+        hide_home_folders(op, survey->machine);
+    }
+    return survey != NULL;
+}
+
+cudnnctl_result *cudnnctl_doctor(const cudnnctl_request *request) {
+    return operation_run(request, "doctor", doctor);
+}

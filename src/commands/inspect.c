@@ -1,0 +1,117 @@
+#include "core/catalog/releases.h"
+#include "core/os/folders.h"
+#include "core/os/system.h"
+#include "diagnosis/report.h"
+#include "diagnosis/survey/driver.h"
+#include "diagnosis/survey/target.h"
+#include "releases/intake.h"
+
+static void put_package(Context *ctx, json_t *object, const Package *package) {
+    put_version(ctx, object, "cudnn", package->cudnn);
+    put_version(ctx, object, "cuda", package->cuda);
+    put_text(object, "platform", platform_name(package->platform));
+    put_text(object, "cudnn_basis", package->cudnn_basis);
+    put_text(object, "cuda_basis", package->cuda_basis);
+    put_text(object, "runs_on", release_cuda_range(ctx, package->cudnn, package->cuda));
+    put_text(object, "folder", package->folder);
+    put_flag(object, "complete", !package->fault.code);
+    json_t *counts = put(object, "counts", json_object());
+    put_number(counts, "libraries", package_count(package, ROLE_LIBRARY));
+    put_number(counts, "headers", package_count(package, ROLE_HEADER));
+    put_number(counts, "import_libraries", package_count(package, ROLE_LINKER_INPUT));
+    EACH (const PackageFile, file, package->files) {
+        if (file->link) {
+            continue;
+        }
+        json_t *record = append_object(put_array(object, "files"));
+        put_text(record, "path", file->relative);
+        put_number(record, "size", file->size);
+    }
+}
+
+static void put_suitability(Operation *op, const Package *package) {
+    Context *ctx = op->ctx;
+    Machine *machine = operation_machine(op);
+    json_t *computer = put(op->result, "this_computer", json_object());
+    bool same = platform_equal(machine->platform, package->platform);
+    put_text(computer, "platform", platform_name(machine->platform));
+    put_flag(computer, "platform_fits", same);
+    Driver driver = same ? survey_driver(machine) : (Driver){0};
+    put_text(computer, "driver", driver.version);
+    if (driver.cuda_ceiling.count && package->cuda.count) {
+        put_flag(computer, "driver_fits", version_compare(driver.cuda_ceiling, cuda_series(package->cuda)) >= 0);
+    } else {
+        put(computer, "driver_fits", json_null());
+    }
+    Version floor = release_oldest_gpu(ctx, package->cudnn, package->cuda);
+    EACH (const Gpu, gpu, driver.gpus) {
+        if (version_compare(gpu->capability, floor) < 0) {
+            add_note(op, str_format(ctx, _("%s is too old for this release, which needs compute capability %s"),
+                                    gpu->name, version_text(ctx, floor)));
+        }
+    }
+    json_t *toolkits = put_array(computer, "toolkits");
+    EACH (const Toolkit, toolkit, same ? survey_toolkits(machine) : (List){0}) {
+        json_t *record = append_object(toolkits);
+        put_text(record, "path", toolkit->root);
+        put_version(ctx, record, "version", toolkit->version);
+        put_text(record, "fit",
+                 fit_name(release_fit(ctx, package->cudnn, package->cuda, version_cut(toolkit->version, 2))));
+    }
+}
+
+static void put_name(Operation *op, const Intake *intake, const Package *package) {
+    json_t *fields = put_array(op->result, "name_fields");
+    EACH (const NameField, field, intake->claims.fields) {
+        json_t *record = append_object(fields);
+        put_text(record, "text", field->text);
+        put_text(record, "meaning", field->meaning);
+    }
+    put(op->result, "disagreements", json_texts(package_disagreements(op->ctx, package, &intake->claims)));
+}
+
+static void note_small_front(Operation *op, const Package *package) {
+    const char *front = part_file_name(op->ctx, package->platform.system, FRONT_PART, package->cudnn.part[0]);
+    EACH (const PackageFile, file, package->cudnn.part[0] >= 8 && !package->fault.code ? package->files : (List){0}) {
+        if (!file->link && str_starts(path_name(file->relative), front) && file->size < 1000000) {
+            add_note(op, str_format(op->ctx, _("%s is only %s, which is normal: it just opens the other libraries"),
+                                    front, str_size(op->ctx, file->size)));
+        }
+    }
+}
+
+static bool inspect(Operation *op) {
+    Context *ctx = op->ctx;
+    Intake intake;
+    Version cuda;
+    if (!cuda_option(op, &cuda) || !intake_open(op, &intake) ||
+        !intake_unpack(op, &intake, make_scratch_folder(ctx, os_temp_folder(ctx)), false)) {
+        return false;
+    }
+    const Package *package = list_last(intake.packages);
+    EACH (const Package, variant, intake.packages) {
+        if (version_agrees(version_cut(cuda, 1), variant->cuda)) {
+            package = variant;
+        }
+        if (intake.packages.count > 1) {
+            put_package(ctx, append_object(put_array(op->result, "variants")), variant);
+        }
+    }
+    if (intake.source.volumes.count) {
+        put_number(op->result, "size", intake.source.size);
+    }
+    put(op->result, "nested", json_texts(intake.source.nested));
+    put_package(ctx, op->result, package);
+    put_name(op, &intake, package);
+    put_suitability(op, package);
+    note_small_front(op, package);
+    // What inspect is asked is answered, so a file that install would refuse for its hash is reported, not failed.
+    if (!intake_check_origin(op, &intake)) {
+        add_note(op, str_format(ctx, _("install will refuse this file: %s"), ctx_take_error(ctx).hint));
+    }
+    return intake_check_package(op, &intake, package);
+}
+
+cudnnctl_result *cudnnctl_inspect(const cudnnctl_request *request) {
+    return operation_run(request, "inspect", inspect);
+}

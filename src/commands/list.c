@@ -1,0 +1,192 @@
+#include "core/os/folders.h"
+#include "core/os/system.h"
+#include "diagnosis/report.h"
+#include "places/apply.h"
+#include "places/choose_place.h"
+#include "places/uses.h"
+#include "project/active_versions.h"
+#include "project/variables.h"
+#include "releases/sources.h"
+#include "releases/store/store.h"
+
+static json_t *record_for(Context *ctx, json_t *records, const char *product, Version version, Version cuda) {
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        json_t *record = json_array_get(records, i);
+        if (str_equal(get_text(record, "cudnn"), version_text(ctx, version)) &&
+            str_equal(get_text(record, "cuda"), version_text(ctx, cuda))) {
+            return record;
+        }
+    }
+    json_t *record = append_object(records);
+    put_text(record, "product", product);
+    put_version(ctx, record, "cudnn", version);
+    put_version(ctx, record, "cuda", cuda);
+    return record;
+}
+
+static int by_version(const void *a, const void *b) {
+    const Offer *first = *(Offer *const *)a;
+    const Offer *second = *(Offer *const *)b;
+    int order = version_compare(first->version, second->version);
+    return order ? order : version_compare(first->cuda, second->cuda);
+}
+
+static bool list_available(Operation *op, const Home *home) {
+    Context *ctx = op->ctx;
+    Network *network = operation_network(op, home, NULL);
+    Suppliers suppliers;
+    Version cuda;
+    List offers = {0};
+    network->read_only = true;
+    if (!cuda_option(op, &cuda) || !read_suppliers(op, network, FROM_NVIDIA, &suppliers)) {
+        return false;
+    }
+    Supplier supplier = option(op, "source") ? suppliers.order[0] : FROM_NVIDIA;
+    if (!cudnn_offers(network, supplier, (Version){0}, cuda, os_platform(), &offers)) {
+        return false;
+    }
+    if (!network->pages.count) {
+        add_note(op,
+                 _("the server's list was not read, so releases that are newer than this cudnnctl are missing; they "
+                   "can still be installed by number"));
+    }
+    list_sort(offers, by_version);
+    json_t *records = put_array(op->result, "available");
+    EACH (const Offer, offer, offers) {
+        json_t *record = record_for(ctx, records, "cudnn", offer->version, offer->cuda);
+        if (offer->url || !get_text(record, "file")) {
+            put_text(record, "file", offer->name);
+            put(record, "size", offer->size ? json_integer((json_int_t)offer->size) : json_null());
+            put_flag(record, "needs_login", !offer->url);
+        }
+    }
+    EACH (const char, label, cuda_labels(ctx, supplier == FROM_NVIDIA && network->pages.count ? network : NULL)) {
+        if (!version_conflicts(version_parse(label), cuda)) {
+            record_for(ctx, records, "cuda", (Version){0}, version_parse(label));
+        }
+    }
+    return true;
+}
+
+static void put_place(json_t *record, const Holding *holding) {
+    put_text(record, "kind", place_kind_name(holding->place.kind));
+    put_text(record, "path", holding->place.folder);
+    put_text(record, "change", holding->change ? holding->change->id : NULL);
+}
+
+static void put_stored(Operation *op, const Release *release, List holdings, const Selection *selection) {
+    Context *ctx = op->ctx;
+    json_t *record = describe_release(ctx, release);
+    const Active *active = release->is_cuda ? &selection->cuda : &selection->cudnn;
+    json_array_append_new(put_array(op->result, "versions"), record);
+    put_text(record, "problem",
+             release_is_whole(ctx, release, BY_STAMP)
+                 ? NULL
+                 : str_or(release->problem, _("a file is missing or has changed")));
+    put_text(record, "active",
+             active->release && path_equal(active->release->folder, release->folder) ? active->reason : NULL);
+
+    json_t *uses = put_array(record, "used_by");
+    EACH (const Holding, holding, holdings) {
+        if (holding_is_in_effect(holding) && holding_uses(holding, release)) {
+            put_place(append_object(uses), holding);
+        }
+    }
+}
+
+static const char *holding_problem(HoldingState state) {
+    switch (state) {
+    case HOLDING_WHOLE:
+        return NULL;
+    case HOLDING_CHANGED:
+        return _("a file is missing or has changed");
+    case HOLDING_REPLACED:
+        return _("its main library has been replaced or deleted");
+    case HOLDING_INACTIVE:
+        return _("that environment's Python does not load it");
+    case HOLDING_UNCACHED:
+        return _("the loader will find it after: sudo ldconfig");
+    case HOLDING_DANGLING:
+        return _("that folder is gone");
+    }
+    return NULL;
+}
+
+static void put_holding(Operation *op, const Holding *holding, List releases) {
+    bool is_stored = false;
+    EACH (const Release, release, releases) {
+        if (is_search_path_kind(holding->place.kind)) {
+            is_stored |= path_is_inside(holding->place.folder, release->folder);
+        } else {
+            is_stored |= str_equal(holding->release, release->id);
+        }
+    }
+
+    json_t *record = append_object(put_array(op->result, "places"));
+    put_place(record, holding);
+    put_text(record, "release", holding->release);
+    put_text(record, "label", holding_label(op->ctx, holding));
+    put_flag(record, "stored", is_stored);
+    put_flag(record, "in_effect", holding_is_in_effect(holding));
+    put_text(record, "problem", holding_problem(holding->state));
+}
+
+static void put_disk(Operation *op, const Home *home) {
+    Context *ctx = op->ctx;
+    static const struct {
+        const char *key, *folders;
+    } parts[] = {{"store", "store staging"}, {"cache", "cache"}, {"backups", "journal"}};
+
+    json_t *disk = put(op->result, "disk", json_object());
+    List counted = {0};
+    uint64_t total = 0;
+    // A file with two names counts where it is met first.
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        EACH (const char, name, str_split(ctx, parts[i].folders, " ")) {
+            path_add_once(ctx, &counted, path_join(ctx, home->folder, name));
+            path_add_once(ctx, &counted, path_join(ctx, machine_home(ctx)->folder, name));
+        }
+        uint64_t so_far = size_of_trees(ctx, counted);
+        put_number(disk, parts[i].key, so_far > total ? so_far - total : 0);
+        total = so_far;
+    }
+    put_number(disk, "total", total);
+}
+
+static bool list_releases(Operation *op) {
+    Context *ctx = op->ctx;
+    const Home *home = operation_home(op);
+    if (!home || option(op, "available")) {
+        return home && list_available(op, home);
+    }
+    Machine *machine = operation_machine(op);
+    List named = {0};
+    if (!find_places(op, machine, &named)) {
+        return false;
+    }
+    Selection selection;
+    if (!select_versions(op, os_variable(ctx, WITH_VARIABLE), true, &selection)) {
+        Error error = ctx_take_error(ctx);
+        add_note(op, str_format(ctx, "%s; %s", error.message, error.hint));
+    }
+
+    List holdings = find_uses(machine, all_changes(ctx), named).holdings;
+    List releases = store_releases(ctx, home->store);
+    list_add_all(ctx, &releases, store_releases(ctx, machine_home(ctx)->store));
+    put_text(op->result, "store", home->store);
+    put_array(op->result, "versions");
+    EACH (const Release, release, releases) {
+        put_stored(op, release, holdings, &selection);
+    }
+    put_array(op->result, "places");
+    EACH (const Holding, holding, holdings) {
+        put_holding(op, holding, releases);
+    }
+    put_selection(op, &selection);
+    put_disk(op, home);
+    return true;
+}
+
+cudnnctl_result *cudnnctl_list(const cudnnctl_request *request) {
+    return operation_run(request, "list", list_releases);
+}

@@ -1,0 +1,40 @@
+// The bounds that a framework, a driver, a GPU or a wish puts on a pair of CUDA and cuDNN.
+#ifndef CORE_CATALOG_BOUNDS_H
+#define CORE_CATALOG_BOUNDS_H
+
+#include "core/catalog/releases.h"
+
+typedef enum { BOUND_CUDNN, BOUND_CUDA, BOUND_DRIVER, BOUND_FRAMEWORK, BOUND_GPU, BOUND_PLATFORM } BoundKind;
+
+typedef struct {
+    BoundKind kind;
+    Version version;       // a framework's may be unknown, for any; a GPU's is its compute capability
+    const char *framework; // its name in data/frameworks.tsv
+    Version build;         // the CUDA of the framework's installed build
+    Platform platform;
+} Bound;
+
+typedef struct {
+    const Row *cuda_row, *cudnn_row; // of data/cuda_releases.tsv and data/cudnn_releases.tsv
+    Version cuda, cudnn, variant;
+} Pair;
+
+typedef struct {
+    Fit fit;
+    const char *reason;
+    const char *doubt;      // what users report against it
+    const char *exact_cuda; // the makers' own words, when they name this CUDA
+    Version built_with;     // the CUDA of the framework's build
+    bool needs_no_cudnn;
+    int distance; // from what the bound would like best
+} Ruling;
+
+Ruling bound_rule(Context *ctx, const Bound *bound, const Pair *pair, System system);
+// "driver 470.86"
+const char *bound_label(Context *ctx, const Bound *bound);
+// The worse of the two.
+Fit fit_lower(Fit a, Fit b);
+// From 0 for "no" to 3 for "tested".
+int fit_rank(Fit fit);
+
+#endif

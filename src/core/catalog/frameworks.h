@@ -1,0 +1,18 @@
+// What each framework release is built for.
+#ifndef CORE_CATALOG_FRAMEWORKS_H
+#define CORE_CATALOG_FRAMEWORKS_H
+
+#include "core/base/platform.h"
+#include "core/base/version.h"
+#include "core/catalog/table.h"
+
+// The first row of data/frameworks.tsv for that release on that system, for that CUDA if there is one. Or NULL.
+const Row *framework_row(Context *ctx, const char *name, Version version, System system, Version cuda);
+
+// The row of data/framework_names.tsv for any of a framework's spellings, or NULL.
+const Row *framework_named(Context *ctx, const char *spelling);
+bool framework_has_gpu_build(Context *ctx, const char *name, Version version, System system);
+// Every row for that release, or for all with no version. When it is not `listed`, those of its nearest neighbour.
+List framework_rows(Context *ctx, const char *name, Version version, System system, bool *listed);
+
+#endif

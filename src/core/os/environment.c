@@ -1,0 +1,18 @@
+#include "core/os/process.h"
+#include "core/os/system.h"
+
+#include <string.h>
+
+List os_child_environment(Context *ctx, const Command *command) {
+    bool folds_case = os_platform().system == SYSTEM_WINDOWS;
+    List environment = command->variables;
+    EACH (const char, variable, os_variables(ctx)) {
+        bool overridden = false;
+        EACH (const char, override, command->variables) {
+            const char *name = str_slice(ctx, override, strcspn(override, "=") + 1);
+            overridden |= folds_case ? str_starts_fold(variable, name) : str_starts(variable, name);
+        }
+        list_add(ctx, &environment, overridden ? NULL : variable);
+    }
+    return environment;
+}

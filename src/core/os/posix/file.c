@@ -1,0 +1,291 @@
+#include "core/os/file.h"
+
+#include "core/os/failure.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/fs.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct File {
+    Context *ctx;
+    const char *path;
+    int descriptor;
+    size_t unsent;
+    int early_error;
+};
+
+enum { WRITE_BEHIND = 4 * 1024 * 1024 };
+
+static Cause cause_of(int error) {
+    switch (error) {
+    case ENOENT:
+    case ENOTDIR:
+        return CAUSE_NOT_FOUND;
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        return CAUSE_NO_PERMISSION;
+    case ENOSPC:
+    case EDQUOT:
+        return CAUSE_DISK_FULL;
+    case EBUSY:
+    case ETXTBSY:
+        return CAUSE_IN_USE;
+    default:
+        return CAUSE_OTHER;
+    }
+}
+
+bool fail_system(Context *ctx, const char *action, const char *path) {
+    check_errno_for_memory();
+    int error = errno;
+    return fail_because(ctx, cause_of(error), action, path, strerror(error));
+}
+
+static FileInfo describe(int (*ask)(const char *, struct stat *), const char *path) {
+    struct stat status;
+    if (ask(path, &status) != 0) {
+        check_errno_for_memory();
+        bool absent = errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ENAMETOOLONG;
+        return (FileInfo){.kind = absent ? FILE_ABSENT : FILE_UNKNOWN};
+    }
+    FileInfo info = {FILE_SPECIAL, (uint64_t)status.st_size, status.st_mode & 0777, status.st_mtime};
+    if (S_ISREG(status.st_mode)) {
+        info.kind = FILE_REGULAR;
+    } else if (S_ISDIR(status.st_mode)) {
+        info.kind = FILE_FOLDER;
+    } else if (S_ISLNK(status.st_mode)) {
+        info.kind = FILE_LINK;
+    }
+    return info;
+}
+
+FileInfo os_stat(Context *ctx, const char *path) {
+    (void)ctx;
+    return describe(stat, path);
+}
+
+FileInfo os_lstat(Context *ctx, const char *path) {
+    (void)ctx;
+    return describe(lstat, path);
+}
+
+bool os_list(Context *ctx, const char *folder, List *names) {
+    DIR *stream = opendir(folder);
+    if (!stream) {
+        check_errno_for_memory();
+        return false;
+    }
+    for (const struct dirent *entry; (entry = readdir(stream));) {
+        if (!str_match(entry->d_name, ".|..")) {
+            list_add(ctx, names, str_copy(ctx, entry->d_name));
+        }
+    }
+    closedir(stream);
+    str_sort(*names);
+    return true;
+}
+
+char *os_read_link(Context *ctx, const char *path) {
+    char target[PATH_MAX];
+    ssize_t length = readlink(path, target, sizeof target);
+    return length < 0 ? NULL : str_slice(ctx, target, (size_t)length);
+}
+
+const char *os_real_path(Context *ctx, const char *path) {
+    char real[PATH_MAX];
+    if (!realpath(path, real)) {
+        check_errno_for_memory();
+        return path;
+    }
+    return str_copy(ctx, real);
+}
+
+void os_close(File *file) {
+    if (file && file->descriptor >= 0) {
+        close(file->descriptor);
+        file->descriptor = -1;
+    }
+}
+
+static void close_with_context(void *file) {
+    os_close(file);
+}
+
+static File *open_file(Context *ctx, const char *path, int flags, unsigned mode) {
+    File *file = NEW(ctx, File);
+    *file = (File){ctx, path, open(path, flags | O_CLOEXEC, mode), 0, 0};
+    if (file->descriptor < 0) {
+        fail_system(ctx, flags & O_CREAT ? N_("create") : N_("open"), path);
+        return NULL;
+    }
+    ctx_defer(ctx, close_with_context, file);
+    return file;
+}
+
+File *os_open(Context *ctx, const char *path) {
+    return open_file(ctx, path, O_RDONLY, 0);
+}
+
+File *os_create(Context *ctx, const char *path, unsigned mode) {
+    return open_file(ctx, path, O_WRONLY | O_CREAT | O_EXCL, mode);
+}
+
+bool os_read(File *file, uint64_t offset, void *buffer, size_t size, size_t *got) {
+    ssize_t count;
+    do {
+        count = pread(file->descriptor, buffer, size, (off_t)offset);
+    } while (count < 0 && errno == EINTR);
+    *got = count < 0 ? 0 : (size_t)count;
+    return count >= 0 || fail_system(file->ctx, N_("read"), file->path);
+}
+
+bool os_write(File *file, Bytes bytes) {
+    // The disk starts on earlier pieces now, so that little is left for the flush.
+    if (file->unsent >= WRITE_BEHIND) {
+        sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+        file->unsent = 0;
+    }
+    file->unsent += bytes.size;
+    while (bytes.size) {
+        ssize_t count = write(file->descriptor, bytes.data, bytes.size);
+        if (count < 0 && errno != EINTR) {
+            return fail_system(file->ctx, N_("write"), file->path);
+        }
+        bytes = bytes_from(bytes, count < 0 ? 0 : (uint64_t)count);
+    }
+    return true;
+}
+
+// Linux reports a failed write-back only once.
+void os_flush_early(File *file) {
+    if (fdatasync(file->descriptor) != 0) {
+        file->early_error = errno;
+    }
+}
+
+bool os_flush(File *file) {
+    errno = file->early_error;
+    return (!file->early_error && fsync(file->descriptor) == 0) || fail_system(file->ctx, N_("flush"), file->path);
+}
+
+bool os_map(Context *ctx, const char *path, Bytes *bytes) {
+    (void)ctx;
+    *bytes = (Bytes){0};
+    // O_NONBLOCK: a pipe with a library's name must not hang us.
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) {
+        return false;
+    }
+    struct stat status;
+    bool ok = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+    if (ok && status.st_size) {
+        void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+        ok = data != MAP_FAILED;
+        if (ok) {
+            *bytes = (Bytes){data, (size_t)status.st_size};
+        }
+    }
+    close(descriptor);
+    return ok;
+}
+
+void os_unmap(Bytes bytes) {
+    if (bytes.data) {
+        munmap((void *)bytes.data, bytes.size);
+    }
+}
+
+RenameOutcome os_rename(Context *ctx, const char *from, const char *to) {
+    if (rename(from, to) == 0) {
+        return RENAME_DONE;
+    }
+    if (errno == EXDEV) {
+        return RENAME_OTHER_VOLUME;
+    }
+    fail_system(ctx, N_("move"), from);
+    return RENAME_FAILED;
+}
+
+bool os_remove(Context *ctx, const char *path) {
+    return os_lstat(ctx, path).kind == FILE_ABSENT || remove(path) == 0 || fail_system(ctx, N_("remove"), path);
+}
+
+bool os_make_folder(Context *ctx, const char *path) {
+    return mkdir(path, 0755) == 0 || (errno == EEXIST && os_stat(ctx, path).kind == FILE_FOLDER) ||
+           fail_system(ctx, N_("create the folder"), path);
+}
+
+bool os_make_link(Context *ctx, const char *path, const char *target) {
+    return symlink(target, path) == 0 || fail_system(ctx, N_("create the link"), path);
+}
+
+bool os_make_hard_link(Context *ctx, const char *path, const char *existing) {
+    (void)ctx;
+    return link(existing, path) == 0;
+}
+
+bool os_set_mode(Context *ctx, const char *path, unsigned mode) {
+    File *file = open_file(ctx, path, O_RDONLY | O_NOFOLLOW, 0);
+    // A file system without modes refuses, and has none to get wrong.
+    bool set = file &&
+               (fchmod(file->descriptor, mode) == 0 || errno == EPERM || errno == ENOTSUP ||
+                fail_system(ctx, N_("change"), path)) &&
+               os_flush(file);
+    os_close(file);
+    return set;
+}
+
+void os_touch(Context *ctx, const char *path) {
+    (void)ctx;
+    utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);
+}
+
+void os_restore_attributes(Context *ctx, const char *path, FileInfo original) {
+    (void)ctx;
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = original.modified}};
+    chmod(path, original.mode);
+    utimensat(AT_FDCWD, path, times, 0);
+}
+
+void os_flush_folder(Context *ctx, const char *folder) {
+    (void)ctx;
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
+    }
+}
+
+File *os_append(Context *ctx, const char *path) {
+    return open_file(ctx, path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, MODE_DATA);
+}
+
+const char *os_file_stamp(Context *ctx, const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        return NULL;
+    }
+    return str_format(ctx, "%llx-%llx-%llx-%llx.%lx", (unsigned long long)status.st_dev,
+                      (unsigned long long)status.st_ino, (unsigned long long)status.st_size,
+                      (unsigned long long)status.st_mtim.tv_sec, (unsigned long)status.st_mtim.tv_nsec);
+}
+
+uint64_t os_link_count(Context *ctx, const char *path) {
+    (void)ctx;
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_nlink : 0;
+}
+
+bool os_clone(File *file, File *original) {
+    return ioctl(file->descriptor, FICLONE, original->descriptor) == 0;
+}

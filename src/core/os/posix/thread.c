@@ -1,0 +1,73 @@
+#include "core/os/thread.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+
+struct Monitor {
+    pthread_mutex_t mutex;
+    pthread_cond_t condition;
+};
+
+struct Thread {
+    void (*run)(void *);
+    void *argument;
+    pthread_t id;
+    bool started;
+};
+
+Monitor *monitor_new(Context *ctx) {
+    Monitor *monitor = NEW(ctx, Monitor);
+    pthread_mutex_init(&monitor->mutex, NULL);
+    pthread_cond_init(&monitor->condition, NULL);
+    return monitor;
+}
+
+void monitor_enter(Monitor *monitor) {
+    pthread_mutex_lock(&monitor->mutex);
+}
+
+void monitor_leave(Monitor *monitor) {
+    pthread_mutex_unlock(&monitor->mutex);
+}
+
+void monitor_wait(Monitor *monitor) {
+    pthread_cond_wait(&monitor->condition, &monitor->mutex);
+}
+
+void monitor_wake_all(Monitor *monitor) {
+    pthread_cond_broadcast(&monitor->condition);
+}
+
+Thread *thread_new(Context *ctx, void (*run)(void *), void *argument) {
+    Thread *thread = NEW(ctx, Thread);
+    thread->run = run;
+    thread->argument = argument;
+    return thread;
+}
+
+static void *enter(void *thread) {
+    ((Thread *)thread)->run(((Thread *)thread)->argument);
+    return NULL;
+}
+
+// Signals stay with the threads of the program that uses the library.
+void thread_start(Thread *thread) {
+    sigset_t all;
+    sigset_t earlier;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &earlier);
+    thread->started = pthread_create(&thread->id, NULL, enter, thread) == 0;
+    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+}
+
+void thread_join(Thread *thread) {
+    if (thread->started) {
+        pthread_join(thread->id, NULL);
+    }
+}
+
+unsigned os_core_count(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
+}

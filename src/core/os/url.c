@@ -1,0 +1,57 @@
+#include "core/os/url.h"
+
+#include "core/base/str.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *before; // "https://"
+    const char *login;  // NULL when there is none
+    const char *after;  // from the host on
+} LoginParts;
+
+// pip takes a bare @ in a user or a password, which the system's parsers do not. And a password has to stay out of
+// messages even when the address is malformed.
+static LoginParts split_at_login(Context *ctx, const char *url) {
+    const char *authority = str_after(url, "://");
+    if (!authority) {
+        return (LoginParts){"", NULL, url};
+    }
+    char *login = str_slice(ctx, authority, strcspn(authority, "/?#"));
+    char *end = strrchr(login, '@');
+    if (!end) {
+        return (LoginParts){"", NULL, url};
+    }
+    *end = '\0';
+    return (LoginParts){str_slice(ctx, url, (size_t)(authority - url)), login, authority + strlen(login) + 1};
+}
+
+const char *url_shown(Context *ctx, const char *url) {
+    LoginParts parts = split_at_login(ctx, url);
+    return parts.login ? str_format(ctx, "%s%s", parts.before, parts.after) : url;
+}
+
+Url url_parse(Context *ctx, const char *text) {
+    if (!str_match(text, "http://?*|https://?*")) {
+        return (Url){0};
+    }
+    Url url = os_url_parse(ctx, url_shown(ctx, text));
+    const char *login = split_at_login(ctx, text).login;
+    if (login) {
+        url.user = url_decode(ctx, str_slice(ctx, login, strcspn(login, ":")));
+        url.password = url_decode(ctx, str_or(str_after(login, ":"), ""));
+    }
+    return url;
+}
+
+const char *url_resolve(Context *ctx, const char *base, const char *reference) {
+    // A signed address must not be tidied.
+    if (str_match(reference, "http://*|https://*")) {
+        return reference;
+    }
+    LoginParts parts = split_at_login(ctx, base);
+    if (parts.login) {
+        base = str_format(ctx, "%s%s@%s", parts.before, str_replace(ctx, parts.login, "@", "%40"), parts.after);
+    }
+    return str_or(os_url_resolve(ctx, base, reference), reference);
+}

@@ -1,0 +1,253 @@
+// glibc's search. docs/loader.md says which rules were checked against the real one.
+#include "diagnosis/loader/models.h"
+
+#include <string.h>
+
+static const char *multiarch(const Process *process) {
+    static const char *const names[] = {"unknown", "i386-linux-gnu", "x86_64-linux-gnu", "aarch64-linux-gnu",
+                                        "powerpc64le-linux-gnu"};
+    return names[process->launch->platform.arch];
+}
+
+static bool is_debian_layout(const Process *process) {
+    return machine_is_folder(process->machine, path_join(process->machine->ctx, "/usr/lib", multiarch(process)));
+}
+
+static List default_folders(const Process *process) {
+    Context *ctx = process->machine->ctx;
+    const char *folders = is_debian_layout(process) ? "/lib/*:/usr/lib/*:/lib:/usr/lib" : "/lib64:/usr/lib64";
+    return str_split(ctx, str_replace(ctx, folders, "*", multiarch(process)), ":");
+}
+
+static const Load *program_of(const Process *process) {
+    return process->launch->program ? list_at(process->loads, 0) : NULL;
+}
+
+// `..` after a link leads elsewhere than the text suggests.
+static const char *resolve(Machine *machine, const char *path) {
+    Context *ctx = machine->ctx;
+    const char *whole = path[0] == '/' ? path : path_join(ctx, machine->current_folder, path);
+    const char *clean = path_clean(ctx, whole);
+    if (!str_after(whole, "/..")) {
+        return clean;
+    }
+    const char *real = machine_real_path(machine, whole);
+    return str_equal(real, machine_real_path(machine, clean)) || str_after(real, "/..") ? clean : real;
+}
+
+// $ORIGIN is the folder that a library was opened through, but the program's real one.
+static const char *expand(const Process *process, const char *text, const Load *owner) {
+    Context *ctx = process->machine->ctx;
+    if (strchr(text, '$') && owner) {
+        const char *origin = path_parent(
+            ctx, owner == program_of(process) ? machine_real_path(process->machine, owner->path) : owner->path);
+        const char *lib = is_debian_layout(process) ? str_format(ctx, "lib/%s", multiarch(process)) : "lib64";
+        text = str_replace(ctx, str_replace(ctx, text, "${ORIGIN}", origin), "$ORIGIN", origin);
+        text = str_replace(ctx, str_replace(ctx, text, "${LIB}", lib), "$LIB", lib);
+    }
+    return resolve(process->machine, text);
+}
+
+// `kind` is RULE_RPATH or RULE_RUNPATH.
+static void add_run_path(const Process *process, List *places, const Load *owner, RuleKind kind) {
+    Context *ctx = process->machine->ctx;
+    if (!owner || !owner->binary) {
+        return;
+    }
+    // A RUNPATH cancels the same file's RPATH.
+    if (kind == RULE_RPATH && owner->binary->runpath) {
+        return;
+    }
+
+    const char *entries = kind == RULE_RPATH ? owner->binary->rpath : owner->binary->runpath;
+    EACH (const char, entry, str_fields(ctx, str_or(entries, NULL), ':')) {
+        Place *place = NEW(ctx, Place);
+        *place = (Place){expand(process, entry, owner), {kind, path_name(owner->path)}};
+        list_add(ctx, places, place);
+    }
+}
+
+static List search_order(const Process *process, const Load *requester) {
+    static const Place cache = {.rule.kind = RULE_LD_CACHE};
+    Context *ctx = process->machine->ctx;
+    const Binary *binary = requester ? requester->binary : NULL;
+    List places = {0};
+    if (!binary || !binary->runpath) {
+        // The chain of importers ends at whatever dlopen was given; the program's RPATH always counts.
+        for (const Load *owner = requester; owner && owner != program_of(process); owner = owner->importer) {
+            add_run_path(process, &places, owner, RULE_RPATH);
+        }
+        add_run_path(process, &places, program_of(process), RULE_RPATH);
+    }
+    add_places(ctx, &places, process->search_path, RULE_LD_LIBRARY_PATH);
+    add_run_path(process, &places, requester, RULE_RUNPATH);
+    list_add(ctx, &places, &cache);
+    if (!binary || !binary->no_default_folders) {
+        add_places(ctx, &places, default_folders(process), RULE_DEFAULT_FOLDER);
+    }
+    return places;
+}
+
+static const Load *module_with_file(const Process *process, const char *path) {
+    Machine *machine = process->machine;
+    uint64_t size = machine_stat(machine, path).size;
+    EACH (const Load, module, process->modules) {
+        if (machine_stat(machine, module->path).size == size &&
+            str_equal(machine_real_path(machine, module->path), machine_real_path(machine, path))) {
+            return module;
+        }
+    }
+    return NULL;
+}
+
+// DF_1_NODEFLIB also rejects a cache entry that lies in a default folder.
+static void reject_default_folder(const Process *process, Load *load) {
+    EACH (const char, folder, default_folders(process)) {
+        if (load->rule.kind == RULE_LD_CACHE && path_is_inside(load->path, folder)) {
+            *load = (Load){.name = load->name,
+                           .action = load->action,
+                           .importer = load->importer,
+                           .places = load->places,
+                           .tried = load->tried,
+                           .outcome = LOAD_NOT_FOUND};
+        }
+    }
+}
+
+static Load *map_object(Process *process, const char *name, const Action *action, Load *importer,
+                        const Load *requester) {
+    Load *load = load_new(process, name, action, importer);
+    const Load *module = process_module(process, name);
+    if (!module) {
+        bool by_path = strchr(name, '/') != NULL;
+        load->places = by_path ? (List){0} : search_order(process, requester);
+        load_find(process, load, by_path ? expand(process, name, requester) : NULL);
+        if (requester && requester->binary && requester->binary->no_default_folders) {
+            reject_default_folder(process, load);
+        }
+        module = load->outcome == LOAD_DONE ? module_with_file(process, load->path) : NULL;
+    }
+    if (module) {
+        load_reuse(load, module);
+    } else if (load->outcome == LOAD_DONE) {
+        list_add(process->machine->ctx, &process->modules, load);
+    }
+    return load;
+}
+
+static void fail_upwards(Load *load, Outcome outcome, const char *symbol) {
+    load->outcome = outcome;
+    load->symbol = symbol;
+    for (Load *above = (Load *)load->importer; above && above->outcome == LOAD_DONE; above = (Load *)above->importer) {
+        above->outcome = LOAD_IMPORT_FAILED;
+    }
+}
+
+static void check_versions(Process *process, const Load *module) {
+    EACH (Load, import, module->imports) {
+        const char *missing =
+            import->outcome == LOAD_DONE && (is_watched(process, import->name) || is_watched(process, module->name))
+                ? machine_link(process->machine, module->path, import->name, import->path).missing
+                : NULL;
+        if (missing) {
+            fail_upwards(import, LOAD_MISSING_SYMBOL, missing);
+        }
+    }
+}
+
+// The paths of `load` and of everything that it needs, breadth first.
+static List local_scope(Context *ctx, const Load *load) {
+    List modules = list_of(ctx, load_origin(load));
+    List paths = {0};
+    for (size_t i = 0; i < modules.count; i++) {
+        const Load *module = list_at(modules, i);
+        list_add(ctx, &paths, module->path);
+        EACH (const Load, import, module->imports) {
+            const Load *needed = load_origin(import);
+            list_add(ctx, &modules, list_has(modules, needed) ? NULL : needed);
+        }
+    }
+    return paths;
+}
+
+static void check_symbols(Process *process, Load *module, List scope) {
+    Context *ctx = process->machine->ctx;
+    bool watched = is_watched(process, module->name);
+    // The order does not change the answer, and a module's own imports usually settle it.
+    List likeliest_first = {0};
+    EACH (const Load, import, module->imports) {
+        list_add(ctx, &likeliest_first, is_watched(process, import->name) ? import->path : NULL);
+    }
+    if (!watched && !likeliest_first.count) {
+        return;
+    }
+    EACH (const char, path, scope) {
+        str_add_once(ctx, &likeliest_first, path);
+    }
+    const char *symbol =
+        machine_undefined_symbol(process->machine, module->path, likeliest_first, process->launch->watched_symbols);
+    if (symbol) {
+        fail_upwards(module, LOAD_UNDEFINED, symbol);
+    }
+}
+
+// The last library of that name, even if it failed to load: its later loads are still worth predicting.
+static const Load *find_caller(const Process *process, const char *name) {
+    const Load *caller = name ? process_module(process, name) : NULL;
+    for (size_t i = process->loads.count; name && !caller && i-- > 0;) {
+        const Load *load = list_at(process->loads, i);
+        if (load->binary && !load->reused &&
+            (str_equal(path_name(load->path), name) || str_equal(load->binary->own_name, name))) {
+            caller = load;
+        }
+    }
+    return caller ? caller : program_of(process);
+}
+
+static void map_preloads(Process *process, Load *program) {
+    Context *ctx = process->machine->ctx;
+    EACH (const char, name, str_split(ctx, machine_variable(process->machine, "LD_PRELOAD"), " :")) {
+        Action *action = NEW(ctx, Action);
+        *action = (Action){.subject = name, .by = BY_LD_PRELOAD, .need = NEED_OPTIONAL};
+        Load *preload = map_object(process, name, action, NULL, program);
+        if (preload->outcome == LOAD_DONE) {
+            preload->importer = program;
+            list_add(ctx, &program->imports, preload);
+        }
+    }
+}
+
+Load *glibc_load(Process *process, const Action *action) {
+    Context *ctx = process->machine->ctx;
+    size_t first_new = process->modules.count;
+    Load *load = map_object(process, action->subject, action, NULL, find_caller(process, action->caller));
+    if (load->outcome == LOAD_DONE && load == program_of(process)) {
+        map_preloads(process, load);
+    }
+    // Breadth first. glibc stops at the first failure; going on finds everything that is missing.
+    for (size_t i = first_new; i < process->modules.count; i++) {
+        Load *module = list_at(process->modules, i);
+        EACH (const char, name, module->binary->imports) {
+            Load *import = map_object(process, name, action, module, module);
+            if (import->outcome != LOAD_DONE) {
+                fail_upwards(import, import->outcome, NULL);
+            }
+        }
+    }
+    for (size_t i = first_new; i < process->modules.count; i++) {
+        check_versions(process, list_at(process->modules, i));
+    }
+    List scope = load->outcome == LOAD_DONE ? local_scope(ctx, load) : (List){0};
+    EACH (const char, path, process->global) {
+        str_add_once(ctx, &scope, path);
+    }
+    for (size_t i = process->modules.count; load->outcome == LOAD_DONE && i-- > first_new;) {
+        check_symbols(process, list_at(process->modules, i), scope);
+    }
+    if (load->outcome != LOAD_DONE) {
+        unload_since(process, first_new);
+    } else if (action->flags & OPEN_GLOBAL) {
+        process->global = scope;
+    }
+    return load;
+}

@@ -1,0 +1,112 @@
+// A model of one process: which file each load takes, by which rule, and why it fails.
+#ifndef DIAGNOSIS_LOADER_LOADER_H
+#define DIAGNOSIS_LOADER_LOADER_H
+
+#include "diagnosis/machine/sequence.h"
+
+typedef enum {
+    LOAD_DONE,
+    LOAD_NOT_FOUND,      // 126
+    LOAD_BAD_FILE,       // 193: damaged, or only of another architecture
+    LOAD_MISSING_SYMBOL, // 127: found, but without an export or symbol version that its importer needs
+    LOAD_UNDEFINED,      // it needs a symbol that nothing defines
+    LOAD_IMPORT_FAILED,  // something below it failed
+    LOAD_UNKNOWN,        // a snapshot did not record enough
+} Outcome;
+
+typedef enum {
+    RULE_NONE, // no file was taken
+    RULE_FULL_PATH,
+    RULE_ALREADY_LOADED,
+    // Windows
+    RULE_API_SET,
+    RULE_KNOWN_DLLS,
+    RULE_DLL_FOLDER,
+    RULE_PROGRAM_FOLDER,
+    RULE_ADDED_FOLDER,
+    RULE_SET_DLL_DIRECTORY,
+    RULE_CURRENT_FOLDER,
+    RULE_SYSTEM32,
+    RULE_WINDOWS_FOLDER,
+    RULE_PATH,
+    // glibc
+    RULE_RPATH,
+    RULE_LD_LIBRARY_PATH,
+    RULE_RUNPATH,
+    RULE_LD_CACHE,
+    RULE_DEFAULT_FOLDER,
+} RuleKind;
+
+// Why the loader looks somewhere.
+typedef struct {
+    RuleKind kind;
+    const char *owner; // the name of the file that has the RPATH or RUNPATH
+} Rule;
+
+typedef struct {
+    const char *folder; // NULL for ld.so.cache
+    Rule rule;
+} Place;
+
+typedef struct Load {
+    const char *name; // as it was asked for
+    const Action *action;
+    const struct Load *importer; // NULL when the action asked for it
+    bool delayed;
+    List places;  // the whole search order; empty for a path or a loaded name
+    size_t tried; // how many of them were looked at
+    const char *path;
+    Rule rule;
+    const Binary *binary;
+    const struct Load *reused; // the earlier load that already holds the name
+    Outcome outcome;
+    const char *symbol;
+    bool replaced; // it failed, and another try of the same library tells more
+    List imports;  // the loads that it caused
+} Load;
+
+typedef struct {
+    Machine *machine;
+    const Launch *launch;
+    List loads;   // all, in order
+    List modules; // those that are in memory
+    List global;  // glibc's global scope
+    List search_path, added_folders;
+    const char *dll_folder;
+    unsigned default_flags;
+    Load *last; // the last action's load
+    size_t delayed_upto;
+} Process;
+
+// Loads the program and its imports.
+Process *process_start(Machine *machine, const Launch *launch);
+// Returns the action's load, if it made one.
+const Load *process_run(Process *process, const Action *action);
+// Loads the delay imports of what is in memory, as their first calls would.
+void process_run_delayed(Process *process);
+// The module that a bare name would get without a search, or NULL.
+const Load *process_module(const Process *process, const char *name);
+// The file that the search would try at one place; NULL when the cache has no entry.
+const char *place_candidate(const Process *process, const Place *place, const char *name);
+// The other files of that name along its search, which the winner hides.
+List load_hidden(const Process *process, const Load *load);
+// The failures under `load` that are nobody else's fault.
+List load_root_failures(Context *ctx, const Load *load);
+// The load that the action itself asked for.
+const Load *load_top(const Load *load);
+// The load that found the file.
+const Load *load_origin(const Load *load);
+// Its file name, in the usual spelling.
+const char *load_name(const Load *load);
+
+// The rest give JSON values, which are the same in every language.
+
+// Its importer's file name, or who asked for it.
+const char *load_needed_by(const Load *load);
+const char *outcome_name(Outcome outcome);
+// NULL for RULE_NONE.
+const char *rule_name(Context *ctx, Rule rule);
+// The same for a sentence.
+const char *rule_wording(Context *ctx, Rule rule);
+
+#endif

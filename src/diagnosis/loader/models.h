@@ -1,0 +1,22 @@
+// What the two loader models share.
+#ifndef DIAGNOSIS_LOADER_MODELS_H
+#define DIAGNOSIS_LOADER_MODELS_H
+
+#include "diagnosis/loader/loader.h"
+
+Load *load_new(Process *process, const char *name, const Action *action, Load *importer);
+void load_reuse(Load *load, const Load *module);
+// Tries a path, or else the load's places, and sets its path, rule, binary and outcome.
+void load_find(Process *process, Load *load, const char *path);
+// Does nothing for a NULL folder.
+void add_place(Context *ctx, List *places, const char *folder, RuleKind rule);
+void add_places(Context *ctx, List *places, List folders, RuleKind rule);
+// A failed load takes everything that it brought back out.
+void unload_since(Process *process, size_t module_count);
+bool is_watched(const Process *process, const char *name);
+
+Load *windows_load(Process *process, const Action *action);
+void windows_load_delayed(Process *process, Load *importer);
+Load *glibc_load(Process *process, const Action *action);
+
+#endif

@@ -1,0 +1,217 @@
+// Windows' DLL search. docs/loader.md says which rules were checked against Wine.
+#include "diagnosis/loader/models.h"
+
+#include <string.h>
+
+#define SESSION_MANAGER "HKLM\\System\\CurrentControlSet\\Control\\Session Manager"
+// In every Windows, whatever the registry says: Wine has no KnownDLLs key.
+#define ALWAYS_KNOWN                                                                                                   \
+    "ntdll.dll|kernel32.dll|kernelbase.dll|user32.dll|gdi32.dll|advapi32.dll|shell32.dll|ole32.dll|"                   \
+    "oleaut32.dll|msvcrt.dll|ws2_32.dll|rpcrt4.dll|shlwapi.dll|sechost.dll|setupapi.dll|ucrtbase.dll"
+
+enum { SEARCH_FLAGS = 0x1F00, DEEPEST_IMPORT = 200 };
+
+static const char *system32(const Process *process) {
+    return path_join(process->machine->ctx, process->machine->windows_folder, "System32");
+}
+
+static List flagged_order(const Process *process, unsigned flags, const char *dll_folder) {
+    Context *ctx = process->machine->ctx;
+    if (flags & SEARCH_DEFAULT_FOLDERS) {
+        flags |= SEARCH_PROGRAM_FOLDER | SEARCH_ADDED_FOLDERS | SEARCH_SYSTEM32;
+    }
+
+    List places = {0};
+    if (flags & SEARCH_DLL_FOLDER) {
+        add_place(ctx, &places, dll_folder, RULE_DLL_FOLDER);
+    }
+    if (flags & SEARCH_PROGRAM_FOLDER) {
+        add_place(ctx, &places, process->launch->program_folder, RULE_PROGRAM_FOLDER);
+    }
+    if (flags & SEARCH_ADDED_FOLDERS) {
+        add_places(ctx, &places, process->added_folders, RULE_ADDED_FOLDER);
+        add_place(ctx, &places, str_or(process->dll_folder, NULL), RULE_SET_DLL_DIRECTORY);
+    }
+    if (flags & SEARCH_SYSTEM32) {
+        add_place(ctx, &places, system32(process), RULE_SYSTEM32);
+    }
+    return places;
+}
+
+static List standard_order(const Process *process, const char *altered_folder) {
+    Machine *machine = process->machine;
+    Context *ctx = machine->ctx;
+    bool safe = !str_match(list_at(machine_registry(machine, SESSION_MANAGER, "SafeDllSearchMode"), 0), "*=0");
+    bool searches_current = !process->dll_folder && !process->launch->elsewhere;
+
+    List places = {0};
+    if (altered_folder) {
+        add_place(ctx, &places, altered_folder, RULE_DLL_FOLDER);
+    } else {
+        add_place(ctx, &places, process->launch->program_folder, RULE_PROGRAM_FOLDER);
+    }
+    add_place(ctx, &places, str_or(process->dll_folder, NULL), RULE_SET_DLL_DIRECTORY);
+    if (searches_current && !safe) {
+        add_place(ctx, &places, machine->current_folder, RULE_CURRENT_FOLDER);
+    }
+    add_place(ctx, &places, system32(process), RULE_SYSTEM32);
+    add_place(ctx, &places, path_join(ctx, machine->windows_folder, "System"), RULE_WINDOWS_FOLDER);
+    add_place(ctx, &places, machine->windows_folder, RULE_WINDOWS_FOLDER);
+    if (searches_current && safe) {
+        add_place(ctx, &places, machine->current_folder, RULE_CURRENT_FOLDER);
+    }
+    add_places(ctx, &places, process->search_path, RULE_PATH);
+    return places;
+}
+
+// The order that one call uses, for its own name and for every import below it.
+static List search_order(const Process *process, unsigned flags, const char *subject) {
+    const char *folder = path_is_absolute(subject) ? path_parent(process->machine->ctx, subject) : NULL;
+    // A Store program never searches PATH or the current folder.
+    unsigned defaults =
+        process->launch->packaged && !process->default_flags ? SEARCH_DEFAULT_FOLDERS : process->default_flags;
+    if (flags & SEARCH_FLAGS) {
+        return flagged_order(process, flags, folder);
+    }
+    if (defaults) {
+        return flagged_order(process, defaults | (flags & SEARCH_ALTERED ? SEARCH_DLL_FOLDER : 0), folder);
+    }
+    return standard_order(process, flags & SEARCH_ALTERED ? folder : NULL);
+}
+
+static bool is_known_dll(const Process *process, const char *name) {
+    if (str_match(name, ALWAYS_KNOWN)) {
+        return true;
+    }
+    EACH (const char, value, machine_registry(process->machine, SESSION_MANAGER "\\KnownDLLs", "*")) {
+        if (str_equal_fold(str_after(value, "="), name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const Load *module_at(const Process *process, const char *path) {
+    EACH (const Load, module, process->modules) {
+        if (path_equal(module->path, path)) {
+            return module;
+        }
+    }
+    return NULL;
+}
+
+static Load *load_dll(Process *process, const char *name, const Action *action, Load *importer, List order, int depth);
+
+// Checks the exports that are taken from `provider`, and follows its forwarders.
+static void link_exports(Process *process, Load *provider, Linkage linkage, List order, int depth) {
+    Context *ctx = process->machine->ctx;
+    if (linkage.missing) {
+        provider->outcome = LOAD_MISSING_SYMBOL;
+        provider->symbol = linkage.missing;
+    }
+    EACH (const char, forward, linkage.forwards) {
+        const char *dot = strrchr(forward, '.');
+        if (!dot || provider->outcome != LOAD_DONE || depth > DEEPEST_IMPORT) {
+            break;
+        }
+        Load *next = load_dll(process, str_slice(ctx, forward, (size_t)(dot - forward)), provider->action, provider,
+                              order, depth + 1);
+        if (next->outcome == LOAD_DONE && next->binary) {
+            link_exports(process, next, machine_link_export(process->machine, next->path, dot + 1), order, depth + 1);
+        }
+        if (next->outcome != LOAD_DONE) {
+            provider->outcome = LOAD_IMPORT_FAILED;
+        }
+    }
+}
+
+static bool import_dll(Process *process, Load *importer, const char *name, List order, int depth) {
+    Load *import = load_dll(process, name, importer->action, importer, order, depth + 1);
+    if (import->outcome == LOAD_DONE && import->binary && is_watched(process, name)) {
+        link_exports(process, import, machine_link(process->machine, importer->path, name, import->path), order,
+                     depth + 1);
+    }
+    return import->outcome == LOAD_DONE;
+}
+
+static void bring_in(Process *process, Load *load, List order, int depth) {
+    size_t module_count = process->modules.count;
+    list_add(process->machine->ctx, &process->modules, load);
+    if (load->binary->import_flags & SEARCH_FLAGS) {
+        order = search_order(process, load->binary->import_flags, load->path);
+    }
+    EACH (const char, name, depth < DEEPEST_IMPORT ? load->binary->imports : (List){0}) {
+        if (!import_dll(process, load, name, order, depth)) {
+            load->outcome = LOAD_IMPORT_FAILED;
+        }
+    }
+    if (load->outcome != LOAD_DONE) {
+        unload_since(process, module_count);
+    }
+}
+
+// A DLL that has failed under this action would fail again, and trying it for every importer takes exponential time.
+static const Load *failed_already(const Process *process, const Load *load) {
+    for (size_t i = process->loads.count - 1; i-- > 0;) {
+        const Load *earlier = list_at(process->loads, i);
+        if (earlier->action != load->action) {
+            break;
+        }
+        if (earlier->outcome == LOAD_IMPORT_FAILED && !earlier->reused && path_equal(earlier->path, load->path) &&
+            !module_at(process, load->path)) {
+            return earlier;
+        }
+    }
+    return NULL;
+}
+
+static Load *load_dll(Process *process, const char *name, const Action *action, Load *importer, List order, int depth) {
+    Context *ctx = process->machine->ctx;
+    bool by_path = path_is_absolute(name);
+    if (!strchr(path_name(name), '.')) {
+        name = str_format(ctx, "%s.dll", name);
+    }
+    Load *load = load_new(process, by_path ? path_clean(ctx, name) : name, action, importer);
+    const Load *module = by_path ? module_at(process, load->name) : process_module(process, name);
+    if (!by_path && str_match(name, "api-ms-*|ext-ms-*")) {
+        load->rule.kind = RULE_API_SET;
+    } else if (module) {
+        load_reuse(load, module);
+    } else if (!by_path && is_known_dll(process, name)) {
+        load->path = path_join(ctx, system32(process), name);
+        load->rule.kind = RULE_KNOWN_DLLS;
+    } else {
+        load->places = by_path ? (List){0} : order;
+        load_find(process, load, by_path ? load->name : NULL);
+        if (load->outcome == LOAD_DONE && failed_already(process, load)) {
+            load->outcome = LOAD_IMPORT_FAILED;
+        }
+        if (load->outcome == LOAD_DONE) {
+            bring_in(process, load, order, depth);
+        }
+    }
+    return load;
+}
+
+Load *windows_load(Process *process, const Action *action) {
+    // After SetDefaultDllDirectories the altered flag means "the DLL's folder", which a bare name lacks: error 87.
+    if (process->default_flags && action->flags & SEARCH_ALTERED && !path_is_absolute(action->subject)) {
+        Load *refused = load_new(process, action->subject, action, NULL);
+        refused->outcome = LOAD_NOT_FOUND;
+        return refused;
+    }
+    return load_dll(process, action->subject, action, NULL, search_order(process, action->flags, action->subject), 0);
+}
+
+void windows_load_delayed(Process *process, Load *importer) {
+    // Windows' own DLLs delay-load parts of Windows that are rightly absent.
+    if (path_is_inside(importer->path, process->machine->windows_folder) && !is_watched(process, importer->path)) {
+        return;
+    }
+    bool was_delayed = importer->delayed;
+    importer->delayed = true;
+    EACH (const char, name, importer->binary->delay_imports) {
+        import_dll(process, importer, name, search_order(process, 0, name), 0);
+    }
+    importer->delayed = was_delayed;
+}

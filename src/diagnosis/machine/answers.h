@@ -1,0 +1,20 @@
+// The memory behind machine.h.
+#ifndef DIAGNOSIS_MACHINE_ANSWERS_H
+#define DIAGNOSIS_MACHINE_ANSWERS_H
+
+#include "diagnosis/machine/machine.h"
+
+typedef struct {
+    const char *path; // or a name
+    const char *detail, *other;
+    List scope;
+} Question;
+
+typedef json_t *(*Inquiry)(Machine *machine, const Question *question);
+
+// The remembered answer, else the live one. NULL when a snapshot does not have it.
+const json_t *machine_answer(Machine *machine, const char *kind, Inquiry inquire, const Question *question);
+// The same, for an answer that is an array of strings.
+List machine_answer_texts(Machine *machine, const char *kind, Inquiry inquire, const Question *question);
+
+#endif

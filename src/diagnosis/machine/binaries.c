@@ -1,0 +1,144 @@
+// Questions about programs and libraries. Each maps its files only while it is answered, which keeps memory low.
+#include "core/binary/elf_file.h"
+#include "core/binary/ld_cache.h"
+#include "core/binary/pe_file.h"
+#include "diagnosis/machine/answers.h"
+
+static const char *const state_names[] = {"unknown", "whole", "empty", "foreign", "truncated", "unreadable"};
+
+// Empty when the file cannot be read.
+static Bytes mapped(Machine *machine, const char *path) {
+    Bytes file = {0};
+    os_map(machine->ctx, path, &file);
+    return file;
+}
+
+static json_t *inquire_binary(Machine *machine, const Question *question) {
+    Context *ctx = machine->ctx;
+    Binary binary = {.state = BINARY_UNREADABLE};
+    Bytes file;
+    if (os_map(ctx, question->path, &file)) {
+        binary_describe(ctx, file, &binary);
+        os_unmap(file);
+    }
+    json_t *record = json_object();
+    put_text(record, "state", state_names[binary.state]);
+    put_text(record, "platform", platform_name(binary.platform));
+    put_flag(record, "library", binary.is_library);
+    put_text(record, "name", binary.own_name);
+    put(record, "imports", json_texts(binary.imports));
+    put(record, "delay_imports", json_texts(binary.delay_imports));
+    put_text(record, "rpath", binary.rpath);
+    put_text(record, "runpath", binary.runpath);
+    put_flag(record, "no_default_folders", binary.no_default_folders);
+    put_number(record, "import_flags", binary.import_flags);
+    put_version(ctx, record, "file_version", binary.file_version);
+    put_version(ctx, record, "cudnn", binary.cudnn);
+    put_version(ctx, record, "cuda", binary.cuda);
+    return record;
+}
+
+const Binary *machine_binary(Machine *machine, const char *path) {
+    Context *ctx = machine->ctx;
+    const json_t *record = path ? machine_answer(machine, "binary", inquire_binary, &(Question){.path = path}) : NULL;
+    Binary *binary = NEW(ctx, Binary);
+    *binary = (Binary){.platform = platform_parse(get_text(record, "platform")),
+                       .is_library = get_flag(record, "library"),
+                       .own_name = get_text(record, "name"),
+                       .imports = get_texts(ctx, record, "imports"),
+                       .delay_imports = get_texts(ctx, record, "delay_imports"),
+                       .rpath = get_text(record, "rpath"),
+                       .runpath = get_text(record, "runpath"),
+                       .no_default_folders = get_flag(record, "no_default_folders"),
+                       .import_flags = (unsigned)get_number(record, "import_flags"),
+                       .file_version = get_version(record, "file_version"),
+                       .cudnn = get_version(record, "cudnn"),
+                       .cuda = get_version(record, "cuda")};
+    for (BinaryState state = BINARY_WHOLE; state <= BINARY_UNREADABLE; state++) {
+        if (str_equal(state_names[state], get_text(record, "state"))) {
+            binary->state = state;
+        }
+    }
+    return binary;
+}
+
+static json_t *inquire_named(Machine *machine, const Question *question) {
+    Bytes file = mapped(machine, question->path);
+    List names = binary_named_libraries(machine->ctx, file);
+    os_unmap(file);
+    return json_texts(names);
+}
+
+List machine_named_libraries(Machine *machine, const char *path) {
+    return path ? machine_answer_texts(machine, "named", inquire_named, &(Question){.path = path}) : (List){0};
+}
+
+static json_t *inquire_linkage(Machine *machine, const Question *question) {
+    Bytes provider = mapped(machine, question->path);
+    Bytes importer = question->other ? mapped(machine, question->other) : (Bytes){0};
+    Linkage linkage = question->other ? binary_link(machine->ctx, importer, question->detail, provider)
+                                      : pe_link_export(machine->ctx, provider, question->detail);
+    os_unmap(importer);
+    os_unmap(provider);
+    json_t *record = json_object();
+    put_text(record, "missing", linkage.missing);
+    put(record, "forwards", json_texts(linkage.forwards));
+    return record;
+}
+
+Linkage machine_link(Machine *machine, const char *importer, const char *name, const char *provider) {
+    const json_t *record = machine_answer(machine, "linkage", inquire_linkage,
+                                          &(Question){.path = provider, .detail = name, .other = importer});
+    return (Linkage){get_text(record, "missing"), get_texts(machine->ctx, record, "forwards")};
+}
+
+Linkage machine_link_export(Machine *machine, const char *provider, const char *symbol) {
+    return machine_link(machine, NULL, symbol, provider);
+}
+
+static json_t *inquire_undefined(Machine *machine, const Question *question) {
+    Context *ctx = machine->ctx;
+    ElfFile elf;
+    Bytes file = mapped(machine, question->path);
+    List wanted = elf_open(file, &elf) == BINARY_WHOLE ? elf_needed_symbols(ctx, &elf, question->detail) : (List){0};
+    os_unmap(file);
+    for (size_t i = 0; wanted.count && i < question->scope.count; i++) {
+        file = mapped(machine, list_at(question->scope, i));
+        bool whole = elf_open(file, &elf) == BINARY_WHOLE;
+        size_t left = 0;
+        EACH (ElfSymbol, symbol, wanted) {
+            if (!whole || !elf_defines(&elf, symbol)) {
+                wanted.items[left++] = symbol;
+            }
+        }
+        wanted.items[wanted.count = left] = NULL;
+        os_unmap(file);
+    }
+    return json_text(wanted.count ? ((ElfSymbol *)wanted.items[0])->name : NULL);
+}
+
+const char *machine_undefined_symbol(Machine *machine, const char *path, List scope, const char *pattern) {
+    // The scope's paths would swell a snapshot; its count and total size tell one scope from another.
+    uint64_t size = 0;
+    EACH (const char, member, scope) {
+        size += machine_stat(machine, member).size;
+    }
+    const char *scope_key = str_format(machine->ctx, "%zu %llu", scope.count, (unsigned long long)size);
+    return json_string_value(
+        machine_answer(machine, "undefined", inquire_undefined, &(Question){path, pattern, scope_key, scope}));
+}
+
+static json_t *inquire_cache(Machine *machine, const Question *question) {
+    Bytes cache = mapped(machine, "/etc/ld.so.cache");
+    List paths = ld_cache_find(machine->ctx, cache, question->path, platform_parse(question->detail).arch);
+    os_unmap(cache);
+    return json_texts(paths);
+}
+
+List machine_cached_libraries(Machine *machine, const char *pattern, Arch arch) {
+    if (machine->platform.system != SYSTEM_LINUX) {
+        return (List){0};
+    }
+    return machine_answer_texts(machine, "cache", inquire_cache,
+                                &(Question){.path = pattern, .detail = platform_name((Platform){SYSTEM_LINUX, arch})});
+}

@@ -1,0 +1,111 @@
+// Questions about files and folders.
+#include "core/os/files.h"
+
+#include "diagnosis/machine/answers.h"
+
+enum { LARGEST_TEXT = 256 * 1024, MOST_LINES = 2000 };
+
+// Null for absent, "folder", a file's size, or "unknown".
+static json_t *inquire_stat(Machine *machine, const Question *question) {
+    FileInfo info = os_stat(machine->ctx, question->path);
+    if (info.kind == FILE_ABSENT) {
+        return json_null();
+    }
+    if (info.kind == FILE_REGULAR || info.kind == FILE_SPECIAL) {
+        return json_integer((json_int_t)info.size);
+    }
+    return json_text(info.kind == FILE_FOLDER ? "folder" : "unknown");
+}
+
+FileInfo machine_stat(Machine *machine, const char *path) {
+    const json_t *answer =
+        path ? machine_answer(machine, "stat", inquire_stat, &(Question){.path = path}) : json_null();
+    if (json_is_integer(answer)) {
+        return (FileInfo){.kind = FILE_REGULAR, .size = (uint64_t)json_integer_value(answer)};
+    }
+    if (json_is_null(answer)) {
+        return (FileInfo){.kind = FILE_ABSENT};
+    }
+    return (FileInfo){.kind = str_equal(json_string_value(answer), "folder") ? FILE_FOLDER : FILE_UNKNOWN};
+}
+
+bool machine_is_file(Machine *machine, const char *path) {
+    return machine_stat(machine, path).kind == FILE_REGULAR;
+}
+
+bool machine_is_folder(Machine *machine, const char *path) {
+    return machine_stat(machine, path).kind == FILE_FOLDER;
+}
+
+static json_t *inquire_link(Machine *machine, const Question *question) {
+    return json_text(os_read_link(machine->ctx, question->path));
+}
+
+const char *machine_link_target(Machine *machine, const char *path) {
+    return json_string_value(machine_answer(machine, "link", inquire_link, &(Question){.path = path}));
+}
+
+static json_t *inquire_real_path(Machine *machine, const Question *question) {
+    return json_text(os_real_path(machine->ctx, question->path));
+}
+
+const char *machine_real_path(Machine *machine, const char *path) {
+    return path ? str_or(
+                      json_string_value(machine_answer(machine, "real", inquire_real_path, &(Question){.path = path})),
+                      path)
+                : NULL;
+}
+
+// A big folder is asked about with many patterns, and listed once.
+static List listing(Machine *machine, const char *folder) {
+    json_t *known = json_object_get(machine->listings, folder);
+    if (!known) {
+        List *names = NEW(machine->ctx, List);
+        os_list(machine->ctx, folder, names);
+        list_add(machine->ctx, &machine->listed, names);
+        known = put(machine->listings, folder, json_integer((json_int_t)machine->listed.count - 1));
+    }
+    const List *names = known ? list_at(machine->listed, (size_t)json_integer_value(known)) : NULL;
+    return names ? *names : (List){0};
+}
+
+static json_t *inquire_names(Machine *machine, const Question *question) {
+    List matching = {0};
+    EACH (const char, name, listing(machine, question->path)) {
+        list_add(machine->ctx, &matching, str_match(name, question->detail) ? name : NULL);
+    }
+    return json_texts(matching);
+}
+
+List machine_find(Machine *machine, const char *folder, const char *pattern) {
+    Context *ctx = machine->ctx;
+    List paths = list_of(ctx, folder);
+    EACH (const char, level, str_split(ctx, pattern, "/")) {
+        List deeper = {0};
+        EACH (const char, path, paths) {
+            EACH (const char, name,
+                  machine_answer_texts(machine, "names", inquire_names, &(Question){.path = path, .detail = level})) {
+                list_add(ctx, &deeper, path_join(ctx, path, name));
+            }
+        }
+        paths = deeper;
+    }
+    return paths;
+}
+
+static json_t *inquire_lines(Machine *machine, const Question *question) {
+    Context *ctx = machine->ctx;
+    List lines = {0};
+    EACH (const char, line, str_split(ctx, read_text(ctx, question->path, LARGEST_TEXT), "\r\n")) {
+        const char *trimmed = str_trim(ctx, line);
+        if (lines.count < MOST_LINES && str_match(trimmed, question->detail)) {
+            list_add(ctx, &lines, trimmed);
+        }
+    }
+    return json_texts(lines);
+}
+
+List machine_lines(Machine *machine, const char *path, const char *pattern) {
+    return path ? machine_answer_texts(machine, "lines", inquire_lines, &(Question){.path = path, .detail = pattern})
+                : (List){0};
+}

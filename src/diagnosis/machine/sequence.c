@@ -1,0 +1,28 @@
+#include "diagnosis/machine/sequence.h"
+
+void add_action(Context *ctx, List *actions, Action action) {
+    if (!action.subject) {
+        return;
+    }
+    Action *copy = NEW(ctx, Action);
+    *copy = action;
+    list_add(ctx, actions, copy);
+}
+
+const char *actor_name(const Action *action) {
+    static const char *const names[] = {
+        [BY_ANY_PROGRAM] = NC_("requester", "a program"),
+        [BY_CUDNN] = "cuDNN",
+        [BY_HOOK] = NC_("requester", "cudnnctl's start-up hook"),
+        [BY_CONDA] = "conda",
+        [BY_CTYPES] = "ctypes",
+        [BY_NATIVE_CODE] = NC_("requester", "native code"),
+        [BY_LD_PRELOAD] = "LD_PRELOAD",
+        [BY_CTYPES_IF_ASKED] = NC_("requester", "ctypes, if it were asked"),
+        [BY_PROGRAM_IF_ASKED] = NC_("requester", "the program, if it asked"),
+    };
+    if (action->by == BY_FILE || action->by == BY_FRAMEWORK) {
+        return action->by_name;
+    }
+    return names[action->by];
+}

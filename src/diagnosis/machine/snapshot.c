@@ -1,0 +1,149 @@
+#include "diagnosis/machine/snapshot.h"
+
+#include "core/os/files.h"
+#include "core/os/system.h"
+
+#include <string.h>
+
+enum { LARGEST_SNAPSHOT = 64 * 1024 * 1024 };
+
+static void add_name(Context *ctx, List *names, const char *name, const char *kind) {
+    EACH (const PrivateName, known, *names) {
+        if (str_equal_fold(known->name, name)) {
+            return;
+        }
+    }
+    if (!name || !*name || str_match(name, "Public|Default|All Users")) {
+        return;
+    }
+    PrivateName *added = NEW(ctx, PrivateName);
+    *added = (PrivateName){name, str_format(ctx, "%s%zu", kind, names->count + 1), HIDE_EVERYWHERE};
+    list_add(ctx, names, added);
+}
+
+static bool follows_homes(const char *start, const char *at) {
+    if (at - start < 6) {
+        return false;
+    }
+    return str_starts_fold(at - 6, "Users\\") || str_starts(at - 6, "Users/") ||
+           (str_starts(at - 6, "/home/") && (at - 6 == start || strchr(":=\n ", at[-7])));
+}
+
+// Other people's home folders, and short forms such as JOHNSM~1, are names too.
+static const char *collect_homes(Context *ctx, const char *text, const void *names) {
+    for (const char *at = text; *at; at++) {
+        if (follows_homes(text, at)) {
+            add_name(ctx, (List *)names, str_slice(ctx, at, strcspn(at, "\\/;:\n\"'")), "USER");
+        }
+    }
+    return text;
+}
+
+static bool is_word_byte(char c) {
+    return is_digit(c) || c == '_' || (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z');
+}
+
+static bool should_hide(const PrivateName *disguise, const char *start, const char *at) {
+    size_t length = strlen(disguise->name);
+    if (!str_starts_fold(at, disguise->name)) {
+        return false;
+    }
+    bool whole = (at == start || !is_word_byte(at[-1])) && !is_word_byte(at[length]);
+    if (disguise->hiding == HIDE_HOME_FOLDERS) {
+        return whole && follows_homes(start, at);
+    }
+    return whole || (disguise->hiding == HIDE_EVERYWHERE && length > 3);
+}
+
+static const char *disguised(Context *ctx, const char *text, const void *argument) {
+
+    List pieces = {0};
+    const char *copied = text;
+    for (const char *at = text; *at;) {
+        size_t longest = 0;
+        const char *stand_in = NULL;
+        EACH (const PrivateName, candidate, *(const List *)argument) {
+            if (should_hide(candidate, text, at) && strlen(candidate->name) > longest) {
+                longest = strlen(candidate->name);
+                stand_in = candidate->stand_in;
+            }
+        }
+        if (stand_in) {
+            list_add(ctx, &pieces, str_slice(ctx, copied, (size_t)(at - copied)));
+            list_add(ctx, &pieces, stand_in);
+            copied = at + longest;
+        }
+        at += stand_in ? longest : 1;
+    }
+    list_add(ctx, &pieces, copied);
+    return pieces.count > 1 ? str_join(ctx, pieces, "") : text;
+}
+
+List snapshot_private_names(Machine *machine) {
+    Context *ctx = machine->ctx;
+    List names = {0};
+    EACH (const char, variable, str_split(ctx, "USERNAME USER LOGNAME SUDO_USER HOME USERPROFILE", " ")) {
+        const char *value = os_variable(ctx, variable);
+        add_name(ctx, &names, value ? path_name(value) : NULL, "USER");
+    }
+    collect_homes(ctx, machine->current_folder, &names);
+    json_decref(json_rewrite(ctx, machine->answers, collect_homes, &names));
+    add_name(ctx, &names, os_host_name(ctx), "HOST");
+    add_name(ctx, &names, os_variable(ctx, "COMPUTERNAME"), "HOST");
+    return names;
+}
+
+json_t *snapshot_disguise(Context *ctx, const json_t *value, List private_names) {
+    return json_rewrite(ctx, value, disguised, &private_names);
+}
+
+json_t *snapshot_record(Machine *machine, const char *target, List private_names) {
+    Context *ctx = machine->ctx;
+    json_t *computer = json_keep(ctx, json_object());
+    put_text(computer, "target", target);
+    put_text(computer, "current_folder", machine->current_folder);
+    put_text(computer, "windows_folder", machine->windows_folder);
+    put(computer, "answers", json_incref(machine->answers));
+    json_t *snapshot = json_keep(ctx, json_object());
+    put_number(snapshot, "format", SNAPSHOT_FORMAT);
+    put_text(snapshot, "kind", "cudnnctl snapshot");
+    put_text(snapshot, "platform", platform_name(machine->platform));
+    put(snapshot, "computer", snapshot_disguise(ctx, computer, private_names));
+    return snapshot;
+}
+
+Machine *snapshot_replay(Context *ctx, json_t *snapshot, const char *file, const char **target) {
+    const json_t *computer = json_object_get(snapshot, "computer");
+    Machine *machine = NEW(ctx, Machine);
+    *machine = (Machine){.ctx = ctx,
+                         .platform = platform_parse(get_text(snapshot, "platform")),
+                         .current_folder = get_text(computer, "current_folder"),
+                         .windows_folder = get_text(computer, "windows_folder"),
+                         .answers = json_object_get(computer, "answers"),
+                         .replayed = true};
+    *target = get_text(computer, "target");
+    if (get_number(snapshot, "format") > SNAPSHOT_FORMAT) {
+        fail(ctx, "bad-snapshot", _("update cudnnctl"), _("\"%s\" was written by a newer cudnnctl"), file);
+        return NULL;
+    }
+    if (get_number(snapshot, "format") && machine->platform.system && machine->current_folder &&
+        path_is_absolute(machine->current_folder) && json_is_object(machine->answers) &&
+        (machine->platform.system == SYSTEM_WINDOWS) == (machine->windows_folder != NULL)) {
+        return machine;
+    }
+    fail(ctx, "bad-snapshot", _("take one with: cudnnctl snapshot -o FILE"),
+         _("\"%s\" is not a whole cudnnctl snapshot"), file);
+    return NULL;
+}
+
+Machine *snapshot_open(Context *ctx, const char *file, const char **target) {
+    if (os_stat(ctx, file).size > LARGEST_SNAPSHOT) {
+        fail(ctx, "bad-snapshot", _("take one with: cudnnctl snapshot -o FILE"),
+             _("\"%s\" is larger than any snapshot (%s)"), file, str_size(ctx, LARGEST_SNAPSHOT));
+        return NULL;
+    }
+    if (os_stat(ctx, file).kind != FILE_SPECIAL && !os_open(ctx, file)) {
+        return NULL;
+    }
+    return snapshot_replay(ctx, json_parse(ctx, read_text(ctx, file, LARGEST_SNAPSHOT)), file, target);
+}

@@ -1,0 +1,27 @@
+// A machine's answers as a file that replays on any system.
+#ifndef DIAGNOSIS_MACHINE_SNAPSHOT_H
+#define DIAGNOSIS_MACHINE_SNAPSHOT_H
+
+#include "diagnosis/machine/machine.h"
+
+enum { SNAPSHOT_FORMAT = 1 };
+
+// How widely the names of the user and the computer are replaced. A name like "nvidia" cannot go everywhere.
+typedef enum { HIDE_EVERYWHERE, HIDE_WHOLE_WORDS, HIDE_HOME_FOLDERS } Hiding;
+
+typedef struct {
+    const char *name, *stand_in;
+    Hiding hiding;
+} PrivateName;
+
+// The names of users and of the computer, each set to be hidden everywhere.
+List snapshot_private_names(Machine *machine);
+// A new copy of `value` without those names.
+json_t *snapshot_disguise(Context *ctx, const json_t *value, List private_names);
+// What has been asked of a live machine so far. `target` is the full path that was named, or NULL.
+json_t *snapshot_record(Machine *machine, const char *target, List private_names);
+// Fails when it is no snapshot, or a newer one.
+Machine *snapshot_replay(Context *ctx, json_t *snapshot, const char *file, const char **target);
+Machine *snapshot_open(Context *ctx, const char *file, const char **target);
+
+#endif

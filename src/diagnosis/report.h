@@ -1,0 +1,23 @@
+// The computer that a request is about, live or replayed, and its diagnosis as JSON.
+#ifndef DIAGNOSIS_REPORT_H
+#define DIAGNOSIS_REPORT_H
+
+#include "api/operation.h"
+#include "diagnosis/rules/diagnose.h"
+
+// A new view of this computer.
+Machine *operation_machine(const Operation *op);
+// From --from, or of this computer for the target that the user typed.
+Survey *open_survey(Operation *op, const char *typed, bool ask_driver);
+Survey *survey_of_replay(Machine *machine, const char *target);
+// Diagnoses, and puts doctor's keys in `object`. Returns whether there is an error.
+bool put_diagnosis(json_t *object, const Survey *survey);
+void put_computer(json_t *object, const Survey *survey);
+// As exact as the file, its name and its neighbours tell.
+Version library_version(Machine *machine, const char *path);
+// Whether reports list that load.
+bool is_listed(Context *ctx, const Load *load);
+json_t *describe_target(Context *ctx, const Target *target);
+json_t *describe_findings(List findings);
+
+#endif

@@ -1,0 +1,184 @@
+#include "diagnosis/rules/rules.h"
+#include "diagnosis/survey/cudnn_loads.h"
+
+Findings findings_for(const Survey *survey) {
+    Context *ctx = survey->machine->ctx;
+    const Target *target = survey->target;
+    System system = target->platform.system;
+    Findings findings = {.ctx = ctx, .system = system};
+    const char *quoted = target->path && target->kind != TARGET_STORED ? shell_quote(ctx, system, target->path) : NULL;
+    findings_define(&findings, "variable", library_variable(system));
+    findings_define(&findings, "python", target->python ? str_or(target->python->interpreter, "python") : "python");
+    findings_define(&findings, "fix",
+                    quoted && !target->toolkit ? str_format(ctx, "cudnnctl fix %s", quoted) : "cudnnctl fix");
+    findings_define(&findings, "place",
+                    quoted ? str_format(ctx, "%s %s", target->toolkit ? "--toolkit" : "--for", quoted)
+                           : "--toolkit auto");
+    return findings;
+}
+
+static Judge judge_for(const Survey *survey, const Prediction *run, Findings *findings) {
+    return (Judge){survey->machine->ctx, survey->machine, survey, run, findings, survey->target->platform.system};
+}
+
+// Windows' own delay imports, and other programs', are often meant to be absent.
+static List root_failures(Context *ctx, List loads) {
+    List failures = {0};
+    EACH (const Load, load, loads) {
+        bool own_fault =
+            load->outcome != LOAD_DONE && load->outcome != LOAD_IMPORT_FAILED && load->outcome != LOAD_UNKNOWN;
+        bool minded = !load->delayed || library_family(ctx, load_name(load)) != FAMILY_OTHER;
+        if (own_fault && minded && load_matters(load)) {
+            list_add(ctx, &failures, load);
+        }
+    }
+    return failures;
+}
+
+// A renamed front library makes every later failure a symptom.
+static void judge_loads(Judge *judge, List loads, List sets, const char *expected_front) {
+    bool renamed = false;
+    EACH (const Load, load, loads) {
+        renamed |= load_matters(load) && judge_renamed(judge, load);
+    }
+    if (renamed) {
+        return;
+    }
+    EACH (const CudnnSet, set, sets) {
+        judge_set(judge, set, expected_front);
+    }
+    List failures = root_failures(judge->ctx, loads);
+    judge_faulty(judge, failures);
+    judge_missing(judge, failures);
+    // With the wrong CUDA installed, a cuDNN that matches it is part of the same mistake.
+    bool wrong_cuda = false;
+    EACH (const Finding, finding, judge->findings->items) {
+        wrong_cuda |= finding->id == FINDING_CUDA_VERSION_MISMATCH && finding->severity == SEVERITY_ERROR;
+    }
+    EACH (Finding, finding, judge->findings->items) {
+        if (wrong_cuda && finding->code == CODE_CUDNN_BUILT_FOR_OTHER_CUDA) {
+            finding->severity = SEVERITY_WARNING;
+        }
+    }
+}
+
+static void add_with_imports(Context *ctx, List *loads, const Load *load) {
+    if (list_has(*loads, load)) {
+        return;
+    }
+    list_add(ctx, loads, load);
+    EACH (const Load, import, load_origin(load)->imports) {
+        add_with_imports(ctx, loads, import);
+    }
+}
+
+Findings judge_cudnn(const Survey *survey, const Prediction *prediction, const CudnnSet *set,
+                     const char *expected_front) {
+    Context *ctx = survey->machine->ctx;
+    Findings findings = findings_for(survey);
+    Judge judge = judge_for(survey, prediction, &findings);
+    List loads = {0};
+    add_with_imports(ctx, &loads, set->front);
+    EACH (const Load, part, set->parts) {
+        add_with_imports(ctx, &loads, part);
+    }
+    EACH (const Load, outside, set->outside) {
+        add_with_imports(ctx, &loads, outside);
+    }
+    judge_loads(&judge, loads, list_of(ctx, set), expected_front);
+    EACH (Finding, finding, findings.items) {
+        if (finding->scope == SCOPE_ELSEWHERE) {
+            finding->scope = SCOPE_BELOW_CUDNN;
+        }
+    }
+    findings_sort(&findings);
+    return findings;
+}
+
+Findings judge_loaded_files(const Survey *survey, List paths) {
+    Context *ctx = survey->machine->ctx;
+    Findings findings = findings_for(survey);
+    Judge judge = judge_for(survey, &(Prediction){0}, &findings);
+    List parts = {0};
+    EACH (const char, path, paths) {
+        PartName name = loaded_part(ctx, path_name(path));
+        if (name.role != ROLE_LIBRARY || str_equal(name.part, FRONT_PART)) {
+            continue;
+        }
+        Load *load = NEW(ctx, Load);
+        *load = (Load){.name = path, .path = path, .action = NEW(ctx, Action)};
+        EACH (const Load, earlier, parts) {
+            judge_pair(&judge, earlier, load);
+        }
+        list_add(ctx, &parts, load);
+    }
+    return findings;
+}
+
+// What goes wrong only in another import order is a warning, unless the two frameworks break each other.
+static void add_alternate_order(const Survey *survey, const Prediction *run, Findings *findings) {
+    Context *ctx = findings->ctx;
+    Findings found = findings_for(survey);
+    Judge judge = judge_for(survey, run, &found);
+    judge_clashes(&judge);
+    judge_loads(&judge, run->process->loads, run->sets, NULL);
+    EACH (Finding, finding, found.items) {
+        if (findings_have(findings, finding->code) || finding->severity != SEVERITY_ERROR) {
+            continue;
+        }
+        if (finding->code != CODE_TWO_FRAMEWORKS_DLL_CLASH) {
+            finding->severity = SEVERITY_WARNING;
+        }
+        finding->message = str_format(ctx, _("when %s is used before %s is imported: %s"),
+                                      ((Framework *)list_at(run->order, 0))->label,
+                                      ((Framework *)list_at(run->order, 1))->label, finding->message);
+        list_add(ctx, &findings->items, finding);
+    }
+}
+
+// With nothing that asks for cuDNN, it is still worth saying that a plain load would get none.
+static void judge_unasked(Judge *judge) {
+    Context *ctx = judge->ctx;
+    const Copy *newest = newest_copy(judge->survey);
+    if (!newest) {
+        report(judge->findings, FINDING_NO_CUDNN_ANYWHERE, NULL);
+        return;
+    }
+    const Prediction *plain = predict_plain_load(judge->survey, newest->major);
+    Findings unreached = judge_cudnn(judge->survey, plain, list_last(plain->sets), NULL);
+    EACH (Finding, finding, unreached.items) {
+        if (finding->severity == SEVERITY_ERROR) {
+            finding->severity = SEVERITY_WARNING;
+        }
+        list_add(ctx, &judge->findings->items, finding);
+    }
+}
+
+Diagnosis diagnose(const Survey *survey) {
+    Diagnosis diagnosis = {predict_runs(survey), findings_for(survey)};
+    EACH (const Prediction, run, diagnosis.runs) {
+        Judge judge = judge_for(survey, run, &diagnosis.findings);
+        if (run->alternate) {
+            add_alternate_order(survey, run, &diagnosis.findings);
+        } else {
+            judge_clashes(&judge);
+            judge_loads(&judge, run->process->loads, run->sets, NULL);
+        }
+    }
+    Judge judge = judge_for(survey, list_at(diagnosis.runs, 0), &diagnosis.findings);
+    judge_driver(&judge);
+    if (judge.run->assumed && !judge.run->sets.count && !survey->frameworks.count) {
+        judge_unasked(&judge);
+    }
+    judge_copies(&judge);
+    judge_frameworks(&judge);
+    judge_stored_path(&judge);
+    judge_toolkits(&judge);
+    judge_journal(&judge);
+    if (survey->machine->unknown_answers) {
+        report(&diagnosis.findings, FINDING_SNAPSHOT_INCOMPLETE, "count",
+               str_format(judge.ctx, "%zu", survey->machine->unknown_answers), NULL);
+    }
+    findings_sort(&diagnosis.findings);
+    return diagnosis;
+}

@@ -1,0 +1,22 @@
+// From a survey to findings.
+#ifndef DIAGNOSIS_RULES_DIAGNOSE_H
+#define DIAGNOSIS_RULES_DIAGNOSE_H
+
+#include "diagnosis/rules/finding.h"
+#include "diagnosis/rules/predict.h"
+
+typedef struct {
+    List runs; // predictions, the likeliest first
+    Findings findings;
+} Diagnosis;
+
+Diagnosis diagnose(const Survey *survey);
+// An empty list that knows the target's placeholders.
+Findings findings_for(const Survey *survey);
+// Only what concerns one cuDNN and what it needs. `expected_front`, if given, is the copy that ought to win.
+Findings judge_cudnn(const Survey *survey, const Prediction *prediction, const CudnnSet *set,
+                     const char *expected_front);
+// Only that the cuDNN files that a running process has loaded are of one release.
+Findings judge_loaded_files(const Survey *survey, List paths);
+
+#endif

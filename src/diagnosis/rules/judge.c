@@ -1,0 +1,65 @@
+// What the rules share.
+#include "diagnosis/rules/rules.h"
+
+Finding *scoped(Finding *finding, Scope scope) {
+    finding->scope = scope;
+    return finding;
+}
+
+bool found_mixed_releases(const Judge *judge) {
+    return findings_have(judge->findings, CODE_MIXED_CUDNN_SUBLIBRARIES) ||
+           findings_have(judge->findings, CODE_TWO_FRAMEWORKS_DLL_CLASH);
+}
+
+const char *needer(const Judge *judge, const Load *load) {
+    const Framework *framework = load_framework(judge->run, load);
+    if (framework) {
+        return framework_label(judge->ctx, framework);
+    }
+    if (load->action->by == BY_CUDNN) {
+        return C_("requester", actor_name(load->action));
+    }
+    return C_("requester", load_needed_by(load));
+}
+
+bool is_below_cudnn(Context *ctx, const Load *load) {
+    for (const Load *above = load->importer; above; above = above->importer) {
+        if (library_family(ctx, load_name(above)) == FAMILY_CUDNN) {
+            return true;
+        }
+    }
+    return load->action->by == BY_CUDNN;
+}
+
+Version consumer_cuda(const Judge *judge, const Framework *framework) {
+    if (framework && framework->cuda.count) {
+        return framework->cuda;
+    }
+    if (judge->survey->target->toolkit) {
+        return version_cut(judge->survey->target->toolkit->version, 2);
+    }
+    Version cuda = {0};
+    EACH (const Load, load, judge->run->process->loads) {
+        if (!str_match(cuda_component(load_name(load)), "cudart|cublas*") || !load_matters(load) ||
+            is_below_cudnn(judge->ctx, load)) {
+            continue;
+        }
+        Version named = cuda_of_library(judge->ctx, load_name(load));
+        if (named.count > cuda.count) {
+            cuda = named;
+        }
+    }
+    return cuda;
+}
+
+const char *prepend_command(const Judge *judge, const char *folder) {
+    if (judge->system == SYSTEM_WINDOWS) {
+        return str_format(judge->ctx, "set \"PATH=%s;%%PATH%%\"", folder);
+    }
+    return str_format(judge->ctx, "export LD_LIBRARY_PATH=%s\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"",
+                      shell_quote(judge->ctx, SYSTEM_LINUX, folder));
+}
+
+Version prediction_cuda(const Survey *survey, const Prediction *prediction, const Framework *framework) {
+    return consumer_cuda(&(Judge){.ctx = survey->machine->ctx, .survey = survey, .run = prediction}, framework);
+}

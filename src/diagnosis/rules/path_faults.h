@@ -1,0 +1,18 @@
+// What is wrong with CUDA's and cuDNN's entries on Windows' stored PATH.
+#ifndef DIAGNOSIS_RULES_PATH_FAULTS_H
+#define DIAGNOSIS_RULES_PATH_FAULTS_H
+
+#include "diagnosis/survey/survey.h"
+
+typedef enum { ENTRY_DEAD, ENTRY_REPEATED, ENTRY_TOO_LATE, ENTRY_MISSING } EntryFault;
+
+typedef struct {
+    EntryFault fault;
+    const char *key; // whose PATH
+
+    const char *folder;
+} PathFault;
+
+List find_path_faults(const Survey *survey);
+
+#endif

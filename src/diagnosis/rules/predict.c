@@ -1,0 +1,244 @@
+#include "diagnosis/rules/predict.h"
+
+#include "core/catalog/libraries.h"
+#include "diagnosis/survey/cudnn_loads.h"
+#include "diagnosis/survey/native_loads.h"
+#include "diagnosis/survey/startup.h"
+
+enum { MOST_ORDERED_FRAMEWORKS = 4 };
+
+typedef struct {
+    Context *ctx;
+    const Survey *survey;
+    Prediction *prediction;
+    size_t loads_examined;
+} Run;
+
+const Framework *load_framework(const Prediction *prediction, const Load *load) {
+    EACH (const Framework, framework, prediction->order) {
+        if (list_has(framework->on_import, load->action) || list_has(framework->on_use, load->action)) {
+            return framework;
+        }
+    }
+    return NULL;
+}
+
+bool is_vendored_front(const Load *load) {
+    return str_match(load->path, "*ctranslate2\\cudnn64_*.dll|*.libs/libcudnn*-*.so*");
+}
+
+bool load_matters(const Load *load) {
+    const Load *top = load_top(load);
+    return !top->replaced && (load->action->need != NEED_OPTIONAL || top->outcome != LOAD_NOT_FOUND);
+}
+
+// Returns the load that settled each chain of fallbacks.
+static List run_actions(Run *run, List actions) {
+    Process *process = run->prediction->process;
+    List loads = {0};
+    List settled = {0};
+    EACH (const Action, action, actions) {
+        list_add(run->ctx, &loads, process_run(process, action));
+    }
+    EACH (const Load, load, loads) {
+        list_add(run->ctx, &settled, load_matters(load) ? load : NULL);
+    }
+    return settled;
+}
+
+static void follow_library(Run *run, CudnnSet *set, const Load *load) {
+    Machine *machine = run->survey->machine;
+    System system = run->survey->target->platform.system;
+    if (!load->binary || load->outcome == LOAD_BAD_FILE) {
+        return;
+    }
+    Version release = cudnn_release_at(machine, load->path);
+    if (release.part[0] != set->major) {
+        return;
+    }
+    if (load == set->front || (load == list_at(set->parts, 0) && release.count >= 3)) {
+        set->release = release;
+    }
+    list_add_all(run->ctx, &set->parts, run_actions(run, cudnn_part_actions(machine, load->path, release, system)));
+    list_add_all(run->ctx, &set->outside,
+                 run_actions(run, cudnn_outside_actions(machine, load->path, release, system)));
+}
+
+static void follow_front(Run *run, const Load *front, int major) {
+    CudnnSet *set = NEW(run->ctx, CudnnSet);
+    *set = (CudnnSet){
+        .front = front, .major = major, .release = {1, {major}}, .user = load_framework(run->prediction, front)};
+    list_add(run->ctx, &run->prediction->sets, set);
+    follow_library(run, set, front);
+    for (size_t i = 0; i < set->parts.count; i++) {
+        follow_library(run, set, list_at(set->parts, i));
+    }
+}
+
+// A front library that was only preloaded, or swept up with its folder, does nothing until something calls it.
+static bool is_used(const Run *run, const Load *load) {
+    const Framework *framework = load_framework(run->prediction, load);
+    if (framework) {
+        return load->importer || list_has(framework->on_use, load->action);
+    }
+    return load->action->by != BY_HOOK && load->action->by != BY_CUDNN;
+}
+
+static int front_major(Run *run, const Load *load) {
+    PartName name = loaded_part(run->ctx, load_name(load));
+    if (!str_equal(name.part, FRONT_PART)) {
+        return 0;
+    }
+    if (name.version.count) {
+        return name.version.part[0];
+    }
+    return load->path ? cudnn_file_version(run->survey->machine, load->path).part[0] : 0;
+}
+
+static void first_use(Run *run) {
+    Process *process = run->prediction->process;
+    process_run_delayed(process);
+    for (; run->loads_examined < process->loads.count; run->loads_examined++) {
+        const Load *load = list_at(process->loads, run->loads_examined);
+        int major = load_matters(load) && is_used(run, load) ? front_major(run, load) : 0;
+        EACH (const CudnnSet, set, run->prediction->sets) {
+            if (set->major == major && set->user == load_framework(run->prediction, load)) {
+                major = 0;
+            }
+        }
+        if (major) {
+            follow_front(run, load, major);
+        }
+    }
+}
+
+static Run start(const Survey *survey, const char *program) {
+    Machine *machine = survey->machine;
+    const Python *python = survey->target->python;
+    Run run = {machine->ctx, survey, NEW(machine->ctx, Prediction), 0};
+    run.prediction->process = process_start(machine, target_launch(machine, survey->target, program));
+    if (python) {
+        run_actions(&run, python_start_actions(machine, python));
+        run_actions(&run, hook_preload_actions(machine, python, false));
+    }
+    return run;
+}
+
+static void load_plainly(Run *run, int major, Need need) {
+    const Target *target = run->survey->target;
+    const char *name = part_file_name(run->ctx, target->platform.system, FRONT_PART, major);
+    Action action = {.subject = name, .by = BY_ANY_PROGRAM, .need = need};
+    if (target->python) {
+        action.by = BY_CTYPES;
+        action.flags = python_ctypes_flags(target->python, name);
+    }
+
+    List actions = {0};
+    add_action(run->ctx, &actions, action);
+    if (action.flags) {
+        add_action(run->ctx, &actions, (Action){.subject = name, .by = BY_NATIVE_CODE, .need = need, .fallback = true});
+    }
+    run_actions(run, actions);
+    first_use(run);
+}
+
+const Prediction *predict_plain_load(const Survey *survey, int major) {
+    Run run = start(survey, list_at(survey->target->programs, 0));
+    first_use(&run);
+    bool asked = false;
+    EACH (const CudnnSet, set, run.prediction->sets) {
+        asked |= set->major == major;
+    }
+    if (!asked) {
+        load_plainly(&run, major, NEED_REQUIRED);
+    }
+    return run.prediction;
+}
+
+static void assume_plain_loads(Run *run) {
+    run->prediction->assumed = true;
+    for (int major = 12; major >= 5; major--) {
+        bool seen = false;
+        EACH (const Copy, copy, run->survey->copies) {
+            seen |= copy->major == major;
+        }
+        if (seen) {
+            load_plainly(run, major, NEED_OPTIONAL);
+        }
+    }
+}
+
+static Prediction *predict(const Survey *survey, const char *program, List order, bool alternate) {
+    Run run = start(survey, program);
+    const Python *python = survey->target->python;
+    run.prediction->order = order;
+    run.prediction->alternate = alternate;
+    if (survey->target->kind != TARGET_PYTHON) {
+        run_actions(&run, native_actions(survey->machine, survey->target, program));
+    }
+    EACH (const Framework, framework, order) {
+        if (python && framework->quirks.makes_hook_preload) {
+            run_actions(&run, hook_preload_actions(survey->machine, python, true));
+        }
+        run_actions(&run, framework->on_import);
+        if (alternate) {
+            run_actions(&run, framework->on_use);
+            first_use(&run);
+        }
+    }
+    if (!alternate) {
+        EACH (const Framework, framework, order) {
+            run_actions(&run, framework->on_use);
+        }
+    }
+    first_use(&run);
+    if (!run.prediction->sets.count && !order.count && !program && survey->target->kind != TARGET_LIBRARY) {
+        assume_plain_loads(&run);
+    }
+    return run.prediction;
+}
+
+List predict_runs(const Survey *survey) {
+    Context *ctx = survey->machine->ctx;
+    List frameworks = {0};
+    EACH (const Framework, framework, survey->frameworks) {
+        list_add(ctx, &frameworks, framework->on_import.count || framework->on_use.count ? framework : NULL);
+    }
+    List runs = {0};
+    EACH (const char, program, survey->target->programs) {
+        const Prediction *prediction = predict(survey, program, frameworks, false);
+        list_add(ctx, &runs, prediction->sets.count || survey->target->kind == TARGET_PROGRAM ? prediction : NULL);
+        // The frameworks in a folder load alike whichever program starts them.
+        if (frameworks.count) {
+            break;
+        }
+    }
+    if (!runs.count) {
+        list_add(ctx, &runs, predict(survey, NULL, frameworks, false));
+    }
+    for (size_t first = 0; survey->target->python && first < frameworks.count && first < MOST_ORDERED_FRAMEWORKS;
+         first++) {
+        for (size_t second = 0; second < frameworks.count && second < MOST_ORDERED_FRAMEWORKS; second++) {
+            List order = list_of(ctx, list_at(frameworks, first));
+            list_add(ctx, &order, list_at(frameworks, second));
+            if (first != second) {
+                list_add(ctx, &runs, predict(survey, NULL, order, true));
+            }
+        }
+    }
+    return runs;
+}
+
+const Load *predict_lone_load(const Survey *survey, const char *name) {
+    Action *action = NEW(survey->machine->ctx, Action);
+    *action = (Action){.subject = name, .by = BY_ANY_PROGRAM};
+    return process_run(start(survey, list_at(survey->target->programs, 0)).prediction->process, action);
+}
+
+const char *cudnn_driver_link(Machine *machine, const Prediction *prediction) {
+    const Load *opener = process_module(prediction->process, "libcudnn_cnn_infer.so.8");
+    const char *run_path = opener && opener->binary ? str_or(opener->binary->runpath, opener->binary->rpath) : NULL;
+    return run_path && str_in(str_split(machine->ctx, run_path, ":"), "$ORIGIN")
+               ? path_join(machine->ctx, path_parent(machine->ctx, opener->path), "libcuda.so")
+               : NULL;
+}

@@ -1,0 +1,45 @@
+// Following a target's loads through the loader model.
+#ifndef DIAGNOSIS_RULES_PREDICT_H
+#define DIAGNOSIS_RULES_PREDICT_H
+
+#include "diagnosis/loader/loader.h"
+#include "diagnosis/survey/survey.h"
+
+// One cuDNN major as the process gets it.
+typedef struct {
+    const Load *front; // as it was asked for
+    int major;
+    Version release;       // of the sub-libraries where they tell, else of the front
+    List parts;            // the load that settles each sub-library, in cuDNN's order
+    List outside;          // its loads of other libraries
+    const Framework *user; // NULL when no framework asked for it
+} CudnnSet;
+
+typedef struct {
+    Process *process;
+    List sets;
+    List order;     // the frameworks, as they were imported
+    bool alternate; // each framework is used before the next is imported
+    bool assumed;   // nothing asks for cuDNN, so a plain load of each major was tried
+} Prediction;
+
+// The likeliest run first: every framework imported, then used. Then other programs in a folder, and other import
+// orders.
+List predict_runs(const Survey *survey);
+// A run with no framework, which asks for that major by its bare name.
+const Prediction *predict_plain_load(const Survey *survey, int major);
+// The framework whose action caused the load, or NULL.
+const Framework *load_framework(const Prediction *prediction, const Load *load);
+// Whether it is a front library that a package brings without the other parts.
+bool is_vendored_front(const Load *load);
+// Whether the load counts: it was not one failed try among several, nor a miss that nobody minds.
+bool load_matters(const Load *load);
+
+// A load by bare name in a process of its own, before any framework has prepared the way.
+const Load *predict_lone_load(const Survey *survey, const char *name);
+// The CUDA that the program itself uses, which cuDNN has to match. Unknown when nothing says.
+Version prediction_cuda(const Survey *survey, const Prediction *prediction, const Framework *framework);
+// The path at which cuDNN 8 on Linux would find a libcuda.so through its own search path, or NULL.
+const char *cudnn_driver_link(Machine *machine, const Prediction *prediction);
+
+#endif

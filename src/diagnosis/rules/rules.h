@@ -1,0 +1,46 @@
+// The rules. Each reads facts and adds findings.
+#ifndef DIAGNOSIS_RULES_RULES_H
+#define DIAGNOSIS_RULES_RULES_H
+
+#include "core/catalog/libraries.h"
+#include "diagnosis/rules/diagnose.h"
+
+typedef struct {
+    Context *ctx;
+    Machine *machine;
+    const Survey *survey;
+    const Prediction *run;
+    Findings *findings;
+    System system;
+} Judge;
+
+// Loads that failed for their own reasons.
+void judge_missing(Judge *judge, List failures);
+void judge_faulty(Judge *judge, List failures);
+// Returns whether the file is another version under this name.
+bool judge_renamed(Judge *judge, const Load *load);
+// Two cuDNN libraries in one process, if they are of different releases.
+void judge_pair(Judge *judge, const Load *first, const Load *second);
+void judge_set(Judge *judge, const CudnnSet *set, const char *expected_front);
+void judge_clashes(Judge *judge);
+void judge_frameworks(Judge *judge);
+void judge_driver(Judge *judge);
+void judge_toolkits(Judge *judge);
+void judge_stored_path(Judge *judge);
+void judge_copies(Judge *judge);
+void judge_journal(Judge *judge);
+
+// Whether two releases have been found in one process, of which much else is a symptom.
+bool found_mixed_releases(const Judge *judge);
+// Who needs the load: a framework with its version, else its importer.
+const char *needer(const Judge *judge, const Load *load);
+// Whether cuDNN asked for it.
+bool is_below_cudnn(Context *ctx, const Load *load);
+// The CUDA that the program itself uses, which cuDNN has to match. Unknown when nothing says.
+Version consumer_cuda(const Judge *judge, const Framework *framework);
+
+// A command that puts `folder` in front of the search path.
+const char *prepend_command(const Judge *judge, const char *folder);
+Finding *scoped(Finding *finding, Scope scope);
+
+#endif

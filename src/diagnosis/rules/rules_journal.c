@@ -1,0 +1,30 @@
+// What has happened to cudnnctl's own changes.
+#include "diagnosis/rules/rules.h"
+
+static void judge_placed_files(Judge *judge) {
+    EACH (const Copy, copy, judge->survey->copies) {
+        EACH (const char, front, copy->missing.count ? machine_placed_fronts(judge->machine) : (List){0}) {
+            if (path_equal(path_parent(judge->ctx, front), copy->folder)) {
+                report(judge->findings, FINDING_PLACED_FILE_GONE, "path", copy->folder, NULL);
+            }
+        }
+    }
+}
+
+void judge_journal(Judge *judge) {
+    Context *ctx = judge->ctx;
+    EACH (const char, line, machine_unsettled_changes(judge->machine)) {
+        List fields = str_fields(ctx, line, '\t');
+        const char *state = list_at(fields, 1);
+        FindingId unfinished = str_equal(state, "undoing") ? FINDING_INTERRUPTED_UNDO : FINDING_INTERRUPTED_CHANGE;
+        report(judge->findings, str_equal(state, "damaged") ? FINDING_JOURNAL_DAMAGED : unfinished, "id",
+               list_at(fields, 0), "path", list_at(fields, 2), "summary", list_at(fields, 3), NULL);
+    }
+    judge_placed_files(judge);
+
+    for (PlaceKind kind = PLACE_USER; kind <= PLACE_MACHINE; kind++) {
+        EACH (const char, folder, machine_dangling_entries(judge->machine, place_kind_name(kind))) {
+            report(judge->findings, FINDING_STORED_VERSION_GONE, "path", folder, "scope", place_kind_name(kind), NULL);
+        }
+    }
+}

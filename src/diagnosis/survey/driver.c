@@ -1,0 +1,100 @@
+#include "diagnosis/survey/driver.h"
+
+#include "core/catalog/drivers.h"
+
+#include <string.h>
+
+enum { NVML_VERSION_MISMATCH = 18, CUDA_VERSION_MISMATCH = 803 };
+
+static const char *said(List statements, const char *key) {
+    EACH (const char, line, statements) {
+        if (str_starts(line, key) && (line[strlen(key)] == ' ' || !line[strlen(key)])) {
+            return str_or(str_after(line, " "), "");
+        }
+    }
+    return NULL;
+}
+
+static List gpus_said(Context *ctx, List statements, const char *key) {
+    List gpus = {0};
+    EACH (const char, line, statements) {
+        if (!str_starts(line, key)) {
+            continue;
+        }
+        Gpu *gpu = NEW(ctx, Gpu);
+        *gpu = (Gpu){str_or(str_after(line + strlen(key), " "), _("a GPU")), version_parse(line + strlen(key))};
+        list_add(ctx, &gpus, gpu);
+    }
+    return gpus;
+}
+
+// 32.0.16.1047 is driver 610.47.
+static const char *windows_file_version(Machine *machine) {
+    EACH (const char, path, machine_find(machine, machine->windows_folder, "System32/nvcuda.dll|nvml.dll")) {
+        Version file = machine_binary(machine, path)->file_version;
+        int number = file.part[2] % 10 * 10000 + file.part[3];
+        if (number >= 10000) {
+            return str_format(machine->ctx, "%d.%02d", number / 100, number % 100);
+        }
+    }
+    return NULL;
+}
+
+static void read_linux_files(Machine *machine, Driver *driver) {
+    Context *ctx = machine->ctx;
+    EACH (const char, word,
+          str_split(ctx, list_at(machine_lines(machine, "/proc/driver/nvidia/version", "NVRM*"), 0), " \t")) {
+        if (!driver->kernel_version && str_match(word, "###.#*")) {
+            driver->kernel_version = word;
+        }
+    }
+    const char *library = list_at(machine_cached_libraries(machine, "libcuda.so.1", machine->platform.arch), 0);
+    const char *real = library ? path_name(machine_real_path(machine, library)) : NULL;
+    if (str_match(real, "libcuda.so.###.#*")) {
+        driver->library_version = str_after(real, ".so.");
+    }
+}
+
+Driver survey_driver(Machine *machine) {
+    Context *ctx = machine->ctx;
+    List statements = machine_driver_statements(machine);
+    Driver driver = {.version = said(statements, "nvml-version")};
+    const char *ending = said(statements, "ended");
+    if (ending) {
+        driver.query = str_equal(ending, "hung") ? QUERY_HUNG : QUERY_CRASHED;
+    }
+
+    driver.gpus = gpus_said(ctx, statements, "nvml-gpu ");
+    if (!driver.gpus.count) {
+        driver.gpus = gpus_said(ctx, statements, "api-gpu ");
+    }
+    Version ceiling = version_parse(str_or(said(statements, "nvml-cuda"), said(statements, "api-cuda")));
+    driver.cuda_ceiling = version_from_cuda_number((uint64_t)ceiling.part[0]);
+    driver.reports_mismatch = version_parse(said(statements, "nvml-status")).part[0] == NVML_VERSION_MISMATCH ||
+                              version_parse(said(statements, "api-status")).part[0] == CUDA_VERSION_MISMATCH;
+    if (machine->platform.system == SYSTEM_LINUX) {
+        read_linux_files(machine, &driver);
+    }
+    const char *from_files =
+        machine->windows_folder ? windows_file_version(machine) : str_or(driver.kernel_version, driver.library_version);
+    if (driver.version || driver.gpus.count) {
+        driver.state = DRIVER_WORKING;
+        driver.basis = driver.version ? BASIS_NVML : BASIS_DRIVER_API;
+    } else if (from_files || ending || driver.reports_mismatch || driver.cuda_ceiling.count) {
+        driver.state = DRIVER_FILES_ONLY;
+        driver.basis = BASIS_FILES;
+    } else {
+        driver.state = said(statements, "done") ? DRIVER_ABSENT : DRIVER_UNKNOWN;
+    }
+    driver.version = str_or(driver.version, from_files);
+    if (!driver.cuda_ceiling.count) {
+        driver.cuda_ceiling = driver_cuda_ceiling(ctx, version_parse(driver.version));
+    }
+    return driver;
+}
+
+const char *driver_basis_name(DriverBasis basis) {
+    static const char *const names[] = {
+        [BASIS_NVML] = "NVML", [BASIS_DRIVER_API] = "driver API", [BASIS_FILES] = "files"};
+    return names[basis];
+}

@@ -1,0 +1,52 @@
+// The frameworks in a target: what each was built for, and how it loads its libraries.
+#ifndef DIAGNOSIS_SURVEY_FRAMEWORKS_H
+#define DIAGNOSIS_SURVEY_FRAMEWORKS_H
+
+#include "diagnosis/machine/sequence.h"
+#include "diagnosis/survey/target.h"
+
+typedef enum {
+    BUILD_GPU,
+    BUILD_CPU,
+    BUILD_CPU_OVER_GPU, // a CPU wheel has overwritten the GPU one
+    BUILD_NO_WINDOWS_GPU,
+} Build;
+
+// How a framework departs from the plain rules, other than in its loads. No rule asks for a framework by name.
+typedef struct {
+    // From data/framework_names.tsv, since `match` needs them with nothing installed:
+    bool checks_minor;          // it refuses a cuDNN whose minor is below that of its build
+    bool only_known_gpus;       // it has no PTX, which a driver could compile for a newer GPU
+    bool never_had_windows_gpu; // no older release would help on native Windows
+
+    // From its detector:
+    bool uses_xla;
+    bool reads_cuda_root;        // its XLA looks for a toolkit in CUDA_ROOT too
+    bool needs_new_msvc_runtime; // it fails to start after an older one has been loaded
+    bool needs_page_file;        // its libraries reserve gigabytes in every process
+    bool makes_hook_preload;     // data/python/hook.py preloads its sets when this one is imported
+    const char *upgrade_advice;  // the row of data/advice.tsv for a newer CUDA, if it has its own
+} Quirks;
+
+typedef struct {
+    const char *name;  // in data/frameworks.tsv
+    const char *label; // "ONNX Runtime", or a module's file name; never translated
+    const char *folder;
+    Version version;
+    Build build;
+    Version cuda, cudnn; // what it was built for
+    Quirks quirks;
+    const char *own_cudnn;  // the folder of the copy that came with it
+    List on_import, on_use; // actions
+} Framework;
+
+// In the order in which programs usually import them.
+List survey_frameworks(Machine *machine, const Target *target);
+// The first of them that came with a cuDNN of that major, or NULL.
+const Framework *framework_bundling(Machine *machine, List frameworks, int major);
+// Also across two surveys of one target.
+bool framework_is_same(const Framework *a, const Framework *b);
+// "PyTorch 2.5.1"
+const char *framework_label(Context *ctx, const Framework *framework);
+
+#endif

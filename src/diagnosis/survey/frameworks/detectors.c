@@ -1,0 +1,151 @@
+#include "diagnosis/survey/frameworks/detectors.h"
+
+#include "core/catalog/frameworks.h"
+
+#include <string.h>
+
+const char *detect_package(Detection *found, const char *name) {
+    const char *folder = found->python ? python_find(found->machine, found->python, name) : NULL;
+    found->framework->folder = machine_is_folder(found->machine, folder) ? folder : NULL;
+    return found->framework->folder;
+}
+
+const char *framework_file(const Detection *found, const char *pattern) {
+    return list_at(machine_find(found->machine, found->framework->folder, pattern), 0);
+}
+
+const char *dist_info(const Detection *found, const char *distributions) {
+    EACH (const char, name, found->python ? str_split(found->ctx, distributions, "|") : (List){0}) {
+        const char *folder =
+            python_find(found->machine, found->python, str_format(found->ctx, "%s-#*.dist-info", name));
+        if (folder) {
+            return folder;
+        }
+    }
+    return NULL;
+}
+
+Version dist_version(const Detection *found, const char *distributions) {
+    const char *folder = dist_info(found, distributions);
+    return version_parse(folder ? str_after(path_name(folder), "-") : NULL);
+}
+
+const char *python_constant(const Detection *found, const char *path, const char *name) {
+    Context *ctx = found->ctx;
+    const char *line =
+        list_at(machine_lines(found->machine, path, str_format(ctx, "%s=*|%s *=*|%s:*=*", name, name, name)), 0);
+    return list_at(str_split(ctx, str_after(line, "="), " \t'\""), 0);
+}
+
+static void refine(Version *known, Version more) {
+    if (more.count > known->count && !version_conflicts(*known, more)) {
+        *known = more;
+    }
+}
+
+void learn_cuda(Detection *found, Version cuda) {
+    refine(&found->framework->cuda, version_cut(cuda, 2));
+}
+
+void learn_cudnn(Detection *found, Version cudnn) {
+    refine(&found->framework->cudnn, cudnn);
+}
+
+void learn_from_names(Detection *found, List library_names) {
+    EACH (const char, name, library_names) {
+        PartName part = loaded_part(found->ctx, name);
+        if (str_equal(part.part, FRONT_PART)) {
+            learn_cudnn(found, part.version);
+        }
+        if (str_match(cuda_component(name), "cudart|cublas*")) {
+            learn_cuda(found, cuda_of_library(found->ctx, name));
+        }
+    }
+}
+
+void learn_from_imports(Detection *found, const char *path) {
+    const Binary *binary = machine_binary(found->machine, path);
+    learn_from_names(found, binary->imports);
+    learn_from_names(found, binary->delay_imports);
+}
+
+// nvidia-cudnn-cu12 (==9.1.0.70), or nvidia-cudnn-cu12<10.0,>=9.8
+void learn_from_requirements(Detection *found, const char *distributions) {
+    const char *metadata = path_join(found->ctx, dist_info(found, distributions), "METADATA");
+    EACH (const char, line, machine_lines(found->machine, metadata, "Requires-Dist:*nvidia?cudnn?cu*")) {
+        const char *requirement = str_slice(found->ctx, line, strcspn(line, ";"));
+        if (!version_conflicts(version_cut(found->framework->cuda, 1), version_find(requirement))) {
+            learn_cudnn(found, version_find(str_or(str_after(requirement, "=="), str_after(requirement, ">="))));
+        }
+    }
+}
+
+void learn_from_table(Detection *found) {
+    const Framework *framework = found->framework;
+    const Row *row = framework_row(found->ctx, framework->name, framework->version, found->system, framework->cuda);
+    const char *cuda = cell(row, "cuda");
+    learn_cuda(found, version_cut(version_find(cuda), str_match(cuda, ">*|*,*") ? 1 : 2));
+    learn_cudnn(found, version_find(cell(row, "cudnn")));
+}
+
+void learn_own_cudnn(Detection *found, const char *path) {
+    const Binary *binary = machine_binary(found->machine, path);
+    const char *folder = python_find(found->machine, found->python, "nvidia/cudnn/lib");
+    if (str_after(str_or(binary->runpath, binary->rpath), "nvidia/cudnn/lib") &&
+        copy_in(found->machine, folder, found->framework->cudnn.part[0])) {
+        found->framework->own_cudnn = folder;
+    }
+}
+
+void on_import(Detection *found, Action action) {
+    action.by = BY_FRAMEWORK;
+    action.by_name = found->framework->label;
+    add_action(found->ctx, &found->framework->on_import, action);
+}
+
+void on_use(Detection *found, Action action) {
+    action.by = BY_FRAMEWORK;
+    action.by_name = found->framework->label;
+    add_action(found->ctx, &found->framework->on_use, action);
+}
+
+void import_extension(Detection *found, const char *path) {
+    on_import(found, (Action){.subject = path, .flags = python_import_flags(found->python)});
+}
+
+void import_by_ctypes(Detection *found, const char *subject, unsigned more_flags) {
+    if (subject) {
+        on_import(found,
+                  (Action){.subject = subject, .flags = python_ctypes_flags(found->python, subject) | more_flags});
+    }
+}
+
+void import_adds_folder(Detection *found, const char *folder) {
+    bool has_safe_search = python_ctypes_flags(found->python, "") != 0;
+    if (machine_is_folder(found->machine, folder)) {
+        on_import(found,
+                  (Action){.kind = has_safe_search ? ACTION_ADD_FOLDER : ACTION_PREPEND_PATH, .subject = folder});
+    }
+}
+
+void use_components(Detection *found, const char *components, Action like) {
+    const Framework *framework = found->framework;
+    EACH (const char, component, str_split(found->ctx, components, " ")) {
+        if (str_equal(component, FRONT_PART)) {
+            like.subject = framework->cudnn.count
+                               ? part_file_name(found->ctx, found->system, FRONT_PART, framework->cudnn.part[0])
+                               : NULL;
+        } else {
+            like.subject = cuda_library_name(found->ctx, component, framework->cuda, found->system);
+        }
+        on_use(found, like);
+    }
+}
+
+const char *versioned_toolkit_bin(const Detection *found) {
+    Version cuda = found->framework->cuda;
+    return path_join(
+        found->ctx,
+        machine_variable(found->machine, str_format(found->ctx, "CUDA_PATH_V%d_%d", cuda.part[0], cuda.part[1])),
+        "bin");
+}

@@ -1,0 +1,64 @@
+// One detector for each framework, and what they share. docs/loader.md says what each rests on.
+#ifndef DIAGNOSIS_SURVEY_FRAMEWORKS_DETECTORS_H
+#define DIAGNOSIS_SURVEY_FRAMEWORKS_DETECTORS_H
+
+#include "core/catalog/libraries.h"
+#include "diagnosis/survey/copies.h"
+#include "diagnosis/survey/frameworks.h"
+#include "diagnosis/survey/startup.h"
+
+typedef struct {
+    Context *ctx;
+    Machine *machine;
+    const Target *target;
+    const Python *python; // NULL for a program
+    System system;
+    Framework *framework; // the one being filled in
+} Detection;
+
+// Each returns false when its framework is not there.
+bool detect_pytorch(Detection *found);
+bool detect_tensorflow(Detection *found);
+bool detect_onnxruntime(Detection *found);
+bool detect_ctranslate2(Detection *found);
+bool detect_jax(Detection *found);
+bool detect_paddle(Detection *found);
+bool detect_opencv(Detection *found);
+bool detect_tensorrt(Detection *found);
+// Extension modules of other packages that import NVIDIA's libraries.
+bool detect_other_extensions(Detection *found);
+
+// The folder of an installed package, which becomes the framework's. NULL outside Python.
+const char *detect_package(Detection *found, const char *name);
+// The first file under the framework's folder that matches, or NULL.
+const char *framework_file(const Detection *found, const char *pattern);
+// `distributions` is a pattern of names as dist-info folders spell them.
+const char *dist_info(const Detection *found, const char *distributions);
+Version dist_version(const Detection *found, const char *distributions);
+// The text assigned to `name` in a Python file, without quotes. NULL when there is none.
+const char *python_constant(const Detection *found, const char *path, const char *name);
+
+// Each fills in only what is still open or less exact, so the most trusted source goes first.
+void learn_from_names(Detection *found, List library_names);
+void learn_from_imports(Detection *found, const char *path);
+void learn_cuda(Detection *found, Version cuda);
+void learn_cudnn(Detection *found, Version cudnn);
+void learn_from_requirements(Detection *found, const char *distributions);
+void learn_from_table(Detection *found);
+
+// pip's cuDNN is the framework's own when the library at `path` has that folder on its search path.
+void learn_own_cudnn(Detection *found, const char *path);
+
+// Each does nothing for a NULL subject.
+void on_import(Detection *found, Action action);
+void on_use(Detection *found, Action action);
+void import_extension(Detection *found, const char *path);
+void import_by_ctypes(Detection *found, const char *subject, unsigned more_flags);
+// os.add_dll_directory, or PATH before Python 3.8, if the folder exists.
+void import_adds_folder(Detection *found, const char *folder);
+// Loads each named CUDA component, and "cudnn", by its bare name at first use.
+void use_components(Detection *found, const char *components, Action like);
+// The toolkit's bin folder that CUDA_PATH_Vx_y names.
+const char *versioned_toolkit_bin(const Detection *found);
+
+#endif

@@ -1,0 +1,95 @@
+// Frameworks whose modules simply import NVIDIA's libraries.
+#include "diagnosis/survey/frameworks/detectors.h"
+#include "diagnosis/survey/native_loads.h"
+
+enum { MOST_MODULES = 400 };
+
+// cv2/config.py lists the folders to add: literal paths, and the toolkit that CUDA_PATH names.
+static void add_opencv_folders(Detection *found) {
+    Context *ctx = found->ctx;
+    const char *toolkit = machine_variable(found->machine, "CUDA_PATH");
+    EACH (const char, line,
+          machine_lines(found->machine, framework_file(found, "config.py"), "*CUDA_PATH*|*?:/*|*?:\\*|*../*")) {
+        List literals = str_split(ctx, line, "'\"");
+        const char *last = list_at(literals, literals.count - (literals.count > 2 ? 2 : 1));
+        if (str_after(line, "CUDA_PATH") && toolkit) {
+            import_adds_folder(found, path_join(ctx, toolkit, str_after(line, "x64") ? "bin/x64" : "bin"));
+            continue;
+        }
+        const char *base = found->framework->folder;
+        EACH (const char, literal, literals) {
+            if (path_is_windows(literal) || str_starts(literal, "../")) {
+                base = path_resolve(ctx, base, literal);
+            }
+        }
+        import_adds_folder(found,
+                           str_match(last, "*bin") && !path_is_windows(last) ? path_resolve(ctx, base, last) : base);
+    }
+}
+
+bool detect_opencv(Detection *found) {
+    if (!detect_package(found, "cv2")) {
+        return false;
+    }
+    const char *module =
+        str_or(framework_file(found, "cv2*.pyd|cv2*.so"), framework_file(found, "python-3*/cv2*.pyd|cv2*.so"));
+    const Binary *binary = machine_binary(found->machine, module);
+    bool built_with_cuda = imports_nvidia(found->ctx, binary);
+    EACH (const char, name, binary->imports) {
+        built_with_cuda |= str_match(name, "*opencv_cuda*");
+    }
+    built_with_cuda |= machine_lines(found->machine, framework_file(found, "config.py"), "*CUDA*").count > 0;
+    // The usual opencv-python has no CUDA, and nobody expects it to.
+    if (!module || !built_with_cuda) {
+        return false;
+    }
+    found->framework->version = dist_version(
+        found, "opencv_contrib_python|opencv_python|opencv_python_headless|opencv_contrib_python_headless");
+    learn_from_imports(found, module);
+    if (found->system == SYSTEM_WINDOWS) {
+        add_opencv_folders(found);
+    }
+    import_extension(found, module);
+    return true;
+}
+
+bool detect_tensorrt(Detection *found) {
+    Framework *framework = found->framework;
+    if (!detect_package(found, "tensorrt_libs") && !detect_package(found, "tensorrt")) {
+        return false;
+    }
+    framework->version = dist_version(found, "tensorrt|tensorrt_libs|tensorrt_cu12_libs|tensorrt_cu13_libs");
+    List libraries = machine_find(found->machine, framework->folder, "nv*.dll|libnv*.so*");
+    const char *module =
+        python_find(found->machine, found->python, "tensorrt_bindings|tensorrt/tensorrt*.pyd|tensorrt*.so");
+    EACH (const char, library, libraries) {
+        learn_from_imports(found, library);
+        import_by_ctypes(found, str_match(library, "*builder_resource*") ? NULL : library, 0);
+    }
+    // The wheel from NVIDIA's zip has no libraries, and on Windows looks for them along PATH.
+    EACH (const char, name,
+          libraries.count || found->system != SYSTEM_WINDOWS ? (List){0}
+                                                             : machine_binary(found->machine, module)->imports) {
+        on_import(found, (Action){.subject = str_match(name, "nv*") ? name : NULL});
+    }
+    import_extension(found, module);
+    return libraries.count || module;
+}
+
+bool detect_other_extensions(Detection *found) {
+    static const char *const depths[] = {"*.pyd|*.so", "*/*.pyd|*.so", "cupy_backends/cuda/libs/cudnn*.pyd|cudnn*.so"};
+    size_t examined = 0;
+    for (size_t i = 0; found->python && i < COUNT_OF(depths); i++) {
+        EACH (const char, module, python_find_all(found->machine, found->python, depths[i])) {
+            if (examined++ >= MOST_MODULES || !imports_nvidia(found->ctx, machine_binary(found->machine, module))) {
+                continue;
+            }
+            found->framework->folder = path_parent(found->ctx, module);
+            found->framework->label = path_name(module);
+            learn_from_imports(found, module);
+            import_extension(found, module);
+            return true;
+        }
+    }
+    return false;
+}

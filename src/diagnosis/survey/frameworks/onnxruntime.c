@@ -1,0 +1,125 @@
+// The CUDA provider is opened from beside the core library when a session is made. Python, C++ and C# alike.
+#include "diagnosis/loader/loader.h"
+#include "diagnosis/survey/frameworks/detectors.h"
+
+#define CORE "onnxruntime.dll|libonnxruntime.so*"
+#define PROVIDER "onnxruntime_providers_cuda.dll|libonnxruntime_providers_cuda.so"
+
+// Where the target's programs find the core library, which for C++ is often the unpacked release's own lib.
+static List folders_of_loaded_core(const Detection *found) {
+    List folders = {0};
+    EACH (const char, program, found->target->programs) {
+        Process *process = process_start(found->machine, target_launch(found->machine, found->target, program));
+        process_run_delayed(process);
+        EACH (const Load, load, process->loads) {
+            if (load->path && str_match(path_name(load->path), CORE)) {
+                path_add_once(found->ctx, &folders, path_parent(found->ctx, load->path));
+            }
+        }
+    }
+    return folders;
+}
+
+static bool find_folder(Detection *found) {
+    Framework *framework = found->framework;
+    if (found->python) {
+        return detect_package(found, "onnxruntime/capi") != NULL;
+    }
+    List folders = folders_of_loaded_core(found);
+    list_add(found->ctx, &folders, found->target->folder);
+    list_add(found->ctx, &folders,
+             found->target->programs.count ? NULL : path_join(found->ctx, found->target->folder, "lib"));
+    list_add_all(
+        found->ctx, &folders,
+        machine_find(found->machine, found->target->folder,
+                     found->system == SYSTEM_WINDOWS ? "runtimes/win-x64/native" : "runtimes/linux-x64/native"));
+    EACH (const char, folder, folders) {
+        framework->folder = folder;
+        if (framework_file(found, PROVIDER)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Both wheels install into the same folder. The RECORD that has the present module's size is the one that won.
+static bool cpu_wheel_won(const Detection *found, const char *module) {
+    const char *record = path_join(found->ctx, dist_info(found, "onnxruntime_gpu"), "RECORD");
+    const char *line = list_at(machine_lines(found->machine, record, "*onnxruntime_pybind11_state*"), 0);
+    const char *size = str_format(found->ctx, "*,%llu", (unsigned long long)machine_stat(found->machine, module).size);
+    return !module || !str_match(line, size);
+}
+
+static Build find_build(Detection *found, const char *module, const char *provider) {
+    bool has_gpu_wheel = dist_info(found, "onnxruntime_gpu") != NULL;
+    if (has_gpu_wheel && dist_info(found, "onnxruntime|onnxruntime_directml") && cpu_wheel_won(found, module)) {
+        return BUILD_CPU_OVER_GPU;
+    }
+    if (provider || found->framework->cuda.count) {
+        return BUILD_GPU;
+    }
+    return has_gpu_wheel ? BUILD_CPU_OVER_GPU : BUILD_CPU;
+}
+
+// From 1.28 cuDNN and cuFFT are opened on demand: among added folders first, then along PATH.
+static void add_lazy_loads(Detection *found, const char *provider) {
+    bool windows = found->system == SYSTEM_WINDOWS;
+    Action first = {
+        .flags = windows ? SEARCH_DEFAULT_FOLDERS : 0, .caller = path_name(provider), .need = NEED_SOMETIMES};
+    Action second = {.caller = first.caller, .need = NEED_SOMETIMES, .fallback = true};
+    EACH (const char, component, str_split(found->ctx, FRONT_PART " cufft", " ")) {
+        use_components(found, component, first);
+        use_components(found, windows ? component : "", second);
+    }
+}
+
+// On Linux only the file's name has it: libonnxruntime.so.1.10.0
+static Version core_version(const Detection *found, const char *core) {
+    const char *name = core ? path_name(machine_real_path(found->machine, core)) : NULL;
+    return version_cut(found->system == SYSTEM_WINDOWS
+                           ? machine_binary(found->machine, core)->file_version
+                           : version_parse(str_match(name, "*.so.#*.#*") ? str_after(name, ".so.") : NULL),
+                       2);
+}
+
+bool detect_onnxruntime(Detection *found) {
+    Framework *framework = found->framework;
+    if (!find_folder(found)) {
+        return false;
+    }
+    const char *provider = framework_file(found, PROVIDER);
+    const char *module =
+        framework_file(found, found->python ? "onnxruntime_pybind11_state*.pyd|onnxruntime_pybind11_state*.so" : CORE);
+    framework->version = found->python ? dist_version(found, "onnxruntime_gpu|onnxruntime|onnxruntime_directml")
+                                       : core_version(found, module);
+    learn_from_imports(found, provider);
+    learn_from_imports(found, module);
+    framework->build = find_build(found, module, provider);
+    if (framework->build != BUILD_GPU) {
+        return !dist_info(found, "onnxruntime_directml") || framework->build != BUILD_CPU;
+    }
+    bool lazy = provider && !framework->cudnn.count && version_in_range(framework->version, ">=1.28");
+    learn_cuda(found, version_parse(python_constant(
+                          found, framework_file(found, "version_info.py|build_and_package_info.py"), "cuda_version")));
+    learn_from_table(found);
+    unsigned by_path = found->system == SYSTEM_WINDOWS ? SEARCH_ALTERED : 0;
+    if (!found->python) {
+        on_import(found, (Action){.subject = module, .flags = by_path});
+    } else {
+        // Early Windows wheels add the toolkit's folder themselves.
+        if (by_path && machine_lines(found->machine, framework_file(found, "_pybind_state.py"), "*CUDA_PATH*").count) {
+            import_adds_folder(found,
+                               str_or(versioned_toolkit_bin(found),
+                                      path_join(found->ctx, machine_variable(found->machine, "CUDA_PATH"), "bin")));
+        }
+        import_extension(found, module);
+    }
+    on_use(found, (Action){.subject = framework_file(
+                               found, "onnxruntime_providers_shared.dll|libonnxruntime_providers_shared.so"),
+                           .flags = by_path | OPEN_GLOBAL});
+    on_use(found, (Action){.subject = provider, .flags = by_path});
+    if (lazy) {
+        add_lazy_loads(found, provider);
+    }
+    return true;
+}

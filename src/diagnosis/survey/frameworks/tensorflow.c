@@ -1,0 +1,59 @@
+// TensorFlow opens each library at first use, by a bare name that was fixed when it was built.
+#include "diagnosis/survey/frameworks/detectors.h"
+
+#include <string.h>
+
+// build_info.py holds a dict, a list of pairs, or in 1.x plain assignments.
+static const char *build_value(const Detection *found, const char *key) {
+    const char *path = framework_file(found, "python/platform/build_info.py");
+    const char *line = list_at(machine_lines(found->machine, path, str_format(found->ctx, "*%s*", key)), 0);
+    const char *value = str_after(line, key);
+    if (str_starts(value, "_number")) {
+        value += strlen("_number");
+    }
+    return list_at(str_split(found->ctx, value, " \t'\":,=(){}[]"), 0);
+}
+
+// On Windows, '64_112' is CUDA 11.2 and '64_8' is cuDNN 8.
+static Version build_version(const Detection *found, const char *key) {
+    const char *value = build_value(found, key);
+    Version version = version_parse(str_or(str_after(value, "64_"), value));
+    return version.part[0] >= 80 ? (Version){2, {version.part[0] / 10, version.part[0] % 10}} : version;
+}
+
+bool detect_tensorflow(Detection *found) {
+    Framework *framework = found->framework;
+    if (!detect_package(found, "tensorflow_core") && !detect_package(found, "tensorflow")) {
+        return false;
+    }
+    framework->version = dist_version(found, "tensorflow|tensorflow_gpu|tensorflow_intel|tensorflow_cpu|tf_nightly");
+    const char *for_cuda = build_value(found, "is_cuda_build");
+    if (!framework->version.count && !for_cuda) {
+        return false;
+    }
+    if (found->system == SYSTEM_WINDOWS && version_in_range(framework->version, ">=2.11")) {
+        framework->build = BUILD_NO_WINDOWS_GPU;
+        return true;
+    }
+    if (str_equal(for_cuda, "False") || (!for_cuda && dist_info(found, "tensorflow_cpu"))) {
+        framework->build = BUILD_CPU;
+        return true;
+    }
+    learn_cuda(found, build_version(found, "cuda_version"));
+    learn_cudnn(found, build_version(found, "cudnn_version"));
+    learn_from_requirements(found, "tensorflow");
+    learn_from_table(found);
+    framework->quirks.uses_xla = found->system == SYSTEM_LINUX && version_in_range(framework->version, ">=2.11");
+    const char *core = framework_file(found, "libtensorflow_framework.so.#");
+    learn_own_cudnn(found, core);
+    import_extension(
+        found,
+        str_or(framework_file(found, "python/_pywrap_tensorflow_internal.pyd|_pywrap_tensorflow_internal.so"), core));
+    Action like = {.flags = found->system == SYSTEM_WINDOWS ? SEARCH_ALTERED : 0,
+                   .caller = core ? path_name(core) : NULL};
+    use_components(found, "cudart cublas", like);
+    use_components(found, framework->cuda.part[0] >= 11 ? "cublasLt cufft" : "cufft", like);
+    use_components(found, version_in_range(framework->version, ">=2.13") ? "" : "curand", like);
+    use_components(found, "cusolver cusparse " FRONT_PART, like);
+    return true;
+}

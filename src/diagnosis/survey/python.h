@@ -1,0 +1,37 @@
+// A Python environment, from its files alone.
+#ifndef DIAGNOSIS_SURVEY_PYTHON_H
+#define DIAGNOSIS_SURVEY_PYTHON_H
+
+#include "diagnosis/machine/machine.h"
+#include "journal/holdings/receipt.h"
+
+// What `run` and `env` set: the names of the hook's folders that they outrank, and the folders that they add.
+#define SETS_VARIABLE "CUDNNCTL_SETS"
+#define FOLDERS_VARIABLE "CUDNNCTL_FOLDERS"
+
+typedef enum { PYTHON_VENV, PYTHON_UV, PYTHON_CONDA, PYTHON_PORTABLE, PYTHON_STORE, PYTHON_SYSTEM } PythonKind;
+
+typedef struct {
+    PythonKind kind;
+    Version version;
+    Platform platform;
+    const char *prefix, *base_prefix;
+    const char *interpreter; // what to start; NULL when it is missing
+    const char *program;     // what then runs: a venv's python.exe only launches its base
+    const char *site;        // where packages are installed
+    List sites;              // all that imports search
+    const char *path_file;   // a portable Python's ._pth
+    bool runs_site;          // false when that file lacks "import site", so .pth files are skipped
+    bool conda_base, packaged;
+} Python;
+
+// `path` is an interpreter, an environment's folder, or its Scripts or bin. NULL when it is none of them.
+const Python *python_at(Machine *machine, const char *path);
+// The value of "kind" in JSON.
+const char *python_kind_name(PythonKind kind);
+// The first `relative` that exists under one of its sites, or NULL.
+const char *python_find(Machine *machine, const Python *python, const char *relative);
+// machine_find under each site.
+List python_find_all(Machine *machine, const Python *python, const char *pattern);
+
+#endif

@@ -1,0 +1,23 @@
+// What happens in a target's process before any framework runs.
+#ifndef DIAGNOSIS_SURVEY_STARTUP_H
+#define DIAGNOSIS_SURVEY_STARTUP_H
+
+#include "diagnosis/machine/sequence.h"
+#include "diagnosis/survey/target.h"
+
+// `program` is one of the target's programs, or NULL.
+const Launch *target_launch(Machine *machine, const Target *target, const char *program);
+// The sets that the hook acts on, each a List of paths in load order, and their folders.
+List hook_sets(Machine *machine, const Python *python);
+List hook_folders(Machine *machine, const Python *python);
+// Whether the hook acts on the set in `folder`, in a shell that `env` has not switched.
+bool hook_has_set(Machine *machine, const Python *python, const char *folder);
+// conda's added folders and cudnnctl's own.
+List python_start_actions(Machine *machine, const Python *python);
+// What data/python/hook.py does when native code is first imported, or with `always`, when CTranslate2 is.
+List hook_preload_actions(Machine *machine, const Python *python, bool always);
+// The flags with which that Python loads an extension module, and with which ctypes loads `subject`.
+unsigned python_import_flags(const Python *python);
+unsigned python_ctypes_flags(const Python *python, const char *subject);
+
+#endif

@@ -1,0 +1,27 @@
+#include "diagnosis/survey/survey.h"
+
+Survey *survey_take(Machine *machine, const Target *target, bool ask_driver) {
+    Survey *survey = NEW(machine->ctx, Survey);
+    *survey = (Survey){.machine = machine, .target = target, .toolkits = survey_toolkits(machine)};
+    if (target->toolkit && !toolkit_holding(machine, survey->toolkits, target->toolkit->root)) {
+        list_add(machine->ctx, &survey->toolkits, target->toolkit);
+    }
+    if (ask_driver) {
+        survey->driver = survey_driver(machine);
+    }
+    machine_visit_place(machine, target->folder, target->python ? target->python->site : NULL);
+    survey->library_folders = survey_library_folders(machine, target, survey->toolkits);
+    survey->copies = survey_copies(machine, survey->library_folders, survey->toolkits);
+    survey->frameworks = survey_frameworks(machine, target);
+    return survey;
+}
+
+const Copy *newest_copy(const Survey *survey) {
+    const Copy *newest = NULL;
+    EACH (const Copy, copy, survey->copies) {
+        if ((!copy->missing.count || copy->parts.count > 1) && (!newest || copy->major > newest->major)) {
+            newest = copy;
+        }
+    }
+    return newest;
+}

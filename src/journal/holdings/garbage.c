@@ -1,0 +1,143 @@
+#include "journal/holdings/garbage.h"
+
+#include "journal/records/backups.h"
+#include "journal/records/setting.h"
+
+static void add_garbage(Context *ctx, List *found, Garbage value) {
+    if (os_lstat(ctx, value.path).kind == FILE_ABSENT) {
+        return;
+    }
+    Garbage *garbage = NEW(ctx, Garbage);
+    *garbage = value;
+    list_add(ctx, found, garbage);
+}
+
+// Whether `unuse` would look for it. Names and sizes are enough to err on the side of keeping.
+static bool is_wanted_back(Context *ctx, const GarbageSearch *search, const char *backup) {
+    EACH (const Receipt, receipt, search->receipts) {
+        EACH (const ReceiptFile, file, receipt->files) {
+            if (file->original.kind == NODE_FILE &&
+                str_equal_fold(path_name(file->path), backup_original_name(backup)) &&
+                node_is_at(ctx, backup, file->original, COMPARE_QUICKLY) &&
+                !node_is_at(ctx, file->path, file->original, COMPARE_BYTES)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool saved_own_file(const Change *change, const Step *step) {
+    // Release 0.1.0 did not mark them, but nothing in the hook's package is the user's.
+    bool is_old_hook = !change->destinations.count && str_after(step->path, HOOK_PACKAGE);
+    return step->replaces_own || is_old_hook || step_is_tree(step);
+}
+
+typedef struct {
+    bool is_wanted_back, has_users_files, has_libraries;
+} Backups;
+
+static Backups examine_backups(Context *ctx, const GarbageSearch *search, const Change *outline) {
+    Backups backups = {0};
+    List paths = backup_paths(ctx, outline);
+    if (!paths.count) {
+        return backups;
+    }
+    EACH (const char, path, paths) {
+        backups.is_wanted_back |= is_wanted_back(ctx, search, path);
+        backups.has_libraries |= !str_match(path, "*.json|*.txt|*.py|*pth|*.conf|*.lock|*-version");
+    }
+
+    const Change *change = journal_read_steps(ctx, outline);
+    backups.has_users_files = change->state == CHANGE_DAMAGED;
+    for (size_t i = 0; i < change->steps.count; i++) {
+        const Step *step = list_at(change->steps, i);
+        if (!path_in(paths, journal_backup_path(ctx, change, i)) || saved_own_file(change, step)) {
+            continue;
+        }
+        // An undo that spared the path no longer says what it saved.
+        if (step_is_folder(step) || !node_is_at(ctx, step->path, step->before, COMPARE_BYTES)) {
+            backups.has_users_files = true;
+        }
+    }
+    return backups;
+}
+
+// A record is how cudnnctl finds a place again, and knows what a setting was before.
+static bool names_a_used_place(const GarbageSearch *search, const Change *change) {
+    EACH (const Holding, holding, search->holdings) {
+        bool names_it = path_equal(change->target, holding->place.folder) ||
+                        (holding->place.receipt && destination_in(change->destinations, &holding->place));
+        EACH (const Placement, placement, change->placements) {
+            names_it |= is_search_path_kind(placement->kind) && placement->kind == holding->place.kind;
+        }
+        if (names_it) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_change(Context *ctx, const GarbageSearch *search, const Change *change, List *found) {
+    Context *scratch = ctx_child(ctx);
+    Backups backups = examine_backups(scratch, search, change);
+    ctx_release(scratch);
+    if (backups.is_wanted_back) {
+        return;
+    }
+
+    Garbage garbage = {GARBAGE_RECORD, change->folder, change, backups.has_users_files};
+    if (search->everything && !names_a_used_place(search, change)) {
+        add_garbage(ctx, found, garbage);
+        return;
+    }
+    // The place may have been moved, and `unuse` would bring those files back there.
+    if (backups.has_users_files && change->state == CHANGE_APPLIED && !search->everything) {
+        return;
+    }
+    // A few lines of text are not worth giving up `undo` for.
+    if (backups.has_libraries) {
+        garbage.kind = GARBAGE_BACKUPS;
+        garbage.path = journal_backup_folder(ctx, change);
+        add_garbage(ctx, found, garbage);
+    }
+}
+
+// Returns whether any release stays.
+static bool add_unused_releases(Context *ctx, const GarbageSearch *search, List *found) {
+    bool any_stays = false;
+    List names = {0};
+    os_list(ctx, search->home->store, &names);
+    EACH (const char, name, names) {
+        const char *folder = path_join(ctx, search->home->store, name);
+        bool is_used = false;
+        EACH (const Holding, holding, search->holdings) {
+            is_used |= holding_uses_folder(holding, folder);
+        }
+        any_stays |= is_used;
+        if (!is_used && str_match(name, "cudnn-#*|cuda-#*")) {
+            add_garbage(ctx, found, (Garbage){.kind = GARBAGE_RELEASE, .path = folder});
+        }
+    }
+    return any_stays;
+}
+
+List find_garbage(Context *ctx, const GarbageSearch *search) {
+    const Home *home = search->home;
+    List found = {0};
+    add_garbage(ctx, &found, (Garbage){.kind = GARBAGE_CACHE, .path = path_join(ctx, home->folder, "cache")});
+    EACH (const Change, change, search->changes) {
+        if (path_equal(change->journal->folder, home->journal.folder) && !change_is_unsettled(change) &&
+            change->state != CHANGE_DAMAGED) {
+            add_change(ctx, search, change, &found);
+        }
+    }
+
+    if (search->everything && !add_unused_releases(ctx, search, &found)) {
+        // By their names, since CUDNNCTL_HOME may be a folder that has other things too.
+        EACH (const char, name, str_split(ctx, "licences/cudnn licences/cuda python/sitecustomize.py", " ")) {
+            add_garbage(ctx, &found, (Garbage){.kind = GARBAGE_OTHER, .path = path_join(ctx, home->folder, name)});
+        }
+    }
+    return found;
+}

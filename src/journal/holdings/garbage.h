@@ -1,0 +1,33 @@
+// What a home holds that nothing needs.
+#ifndef JOURNAL_HOLDINGS_GARBAGE_H
+#define JOURNAL_HOLDINGS_GARBAGE_H
+
+#include "journal/holdings/holdings.h"
+#include "journal/records/home.h"
+
+typedef enum {
+    GARBAGE_CACHE,
+    GARBAGE_BACKUPS, // of one change, which can then not be undone
+    GARBAGE_RECORD,  // a change with its backups
+    GARBAGE_RELEASE,
+    GARBAGE_OTHER, // accepted licences, and what else a home has once it has no release
+} GarbageKind;
+
+typedef struct {
+    GarbageKind kind;
+    const char *path;
+    const Change *change;
+    bool has_users_files; // it has the only copy of a file that cudnnctl did not put there
+} Garbage;
+
+typedef struct {
+    const Home *home;
+    List changes;            // of both journals
+    List receipts, holdings; // of every known place
+    bool everything;         // also what only `undo`, `run --with` or a place that cannot be found would want
+} GarbageSearch;
+
+// In the order to delete it.
+List find_garbage(Context *ctx, const GarbageSearch *search);
+
+#endif

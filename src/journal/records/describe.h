@@ -1,0 +1,11 @@
+// Changes as results show them. docs/json.md is the reference.
+#ifndef JOURNAL_RECORDS_DESCRIBE_H
+#define JOURNAL_RECORDS_DESCRIBE_H
+
+#include "journal/records/journal.h"
+
+// Steps as they are made, or as undo takes them back.
+json_t *describe_steps(List steps, bool backwards);
+json_t *describe_change(Context *ctx, const Change *outline);
+
+#endif

@@ -1,0 +1,26 @@
+// The folder that holds a store and a journal.
+#ifndef JOURNAL_RECORDS_HOME_H
+#define JOURNAL_RECORDS_HOME_H
+
+#include "journal/records/journal.h"
+
+typedef struct {
+    const char *folder, *store, *staging;
+    Journal journal;
+    bool machine_wide;
+    bool goes_when_empty; // even if it was there before the operation
+} Home;
+
+// CUDNNCTL_HOME, or the user's data folder. NULL when there is neither.
+const Home *user_home(Context *ctx);
+// Where elevated changes are recorded, out of ordinary users' reach.
+const Home *machine_home(Context *ctx);
+const Home *home_at(Context *ctx, const char *folder, bool machine_wide);
+// The user's changes and the machine's, oldest first, without their steps.
+List all_changes(Context *ctx);
+// The latest applied changes to `folder`, with their steps. The files that they placed need then not be read again.
+List recall_latest_changes(Context *ctx, List changes, const char *folder);
+// Those that were interrupted, or cannot be read, without their steps. One that is being made now is neither.
+List troubled_changes(Context *ctx);
+
+#endif

@@ -1,0 +1,126 @@
+// Checking and making a change.
+#include "core/os/access.h"
+#include "core/os/failure.h"
+#include "core/os/folders.h"
+#include "journal/records/setting.h"
+#include "journal/steps/change.h"
+#include "journal/steps/settings.h"
+#include "journal/steps/steps.h"
+#include "journal/steps/undo.h"
+
+static List folders_written(Context *ctx, const Change *change) {
+    List folders = {0};
+    EACH (const Step, step, change->steps) {
+        path_add_once(ctx, &folders,
+                      is_registry_path(step->path) ? NULL : existing_ancestor(ctx, path_parent(ctx, step->path)));
+    }
+    return folders;
+}
+
+const char *change_forbidden_folder(Context *ctx, const Change *change) {
+    EACH (const Step, step, change->steps) {
+        if (is_registry_path(step->path) && !os_registry_can_write(ctx, step->path)) {
+            return step->path;
+        }
+    }
+    EACH (const char, folder, folders_written(ctx, change)) {
+        if (!os_can_write(ctx, folder)) {
+            return folder;
+        }
+    }
+    return NULL;
+}
+
+// What the steps will write on the volume that holds `folder`, counting backups that have to cross to it.
+static uint64_t bytes_needed(Context *ctx, const Change *change, const char *home, const char *folder) {
+    uint64_t needed = 0;
+    bool home_is_here = os_same_volume(ctx, home, folder);
+    EACH (const Step, step, change->steps) {
+        bool here = !step_is_setting(step) && os_same_volume(ctx, existing_ancestor(ctx, step->path), folder);
+        if (here && step->after.kind == NODE_FILE && !(step->source_kind == SOURCE_EARLIER_COPY && home_is_here)) {
+            needed += step->after.size;
+        }
+        if (!here && home_is_here) {
+            needed += step->before.size;
+        }
+    }
+    return needed;
+}
+
+bool change_check(Context *ctx, const Home *home, const Change *change) {
+    const char *forbidden = change_forbidden_folder(ctx, change);
+    if (forbidden) {
+        return fail_because(ctx, CAUSE_NO_PERMISSION, N_("write to"), forbidden, _("permission denied"));
+    }
+    const char *home_folder = existing_ancestor(ctx, home->folder);
+    List folders = folders_written(ctx, change);
+    path_add_once(ctx, &folders, home_folder);
+    EACH (const char, folder, folders) {
+        if (!require_space(ctx, folder, bytes_needed(ctx, change, home_folder, folder))) {
+            return false;
+        }
+    }
+    EACH (const Step, step, change->steps) {
+        if (!step_check_not_in_use(ctx, step)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// All slow copying comes before the first rename, so the target is mixed only for as long as renames take.
+static bool run_steps(Context *ctx, const Change *change, size_t first, size_t end) {
+    for (size_t i = first; i < end; i++) {
+        if (!step_prepare(ctx, list_at(change->steps, i)) || !ctx_goes_on(ctx)) {
+            return false;
+        }
+    }
+    for (size_t i = first; i < end; i++) {
+        if (!step_commit(ctx, list_at(change->steps, i), journal_backup_path(ctx, change, i))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool change_write_report(Context *ctx, const char *path, const char *text) {
+    FileKind kind = os_stat(ctx, path).kind;
+    if (kind == FILE_FOLDER || kind == FILE_SPECIAL) {
+        return fail(ctx, "path-blocked", _("name a file to write"), _("\"%s\" is not a file"), path);
+    }
+    return replace_file(ctx, os_real_path(ctx, path), text);
+}
+
+bool change_apply(Context *ctx, const Home *home, Change *change) {
+    if (!change_lock_target(ctx, change)) {
+        return false;
+    }
+    // Another user's cudnnctl may have had the target first, and a roll-back must not take its files for ours.
+    EACH (const Step, step, change->steps) {
+        if (!step_check_unchanged(ctx, step)) {
+            return false;
+        }
+    }
+    if (!ctx_goes_on(ctx) || !journal_begin(ctx, &home->journal, change)) {
+        return false;
+    }
+    // Releases enter the store before anything is placed from them.
+    size_t stored = 0;
+    while (stored < change->steps.count && step_is_tree(list_at(change->steps, stored))) {
+        stored++;
+    }
+    if (run_steps(ctx, change, 0, stored) && run_steps(ctx, change, stored, change->steps.count)) {
+        steps_flush_folders(ctx, change);
+        if (settings_announce(ctx, change) && journal_set_state(ctx, change, CHANGE_APPLIED)) {
+            return true;
+        }
+    }
+    Error cause = ctx_take_error(ctx);
+    if (!change_roll_back(ctx, change, true)) {
+        cause.hint = str_format(
+            ctx, _("%s; the earlier files could not all be put back yet, and `cudnnctl recover` will do that"),
+            cause.hint);
+    }
+    ctx->error = cause;
+    return false;
+}

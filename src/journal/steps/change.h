@@ -1,0 +1,37 @@
+// The only code that writes outside the store.
+#ifndef JOURNAL_STEPS_CHANGE_H
+#define JOURNAL_STEPS_CHANGE_H
+
+#include "journal/records/home.h"
+
+typedef enum {
+    SETTLE_ALL,
+    SETTLE_KEEPING_CHANGED, // a file that someone has changed since is left alone, instead of stopping the recovery
+    SETTLE_NOTHING,
+} Settling;
+
+// A sentence for each interrupted change.
+typedef struct {
+    List settled, waiting;
+} Recovery;
+
+// Takes the home's lock, and settles what was interrupted.
+MUST_CHECK bool change_open_home(Context *ctx, const Home *home, Settling settling, Recovery *recovery);
+
+// The first folder that the steps write to and this user cannot, or NULL.
+const char *change_forbidden_folder(Context *ctx, const Change *change);
+// Checks room, rights and open files before anything is written.
+MUST_CHECK bool change_check(Context *ctx, const Home *home, const Change *change);
+// Records and makes the change. On failure the old state is back, or the next change_open_home brings it back.
+MUST_CHECK bool change_apply(Context *ctx, const Home *home, Change *change);
+
+// Lists the paths that are neither as the change found them nor as it left them.
+MUST_CHECK bool change_check_undo(Context *ctx, const Change *change, List *changed_since);
+// Restores every path except those in `spared`.
+MUST_CHECK bool change_undo(Context *ctx, Change *change, List spared);
+// Writes a file that the user asked for by name. It changes no set-up, so it is not journaled.
+MUST_CHECK bool change_write_report(Context *ctx, const char *path, const char *text);
+// Deletes the backups, after which the change cannot be undone.
+MUST_CHECK bool change_forget(Context *ctx, Change *change);
+
+#endif

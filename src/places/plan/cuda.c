@@ -1,0 +1,126 @@
+// CUDA's libraries for one environment or program.
+#include "core/catalog/libraries.h"
+#include "core/os/digest.h"
+#include "places/plan/placements.h"
+
+#include <string.h>
+
+static const char *component_key(const char *name) {
+    return str_or(cuda_component(name), name);
+}
+
+static bool has_component(List files, const char *name) {
+    EACH (const PackageFile, file, files) {
+        if (str_equal_fold(component_key(path_name(file->relative)), component_key(name))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Each component once, by the name that programs load, and after those that it needs.
+static List in_load_order(Context *ctx, List lines) {
+    List ordered = {0};
+    EACH (const Row, row, table_rows(ctx, "cuda_components.tsv")) {
+        const char *shortest = NULL;
+        EACH (const char, line, lines) {
+            if (component_row(ctx, path_name(line)) == row && (!shortest || strlen(line) < strlen(shortest))) {
+                shortest = line;
+            }
+        }
+        list_add(ctx, &ordered, shortest);
+    }
+    EACH (const char, line, lines) {
+        list_add(ctx, &ordered, component_row(ctx, path_name(line)) ? NULL : line);
+    }
+    return ordered;
+}
+
+bool plan_python_cuda(Plan *plan, const Survey *survey, Version cuda, List files) {
+    Context *ctx = plan->ctx;
+    const Python *python = survey->target->python;
+    const char *folder = hook_set_folder(ctx, python, str_format(ctx, "cuda%d", cuda.part[0]));
+    List lines = {0};
+    List placed = {0};
+    plan_enter(plan, survey->target);
+    EACH (const PackageFile, file, files) {
+        bool stays_where_it_is = !file->sha256 && !file->link;
+        const char *path = path_join(ctx, folder, path_name(file->relative));
+        list_add(ctx, &lines, stays_where_it_is ? hook_line(ctx, python, file->path) : path_name(path));
+        list_add(ctx, &placed, stays_where_it_is ? NULL : path);
+        if (!stays_where_it_is && !plan_stored_file(plan, path, file, true)) {
+            return false;
+        }
+    }
+    EACH (const char, path, machine_find(survey->machine, folder, "*.dll|*.so.*")) {
+        if (has_component(files, path_name(path)) && !path_in(placed, path) && !plan_removal(plan, path)) {
+            return false;
+        }
+    }
+    EACH (const char, line, machine_lines(survey->machine, path_join(ctx, folder, HOOK_ORDER), "?*")) {
+        list_add(ctx, &lines, has_component(files, path_name(line)) ? NULL : line);
+    }
+    return plan_hook_set(plan, python, folder, in_load_order(ctx, lines));
+}
+
+bool plan_copy(Plan *plan, const char *folder, const PackageFile *file) {
+    Context *ctx = plan->ctx;
+    const char *path = path_join(ctx, folder, path_name(file->relative));
+    PackageFile *known = NEW(ctx, PackageFile);
+    *known = *file;
+    if (!file->sha256 && !file->link) {
+        known->sha256 = hash_file(ctx, file->path);
+        known->size = os_stat(ctx, file->path).size;
+    }
+    return (known->sha256 || known->link) && plan_stored_file(plan, path, known, false);
+}
+
+PackageFile *file_on_disk(Context *ctx, const char *path) {
+    PackageFile *file = NEW(ctx, PackageFile);
+    *file = (PackageFile){.relative = path_name(path), .role = ROLE_LIBRARY, .path = path};
+    return file;
+}
+
+static List libraries_of(Machine *machine, const Release *release) {
+    Context *ctx = machine->ctx;
+    List files = {0};
+    EACH (const PackageFile, file, release->files) {
+        list_add(ctx, &files, file->role == ROLE_LIBRARY ? file : NULL);
+    }
+    List paths = {0};
+    EACH (const char, path, machine_find(machine, release->toolkit_libraries, "*.dll|*.so.*")) {
+        list_add(ctx, &paths,
+                 cell(component_row(ctx, path_name(path)), "set") && !str_after(path, ".alt.") ? path : NULL);
+    }
+    EACH (const char, path, in_load_order(ctx, paths)) {
+        list_add(ctx, &files, file_on_disk(ctx, path));
+    }
+    return files;
+}
+
+bool plan_cuda(Plan *plan, const Survey *survey, const Release *release) {
+    Context *ctx = plan->ctx;
+    const Target *target = survey->target;
+    List files = libraries_of(survey->machine, release);
+    const char *folder =
+        target->python ? hook_set_folder(ctx, target->python, release_set_name(ctx, release)) : target->folder;
+    EACH (const PackageFile, file, target->python ? (List){0} : files) {
+        if (!plan_copy(plan, folder, file)) {
+            return false;
+        }
+    }
+    EACH (const Framework, framework, survey->frameworks) {
+        if (framework->own_cudnn || version_conflicts(cuda_series(framework->cuda), release->cuda)) {
+            list_add(ctx, &plan->notes,
+                     str_format(ctx,
+                                framework->own_cudnn ? _("%s brings its own CUDA %s")
+                                                     : _("%s needs CUDA %s, so it will not use this one"),
+                                framework_label(ctx, framework), version_text(ctx, cuda_series(framework->cuda))));
+        }
+    }
+    plan_mark_placed(plan, target->python ? PLACE_PYTHON : PLACE_PROGRAM, target, release, folder);
+    if (!target->python) {
+        note_program_search(plan, survey, false);
+    }
+    return !target->python || plan_python_cuda(plan, survey, release->cuda, files);
+}

@@ -1,0 +1,102 @@
+#include "places/plan/placements.h"
+
+#include "core/catalog/releases.h"
+
+static const Framework *framework_using(const Survey *survey, int cudnn_major) {
+    EACH (const Framework, framework, survey->frameworks) {
+        if (framework->build == BUILD_GPU && framework->cudnn.part[0] == cudnn_major) {
+            return framework;
+        }
+    }
+    return NULL;
+}
+
+Version placement_cuda(const Survey *survey, int cudnn_major) {
+    if (survey->target->toolkit) {
+        return version_cut(survey->target->toolkit->version, 2);
+    }
+    const Framework *framework = framework_using(survey, cudnn_major);
+    return framework ? version_cut(framework->cuda, 2) : (Version){0};
+}
+
+static bool check_platform(Context *ctx, const Target *target, const Release *release) {
+    if (platform_equal(target->platform, release->platform)) {
+        return true;
+    }
+    const char *hint = str_format(ctx, _("download the archive for %s"), platform_name(target->platform));
+    if (target->platform.arch == ARCH_X86) {
+        hint = _("NVIDIA makes no 32-bit cuDNN: use a 64-bit Python or program");
+    }
+    return fail(ctx, "wrong-platform", hint, _("this cuDNN is for %s, but the %s at \"%s\" is for %s"),
+                platform_label(release->platform), target_label(ctx, target), target->path,
+                platform_label(target->platform));
+}
+
+static bool check_cuda(Context *ctx, const Survey *survey, const Release *release) {
+    const Framework *framework = framework_using(survey, release->cudnn.part[0]);
+    Version cuda = placement_cuda(survey, release->cudnn.part[0]);
+    const char *range = release_cuda_range(ctx, release->cudnn, release->cuda);
+    return release_fit(ctx, release->cudnn, release->cuda, cuda) != FIT_NO ||
+           fail(ctx, "cudnn-built-for-other-cuda",
+                str_format(ctx, _("download a cuDNN built for CUDA %s"), version_text(ctx, cuda_series(cuda))),
+                _("cuDNN %s is built for %s, but %s has CUDA %s"), version_text(ctx, release->cudnn), range,
+                framework ? framework_label(ctx, framework)
+                          : str_format(ctx, _("the toolkit \"%s\""), survey->target->path),
+                version_text(ctx, cuda));
+}
+
+static void note_fit(Plan *plan, const Survey *survey, const Release *release) {
+    Context *ctx = plan->ctx;
+    Version cuda = placement_cuda(survey, release->cudnn.part[0]);
+    const char *range = release_cuda_range(ctx, release->cudnn, release->cuda);
+    Fit fit = release_fit(ctx, release->cudnn, release->cuda, cuda);
+    if (fit == FIT_UNKNOWN && (cuda.count || survey->target->toolkit)) {
+        list_add(ctx, &plan->notes,
+                 _("whether this cuDNN and that CUDA fit could not be checked: the files do not tell both versions"));
+    }
+    if (fit == FIT_SHOULD_WORK && release_names_tested_minors(ctx, release->cudnn, release->cuda) && cuda.count > 1) {
+        list_add(ctx, &plan->notes,
+                 str_format(ctx, _("NVIDIA did not test this cuDNN with CUDA %s: it is built for %s"),
+                            version_text(ctx, cuda), range));
+    }
+    EACH (const Framework, other, framework_using(survey, release->cudnn.part[0]) ? (List){0} : survey->frameworks) {
+        if (other->build == BUILD_GPU && other->cudnn.count && !other->own_cudnn) {
+            list_add(ctx, &plan->notes,
+                     str_format(ctx, _("%s needs cuDNN %d, so it will not use this one"), framework_label(ctx, other),
+                                other->cudnn.part[0]));
+        }
+    }
+}
+
+bool placement_check(Context *ctx, const Survey *survey, const Release *release, bool replace_bundled) {
+    const Target *target = survey->target;
+    if (!check_platform(ctx, target, release)) {
+        return false;
+    }
+    if (target->platform.system != survey->machine->platform.system) {
+        return fail(ctx, "wrong-platform", _("run the cudnnctl that is built for that system"),
+                    _("\"%s\" is for %s, which this computer does not run"), target->path,
+                    platform_label(target->platform));
+    }
+    if (release->is_cuda) {
+        return !target->toolkit || fail(ctx, "usage", _("use --for, --user, or cudnnctl run --with"),
+                                        _("one CUDA cannot be merged into another's toolkit"));
+    }
+    // "PyTorch needs none" is the more useful refusal, so it comes before the one about CUDA.
+    return (!target->python || replace_bundled || check_not_bundled(survey, release)) &&
+           check_cuda(ctx, survey, release);
+}
+
+bool plan_placement(Plan *plan, const Survey *survey, const Release *release, bool replace_bundled) {
+    if (!placement_check(plan->ctx, survey, release, replace_bundled)) {
+        return false;
+    }
+    if (release->is_cuda) {
+        return plan_cuda(plan, survey, release);
+    }
+    note_fit(plan, survey, release);
+    if (survey->target->python) {
+        return plan_python(plan, survey, release);
+    }
+    return survey->target->toolkit ? plan_toolkit(plan, survey, release) : plan_program(plan, survey, release);
+}

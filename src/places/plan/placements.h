@@ -1,0 +1,42 @@
+// The three placements, and what they share.
+#ifndef PLACES_PLAN_PLACEMENTS_H
+#define PLACES_PLAN_PLACEMENTS_H
+
+#include "places/plan/plan.h"
+
+MUST_CHECK bool plan_toolkit(Plan *plan, const Survey *survey, const Release *release);
+MUST_CHECK bool plan_program(Plan *plan, const Survey *survey, const Release *release);
+MUST_CHECK bool plan_python(Plan *plan, const Survey *survey, const Release *release);
+// Fails when a framework has its own copy of that major.
+MUST_CHECK bool check_not_bundled(const Survey *survey, const Release *release);
+
+// Makes the release's files of one role the only ones in `folder`. Libraries of another major stay.
+MUST_CHECK bool plan_exclusive(Plan *plan, const Release *release, Role role, const char *folder, bool in_own_folder);
+// Only the second half of that: takes out what would otherwise be mixed with the release.
+MUST_CHECK bool plan_clearing(Plan *plan, const Release *release, Role role, const char *folder);
+// Records where the release went.
+void plan_mark_placed(Plan *plan, PlaceKind kind, const Target *target, const Release *release,
+                      const char *library_folder);
+
+// Says how to start a Linux program that does not look beside itself. Its RUNPATH does not serve its plug-ins, so a
+// caller that knows of a load that misses the folder says so.
+void note_program_search(Plan *plan, const Survey *survey, bool a_load_misses_it);
+
+MUST_CHECK bool plan_cuda(Plan *plan, const Survey *survey, const Release *release);
+// A library outside the store. Python's hook is pointed at it, and a program gets a copy.
+PackageFile *file_on_disk(Context *ctx, const char *path);
+MUST_CHECK bool plan_copy(Plan *plan, const char *folder, const PackageFile *file);
+
+// The hook's sets. CUDA's gains `files`, and keeps the other components that it has.
+MUST_CHECK bool plan_python_cuda(Plan *plan, const Survey *survey, Version cuda, List files);
+MUST_CHECK bool plan_python_set(Plan *plan, const Survey *survey, const Release *release);
+MUST_CHECK bool plan_python_reference(Plan *plan, const Survey *survey, const Copy *copy);
+// Has that set count even where PyTorch bundles a copy.
+MUST_CHECK bool plan_override(Plan *plan, const Python *python, int major);
+// One set's list of libraries, and the hook that reads it.
+MUST_CHECK bool plan_hook_set(Plan *plan, const Python *python, const char *folder, List lines);
+const char *hook_set_folder(Context *ctx, const Python *python, const char *name);
+// How such a list names a file: from the set's folder if it is in the environment, which can then be moved.
+const char *hook_line(Context *ctx, const Python *python, const char *path);
+
+#endif

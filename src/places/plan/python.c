@@ -1,0 +1,143 @@
+// A release for one Python environment: data/python/hook.py, and the libraries beside it.
+#include "journal/records/trust.h"
+#include "places/plan/placements.h"
+
+#include <string.h>
+
+enum { LARGEST_PATH_FILE = 64 * 1024 };
+
+// Dependency order, then any parts that are newer than the tables.
+static List load_order(Context *ctx, Version cudnn, System system, List present) {
+    List parts = {0};
+    EACH (const Row, row, release_parts(ctx, cudnn)) {
+        list_add(ctx, &parts, str_in(present, cell(row, "part")) ? cell(row, "part") : NULL);
+    }
+    EACH (const char, part, present) {
+        str_add_once(ctx, &parts, part);
+    }
+    List names = {0};
+    EACH (const char, part, parts) {
+        list_add(ctx, &names, part_file_name(ctx, system, part, cudnn.part[0]));
+    }
+    return names;
+}
+
+static bool plan_import_site(Plan *plan, const Python *python) {
+    Context *ctx = plan->ctx;
+    Bytes old;
+    if (!read_head(ctx, python->path_file, LARGEST_PATH_FILE, &old) || old.size == LARGEST_PATH_FILE ||
+        strlen((const char *)old.data) != old.size) {
+        return fail(ctx, "bad-target", _("save it as UTF-8, with a line that says: import site"),
+                    _("Python cannot read \"%s\""), python->path_file);
+    }
+    bool ends_line = !old.size || old.data[old.size - 1] == '\n';
+    str_add_once(ctx, &plan->notes,
+                 str_format(ctx, _("%s gets the line \"import site\", without which Python skips .pth files"),
+                            path_name(python->path_file)));
+    return plan_content(
+        plan, python->path_file,
+        bytes_of(str_format(ctx, "%s%simport site\r\n", (const char *)old.data, ends_line ? "" : "\r\n")));
+}
+
+bool check_not_bundled(const Survey *survey, const Release *release) {
+    Context *ctx = survey->machine->ctx;
+    const Framework *owner = framework_bundling(survey->machine, survey->frameworks, release->cudnn.part[0]);
+    const Copy *bundled = owner ? copy_in(survey->machine, owner->own_cudnn, release->cudnn.part[0]) : NULL;
+    if (!bundled) {
+        return true;
+    }
+    const char *version = version_text(ctx, bundled->version);
+    if (bundled->missing.count) {
+        return fail(ctx, "bundled-cudnn",
+                    _("reinstall that framework, or replace its copy, undoably, with --replace-bundled"),
+                    _("%s loads its own cuDNN %s first, from \"%s\", and that copy is incomplete"), owner->label,
+                    version, bundled->folder);
+    }
+    return fail(ctx, "bundled-cudnn", _("to replace that copy all the same, undoably, add --replace-bundled"),
+                _("no cuDNN is needed here: %s in this environment has its own cuDNN %s, in \"%s\""), owner->label,
+                version, bundled->folder);
+}
+
+const char *hook_set_folder(Context *ctx, const Python *python, const char *name) {
+    return path_join(ctx, python->site, str_format(ctx, HOOK_PACKAGE "/%s", name));
+}
+
+static const char *cudnn_folder(Context *ctx, const Python *python, int major) {
+    return hook_set_folder(ctx, python, str_format(ctx, "cudnn%d", major));
+}
+
+const char *hook_line(Context *ctx, const Python *python, const char *path) {
+    return path_is_inside(path, python->site) ? str_format(ctx, "../../%s", path + strlen(python->site) + 1) : path;
+}
+
+bool plan_hook_set(Plan *plan, const Python *python, const char *folder, List lines) {
+    Context *ctx = plan->ctx;
+    if (!python->version.count && python->platform.system != SYSTEM_WINDOWS) {
+        return fail(ctx, "bad-target", _("create the environment again"), _("\"%s\" has no working Python"),
+                    python->prefix);
+    }
+    EACH (const char, line,
+          os_is_administrator() && python->kind == PYTHON_SYSTEM && is_guarded(ctx, python->site) ? lines : (List){0}) {
+        if (path_is_absolute(line) && !check_guarded(ctx, line)) {
+            return false;
+        }
+    }
+    // The .pth file comes last and is plain ASCII: a Chinese path in it would stop Python from starting.
+    return plan_content(plan, path_join(ctx, folder, HOOK_ORDER),
+                        bytes_of(str_format(ctx, "%s\n", str_join(ctx, lines, "\n")))) &&
+           plan_content(plan, path_join(ctx, python->site, HOOK_PACKAGE "/__init__.py"),
+                        bytes_of(data_text("python/hook.py"))) &&
+           (python->runs_site || plan_import_site(plan, python)) &&
+           plan_content(plan, path_join(ctx, python->site, HOOK_PTH), bytes_of("import " HOOK_PACKAGE "\n"));
+}
+
+bool plan_override(Plan *plan, const Python *python, int major) {
+    return plan_content(plan, path_join(plan->ctx, cudnn_folder(plan->ctx, python, major), HOOK_OVERRIDE),
+                        bytes_of(IN_ENGLISH("This set is meant to outrank a bundled copy.\n")));
+}
+
+bool plan_python_set(Plan *plan, const Survey *survey, const Release *release) {
+    Context *ctx = plan->ctx;
+    const char *folder = cudnn_folder(ctx, survey->target->python, release->cudnn.part[0]);
+    List parts = {0};
+    EACH (const PackageFile, file, release->files) {
+        if (file->role == ROLE_LIBRARY) {
+            str_add_once(ctx, &parts, part_name_parse(ctx, path_name(file->relative)).part);
+        }
+    }
+    plan_mark_placed(plan, PLACE_PYTHON, survey->target, release, folder);
+    return plan_exclusive(plan, release, ROLE_LIBRARY, folder, true) &&
+           plan_hook_set(plan, survey->target->python, folder,
+                         load_order(ctx, release->cudnn, release->platform.system, parts));
+}
+
+bool plan_python_reference(Plan *plan, const Survey *survey, const Copy *copy) {
+    Context *ctx = plan->ctx;
+    const Python *python = survey->target->python;
+    const char *folder = cudnn_folder(ctx, python, copy->major);
+    List lines = {0};
+    EACH (const char, name, load_order(ctx, copy->version, python->platform.system, copy->parts)) {
+        list_add(ctx, &lines, hook_line(ctx, python, path_join(ctx, copy->folder, name)));
+    }
+    plan_enter(plan, survey->target);
+    return plan_clearing(plan, &(Release){.cudnn = copy->version}, ROLE_LIBRARY, folder) &&
+           plan_hook_set(plan, python, folder, lines);
+}
+
+bool plan_python(Plan *plan, const Survey *survey, const Release *release) {
+    Context *ctx = plan->ctx;
+    int major = release->cudnn.part[0];
+    const Framework *bundled = framework_bundling(survey->machine, survey->frameworks, major);
+    plan_enter(plan, survey->target);
+    if (bundled && !(plan_exclusive(plan, release, ROLE_LIBRARY, bundled->own_cudnn, false) &&
+                     plan_override(plan, survey->target->python, major))) {
+        return false;
+    }
+    EACH (const Framework, framework, bundled ? (List){0} : survey->frameworks) {
+        if (framework->own_cudnn) {
+            list_add(ctx, &plan->notes,
+                     str_format(ctx, _("%s keeps its own cuDNN, and needs no other"), framework_label(ctx, framework)));
+        }
+    }
+    return plan_python_set(plan, survey, release);
+}

@@ -1,0 +1,69 @@
+// Merging a release into a CUDA toolkit.
+#include "places/plan/placements.h"
+
+static bool clear_other_folder(Plan *plan, const Release *release, Role role, const char *folder, const char *chosen) {
+    Context *ctx = plan->ctx;
+    return path_equal(os_real_path(ctx, folder), os_real_path(ctx, chosen)) ||
+           plan_clearing(plan, release, role, folder);
+}
+
+static bool has_role(const Release *release, Role role) {
+    EACH (const PackageFile, file, release->files) {
+        if (file->role == role) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void note_reach(Plan *plan, const Survey *survey, const char *folder) {
+    Machine *machine = survey->machine;
+    Context *ctx = plan->ctx;
+    System system = survey->target->platform.system;
+    List cached = machine_cached_libraries(machine, "libcu*", survey->target->platform.arch);
+    const char *real = machine_real_path(machine, folder);
+    EACH (const char, entry, machine_search_path(machine, library_variable(system))) {
+        if (path_equal(machine_real_path(machine, entry), real)) {
+            return;
+        }
+    }
+    EACH (const char, library, cached) {
+        if (path_equal(machine_real_path(machine, path_parent(ctx, library)), real)) {
+            list_add(ctx, &plan->notes,
+                     _("programs find this toolkit through ld.so.cache; bring that up to date with: sudo ldconfig"));
+            return;
+        }
+    }
+    list_add(ctx, &plan->notes,
+             str_format(ctx, _("programs will find it only once \"%s\" is on %s"), folder, library_variable(system)));
+}
+
+bool plan_toolkit(Plan *plan, const Survey *survey, const Release *release) {
+    Context *ctx = plan->ctx;
+    const Toolkit *toolkit = survey->target->toolkit;
+    if (!plan_exclusive(plan, release, ROLE_LIBRARY, toolkit->library_folder, false) ||
+        !plan_exclusive(plan, release, ROLE_HEADER, toolkit->include_folder, false) ||
+        !plan_exclusive(plan, release, ROLE_LINKER_INPUT, toolkit->linker_folder, false)) {
+        return false;
+    }
+    // Copying an archive by hand leaves its own layout, which is not always the toolkit's.
+    EACH (const char, relative,
+          str_split(ctx, release->platform.system == SYSTEM_WINDOWS ? "bin bin/x64 lib" : "lib lib64", " ")) {
+        const char *folder = path_join(ctx, toolkit->root, relative);
+        if (!clear_other_folder(plan, release, ROLE_LIBRARY, folder, toolkit->library_folder) ||
+            !clear_other_folder(plan, release, ROLE_LINKER_INPUT, folder, toolkit->linker_folder)) {
+            return false;
+        }
+    }
+    if (!has_role(release, ROLE_HEADER) || !has_role(release, ROLE_LINKER_INPUT)) {
+        list_add(
+            ctx, &plan->notes,
+            str_format(ctx,
+                       _("this archive has no %s, so programs can run with it but not be built against it; NVIDIA's "
+                         "zip has them"),
+                       has_role(release, ROLE_HEADER) ? _("import libraries") : _("headers")));
+    }
+    note_reach(plan, survey, toolkit->library_folder);
+    plan_mark_placed(plan, PLACE_TOOLKIT, survey->target, release, toolkit->library_folder);
+    return true;
+}

@@ -1,0 +1,165 @@
+#include "places/uses.h"
+
+#include "core/os/system.h"
+#include "diagnosis/survey/copies.h"
+#include "diagnosis/survey/startup.h"
+#include "journal/records/home.h"
+
+bool holding_uses(const Holding *holding, const Release *release) {
+    return holding_uses_folder(holding, release->folder);
+}
+
+const char *holding_label(Context *ctx, const Holding *holding) {
+    const char *product = str_starts(holding->set, "cudnn") ? "cuDNN" : "CUDA";
+    const char *version = version_text(ctx, holding->version);
+    return version ? str_format(ctx, "%s %s", product, version) : product;
+}
+
+const char *unuse_command(Context *ctx, const Holding *holding) {
+    const char *version = str_format(ctx, str_starts(holding->set, "cudnn") ? "%s" : "cuda@%s",
+                                     str_or(version_text(ctx, version_cut(holding->version, 2)), ""));
+    if (is_search_path_kind(holding->place.kind)) {
+        return str_format(ctx, "cudnnctl unuse %s --%s", version, place_kind_name(holding->place.kind));
+    }
+    return str_format(ctx, "cudnnctl unuse %s --%s %s", version,
+                      holding->place.kind == PLACE_TOOLKIT ? "toolkit" : "for",
+                      shell_quote(ctx, os_platform().system, holding->place.folder));
+}
+
+static bool has_libraries_of(Context *ctx, const char *folder, const Release *release) {
+    EACH (const PackageFile, file, release->files) {
+        Node stored = {NODE_FILE, file->sha256, file->size};
+        if (file->role == ROLE_LIBRARY && !file->link &&
+            !node_is_at(ctx, path_join(ctx, folder, path_name(file->relative)), stored, COMPARE_QUICKLY)) {
+            return false;
+        }
+    }
+    return !release->problem;
+}
+
+// Where neither a receipt nor a record does, the files still tell which release they are.
+static void identify(Machine *machine, Holding *holding) {
+    Context *ctx = machine->ctx;
+    if (holding->release || !machine_is_file(machine, holding->front)) {
+        return;
+    }
+    holding->version = cudnn_file_version(machine, holding->front);
+    if (!machine_store(machine)) {
+        return;
+    }
+    EACH (const Release, release, store_releases(ctx, machine_store(machine))) {
+        if (str_equal(release_set_name(ctx, release), holding->set) &&
+            has_libraries_of(ctx, path_parent(ctx, holding->front), release)) {
+            holding->release = release->id;
+            holding->version = release_version(release);
+        }
+    }
+}
+
+// The hook may have lost its .pth file, be left from an earlier Python, or give way to a PyTorch that came later.
+static bool python_loads(Machine *machine, const Holding *holding) {
+    Context *ctx = machine->ctx;
+    const char *package = destination_package(ctx, &holding->place);
+    const Python *python = python_at(machine, holding->place.folder);
+    if (!machine_is_file(machine, path_join(ctx, package, "__init__.py"))) {
+        return false;
+    }
+    // Where several Pythons share a prefix, the folder does not tell which of them this is.
+    if (python && !path_equal(python->site, path_parent(ctx, package)) && python->kind == PYTHON_SYSTEM) {
+        return machine_is_file(machine, path_join(ctx, path_parent(ctx, package), HOOK_PTH));
+    }
+    return python && hook_has_set(machine, python, path_join(ctx, package, holding->set));
+}
+
+static const Change *change_that_placed(List changes, const Holding *holding) {
+    for (size_t i = changes.count; i-- > 0;) {
+        const Change *change = list_at(changes, i);
+        EACH (const Placement, placement, change->placements) {
+            if (change_is_in_effect(change) && str_equal(placement->release, holding->release) &&
+                path_equal(placement->folder, holding->place.folder)) {
+                return change;
+            }
+        }
+    }
+    return NULL;
+}
+
+static void add_place(Machine *machine, List changes, const Destination *place, Recall recall, Uses *uses) {
+    Context *ctx = machine->ctx;
+    if (os_stat(ctx, place->folder).kind != FILE_FOLDER) {
+        return;
+    }
+    Receipt *receipt = receipt_or_recall(ctx, place, changes, recall);
+    list_add(ctx, &uses->receipts, receipt);
+    EACH (Holding, holding, receipt_holdings(ctx, receipt)) {
+        identify(machine, holding);
+        if (place->kind == PLACE_PYTHON && holding_is_in_effect(holding) && !python_loads(machine, holding)) {
+            holding->state = HOLDING_INACTIVE;
+        }
+        holding->change = change_that_placed(changes, holding);
+        list_add(ctx, &uses->holdings, holding);
+    }
+}
+
+static List destinations_of_target(Context *ctx, const Target *target) {
+    if (!target->folder) {
+        return (List){0};
+    }
+    List places = destinations_in(ctx, target->folder, target->python ? target->python->site : NULL);
+    if (target->toolkit) {
+        ((Destination *)list_last(places))->kind = PLACE_TOOLKIT;
+    }
+    return places;
+}
+
+Uses uses_in(Machine *machine, List changes, const Target *target, Recall recall) {
+    Uses uses = {0};
+    EACH (const Destination, place, destinations_of_target(machine->ctx, target)) {
+        add_place(machine, changes, place, recall, &uses);
+    }
+    return uses;
+}
+
+static int by_newest(const void *a, const void *b) {
+    const Holding *first = *(Holding *const *)a;
+    const Holding *second = *(Holding *const *)b;
+    uint64_t first_time = first->change ? first->change->time : 0;
+    uint64_t second_time = second->change ? second->change->time : 0;
+    if (first_time != second_time) {
+        return first_time > second_time ? -1 : 1;
+    }
+    return version_compare(second->version, first->version);
+}
+
+List uses_on_search_paths(Context *ctx, List changes) {
+    List holdings = search_path_holdings(ctx, changes);
+    EACH (Holding, holding, holdings) {
+        holding->change = change_that_placed(changes, holding);
+    }
+    list_sort(holdings, by_newest);
+    return holdings;
+}
+
+Uses find_uses(Machine *machine, List changes, List targets) {
+    Context *ctx = machine->ctx;
+    list_add(ctx, &targets, target_find(machine, NULL, NULL));
+    EACH (const Toolkit, toolkit, survey_toolkits(machine)) {
+        list_add(ctx, &targets, target_of_toolkit(ctx, toolkit));
+    }
+
+    Uses uses = {.holdings = uses_on_search_paths(ctx, changes)};
+    List places = recorded_destinations(ctx, changes);
+    EACH (const Destination, place, places) {
+        add_place(machine, changes, place, RECALL_SAME_FOLDER, &uses);
+    }
+    EACH (const Target, target, targets) {
+        EACH (const Destination, place, destinations_of_target(ctx, target)) {
+            if (!destination_in(places, place)) {
+                list_add(ctx, &places, place);
+                add_place(machine, changes, place, RECALL_IF_MOVED, &uses);
+            }
+        }
+    }
+    list_sort(uses.holdings, by_newest);
+    return uses;
+}

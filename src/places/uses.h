@@ -1,0 +1,26 @@
+// Where cudnnctl's libraries are on this computer, as far as it knows where to look.
+#ifndef PLACES_USES_H
+#define PLACES_USES_H
+
+#include "diagnosis/survey/target.h"
+#include "journal/holdings/search_paths.h"
+#include "releases/store/store.h"
+
+typedef struct {
+    List receipts; // of the places that were looked at
+    List holdings; // the most recently placed first
+} Uses;
+
+// Looks at the stored search paths, the places that `changes` name, the usual target, the toolkits, and `targets`.
+Uses find_uses(Machine *machine, List changes, List targets);
+// Only at that place.
+Uses uses_in(Machine *machine, List changes, const Target *target, Recall recall);
+List uses_on_search_paths(Context *ctx, List changes);
+// Whether the place loads that stored release, or its copy of it.
+bool holding_uses(const Holding *holding, const Release *release);
+// "cuDNN 9.5.0"
+const char *holding_label(Context *ctx, const Holding *holding);
+// The command that takes it out.
+const char *unuse_command(Context *ctx, const Holding *holding);
+
+#endif

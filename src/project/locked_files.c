@@ -1,0 +1,117 @@
+#include "project/locked_files.h"
+
+#include "core/catalog/libraries.h"
+#include "core/catalog/releases.h"
+#include "core/os/digest.h"
+#include "releases/download/cache.h"
+#include "releases/download/index.h"
+#include "releases/download/redist.h"
+#include "releases/sources.h"
+
+bool find_locked_file(const Network *network, Offer *file, List folders) {
+    Context *ctx = network->ctx;
+    List paths = list_of(ctx, cached_file(network, file));
+    EACH (const char, folder, folders) {
+        List names = {0};
+        os_list(ctx, folder, &names);
+        EACH (const char, name, names) {
+            list_add(ctx, &paths, archive_names_agree(ctx, name, file->name) ? path_join(ctx, folder, name) : NULL);
+        }
+    }
+    EACH (const char, path, paths) {
+        if (!file->path && os_stat(ctx, path).kind == FILE_REGULAR && str_equal(hash_file(ctx, path), file->sha256)) {
+            file->path = path;
+        }
+        ctx_take_error(ctx);
+    }
+    return file->path != NULL;
+}
+
+static bool offers_like(Network *network, const Offer *file, List *offers) {
+    Context *ctx = network->ctx;
+    if (str_equal(file->component, "cudnn")) {
+        return cudnn_offers(network, offer_is_wheel(file) ? FROM_INDEX : FROM_NVIDIA, file->version, file->cuda,
+                            file->platform, offers);
+    }
+    const char *wheel = cell(table_find(ctx, "cuda_components.tsv", "archive", file->component), "wheel");
+    if (offer_is_wheel(file) && wheel) {
+        return index_offers(network, wheel_project(ctx, wheel, file->version), file->platform, offers);
+    }
+    return redist_offers(network, "cuda", version_text(ctx, file->version), file->platform, offers);
+}
+
+bool locate_locked_file(Network *network, Offer *file) {
+    Context *ctx = network->ctx;
+    List offers = {0};
+    if (network->offline) {
+        return fail(ctx, "offline", _("name the folder that has it with --vendor DIR, or leave out --offline"),
+                    _("%s is not in the project or the cache with the locked hash"), file->name);
+    }
+    if (!offers_like(network, file, &offers)) {
+        return false;
+    }
+    EACH (const Offer, offer, offers) {
+        if (str_equal_fold(offer->name, file->name) && offer->sha256 && !str_equal(offer->sha256, file->sha256)) {
+            return fail(ctx, "hash-mismatch", _("find out who changed cudnnctl.lock, and why"),
+                        _("the lock gives %s the hash %s, but the published file has %s"), file->name, file->sha256,
+                        offer->sha256);
+        }
+        if (str_equal_fold(offer->name, file->name) && offer->url) {
+            file->name = offer->name;
+            file->url = offer->url;
+            file->size = offer->size;
+            return true;
+        }
+    }
+    return fail(
+        ctx, "not-available",
+        _("get that file from a colleague, or from NVIDIA after a login, and name its folder with --vendor DIR"),
+        _("%s cannot be downloaded"), file->name);
+}
+
+// It is listed before it is fetched, while the cache still tells whether it was there.
+static bool download_locked_file(Operation *op, const Home *home, Network *network, Offer *file) {
+    if (!locate_locked_file(network, file)) {
+        return false;
+    }
+    put_download(op, network, file);
+    if (option(op, "dry-run") || (file->path = obtain(op, home, network, file))) {
+        return true;
+    }
+    json_t *listed = json_object_get(op->result, "downloads");
+    json_array_remove(listed, json_array_size(listed) - 1);
+    return false;
+}
+
+const Offer *reach_locked_file(Operation *op, const Home *home, Network *network, List alternatives, List folders) {
+    Context *ctx = op->ctx;
+    Suppliers suppliers;
+    Error first = {0};
+    EACH (Offer, file, alternatives) {
+        if (file->path || find_locked_file(network, file, folders)) {
+            return file;
+        }
+    }
+    if (!read_suppliers(op, network, offer_is_wheel(list_at(alternatives, 0)) ? FROM_INDEX : FROM_NVIDIA, &suppliers)) {
+        return NULL;
+    }
+    // A file with no alternative has to come from where it is.
+    for (size_t i = 0; i < suppliers.count; i++) {
+        EACH (Offer, file, alternatives) {
+            if (alternatives.count > 1 ? offer_is_wheel(file) != (suppliers.order[i] == FROM_INDEX) : i > 0) {
+                continue;
+            }
+            if (download_locked_file(op, home, network, file)) {
+                return file;
+            }
+            if (str_match(ctx->error.code, "hash-mismatch|license-not-accepted")) {
+                return NULL;
+            }
+            Error error = ctx_take_error(ctx);
+            first = first.code ? first : error;
+        }
+    }
+    ctx->error = first;
+    fail(ctx, "not-available", _("leave out --source"), _("the lock has no file from that source"));
+    return NULL;
+}

@@ -1,0 +1,102 @@
+#include "releases/archive/cuda_package.h"
+
+#include "core/binary/binary.h"
+#include "core/catalog/libraries.h"
+#include "releases/archive/package.h"
+
+const char *cuda_library_folder(Version cuda, Platform platform) {
+    if (platform.system != SYSTEM_WINDOWS) {
+        return "lib64";
+    }
+    if (cuda.part[0] < 13) {
+        return "bin";
+    }
+    return platform.arch == ARCH_ARM64 ? "bin/arm64" : "bin/x64";
+}
+
+Role cuda_file_role(Context *ctx, const char *relative) {
+    const char *name = path_name(relative);
+    bool is_library = cuda_component(name) && !str_match(name, "*.so|*.alt.*") &&
+                      str_match(path_parent(ctx, relative), "bin|bin/x64|bin/arm64|lib64");
+    return is_library ? ROLE_LIBRARY : ROLE_NONE;
+}
+
+// From NAME-archive/... or nvidia/NAME/... to the toolkit's own folders. NULL for what is not kept.
+static const char *toolkit_path(Context *ctx, const char *entry, const CudaKind *kind) {
+    const char *inner = str_after(str_starts(entry, "nvidia/") ? str_after(entry, "/") : entry, "/");
+    if (!path_is_plain(ctx, inner)) {
+        return NULL;
+    }
+    const char *name = path_name(inner);
+    if (str_match(name, "*.dll") && str_match(path_parent(ctx, inner), "bin|lib|bin/x64|bin/x86_64|bin/arm64")) {
+        inner = str_format(ctx, "%s/%s", cuda_library_folder(kind->cuda, kind->platform), name);
+    } else if (kind->platform.system == SYSTEM_LINUX && str_starts(inner, "lib/")) {
+        inner = str_format(ctx, "lib64/%s", str_after(inner, "/"));
+    }
+    // The static libraries are gigabytes; nvcc itself needs only the run-time's.
+    bool for_building = str_match(inner, "bin/*|include/*|lib/*|lib64/*|nvvm/*") && !str_match(name, "*.py") &&
+                        (!str_match(name, "*_static*.a|*_static.lib") || str_after(name, "cudart"));
+    return cuda_file_role(ctx, inner) || str_equal(inner, "LICENSE") || (kind->for_building && for_building) ? inner
+                                                                                                             : NULL;
+}
+
+static bool is_kept(Context *ctx, const char *entry, const void *kind) {
+    return toolkit_path(ctx, entry, kind) != NULL;
+}
+
+static const PackageFile *file_at(List files, const char *relative) {
+    EACH (const PackageFile, file, files) {
+        if (str_equal_fold(file->relative, relative)) {
+            return file;
+        }
+    }
+    return NULL;
+}
+
+static bool check_library(Context *ctx, const char *archive, const PackageFile *file, Platform platform) {
+    Binary binary = {.state = BINARY_UNREADABLE};
+    Bytes bytes;
+    if (os_map(ctx, file->path, &bytes)) {
+        binary_describe(ctx, bytes, &binary);
+        os_unmap(bytes);
+    }
+    return (binary.state == BINARY_WHOLE && platform_equal(binary.platform, platform)) ||
+           fail(ctx, "bad-library-file", _("try another source, with --source"),
+                _("%s in \"%s\" is not a whole library for %s"), path_name(file->relative), path_name(archive),
+                platform_label(platform));
+}
+
+bool cuda_unpack(Context *ctx, const char *archive, const char *scratch, const CudaKind *kind, List *files) {
+    Source source;
+    if (!scratch || !source_open(ctx, archive, &source)) {
+        return false;
+    }
+    source.wants = is_kept;
+    source.wants_argument = kind;
+    if (!source_check(ctx, &source) || !source_unpack(ctx, &source, scratch)) {
+        return false;
+    }
+    EACH (const Member, member, source.members) {
+        const char *relative = toolkit_path(ctx, str_format(ctx, "%s/%s", member->folder, member->name), kind);
+        if (!relative || file_at(*files, relative) ||
+            (member->link && (kind->platform.system != SYSTEM_LINUX || !path_is_plain(ctx, member->link)))) {
+            continue;
+        }
+        PackageFile *file = NEW(ctx, PackageFile);
+        *file = (PackageFile){relative,     cuda_file_role(ctx, relative),
+                              member->path, member->sha256,
+                              member->link, member->path ? os_stat(ctx, member->path).size : 0};
+        if (file->role && !file->link && !check_library(ctx, archive, file, kind->platform)) {
+            return false;
+        }
+        list_add(ctx, files, file);
+    }
+    // A link to a file that was not kept would look like damage.
+    for (size_t i = files->count; i-- > 0;) {
+        const PackageFile *file = files->items[i];
+        if (file->link && !file_at(*files, path_join(ctx, path_parent(ctx, file->relative), file->link))) {
+            *files = list_without(ctx, *files, i);
+        }
+    }
+    return true;
+}

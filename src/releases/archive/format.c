@@ -1,0 +1,211 @@
+// Telling what a file is from its first bytes.
+#include "core/os/failure.h"
+#include "releases/archive/rar.h"
+#include "releases/archive/zip_directory.h"
+
+#include <string.h>
+
+#define DOWNLOAD_AGAIN _("download the archive again")
+#define UNPACK_YOURSELF _("unpack it with the program that made it, then give cudnnctl the folder")
+
+enum { HEAD_SIZE = 1024, MOST_VOLUMES = 999 };
+
+static const struct {
+    const char *name, *magic;
+    size_t length, offset;
+} formats[] = {
+    [FORMAT_FOLDER] = {"folder", NULL, 0, 0},
+    [FORMAT_ZIP] = {"zip", "PK", 2, 0},
+    [FORMAT_RAR4] = {"rar4", "Rar!\x1A\x07\x00", 7, 0},
+    [FORMAT_RAR5] = {"rar5", "Rar!\x1A\x07\x01\x00", 8, 0},
+    [FORMAT_7Z] = {"7z", "7z\xBC\xAF\x27\x1C", 6, 0},
+    [FORMAT_TAR_GZ] = {"tar.gz", "\x1F\x8B", 2, 0},
+    [FORMAT_TAR_XZ] = {"tar.xz",
+                       "\xFD"
+                       "7zXZ",
+                       5, 0},
+    [FORMAT_TAR] = {"tar", "ustar", 5, 257},
+};
+
+const char *format_name(Format format) {
+    return formats[format].name;
+}
+
+static bool fail_unrecognised(Context *ctx, const char *path, Bytes head) {
+    if (!head.size) {
+        return fail(ctx, "archive-truncated", DOWNLOAD_AGAIN, _("\"%s\" is empty"), path);
+    }
+    if (str_match(str_trim(ctx, decode_text(ctx, head)), "<*html*|<?xml*|<head*|<body*|<script*|<meta*")) {
+        return fail(ctx, "not-an-archive", _("log in on the download page in a browser, and save the file from there"),
+                    _("\"%s\" is an HTML web page, not an archive: the download was probably sent to a login page"),
+                    path);
+    }
+    if (bytes_start_with(head, "MZ", 2) || bytes_start_with(head, "\177ELF", 4)) {
+        return fail(ctx, "not-an-archive",
+                    _("give cudnnctl the .zip or .tar.xz, or the folder that holds all of cuDNN"),
+                    _("\"%s\" is a program or a single library, not an archive"), path);
+    }
+    if (bytes_start_with(head, "!<arch>", 7) || bytes_start_with(head, "\xED\xAB\xEE\xDB", 4)) {
+        return fail(ctx, "not-an-archive", _("install it with the package manager, or download the .tar.xz instead"),
+                    _("\"%s\" is a deb or rpm package, not an archive"), path);
+    }
+    return fail(
+        ctx, "not-an-archive",
+        _("download the archive again, or unpack it with the program that made it, then give cudnnctl the folder"),
+        _("\"%s\" is not a zip, RAR, 7z, tar.gz or tar.xz archive"), path);
+}
+
+// The name of volume `number`, counted from 1, or NULL when `name` is not that of a volume.
+static const char *volume_name(Context *ctx, const char *name, int number) {
+    size_t length = strlen(name);
+    if (str_match(name, "*.###")) {
+        return str_format(ctx, "%.*s%03d", (int)length - 3, name, number);
+    }
+    if (str_match(name, "*.part#.rar|*.part##.rar|*.part###.rar|*.part####.rar")) {
+        size_t start = length - 4;
+        while (is_digit(name[start - 1])) {
+            start--;
+        }
+        return str_format(ctx, "%.*s%0*d%s", (int)start, name, (int)(length - 4 - start), number, name + length - 4);
+    }
+    if (!str_match(name, "*.rar|*.r##")) {
+        return NULL;
+    }
+    if (number == 1) {
+        return str_match(name, "*.rar") ? name : str_format(ctx, "%.*srar", (int)length - 3, name);
+    }
+    return str_format(ctx, "%.*sr%02d", (int)length - 3, name, number - 2);
+}
+
+static bool fail_missing_volume(Context *ctx, const char *path, const char *volume) {
+    return fail(ctx, "archive-missing-volume", _("put all the volumes in one folder, under their original names"),
+                _("\"%s\" is one volume of a split archive, and %s is missing"), path,
+                str_or(volume, _("another volume")));
+}
+
+static bool find_volumes(Context *ctx, Source *source) {
+    const char *folder = path_parent(ctx, source->path);
+    const char *name = path_name(source->path);
+    for (int number = 1; number <= MOST_VOLUMES; number++) {
+        const char *volume = path_join(ctx, folder, str_or(volume_name(ctx, name, number), ""));
+        if (os_stat(ctx, volume).kind != FILE_REGULAR) {
+            break;
+        }
+        list_add(ctx, &source->volumes, volume);
+    }
+    return path_in(source->volumes, source->path) ||
+           fail_missing_volume(ctx, source->path, volume_name(ctx, name, (int)source->volumes.count + 1));
+}
+
+static bool examine_rar(Context *ctx, const Source *source, List volumes, bool check_data, RarFacts *facts) {
+    *facts = (RarFacts){0};
+    EACH (const char, volume, volumes) {
+        Bytes file;
+        if (!os_map(ctx, volume, &file)) {
+            return fail_system(ctx, N_("read"), volume);
+        }
+        rar_examine(file, source->format, check_data, facts);
+        os_unmap(file);
+    }
+    return true;
+}
+
+static bool open_rar(Context *ctx, Source *source) {
+    const char *path = source->path;
+    RarFacts facts;
+    if (!examine_rar(ctx, source, list_of(ctx, path), false, &facts) || (facts.split && !find_volumes(ctx, source)) ||
+        !examine_rar(ctx, source, facts.split ? source->volumes : list_of(ctx, path), true, &facts)) {
+        return false;
+    }
+    source->unpacked_size = facts.unpacked_size;
+    if (facts.encrypted) {
+        return fail(ctx, "archive-encrypted", UNPACK_YOURSELF, _("\"%s\" is protected by a password"), path);
+    }
+    if (facts.truncated) {
+        return fail(ctx, "archive-truncated", DOWNLOAD_AGAIN,
+                    _("\"%s\" is incomplete: it is truncated, or corrupt at its end"), path);
+    }
+    if (facts.split && facts.continues) {
+        return fail_missing_volume(ctx, path, volume_name(ctx, path_name(path), (int)source->volumes.count + 1));
+    }
+    if (facts.corrupt) {
+        return fail_corrupt(ctx, path, _("an entry's CRC is wrong"));
+    }
+    return !facts.solid || fail(ctx, "archive-unsupported", UNPACK_YOURSELF,
+                                _("\"%s\" is a solid RAR 4 archive, which cudnnctl cannot read"), path);
+}
+
+static bool open_zip(Context *ctx, Source *source) {
+    Bytes file;
+    List entries = {0};
+    ZipKind kind = os_map(ctx, source->path, &file) ? zip_read_directory(ctx, file, &entries) : ZIP_UNUSUAL;
+    os_unmap(file);
+    if (kind == ZIP_OVERLAPPING) {
+        return fail_unsafe(ctx, source->path, _("its entries overlap, as a zip bomb's do"));
+    }
+    EACH (const ZipEntry, zip, kind == ZIP_PLAIN ? entries : (List){0}) {
+        if (!entry_check(ctx, source->path, &zip->entry, entries.count)) {
+            return false;
+        }
+        source->zip_entries = entries;
+    }
+    return true;
+}
+
+static bool recognise(Context *ctx, Source *source) {
+    const char *first = str_or(list_at(source->volumes, 0), source->path);
+    Bytes head;
+    if (!os_open(ctx, first)) {
+        return false;
+    }
+    if (!read_head(ctx, first, HEAD_SIZE, &head)) {
+        return fail_because(ctx, CAUSE_OTHER, N_("read"), first, _("it is not a regular file"));
+    }
+    for (Format format = FORMAT_ZIP; format <= FORMAT_TAR && source->format == FORMAT_FOLDER; format++) {
+        if (bytes_start_with(bytes_from(head, formats[format].offset), formats[format].magic, formats[format].length)) {
+            source->format = format;
+        }
+    }
+    const char *first_span = str_format(ctx, "%.*s.z01", (int)strlen(first) - 4, first);
+    if (bytes_start_with(head, "PK\x07\x08", 4) ||
+        (source->format == FORMAT_FOLDER && os_stat(ctx, first_span).kind == FILE_REGULAR)) {
+        return fail(ctx, "archive-missing-volume",
+                    _("with all its volumes in one folder, unpack it with the program that made it, then give cudnnctl "
+                      "the folder"),
+                    _("\"%s\" is one volume of a spanned zip, which cudnnctl cannot join"), source->path);
+    }
+    if (source->format == FORMAT_FOLDER) {
+        return fail_unrecognised(ctx, source->path, head);
+    }
+    if (source->format == FORMAT_ZIP && source->volumes.count <= 1) {
+        return open_zip(ctx, source);
+    }
+    return (source->format != FORMAT_RAR4 && source->format != FORMAT_RAR5) || open_rar(ctx, source);
+}
+
+bool source_open(Context *ctx, const char *path, Source *source) {
+    *source = (Source){.path = path};
+    FileKind kind = os_stat(ctx, path).kind;
+    if (kind == FILE_FOLDER) {
+        return true;
+    }
+    if (kind == FILE_ABSENT) {
+        return fail_because(ctx, CAUSE_NOT_FOUND, N_("open"), path, _("there is no such file or folder"));
+    }
+    if (kind == FILE_SPECIAL) {
+        return fail_because(ctx, CAUSE_OTHER, N_("read"), path, _("it is not a regular file"));
+    }
+    if (str_match(path, "*.7z.###|*.zip.###|*.tgz.###|*.gz.###|*.xz.###") && !find_volumes(ctx, source)) {
+        return false;
+    }
+    if (!recognise(ctx, source)) {
+        return false;
+    }
+    if (!source->volumes.count) {
+        list_add(ctx, &source->volumes, path);
+    }
+    EACH (const char, volume, source->volumes) {
+        source->size += os_stat(ctx, volume).size;
+    }
+    return true;
+}

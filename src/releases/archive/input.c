@@ -1,0 +1,200 @@
+#include "releases/archive/input.h"
+
+#include "core/os/digest.h"
+#include "releases/archive/inflate.h"
+
+#include <lzma.h>
+
+enum { BUFFER_SIZE = 256 * 1024, LONGEST_GZIP_HEADER = 68 * 1024 };
+// Each thread holds a whole block and its dictionary. Past the first limit, fewer threads are used.
+enum { XZ_THREADS_MEMORY = 512 * 1024 * 1024, XZ_MEMORY_LIMIT = 1600 * 1024 * 1024 };
+
+struct Input {
+    Context *ctx;
+    const Source *source;
+    File *file;
+    const char *file_path;
+    uint64_t position;
+    Bytes pending; // read, but not yet decompressed
+    Inflater *gzip;
+    bool between_members;
+    lzma_stream xz;
+    bool ended;
+    const char *damage;
+    unsigned char packed[BUFFER_SIZE], plain[BUFFER_SIZE];
+};
+
+static lzma_ret start_xz(Context *ctx, lzma_stream *stream) {
+#if LZMA_VERSION >= 50040002
+    lzma_mt threads = {.flags = LZMA_CONCATENATED,
+                       .threads = jobs_width(ctx),
+                       .memlimit_threading = XZ_THREADS_MEMORY,
+                       .memlimit_stop = XZ_MEMORY_LIMIT};
+    if (threads.threads > 1) {
+        return lzma_stream_decoder_mt(stream, &threads);
+    }
+#else
+    (void)ctx;
+#endif
+    return lzma_stream_decoder(stream, XZ_MEMORY_LIMIT, LZMA_CONCATENATED);
+}
+
+Input *input_open(Context *ctx, const Source *source) {
+    Input *input = NEW(ctx, Input);
+    input->ctx = ctx;
+    input->source = source;
+    input->gzip = source->format == FORMAT_TAR_GZ ? inflater_new(ctx, true) : NULL;
+    if (source->format == FORMAT_TAR_XZ && start_xz(ctx, &input->xz) != LZMA_OK) {
+        out_of_memory();
+    }
+    return input;
+}
+
+void input_close(Input *input) {
+    os_close(input->file);
+    lzma_end(&input->xz);
+}
+
+// Formats with a directory are read out of order, so only what continues the hash is added to it.
+static bool hash_piece(Input *input, Bytes piece) {
+    SourceHash *hash = input->source->hash;
+    Bytes fresh = hash && hash->size >= input->position ? bytes_from(piece, hash->size - input->position) : (Bytes){0};
+    if (!fresh.size) {
+        return true;
+    }
+    hash->size += fresh.size;
+    return sink_take(input->ctx, &hash->sink, fresh);
+}
+
+static bool read_packed(Input *input, Bytes *piece) {
+    uint64_t offset = input->position;
+    *piece = (Bytes){input->packed, 0};
+    EACH (const char, volume, input->source->volumes) {
+        uint64_t size = input->source->volumes.count == 1 ? input->source->size : os_stat(input->ctx, volume).size;
+        if (offset >= size) {
+            offset -= size;
+            continue;
+        }
+        if (input->file_path != volume) {
+            os_close(input->file);
+            input->file = os_open(input->ctx, volume);
+            input->file_path = volume;
+        }
+        if (!input->file || !os_read(input->file, offset, input->packed, BUFFER_SIZE, &piece->size)) {
+            return false;
+        }
+        break;
+    }
+    bool ok = hash_piece(input, *piece) && ctx_goes_on(input->ctx);
+    input->position += piece->size;
+    return ok;
+}
+
+const char *input_finish_hash(Context *ctx, const Source *source) {
+    SourceHash *hash = source->hash;
+    if (!hash->size && source->volumes.count == 1) {
+        if (!jobs_run(ctx, list_of(ctx, reading_job(ctx, source->path, &hash->sink)),
+                      str_format(ctx, _("checking %s"), path_name(source->path)))) {
+            return NULL;
+        }
+        hash->size = source->size;
+    }
+    if (*hash->sink.sha256) {
+        return hash->sink.sha256;
+    }
+    Input *input = NEW(ctx, Input);
+    input->ctx = ctx;
+    input->source = source;
+    input->position = hash->size;
+    Bytes piece;
+    do {
+        if (!read_packed(input, &piece)) {
+            return NULL;
+        }
+    } while (piece.size);
+    os_close(input->file);
+    return sink_take(ctx, &hash->sink, piece) ? hash->sink.sha256 : NULL;
+}
+
+static size_t inflate_some(Input *input) {
+    if (input->between_members && bytes_u8(input->pending, 0) != 0x1F) {
+        input->ended = true;
+        return 0;
+    }
+    size_t offered = input->pending.size;
+    size_t got;
+    InflateState state = inflater_run(input->gzip, &input->pending, input->plain, BUFFER_SIZE, &got);
+    input->between_members = state == INFLATE_ENDED;
+    if (state == INFLATE_DAMAGED || (state == INFLATE_GOES_ON && !got && offered == input->pending.size)) {
+        input->damage = state == INFLATE_DAMAGED ? _("damaged gzip data") : _("truncated gzip data");
+    } else if (state == INFLATE_ENDED) {
+        inflater_restart(input->gzip);
+    }
+    // ISA-L 2.30 loses its place in a header that comes in two pieces, so the next one is read afresh.
+    if (state == INFLATE_ENDED && input->pending.size < LONGEST_GZIP_HEADER) {
+        input->position -= input->pending.size;
+        input->pending.size = 0;
+    }
+    return got;
+}
+
+static size_t decode_some_xz(Input *input) {
+    lzma_stream *stream = &input->xz;
+    stream->next_in = input->pending.data;
+    stream->avail_in = input->pending.size;
+    stream->next_out = input->plain;
+    stream->avail_out = BUFFER_SIZE;
+    lzma_ret status = lzma_code(stream, input->pending.size ? LZMA_RUN : LZMA_FINISH);
+    input->pending = (Bytes){stream->next_in, stream->avail_in};
+    input->ended = status == LZMA_STREAM_END;
+    if (status == LZMA_MEM_ERROR) {
+        out_of_memory();
+    }
+    if (status != LZMA_OK && !input->ended) {
+        input->damage = status == LZMA_BUF_ERROR ? _("truncated xz data") : _("damaged xz data");
+    }
+    return BUFFER_SIZE - stream->avail_out;
+}
+
+static bool is_compressed_tar(const Input *input) {
+    return input->source->format == FORMAT_TAR_GZ || input->source->format == FORMAT_TAR_XZ;
+}
+
+bool input_read(Input *input, Bytes *piece) {
+    if (!is_compressed_tar(input)) {
+        return read_packed(input, piece);
+    }
+    *piece = (Bytes){input->plain, 0};
+    while (!piece->size && !input->ended && !input->damage) {
+        if (!input->pending.size && !read_packed(input, &input->pending)) {
+            return false;
+        }
+        piece->size = input->source->format == FORMAT_TAR_GZ ? inflate_some(input) : decode_some_xz(input);
+    }
+    return !input->damage;
+}
+
+bool input_drain(Input *input) {
+    Bytes piece;
+    for (uint64_t drained = 0; is_compressed_tar(input) && !input->ended; drained += piece.size) {
+        if (drained > (uint64_t)1024 * BUFFER_SIZE) {
+            input->damage = _("far too much data after the last entry");
+        }
+        if (!input_read(input, &piece)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+uint64_t input_position(const Input *input) {
+    return input->position;
+}
+
+void input_seek(Input *input, uint64_t position) {
+    input->position = position;
+}
+
+const char *input_damage(const Input *input) {
+    return input->damage;
+}

@@ -1,0 +1,27 @@
+// Whether an archive's bytes are NVIDIA's.
+#ifndef RELEASES_ARCHIVE_ORIGIN_H
+#define RELEASES_ARCHIVE_ORIGIN_H
+
+#include "releases/archive/file_name.h"
+#include "releases/archive/source.h"
+
+typedef enum {
+    VERDICT_UNKNOWN, // no known hash: a repack, a folder, or a newer release
+    VERDICT_NVIDIA,
+    VERDICT_DIFFERS, // not the bytes of the official file of that name
+} Verdict;
+
+typedef struct {
+    const char *sha256; // NULL for a folder
+    Verdict verdict;
+    const Row *official; // the file that it is, or the one that it differs from
+} Origin;
+
+// Reads whatever of the source has not been hashed yet.
+MUST_CHECK bool origin_find(Context *ctx, const Source *source, Origin *origin);
+const char *verdict_name(Verdict verdict);
+const char *origin_sentence(Context *ctx, const Source *source, const Origin *origin);
+// What the official file is known to be.
+NameClaims origin_claims(const Origin *origin);
+
+#endif

@@ -1,0 +1,182 @@
+#include "releases/archive/package.h"
+
+#include "core/binary/binary.h"
+#include "core/catalog/releases.h"
+#include "releases/archive/layout.h"
+
+#include <string.h>
+
+#define GET_ANOTHER _("download the whole archive from NVIDIA again")
+
+enum { LARGEST_TEXT = 1024 * 1024 };
+
+static void find_fault(Package *package, const char *code, const char *message) {
+    if (!package->fault.code) {
+        package->fault = (Error){code, message, GET_ANOTHER};
+    }
+}
+
+static void learn_version(Context *ctx, Package *package, Version version, const char *file_name) {
+    if (version_conflicts(version, package->cudnn)) {
+        find_fault(package, "mixed-cudnn-sublibraries",
+                   str_format(ctx, _("%s is from cuDNN %s, but other files are from %s"), file_name,
+                              version_text(ctx, version), version_text(ctx, package->cudnn)));
+    } else if (version.count > package->cudnn.count) {
+        package->cudnn = version;
+    }
+}
+
+static void learn_cuda(Context *ctx, Package *package, Version cuda, const char *file_name) {
+    if (version_conflicts(version_cut(cuda, 1), package->cuda)) {
+        find_fault(package, "mixed-cudnn-sublibraries",
+                   str_format(ctx, _("%s is built for CUDA %d, but other files for CUDA %d"), file_name, cuda.part[0],
+                              package->cuda.part[0]));
+    } else if (cuda.count > package->cuda.count) {
+        package->cuda = cuda;
+    }
+}
+
+static void examine_library(Context *ctx, Package *package, const Member *library) {
+    Binary binary = {.state = BINARY_UNREADABLE};
+    Bytes file;
+    if (os_map(ctx, library->path, &file)) {
+        binary_describe(ctx, file, &binary);
+        learn_cuda(ctx, package, binary.cuda, library->name);
+        learn_cuda(ctx, package, cuda_from_library_names(binary.imports), library->name);
+        if (!package->cuda.count) {
+            package->cuda = cuda_from_library_names(binary_named_libraries(ctx, file));
+        }
+        os_unmap(file);
+    }
+    if (binary_fault(&binary)) {
+        find_fault(package, "bad-library-file", str_format(ctx, "%s %s", library->name, binary_fault(&binary)));
+        return;
+    }
+    if (!package->platform.arch) {
+        package->platform.arch = binary.platform.arch;
+    }
+    if (!platform_equal(binary.platform, package->platform)) {
+        find_fault(package, "bad-library-file",
+                   str_format(ctx, _("%s is for %s, but the rest is for %s"), library->name,
+                              platform_label(binary.platform), platform_label(package->platform)));
+    }
+    learn_version(ctx, package, library->part.version, library->name);
+    learn_version(ctx, package, binary.cudnn, library->name);
+}
+
+static void examine_texts(Context *ctx, Package *package, List headers, List members) {
+    EACH (const Member, header, headers) {
+        if (header->path && str_match(header->name, "cudnn.h|cudnn_v#.h|cudnn_version*.h")) {
+            learn_version(ctx, package, header_version(ctx, read_text(ctx, header->path, LARGEST_TEXT)), header->name);
+        }
+    }
+    EACH (const Member, member, members) {
+        if (!member->path || !str_equal(member->name, "METADATA") ||
+            !str_match(member->folder, "*nvidia_cudnn_cu*.dist-info")) {
+            continue;
+        }
+        const char *metadata = read_text(ctx, member->path, LARGEST_TEXT);
+        NameClaims wheel = {.cudnn = version_find(str_after(metadata, "\nVersion:")),
+                            .cuda = version_find(str_after(metadata, "\nName:"))};
+        package_refine(ctx, package, &wheel, NULL);
+    }
+}
+
+static Package *describe(Context *ctx, const Member *first, List members) {
+    Package *package = NEW(ctx, Package);
+    package->folder = first->folder;
+    package->platform.system = first->part.system;
+    package->cudnn = version_cut(first->part.version, 1);
+    Layout layout = layout_gather(ctx, first, members);
+    List parts = {0};
+    EACH (const Member, library, layout.libraries) {
+        examine_library(ctx, package, library);
+        list_add(ctx, &parts, library->part.part);
+    }
+    examine_texts(ctx, package, layout.headers, members);
+    List missing = {0};
+    EACH (const char, part, missing_parts(ctx, package->cudnn, parts)) {
+        list_add(ctx, &missing, part_file_name(ctx, first->part.system, part, package->cudnn.part[0]));
+    }
+    if (missing.count) {
+        find_fault(package, "incomplete-cudnn", str_format(ctx, _("it lacks %s"), str_join(ctx, missing, ", ")));
+    }
+    package->cudnn_basis = "contents";
+    package->cuda_basis = package->cuda.count ? "contents" : NULL;
+    package->cuda = release_variant(ctx, package->cudnn, package->cuda);
+    package->files = layout_files(ctx, &layout, package);
+    return package;
+}
+
+List packages_find(Context *ctx, List members) {
+    List leaders = {0};
+    List whole = {0};
+    List faulty = {0};
+    EACH (const Member, member, members) {
+        bool leads = member->part.role == ROLE_LIBRARY && member->path;
+        EACH (const Member, leader, leaders) {
+            leads &= !layout_same_set(leader, member);
+        }
+        if (!leads) {
+            continue;
+        }
+        list_add(ctx, &leaders, member);
+        Package *package = describe(ctx, member, members);
+        list_add(ctx, package->fault.code ? &faulty : &whole, package);
+    }
+    // A stray DLL beside a whole set does not spoil it.
+    return whole.count ? whole : faulty;
+}
+
+void package_refine(Context *ctx, Package *package, const NameClaims *claims, const char *basis) {
+    if (version_conflicts(claims->cudnn, package->cudnn) ||
+        version_conflicts(version_cut(claims->cuda, 1), package->cuda)) {
+        return;
+    }
+    if (claims->cudnn.count > package->cudnn.count) {
+        // The contents of some releases lack only the build number.
+        if (package->cudnn.count < 3) {
+            package->cudnn_basis = basis;
+        }
+        package->cudnn = claims->cudnn;
+    }
+    Version variant = release_variant(ctx, package->cudnn, claims->cuda);
+    if (variant.count > package->cuda.count) {
+        package->cuda = variant;
+        package->cuda_basis = basis;
+    }
+}
+
+List package_disagreements(Context *ctx, const Package *package, const NameClaims *claims) {
+    List sentences = {0};
+    if (version_conflicts(claims->cudnn, package->cudnn)) {
+        list_add(ctx, &sentences,
+                 str_format(ctx, _("the name says cuDNN %s, but the contents are cuDNN %s"),
+                            version_text(ctx, claims->cudnn), version_text(ctx, package->cudnn)));
+    }
+    if (version_conflicts(claims->cuda, package->cuda)) {
+        list_add(ctx, &sentences,
+                 str_format(ctx, _("the name says CUDA %s, but the contents are built for CUDA %s"),
+                            version_text(ctx, claims->cuda), version_text(ctx, package->cuda)));
+    }
+    Platform claimed = {claims->platform.system ? claims->platform.system : package->platform.system,
+                        claims->platform.arch ? claims->platform.arch : package->platform.arch};
+    if (package->platform.arch && !platform_equal(claimed, package->platform)) {
+        list_add(ctx, &sentences,
+                 str_format(ctx, _("the name says %s, but the contents are for %s"), platform_label(claimed),
+                            platform_label(package->platform)));
+    }
+    return sentences;
+}
+
+size_t package_count(const Package *package, Role role) {
+    size_t count = 0;
+    EACH (const PackageFile, file, package->files) {
+        count += file->role == role && !file->link;
+    }
+    return count;
+}
+
+unsigned package_file_mode(const PackageFile *file) {
+    return file->role == ROLE_LIBRARY || str_match(file->relative, "bin/*|nvvm/bin/*") ? MODE_PROGRAM : MODE_DATA;
+}

@@ -1,0 +1,36 @@
+// One build of cuDNN among a source's members, described from its contents and laid out as the store keeps it.
+#ifndef RELEASES_ARCHIVE_PACKAGE_H
+#define RELEASES_ARCHIVE_PACKAGE_H
+
+#include "releases/archive/file_name.h"
+#include "releases/archive/source.h"
+
+typedef struct {
+    const char *relative; // "bin/cudnn64_9.dll"
+    Role role;
+    const char *path, *sha256; // the bytes on disk, and their hash once known
+    const char *link;          // instead of bytes
+    uint64_t size;
+} PackageFile;
+
+typedef struct {
+    Version cudnn, cuda;
+    Platform platform;
+    const char *cudnn_basis, *cuda_basis; // "contents", "hash" or "name"; NULL when unknown
+    const char *folder;                   // where the libraries were, inside the source
+    List files;
+    Error fault; // why it cannot be installed
+} Package;
+
+// One for each folder of libraries. NVIDIA's installer keeps one for each CUDA major.
+List packages_find(Context *ctx, List members);
+// Fills in what the contents leave open, from a name or an official row that does not contradict them.
+void package_refine(Context *ctx, Package *package, const NameClaims *claims, const char *basis);
+// A sentence for each claim that the contents contradict.
+List package_disagreements(Context *ctx, const Package *package, const NameClaims *claims);
+// How many of its files have the role, links aside.
+size_t package_count(const Package *package, Role role);
+
+unsigned package_file_mode(const PackageFile *file);
+
+#endif

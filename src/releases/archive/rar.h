@@ -1,0 +1,17 @@
+// What libarchive does not tell about a RAR file. Above all, it never checks the CRC of an uncompressed entry.
+#ifndef RELEASES_ARCHIVE_RAR_H
+#define RELEASES_ARCHIVE_RAR_H
+
+#include "releases/archive/source.h"
+
+typedef struct {
+    bool split, continues; // it is a volume; another follows
+    bool encrypted, solid, truncated, corrupt;
+    uint64_t unpacked_size;
+    uint32_t crc; // of an entry that goes on in the next volume
+} RarFacts;
+
+// Adds one volume to `facts`. With `check_data`, reads its uncompressed entries too.
+void rar_examine(Bytes volume, Format format, bool check_data, RarFacts *facts);
+
+#endif

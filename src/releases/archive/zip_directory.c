@@ -1,0 +1,113 @@
+#include "releases/archive/zip_directory.h"
+
+#include "core/base/path.h"
+#include "releases/archive/inflate.h"
+
+enum { END_SIZE = 22, LONGEST_COMMENT = 0xFFFF, LOCATOR_SIZE = 20, END64_SIZE = 56, RECORD_SIZE = 46, LOCAL_SIZE = 30 };
+enum { STORED = 0, DEFLATED = 8, ENCRYPTION_FLAGS = 0x2041, ZIP64_FIELD = 1, MADE_ON_UNIX = 3 };
+enum { TYPE_BITS = 0170000, TYPE_FILE = 0100000, TYPE_LINK = 0120000, DOS_FOLDER = 0x10 };
+
+// Returns how many entries it claims.
+static uint64_t find_directory(Bytes file, Bytes *directory) {
+    Bytes end = {0};
+    size_t at = file.size < END_SIZE ? 0 : file.size - END_SIZE + 1;
+    while (!end.size && at > 0 && file.size - at < END_SIZE + LONGEST_COMMENT) {
+        at--;
+        end = bytes_start_with(bytes_from(file, at), "PK\5\6", 4) ? bytes_from(file, at) : end;
+    }
+    Bytes locator = at >= LOCATOR_SIZE ? bytes_from(file, at - LOCATOR_SIZE) : (Bytes){0};
+    if (end.size && bytes_start_with(locator, "PK\6\7", 4)) {
+        end = bytes_from(file, bytes_u64(locator, 8));
+        *directory = bytes_part(file, bytes_u64(end, 48), bytes_u64(end, 40));
+        return bytes_start_with(end, "PK\6\6", 4) && end.size >= END64_SIZE && !bytes_u64(end, 16) ? bytes_u64(end, 32)
+                                                                                                   : 0;
+    }
+    *directory = bytes_part(file, bytes_u32(end, 16), bytes_u32(end, 12));
+    return bytes_u32(end, 4) ? 0 : bytes_u16(end, 10);
+}
+
+// Each number that does not fit its field comes next in the Zip64 one.
+static void widen_numbers(Bytes extra, ZipEntry *zip) {
+    while (extra.size && bytes_u16(extra, 0) != ZIP64_FIELD) {
+        extra = bytes_from(extra, 4U + bytes_u16(extra, 2));
+    }
+    Bytes wide = bytes_part(extra, 4, bytes_u16(extra, 2));
+    uint64_t *const numbers[] = {&zip->entry.size, &zip->packed_size, &zip->header};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        if (*numbers[i] == UINT32_MAX && wide.size >= sizeof(uint64_t)) {
+            *numbers[i] = bytes_u64(wide, 0);
+            wide = bytes_from(wide, sizeof(uint64_t));
+        }
+    }
+}
+
+static const char *name_in(Context *ctx, Bytes bytes) {
+    // One byte over the limit is enough to be refused by.
+    bytes = bytes_part(bytes, 0, LONGEST_ENTRY_NAME + 1);
+    return entry_name(ctx, str_slice(ctx, (const char *)bytes.data, bytes.size));
+}
+
+static bool read_record(Context *ctx, Bytes file, Bytes record, ZipEntry *zip) {
+    unsigned method = bytes_u16(record, 10);
+    unsigned name_size = bytes_u16(record, 28);
+    *zip = (ZipEntry){
+        .entry = {.path = name_in(ctx, bytes_part(record, RECORD_SIZE, name_size)), .size = bytes_u32(record, 24)},
+        .deflated = method == DEFLATED,
+        .crc = bytes_u32(record, 16),
+        .header = bytes_u32(record, 42),
+        .packed_size = bytes_u32(record, 20)};
+    widen_numbers(bytes_part(record, RECORD_SIZE + name_size, bytes_u16(record, 30)), zip);
+    Bytes local = bytes_from(file, zip->header);
+    zip->start = zip->header + LOCAL_SIZE + bytes_u16(local, 26) + bytes_u16(local, 28);
+    if (!bytes_start_with(local, "PK\3\4", 4) || !bytes_has(file, zip->start, zip->packed_size) ||
+        bytes_u16(record, 8) & ENCRYPTION_FLAGS || (method != STORED && method != DEFLATED)) {
+        return false;
+    }
+    uint32_t attributes = bytes_u32(record, 38);
+    unsigned type = bytes_u8(record, 5) == MADE_ON_UNIX ? attributes >> 16 & TYPE_BITS : 0;
+    zip->entry.is_file = (!type || type == TYPE_FILE) && !(attributes & DOS_FOLDER) && *path_name(zip->entry.path);
+    zip->entry.size = zip->entry.is_file ? zip->entry.size : 0;
+    if (type != TYPE_LINK) {
+        return true;
+    }
+    Bytes target = bytes_part(file, zip->start, zip->packed_size);
+    if (zip->deflated || target.size > LONGEST_ENTRY_NAME || crc_add(0, target) != zip->crc) {
+        return false;
+    }
+    zip->entry.link = name_in(ctx, target);
+    return true;
+}
+
+static int by_place(const void *a, const void *b) {
+    uint64_t first = (*(ZipEntry *const *)a)->header;
+    uint64_t second = (*(ZipEntry *const *)b)->header;
+    return (first > second) - (first < second);
+}
+
+ZipKind zip_read_directory(Context *ctx, Bytes file, List *entries) {
+    Bytes directory;
+    uint64_t claimed = find_directory(file, &directory);
+    while (directory.size && entries->count <= MOST_ENTRIES) {
+        uint64_t size =
+            (uint64_t)RECORD_SIZE + bytes_u16(directory, 28) + bytes_u16(directory, 30) + bytes_u16(directory, 32);
+        ZipEntry *zip = NEW(ctx, ZipEntry);
+        if (!bytes_start_with(directory, "PK\1\2", 4) || size > directory.size ||
+            !read_record(ctx, file, directory, zip)) {
+            return ZIP_UNUSUAL;
+        }
+        list_add(ctx, entries, zip);
+        directory = bytes_from(directory, size);
+    }
+    if (!claimed || (claimed != entries->count && !directory.size)) {
+        return ZIP_UNUSUAL;
+    }
+    list_sort(*entries, by_place);
+    uint64_t used = 0;
+    EACH (const ZipEntry, zip, *entries) {
+        if (zip->header < used) {
+            return ZIP_OVERLAPPING;
+        }
+        used = zip->start + zip->packed_size;
+    }
+    return ZIP_PLAIN;
+}

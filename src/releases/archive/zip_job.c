@@ -1,0 +1,85 @@
+#include "releases/archive/zip_job.h"
+
+#include "releases/archive/inflate.h"
+
+enum { PACKED_PIECE = 128 * 1024 };
+
+typedef struct {
+    Job job;
+    const char *archive;
+    const ZipEntry *zip;
+    // The filling half's:
+    File *file;
+    Inflater *inflater;
+    unsigned char *packed;
+    Bytes pending;
+    uint64_t read, produced;
+    bool ended;
+    // The draining half's:
+    uint32_t crc;
+} Unzipping;
+
+static bool fail_entry(Context *ctx, const Unzipping *work, const char *fault) {
+    return fail_corrupt(ctx, work->archive, str_format(ctx, "\"%s\" %s", work->zip->entry.path, fault));
+}
+
+static bool read_packed(Unzipping *work, unsigned char *buffer, size_t room, size_t *got) {
+    uint64_t left = work->zip->packed_size - work->read;
+    *got = 0;
+    bool ok =
+        !left || os_read(work->file, work->zip->start + work->read, buffer, left < room ? (size_t)left : room, got);
+    work->read += *got;
+    return ok;
+}
+
+static bool inflate_piece(Context *ctx, Unzipping *work, unsigned char *buffer, size_t room, size_t *got) {
+    if (!work->inflater) {
+        work->inflater = inflater_new(ctx, false);
+        work->packed =
+            ctx_alloc(ctx, work->zip->packed_size < PACKED_PIECE ? (size_t)work->zip->packed_size : PACKED_PIECE);
+    }
+    for (*got = 0; *got < room && !work->ended;) {
+        if (!work->pending.size) {
+            work->pending.data = work->packed;
+            if (!read_packed(work, work->packed, PACKED_PIECE, &work->pending.size)) {
+                return false;
+            }
+        }
+        size_t offered = work->pending.size;
+        size_t more;
+        InflateState state = inflater_run(work->inflater, &work->pending, buffer + *got, room - *got, &more);
+        *got += more;
+        work->ended = state == INFLATE_ENDED;
+        if (state == INFLATE_DAMAGED || (!work->ended && !more && offered == work->pending.size)) {
+            return fail_entry(ctx, work, _("has damaged data"));
+        }
+    }
+    return true;
+}
+
+static bool fill(Context *ctx, Job *job, unsigned char *buffer, size_t room, size_t *got) {
+    Unzipping *work = (Unzipping *)job;
+    work->file = work->file ? work->file : os_open(ctx, work->archive);
+    if (!work->file || !(work->zip->deflated && work->zip->packed_size ? inflate_piece(ctx, work, buffer, room, got)
+                                                                       : read_packed(work, buffer, room, got))) {
+        return false;
+    }
+    work->produced += *got;
+    return (*got ? work->produced <= job->size : work->produced == job->size) ||
+           fail_entry(ctx, work, _("is not of its stated size"));
+}
+
+static bool drain(Context *ctx, Job *job, Bytes piece) {
+    Unzipping *work = (Unzipping *)job;
+    work->crc = crc_add(work->crc, piece);
+    if (!piece.size && work->crc != work->zip->crc) {
+        return fail_entry(ctx, work, _("has a wrong CRC"));
+    }
+    return !job->sink || sink_take(ctx, job->sink, piece);
+}
+
+Job *zip_job(Context *ctx, const char *archive, const ZipEntry *zip, Sink *sink) {
+    Unzipping *work = NEW(ctx, Unzipping);
+    *work = (Unzipping){.job = {zip->entry.size, fill, drain, sink}, .archive = archive, .zip = zip};
+    return &work->job;
+}

@@ -1,0 +1,19 @@
+// Downloads, kept for the next time and for --offline.
+#ifndef RELEASES_DOWNLOAD_CACHE_H
+#define RELEASES_DOWNLOAD_CACHE_H
+
+#include "releases/download/network.h"
+#include "releases/download/offer.h"
+
+typedef struct {
+    const char *asked_url, *url, *text;
+} Page;
+
+// A manifest or an index's page. `is_sound` keeps a login page from passing for one.
+const Page *fetch_page(Network *network, const char *url, bool (*is_sound)(Context *ctx, const char *text));
+// The offer's file, with its hash checked if it has one.
+const char *fetch_offer(const Network *network, const Offer *offer);
+// Where it is if it is complete, unchecked; else NULL.
+const char *cached_file(const Network *network, const Offer *offer);
+
+#endif

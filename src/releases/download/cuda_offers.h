@@ -1,0 +1,21 @@
+// The archives or wheels that make up some of one CUDA release.
+#ifndef RELEASES_DOWNLOAD_CUDA_OFFERS_H
+#define RELEASES_DOWNLOAD_CUDA_OFFERS_H
+
+#include "releases/download/cudnn_offers.h"
+
+typedef struct {
+    Version wanted;
+    bool any_of_series; // a later minor will do, or failing that an earlier one
+    Platform platform;
+    List required, optional; // rows of data/cuda_components.tsv
+    // What was found:
+    Version version;
+    List offers;
+} CudaOrder;
+
+MUST_CHECK bool cuda_offers(Network *network, Supplier supplier, CudaOrder *order);
+// The releases in data/cuda_versions.tsv and, with `network`, those that NVIDIA's server lists. Oldest first.
+List cuda_labels(Context *ctx, Network *network);
+
+#endif

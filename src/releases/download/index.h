@@ -1,0 +1,14 @@
+// NVIDIA's wheels on package indexes (PEP 503).
+#ifndef RELEASES_DOWNLOAD_INDEX_H
+#define RELEASES_DOWNLOAD_INDEX_H
+
+#include "core/base/platform.h"
+#include "core/base/version.h"
+#include "releases/download/network.h"
+
+// The wheels of one page that are for the platform and not withdrawn.
+List index_parse(Context *ctx, const char *text, const char *url, const char *project, Platform platform);
+// Fails when no index could be asked. A project that none has gives no offers.
+MUST_CHECK bool index_offers(Network *network, const char *project, Platform platform, List *offers);
+
+#endif

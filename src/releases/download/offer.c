@@ -1,0 +1,23 @@
+#include "releases/download/offer.h"
+
+#include "core/base/path.h"
+
+#include <string.h>
+
+bool is_sha256(const char *text) {
+    return text && strlen(text) == 64 && strspn(text, "0123456789abcdef") == 64;
+}
+
+void offer_add(Context *ctx, List *offers, Offer offer) {
+    offer.sha256 = str_lower(ctx, offer.sha256);
+    if (path_is_plain(ctx, offer.name) && !strchr(offer.name, '/') && offer.version.count &&
+        (!offer.sha256 || is_sha256(offer.sha256))) {
+        Offer *kept = NEW(ctx, Offer);
+        *kept = offer;
+        list_add(ctx, offers, kept);
+    }
+}
+
+bool offer_is_wheel(const Offer *offer) {
+    return str_match(offer->name, "*.whl");
+}

@@ -1,0 +1,18 @@
+// Getting the bytes at one address, through redirects and passing failures.
+#ifndef RELEASES_DOWNLOAD_TRANSFER_H
+#define RELEASES_DOWNLOAD_TRANSFER_H
+
+#include "releases/download/network.h"
+
+typedef struct {
+    const char *url;   // after redirects, once it is done
+    const char *path;  // where the bytes go, after any that are there; NULL to keep them in `text`
+    uint64_t size;     // the expected one, or 0
+    const char *label; // for the progress bar
+    const char *text;
+} Transfer;
+
+// Fails as "download-not-found" when the server has no such file.
+MUST_CHECK bool transfer_run(const Network *network, Transfer *transfer);
+
+#endif

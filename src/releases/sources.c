@@ -1,0 +1,145 @@
+#include "releases/sources.h"
+
+#include "core/catalog/releases.h"
+#include "core/os/folders.h"
+#include "core/os/system.h"
+#include "core/os/url.h"
+#include "releases/download/cache.h"
+
+Network *operation_network(Operation *op, const Home *home, const Target *target) {
+    Network *network = network_new(
+        op->ctx, home->folder, target && target->python ? target->python->prefix : os_variable(op->ctx, "VIRTUAL_ENV"));
+    network->offline = option(op, "offline") != NULL;
+    network->read_only = option(op, "dry-run") != NULL;
+    return network;
+}
+
+bool read_suppliers(Operation *op, const Network *network, Supplier usual, Suppliers *suppliers) {
+    const char *source = option(op, "source");
+    if (source) {
+        *suppliers = (Suppliers){{str_match(source, "nvidia") ? FROM_NVIDIA : FROM_INDEX}, 1};
+        return str_match(source, "nvidia|pypi|pip") ||
+               fail(op->ctx, "usage", _("the sources are nvidia and pypi"), _("there is no source \"%s\""), source);
+    }
+    // Whoever has set a mirror for only one of them means that one.
+    Supplier first = network->has_mirror == network->has_own_index ? usual : (Supplier)network->has_own_index;
+    *suppliers = (Suppliers){{first, first == FROM_NVIDIA ? FROM_INDEX : FROM_NVIDIA},
+                             network->has_mirror && !network->has_own_index ? 1 : 2};
+    return true;
+}
+
+static bool is_at_hand(const Network *network, const Offer *offer, List stored) {
+    bool found = offer->path || cached_file(network, offer);
+    EACH (const Release, release, stored) {
+        found |= str_equal(release->source_sha256, offer->sha256);
+    }
+    return found;
+}
+
+const Offer *best_offer(const Network *network, List offers, const CudnnNeed *need, List stored) {
+    Context *ctx = network->ctx;
+    const Offer *best = NULL;
+    EACH (const Offer, offer, offers) {
+        if (!need_is_met(ctx, need, offer->version, offer->cuda) ||
+            (network->offline && offer->url && !is_at_hand(network, offer, stored))) {
+            continue;
+        }
+        int order = best ? (offer->url != NULL) - (best->url != NULL) : 1;
+        order = order ? order : need_compare(ctx, need, offer->version, best->version);
+        order = order ? order : version_agrees(offer->cuda, need->cuda) - version_agrees(best->cuda, need->cuda);
+        order = order ? order : (offer->sha256 != NULL) - (best->sha256 != NULL);
+        best = order > 0 ? offer : best;
+    }
+    return best;
+}
+
+void put_download(Operation *op, const Network *network, const Offer *offer) {
+    json_t *record = append_object(put_array(op->result, "downloads"));
+    put_text(record, "name", offer->name);
+    put_text(record, "url", offer->url ? url_shown(op->ctx, offer->url) : NULL);
+    put_text(record, "sha256", offer->sha256);
+    put(record, "size", offer->size ? json_integer((json_int_t)offer->size) : json_null());
+    put_flag(record, "cached", is_at_hand(network, offer, (List){0}));
+}
+
+static bool is_licence_text(Context *ctx, const char *text) {
+    return str_after(str_lower(ctx, text), "license") && !str_starts(str_trim(ctx, text), "<");
+}
+
+static bool ask_for_licence(Operation *op, Network *network, const Row *licence, bool from_nvidia) {
+    Context *ctx = op->ctx;
+    const char *where = str_format(ctx, _("%s is at %s"), _(cell(licence, "title")), cell(licence, "page"));
+    if (!can_ask(op)) {
+        return fail(ctx, "license-not-accepted", _("read it; if you accept it, add --accept-license"),
+                    _("this download needs you to accept a licence: %s"), where);
+    }
+    const Page *page =
+        from_nvidia
+            ? fetch_page(network, str_format(ctx, "%s/%s", network->nvidia, cell(licence, "text")), is_licence_text)
+            : NULL;
+    ctx_take_error(ctx);
+    json_t *question = new_question(op, str_format(ctx, _("Do you accept %s?"), _(cell(licence, "title"))));
+    put(question, "notes",
+        json_texts(list_with(ctx, list_of(ctx, where), 0, page ? str_replace(ctx, page->text, "\r", "") : NULL)));
+    return ask_user(op, question) == 0 ||
+           fail(ctx, "license-not-accepted", _("run the command again if you change your mind"),
+                _("the licence was not accepted; nothing was changed"));
+}
+
+bool accept_licence(Operation *op, const Home *home, Network *network, List offers) {
+    Context *ctx = op->ctx;
+    EACH (const Offer, offer, offers) {
+        const Row *licence =
+            table_find(ctx, "licences.tsv", "product", str_equal(offer->component, "cudnn") ? "cudnn" : "cuda");
+        const char *record = path_join(ctx, home->folder, str_format(ctx, "licences/%s", cell(licence, "product")));
+        if (!offer->url || network->offline || offer->path || os_stat(ctx, record).kind == FILE_REGULAR) {
+            continue;
+        }
+        if (!(option(op, "accept-license") || ask_for_licence(op, network, licence, !offer_is_wheel(offer))) ||
+            !make_folders(ctx, path_parent(ctx, record)) ||
+            !replace_file(ctx, record,
+                          str_format(ctx, "%s accepted %s\n", os_time_text(ctx, os_now()), cell(licence, "page")))) {
+            return false;
+        }
+        add_note(op, str_format(ctx, _("you have accepted %s (%s), and will not be asked again"),
+                                _(cell(licence, "title")), cell(licence, "page")));
+    }
+    return true;
+}
+
+const char *find_own_download(Operation *op, const Offer *offer) {
+    Context *ctx = op->ctx;
+    const char *user = str_or(os_variable(ctx, "USERPROFILE"), os_variable(ctx, "HOME"));
+    const char *const folders[] = {os_current_folder(ctx), path_join(ctx, user, "Downloads"),
+                                   path_join(ctx, user, "下载")};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        List names = {0};
+        if (folders[i]) {
+            os_list(ctx, folders[i], &names);
+        }
+        EACH (const char, name, names) {
+            if (str_match(name, "cudnn*") && archive_names_agree(ctx, name, offer->name)) {
+                return path_join(ctx, folders[i], name);
+            }
+        }
+    }
+    fail(ctx, "needs-login",
+         str_format(ctx,
+                    _("log in at https://developer.nvidia.com/rdp/cudnn-archive and download %s; then run this command "
+                      "again, which looks for it here and in Downloads, or: cudnnctl install FILE"),
+                    offer->name),
+         _("NVIDIA gives out cuDNN %s for CUDA %s (%s) only after a login"), version_text(ctx, offer->version),
+         version_text(ctx, offer->cuda), offer->name);
+    return NULL;
+}
+
+const char *obtain(Operation *op, const Home *home, Network *network, const Offer *offer) {
+    if (offer->path || !offer->url) {
+        return offer->path ? offer->path : find_own_download(op, offer);
+    }
+    if (!offer->sha256) {
+        add_note(op, str_format(op->ctx, _("the index gives no hash for %s, so only its own checksums were checked"),
+                                offer->name));
+    }
+    return accept_licence(op, home, network, list_of(op->ctx, offer)) ? fetch_offer(network, offer) : NULL;
+}

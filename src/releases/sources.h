@@ -1,0 +1,32 @@
+// What the operations that download share: where from, the licence, and the way into the store.
+#ifndef RELEASES_SOURCES_H
+#define RELEASES_SOURCES_H
+
+#include "api/operation.h"
+#include "core/catalog/needs.h"
+#include "diagnosis/survey/target.h"
+#include "journal/records/home.h"
+#include "releases/download/cuda_offers.h"
+#include "releases/download/offer.h"
+#include "releases/store/store.h"
+
+Network *operation_network(Operation *op, const Home *home, const Target *target);
+// Suppliers in the order to try them: --source alone, or else `usual` first. Fails for a wrong --source.
+typedef struct {
+    Supplier order[2];
+    size_t count;
+} Suppliers;
+MUST_CHECK bool read_suppliers(Operation *op, const Network *network, Supplier usual, Suppliers *suppliers);
+
+// The best offer that meets the need, or NULL. Offline, only what is cached or stored counts.
+const Offer *best_offer(const Network *network, List offers, const CudnnNeed *need, List stored);
+// Adds it to the result's "downloads".
+void put_download(Operation *op, const Network *network, const Offer *offer);
+// Asks for the licence if it has not been accepted, unless every file is at hand.
+MUST_CHECK bool accept_licence(Operation *op, const Home *home, Network *network, List offers);
+// The offer's file on disk: at hand, from the cache, or downloaded.
+const char *obtain(Operation *op, const Home *home, Network *network, const Offer *offer);
+// For an offer that needs a login: the user's own download of it, or a failure that says where to get it.
+const char *find_own_download(Operation *op, const Offer *offer);
+
+#endif

@@ -1,0 +1,50 @@
+#include "releases/store/pin.h"
+
+#include "releases/store/store.h"
+
+#include <string.h>
+
+enum { PIN_FORMAT = 1, LARGEST_PIN = 64 * 1024 };
+
+const char *pin_word(Context *ctx, Version cudnn, Version cuda) {
+    if (!cudnn.count) {
+        return str_format(ctx, "cuda@%s", version_text(ctx, cuda));
+    }
+    return str_format(ctx, "%s%s%s", version_text(ctx, cudnn), cuda.count ? "+cuda" : "",
+                      str_or(version_text(ctx, cuda), ""));
+}
+
+bool word_is_cuda(const char *word) {
+    return str_match(word, "cuda@*|cuda-*|cuda#*");
+}
+
+bool pin_read(Context *ctx, const char *path, List *words) {
+    if (os_stat(ctx, path).size > LARGEST_PIN) {
+        return fail(ctx, "bad-pin", _("delete it, and pin again with: cudnnctl use VERSION"),
+                    _("\"%s\" is too large to be a pin"), path);
+    }
+    EACH (const char, line, str_split(ctx, read_text(ctx, path, LARGEST_PIN), "\r\n")) {
+        List pieces = str_split(ctx, str_slice(ctx, line, strcspn(line, "#")), " \t,\"'");
+        if (str_match(list_at(pieces, 0), "format") && version_parse(list_at(pieces, 1)).part[0] > PIN_FORMAT) {
+            return fail(ctx, "newer-format", _("update cudnnctl"), _("\"%s\" was written by a newer cudnnctl"), path);
+        }
+        EACH (const char, word, str_match(list_at(pieces, 0), "format") ? (List){0} : pieces) {
+            bool is_cuda;
+            if (!wanted_version(ctx, word, &is_cuda).count) {
+                return fail(ctx, "bad-pin", _("write versions such as 9.5, 8.9+cuda11 or cuda@12.6"),
+                            _("\"%s\" in \"%s\" is not a version"), word, path);
+            }
+            list_add(ctx, words, word);
+        }
+    }
+    return true;
+}
+
+const char *pin_text(Context *ctx, List words, const char *word) {
+    List kept = {0};
+    EACH (const char, other, words) {
+        list_add(ctx, &kept, word_is_cuda(other) == word_is_cuda(word) ? NULL : other);
+    }
+    return str_format(ctx, "# The versions that `cudnnctl run` and `env` give this project.\nformat %d\n%s\n",
+                      PIN_FORMAT, str_join(ctx, list_with(ctx, kept, word_is_cuda(word) ? kept.count : 0, word), "\n"));
+}

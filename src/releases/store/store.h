@@ -1,0 +1,17 @@
+// Installed releases, each an immutable folder with a manifest.
+#ifndef RELEASES_STORE_STORE_H
+#define RELEASES_STORE_STORE_H
+
+#include "releases/store/release.h"
+
+// cuDNN before CUDA, and the oldest version first.
+List store_releases(Context *ctx, const char *store);
+// What a VERSION on the command line means: "9.5", "9.5+cuda12" or "cuda@12.6". Unknown when it is none of them.
+Version wanted_version(Context *ctx, const char *wanted, bool *is_cuda);
+// By id, or by the start of a version and optionally its CUDA.
+List store_matching(Context *ctx, const char *store, const char *wanted, Version cuda);
+
+// The stored release that already has the draft's files, or a new one staged under `scratch`.
+Release *store_stage(Context *ctx, const char *store, const Release *draft, const char *scratch);
+
+#endif

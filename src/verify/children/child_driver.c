@@ -1,0 +1,104 @@
+// The prototypes are those of nvml.h and cuda.h. Each call returns 0 for success.
+#include "core/os/system.h"
+#include "verify/children/child.h"
+
+enum { TEXT_SIZE = 256, MOST_GPUS = 64, CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
+
+// -1 when the driver is too old to have the function.
+#define CALL(library, name, parameters, ...)                                                                           \
+    (os_library_function(library, name) ? ((int(*) parameters)os_library_function(library, name))(__VA_ARGS__) : -1)
+
+// On Windows, only from where the driver installs it: never from the current folder or PATH.
+static void *open_driver_library(Context *ctx, const char *windows_name, const char *linux_name) {
+    const char *problem;
+    if (!os_windows_folder(ctx)) {
+        void *library = os_library_open(ctx, linux_name, &problem);
+        return library ? library : os_library_open(ctx, path_join(ctx, "/usr/lib/wsl/lib", linux_name), &problem);
+    }
+    void *library = os_library_open(
+        ctx, path_join(ctx, path_join(ctx, os_windows_folder(ctx), "System32"), windows_name), &problem);
+    const char *older = path_join(ctx, os_variable(ctx, "ProgramW6432"), "NVIDIA Corporation/NVSMI");
+    return library || !older ? library : os_library_open(ctx, path_join(ctx, older, windows_name), &problem);
+}
+
+static void say_number(Context *ctx, const char *key, int number) {
+    child_say(ctx, key, str_format(ctx, "%d", number));
+}
+
+static void say_gpu(Context *ctx, const char *key, int major, int minor, const char *name) {
+    child_say(ctx, key, major ? str_format(ctx, "%d.%d %s", major, minor, name) : str_format(ctx, "? %s", name));
+}
+
+static bool query_nvml(Context *ctx) {
+    void *nvml = open_driver_library(ctx, "nvml.dll", "libnvidia-ml.so.1");
+    Function start = nvml ? os_library_function(nvml, "nvmlInit_v2") : NULL;
+    if (!start) {
+        return false;
+    }
+    int status = ((int (*)(void))start)();
+    say_number(ctx, "nvml-status", status);
+    if (status) {
+        return false;
+    }
+    char text[TEXT_SIZE + 1] = "";
+    int cuda = 0;
+    unsigned count = 0;
+    if (CALL(nvml, "nvmlSystemGetDriverVersion", (char *, unsigned), text, TEXT_SIZE) == 0) {
+        child_say(ctx, "nvml-version", text);
+    }
+    if (CALL(nvml, "nvmlSystemGetCudaDriverVersion", (int *), &cuda) == 0) {
+        say_number(ctx, "nvml-cuda", cuda);
+    }
+    if (CALL(nvml, "nvmlDeviceGetCount_v2", (unsigned *), &count) != 0) {
+        return false;
+    }
+    for (unsigned i = 0; i < count && i < MOST_GPUS; i++) {
+        void *device = NULL;
+        int major = 0;
+        int minor = 0;
+        if (CALL(nvml, "nvmlDeviceGetHandleByIndex_v2", (unsigned, void **), i, &device) != 0 ||
+            CALL(nvml, "nvmlDeviceGetName", (void *, char *, unsigned), device, text, TEXT_SIZE) != 0) {
+            continue;
+        }
+        (void)CALL(nvml, "nvmlDeviceGetCudaComputeCapability", (void *, int *, int *), device, &major, &minor);
+        say_gpu(ctx, "nvml-gpu", major, minor, text);
+    }
+    return cuda && count;
+}
+
+static void query_driver_api(Context *ctx) {
+    void *cuda = open_driver_library(ctx, "nvcuda.dll", "libcuda.so.1");
+    if (!cuda) {
+        return;
+    }
+    int version = 0;
+    int count = 0;
+    if (CALL(cuda, "cuDriverGetVersion", (int *), &version) == 0) {
+        say_number(ctx, "api-cuda", version);
+    }
+    int status = CALL(cuda, "cuInit", (unsigned), 0);
+    say_number(ctx, "api-status", status);
+    if (status || CALL(cuda, "cuDeviceGetCount", (int *), &count) != 0) {
+        return;
+    }
+    for (int i = 0; i < count && i < MOST_GPUS; i++) {
+        char name[TEXT_SIZE + 1] = "";
+        int device = 0;
+        int major = 0;
+        int minor = 0;
+        if (CALL(cuda, "cuDeviceGet", (int *, int), &device, i) != 0 ||
+            CALL(cuda, "cuDeviceGetName", (char *, int, int), name, TEXT_SIZE, device) != 0) {
+            continue;
+        }
+        (void)CALL(cuda, "cuDeviceGetAttribute", (int *, int, int), &major, CAPABILITY_MAJOR, device);
+        (void)CALL(cuda, "cuDeviceGetAttribute", (int *, int, int), &minor, CAPABILITY_MINOR, device);
+        say_gpu(ctx, "api-gpu", major, minor, name);
+    }
+}
+
+// cuInit takes up to a second, so it is spared when NVML has told everything.
+void child_query_driver(Context *ctx) {
+    if (!query_nvml(ctx)) {
+        query_driver_api(ctx);
+    }
+}

@@ -1,0 +1,16 @@
+// The instructions that make a child load cuDNN as the target would.
+#ifndef VERIFY_CHILDREN_LOAD_SCRIPT_H
+#define VERIFY_CHILDREN_LOAD_SCRIPT_H
+
+#include "verify/children/subject.h"
+
+// cuDNN 8's front library on Linux mistakes a part's failed search for the driver for a failure to load that part,
+// and aborts. Without a driver, the parts can only be checked by opening them first.
+bool needs_parts_opened(const Survey *survey, const CudnnSet *set);
+List load_script(const Subject *subject);
+// For the helper program: opens that GPU, loads the files that the target would, and then follows `work`.
+List gpu_script(const Subject *subject, int gpu, List work);
+// "NAME=value" for the helper program, which has to emulate the target's search.
+List helper_variables(const Subject *subject);
+
+#endif

@@ -1,0 +1,74 @@
+#include "verify/gpu/problem.h"
+
+const char *const precision_names[PRECISION_COUNT] = {"fp32", "tf32", "fp16"};
+const char *const layout_names[LAYOUT_COUNT] = {"nchw", "nhwc"};
+const char *const pass_names[PASS_COUNT] = {"forward", "backward-data", "backward-filter"};
+const PassRoles pass_roles[PASS_COUNT] = {{TENSOR_INPUT, TENSOR_FILTER, TENSOR_OUTPUT},
+                                          {TENSOR_FILTER, TENSOR_OUTPUT, TENSOR_INPUT},
+                                          {TENSOR_INPUT, TENSOR_OUTPUT, TENSOR_FILTER}};
+
+int name_index(const char *const *names, int count, const char *name) {
+    int index = 0;
+    while (index < count && !str_equal_fold(names[index], name)) {
+        index++;
+    }
+    return index;
+}
+
+Extent problem_extent(const Problem *problem, TensorRole role) {
+    if (role == TENSOR_INPUT) {
+        return (Extent){problem->n, problem->c, problem->h, problem->w, problem->layout};
+    }
+    if (role == TENSOR_FILTER) {
+        return (Extent){problem->k, problem->c, problem->r, problem->s, problem->layout};
+    }
+    return (Extent){problem->n, problem->k, (problem->h + 2 * problem->pad_h - problem->r) / problem->stride_h + 1,
+                    (problem->w + 2 * problem->pad_w - problem->s) / problem->stride_w + 1, problem->layout};
+}
+
+size_t extent_count(Extent extent) {
+    return (size_t)extent.n * (size_t)extent.c * (size_t)extent.h * (size_t)extent.w;
+}
+
+double problem_operations(const Problem *problem) {
+    return 2.0 * (double)extent_count(problem_extent(problem, TENSOR_OUTPUT)) * problem->c * problem->r * problem->s;
+}
+
+json_t *problem_to_json(const Problem *problem) {
+    Extent output = problem_extent(problem, TENSOR_OUTPUT);
+    return json_pack("{si si si si si si si si si si si si si ss ss sf}", "n", problem->n, "c", problem->c, "h",
+                     problem->h, "w", problem->w, "k", problem->k, "r", problem->r, "s", problem->s, "pad_h",
+                     problem->pad_h, "pad_w", problem->pad_w, "stride_h", problem->stride_h, "stride_w",
+                     problem->stride_w, "out_h", output.h, "out_w", output.w, "dtype",
+                     precision_names[problem->precision], "layout", layout_names[problem->layout], "operations",
+                     problem_operations(problem));
+}
+
+Problem problem_from_json(const json_t *object) {
+    return (Problem){.n = (int)get_number(object, "n"),
+                     .c = (int)get_number(object, "c"),
+                     .h = (int)get_number(object, "h"),
+                     .w = (int)get_number(object, "w"),
+                     .k = (int)get_number(object, "k"),
+                     .r = (int)get_number(object, "r"),
+                     .s = (int)get_number(object, "s"),
+                     .pad_h = (int)get_number(object, "pad_h"),
+                     .pad_w = (int)get_number(object, "pad_w"),
+                     .stride_h = (int)get_number(object, "stride_h"),
+                     .stride_w = (int)get_number(object, "stride_w"),
+                     .precision = (Precision)name_index(precision_names, PRECISION_COUNT, get_text(object, "dtype")),
+                     .layout = (TensorLayout)name_index(layout_names, LAYOUT_COUNT, get_text(object, "layout"))};
+}
+
+List pass_algorithms(Context *ctx, Pass pass) {
+    List rows = {0};
+    EACH (const Row, row, table_rows(ctx, "algorithms.tsv")) {
+        list_add(ctx, &rows, str_equal(cell(row, "pass"), pass_names[pass]) ? row : NULL);
+    }
+    return rows;
+}
+
+const char *algorithm_name(Context *ctx, Pass pass, int algorithm) {
+    const char *name = cell(list_at(pass_algorithms(ctx, pass), (size_t)algorithm), "name");
+    return name ? name : str_format(ctx, "%d", algorithm);
+}

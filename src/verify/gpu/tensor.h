@@ -1,0 +1,28 @@
+// A tensor on the GPU, with its copy on the CPU.
+#ifndef VERIFY_GPU_TENSOR_H
+#define VERIFY_GPU_TENSOR_H
+
+#include "verify/gpu/device.h"
+#include "verify/gpu/problem.h"
+
+typedef struct {
+    Device *device;
+    size_t count, size; // elements and bytes
+    CUdeviceptr address;
+    void *memory; // the address again
+    cudnnTensorDescriptor_t descriptor;
+    cudnnFilterDescriptor_t filter; // NULL for the other roles
+    float *values;
+    uint16_t *halves; // for FP16, what the values travel as
+} Tensor;
+
+Tensor *tensor_new(Device *device, const Problem *problem, TensorRole role);
+// Fills both copies with noise times `scale`.
+Tensor *tensor_randomise(Tensor *tensor, unsigned seed, float scale);
+void tensor_upload(Tensor *tensor);
+// Waits for the GPU first.
+void tensor_download(Tensor *tensor);
+// Fills the GPU's copy with NaN, so that an element which is never written shows.
+void tensor_spoil(Tensor *tensor);
+
+#endif

@@ -1,0 +1,48 @@
+// The record of verify's layers, as they are checked.
+#ifndef VERIFY_LAYERS_H
+#define VERIFY_LAYERS_H
+
+#include "api/operation.h"
+#include "diagnosis/rules/finding.h"
+#include "releases/store/release.h"
+#include "verify/children/subject.h"
+
+typedef enum { LAYER_FILES, LAYER_LOAD, LAYER_COMPUTE, LAYER_TRAIN, LAYER_FRAMEWORK, LAYER_COUNT } Layer;
+
+typedef struct {
+    int major;                     // 0 for every major that the target loads
+    const char *expected_front;    // a warning is due when another copy wins
+    const Release *stored_release; // its files are checked against their hashes too
+    Layer last_layer;
+    bool one_gpu; // only `gpu`, not all
+    int gpu;
+} Verification;
+
+extern const char *const layer_names[LAYER_COUNT];
+
+// What a verification has found.
+typedef struct {
+    Context *ctx;
+    const Survey *survey;
+    Verification verification;
+    Findings findings;
+    Grade grades[LAYER_COUNT];
+    List messages[LAYER_COUNT];
+    struct {
+        const char *path; // NULL when there is none
+        Version version;
+        uint64_t number; // from cudnnGetVersion; 0 when that was not called
+    } cudnn;             // the first that was found
+    List loaded;         // LoadedFile
+    int gpu_count;       // 0 when no child got as far as counting
+    List gpus;           // GpuCheck, for those that were reached
+    List frameworks;     // FrameworkCheck
+} Checks;
+
+// The worst grade stands, and every message.
+void record_layer(Checks *checks, Layer layer, Conclusion conclusion);
+Conclusion layer_conclusion(const Checks *checks, Layer layer);
+// The worst of the layers that were asked for.
+Grade checks_grade(const Checks *checks);
+
+#endif
