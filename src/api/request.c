@@ -1,6 +1,7 @@
 // Requests, and reading their options.
 #include "api/request.h"
 
+#include "core/os/file.h"
 #include "core/os/system.h"
 
 #include <stdio.h>
@@ -105,15 +106,15 @@ bool check_request(Operation *op) {
     const char *name = op->request->refused_name;
     switch (op->request->refusal) {
     case REFUSED_NAME:
-        return fail(op->ctx, "usage", _("options are named as the flags in --help, without the leading dashes"),
+        return fail(op->ctx, ERR_USAGE, _("options are named as the flags in --help, without the leading dashes"),
                     _("a request has no option \"%s\""), name);
     case REFUSED_TEXT:
-        return fail(op->ctx, "usage", _("set it with cudnnctl_set_switch"), _("the option \"%s\" is a switch"), name);
+        return fail(op->ctx, ERR_USAGE, _("set it with cudnnctl_set_switch"), _("the option \"%s\" is a switch"), name);
     case REFUSED_BOOLEAN:
-        return fail(op->ctx, "usage", _("set it with cudnnctl_set_text"), _("the option \"%s\" takes a text"), name);
+        return fail(op->ctx, ERR_USAGE, _("set it with cudnnctl_set_text"), _("the option \"%s\" takes a text"), name);
     case REFUSED_NULL:
-        return fail(op->ctx, "usage", _("pass a text, or leave the option out"), _("the option \"%s\" was given NULL"),
-                    name);
+        return fail(op->ctx, ERR_USAGE, _("pass a text, or leave the option out"),
+                    _("the option \"%s\" was given NULL"), name);
     default:
         return true;
     }
@@ -199,7 +200,7 @@ const char *option(const Operation *op, const char *name) {
 const char *required_argument(Operation *op, const char *what, const char *example) {
     const char *argument = str_or(list_at(option_values(op, "argument"), 0), NULL);
     if (!argument) {
-        fail(op->ctx, "usage", str_format(op->ctx, _("for example: cudnnctl %s"), example), _("%s is missing"), what);
+        fail(op->ctx, ERR_USAGE, str_format(op->ctx, _("for example: cudnnctl %s"), example), _("%s is missing"), what);
     }
     return argument;
 }
@@ -226,7 +227,7 @@ bool cuda_option(Operation *op, Version *cuda) {
     const char *text = option(op, "cuda");
     *cuda = version_cut(version_find(text), 2);
     return !text || (str_match(text, "#*|cu#*|cuda#*|v#*") && cuda->count && cuda->part[0] < 100) ||
-           fail(op->ctx, "usage", _("for example: --cuda 12"), _("\"%s\" is not a CUDA version"), text);
+           fail(op->ctx, ERR_USAGE, _("for example: --cuda 12"), _("\"%s\" is not a CUDA version"), text);
 }
 
 bool can_ask(const Operation *op) {
@@ -248,7 +249,7 @@ bool confirm(Operation *op, json_t *question, Error refusal) {
         return true;
     }
     if (can_ask(op)) {
-        return fail(op->ctx, "cancelled", _("run the command again when you want it"),
+        return fail(op->ctx, ERR_CANCELLED, _("run the command again when you want it"),
                     _("cancelled; nothing was changed"));
     }
     return fail(op->ctx, refusal.code, refusal.hint, "%s", refusal.message);

@@ -54,10 +54,10 @@ static void finish(Operation *op, bool succeeded, cudnnctl_result *result) {
     result->status = op->status;
     if (!succeeded) {
         json_t *failure = put(op->result, "error", json_object());
-        put_text(failure, "code", error->code);
+        put_text(failure, "code", error_code_name(error->code));
         put_text(failure, "message", error->message);
         put_text(failure, "hint", error->hint);
-        result->status = str_equal(error->code, "usage") ? CUDNNCTL_USAGE : CUDNNCTL_PROBLEM;
+        result->status = error->code == ERR_USAGE ? CUDNNCTL_USAGE : CUDNNCTL_PROBLEM;
     }
     const char *json = json_print(op->ctx, op->result);
     size_t size = strlen(json) + 1;
@@ -122,7 +122,7 @@ cudnnctl_result *operation_run(const cudnnctl_request *request, const char *comm
 }
 
 static bool fail_usage(Operation *op) {
-    return fail(op->ctx, "usage", option(op, "hint"), "%s", option(op, "message"));
+    return fail(op->ctx, ERR_USAGE, option(op, "hint"), "%s", option(op, "message"));
 }
 
 cudnnctl_result *cudnnctl_usage_error(const char *message, const char *hint) {

@@ -26,10 +26,10 @@ static List find_contenders(Operation *op, Machine *machine, Verification usual)
     List versions = str_split(ctx, option(op, "compare"), ", ");
     List contenders = {0};
     if (option(op, "argument") || option(op, "toolkit") || option(op, "with")) {
-        fail(ctx, "usage", _("leave out TARGET, --toolkit and --with"),
+        fail(ctx, ERR_USAGE, _("leave out TARGET, --toolkit and --with"),
              _("--compare itself says which cuDNNs are meant"));
     } else if (versions.count < 2) {
-        fail(ctx, "usage", _("for example: --compare 8.9,9.5"), _("--compare needs two or more stored versions"));
+        fail(ctx, ERR_USAGE, _("for example: --compare 8.9,9.5"), _("--compare needs two or more stored versions"));
     }
     EACH (const char, version, ctx->error.code ? (List){0} : versions) {
         Contender *contender = new_contender(ctx, usual);

@@ -18,7 +18,7 @@ static const Row *find_preset(Operation *op) {
         }
         list_add(op->ctx, &names, cell(row, "name"));
     }
-    fail(op->ctx, "usage", str_format(op->ctx, _("the presets are %s"), str_join(op->ctx, names, ", ")),
+    fail(op->ctx, ERR_USAGE, str_format(op->ctx, _("the presets are %s"), str_join(op->ctx, names, ", ")),
          _("there is no preset \"%s\""), wanted);
     return NULL;
 }
@@ -53,14 +53,14 @@ static bool check_shape(Context *ctx, const Problem *problem) {
     int height = problem->h + 2 * problem->pad_h;
     int width = problem->w + 2 * problem->pad_w;
     if (problem->r > height || problem->s > width) {
-        return fail(ctx, "usage", _("make --r and --s smaller, or add --padding"),
+        return fail(ctx, ERR_USAGE, _("make --r and --s smaller, or add --padding"),
                     _("a filter of %dx%d does not fit into a padded input of %dx%d"), problem->r, problem->s, height,
                     width);
     }
     for (TensorRole role = TENSOR_INPUT; role < TENSOR_COUNT; role++) {
         Extent extent = problem_extent(problem, role);
         if ((double)extent.n * extent.c * extent.h * extent.w > most_elements) {
-            return fail(ctx, "usage", _("make --n or another size smaller"),
+            return fail(ctx, ERR_USAGE, _("make --n or another size smaller"),
                         _("the %s of %dx%dx%dx%d has more than the %.0f elements that cuDNN takes"), names[role],
                         extent.n, extent.c, extent.h, extent.w, most_elements);
         }
@@ -76,7 +76,7 @@ static bool read_choice(Operation *op, const char *name, const char *const *choi
         list_add(op->ctx, &names, choices[i]);
     }
     return *chosen < count ||
-           fail(op->ctx, "usage", str_format(op->ctx, _("give one of %s"), str_join(op->ctx, names, ", ")),
+           fail(op->ctx, ERR_USAGE, str_format(op->ctx, _("give one of %s"), str_join(op->ctx, names, ", ")),
                 _("--%s cannot be \"%s\""), name, option(op, name));
 }
 
@@ -116,7 +116,7 @@ static bool put_passes(Operation *op, json_t *request) {
         }
     }
     return json_array_size(passes) ||
-           fail(ctx, "usage", str_format(ctx, _("give one of %s"), str_join(ctx, names, ", ")),
+           fail(ctx, ERR_USAGE, str_format(ctx, _("give one of %s"), str_join(ctx, names, ", ")),
                 _("--pass %s has no algorithm \"%s\""), choices[chosen], wanted);
 }
 

@@ -30,7 +30,7 @@ static const Target *toolkit_target(Operation *op, Machine *machine) {
     if (places.count == 1) {
         return list_at(places, 0);
     }
-    fail(op->ctx, "several-toolkits", _("choose one with --toolkit VERSION or --toolkit FOLDER"),
+    fail(op->ctx, ERR_SEVERAL_TOOLKITS, _("choose one with --toolkit VERSION or --toolkit FOLDER"),
          _("%zu toolkits match \"%s\""), places.count, option(op, "toolkit"));
     return NULL;
 }
@@ -38,7 +38,8 @@ static const Target *toolkit_target(Operation *op, Machine *machine) {
 const Target *tried_target(Operation *op, Machine *machine, Verification *verification) {
     const char *path = list_at(option_values(op, "argument"), 0);
     if ((path != NULL) + (option(op, "toolkit") != NULL) + (option(op, "with") != NULL) > 1) {
-        fail(op->ctx, "usage", _("give one of them"), _("TARGET, --toolkit and --with each say which cuDNN is meant"));
+        fail(op->ctx, ERR_USAGE, _("give one of them"),
+             _("TARGET, --toolkit and --with each say which cuDNN is meant"));
         return NULL;
     }
     if (option(op, "with")) {
@@ -51,7 +52,7 @@ bool read_number(Context *ctx, const char *name, const char *text, int least, in
     size_t digits = strspn(text, "0123456789");
     *number = digits && digits <= MOST_DIGITS && !text[digits] ? (int)strtol(text, NULL, 10) : -1;
     return (*number >= least && *number <= most) ||
-           fail(ctx, "usage", str_format(ctx, _("give a whole number from %d to %d"), least, most),
+           fail(ctx, ERR_USAGE, str_format(ctx, _("give a whole number from %d to %d"), least, most),
                 _("--%s cannot be \"%s\""), name, text);
 }
 

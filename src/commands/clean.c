@@ -73,7 +73,7 @@ static bool confirm_cleaning(Operation *op, List cleanings, List lines) {
     json_t *question = new_question(op, _("Delete these for good?"));
     put(question, "notes", json_texts(lines));
     return confirm(op, question,
-                   (Error){"needs-confirmation",
+                   (Error){ERR_NEEDS_CONFIRMATION,
                            _("this would delete files for good, and there is no terminal to ask on"),
                            _("add --yes; --dry-run shows the plan")});
 }

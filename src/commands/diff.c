@@ -107,7 +107,7 @@ static bool diff(Operation *op) {
         list_add_all(ctx, &files, matches.count ? matches : list_of(ctx, typed));
     }
     if (files.count < 2) {
-        return fail(ctx, "usage", _("for example: cudnnctl diff mine.json theirs.json"),
+        return fail(ctx, ERR_USAGE, _("for example: cudnnctl diff mine.json theirs.json"),
                     _("diff needs at least two snapshots"));
     }
     List computers = {0};

@@ -9,11 +9,11 @@ static bool examine_process(Operation *op, const char *typed) {
     Version id = version_parse(typed);
     List paths = {0};
     if (id.count != 1 || !str_equal(version_text(ctx, id), typed)) {
-        return fail(ctx, "usage", _("give the number that the task manager or ps shows"),
+        return fail(ctx, ERR_USAGE, _("give the number that the task manager or ps shows"),
                     _("\"%s\" is not a process id"), typed);
     }
     if (option(op, "from") || option(op, "argument")) {
-        return fail(ctx, "usage", _("give only --pid"), _("--pid is itself the target"));
+        return fail(ctx, ERR_USAGE, _("give only --pid"), _("--pid is itself the target"));
     }
     if (!os_process_files(ctx, (unsigned long)id.part[0], &paths)) {
         return false;

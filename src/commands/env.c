@@ -27,7 +27,7 @@ static bool put_script(Operation *op, const Variables *variables, Shell shell) {
     json_object_foreach (variables->changed, name, value) {
         const char *line = shell_assignment(ctx, shell, name, json_string_value(value));
         if (shell == SHELL_CMD && strlen(line) > LONGEST_CMD_LINE) {
-            return fail(ctx, "bad-setting", _("use cudnnctl run, or PowerShell"),
+            return fail(ctx, ERR_BAD_SETTING, _("use cudnnctl run, or PowerShell"),
                         _("%s would be longer than cmd can set"), name);
         }
         // Git's bash keeps PATH in its own form.
@@ -52,7 +52,7 @@ static bool env(Operation *op) {
     Selection selection = {0};
     Shell shell = option(op, "shell") ? shell_named(option(op, "shell")) : shell_in_use(ctx);
     if (shell == SHELL_UNKNOWN) {
-        return fail(ctx, "usage", _("the shells are cmd, powershell, bash, zsh and fish"),
+        return fail(ctx, ERR_USAGE, _("the shells are cmd, powershell, bash, zsh and fish"),
                     _("there is no shell \"%s\""), option(op, "shell"));
     }
     if (!option(op, "off")) {

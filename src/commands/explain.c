@@ -14,7 +14,7 @@ static bool read_log_file(Context *ctx, const char *path, Bytes *log) {
         return true;
     }
     return read_head(ctx, path, LARGEST_LOG, log) ||
-           fail(ctx, info.kind == FILE_ABSENT ? "not-found" : "io-error",
+           fail(ctx, info.kind == FILE_ABSENT ? ERR_NOT_FOUND : ERR_IO_ERROR,
                 _("name a log file, pipe it in with -, or put the message itself in quotes"),
                 _("\"%s\" is not a file that can be read"), path);
 }
@@ -177,12 +177,12 @@ static bool explain(Operation *op) {
         return false;
     }
     if (log.size > LARGEST_LOG) {
-        return fail(ctx, "log-too-large", _("give its last part, where the error is"),
+        return fail(ctx, ERR_LOG_TOO_LARGE, _("give its last part, where the error is"),
                     _("the log is larger than 100 MB"));
     }
     const char *text = log_decode(ctx, log);
     if (!text[strspn(text, " \t\r\n")]) {
-        return fail(ctx, "empty-log", _("for example: python train.py 2>&1 | cudnnctl explain"),
+        return fail(ctx, ERR_EMPTY_LOG, _("for example: python train.py 2>&1 | cudnnctl explain"),
                     _("there is no text to explain"));
     }
 

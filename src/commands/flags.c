@@ -22,7 +22,7 @@ static bool flags(Operation *op) {
     }
     BuildSettings settings;
     if (count != 1) {
-        return fail(ctx, "usage", _("add one of --cmake, --msbuild and --pkg-config"),
+        return fail(ctx, ERR_USAGE, _("add one of --cmake, --msbuild and --pkg-config"),
                     _("say which build system the settings are for"));
     }
     if (!find_build_settings(op, NULL, &settings)) {
@@ -31,7 +31,7 @@ static bool flags(Operation *op) {
     settings.onnxruntime = typed_path(op, option(op, "onnxruntime"));
     if (settings.onnxruntime &&
         os_stat(ctx, path_join(ctx, settings.onnxruntime, "include/onnxruntime_c_api.h")).kind != FILE_REGULAR) {
-        return fail(ctx, "not-found", _("name the unpacked folder that has include and lib in it"),
+        return fail(ctx, ERR_NOT_FOUND, _("name the unpacked folder that has include and lib in it"),
                     _("\"%s\" has no include/onnxruntime_c_api.h"), settings.onnxruntime);
     }
     const char *text = kinds[kind].write(ctx, &settings);

@@ -25,7 +25,7 @@ static bool forget(Operation *op, const char *id) {
         return delegate_change(op, "history --forget", change);
     }
     json_t *question = new_question(op, str_format(ctx, _("Delete its saved files? The %s."), loss));
-    if (!confirm(op, question, (Error){"needs-confirmation", loss, _("add --yes")}) || !change_forget(ctx, change)) {
+    if (!confirm(op, question, (Error){ERR_NEEDS_CONFIRMATION, loss, _("add --yes")}) || !change_forget(ctx, change)) {
         return false;
     }
     put_flag(op->result, "changed", true);

@@ -31,7 +31,7 @@ static const Package *choose_package(Operation *op, const Intake *intake, List c
     const Release *chosen = choose_release(op, candidates, survey);
     EACH (const Release, other, chosen ? candidates : (List){0}) {
         if (version_conflicts(other->cudnn, chosen->cudnn) && platform_equal(other->platform, chosen->platform)) {
-            fail(ctx, "several-releases", _("unpack it, and give cudnnctl the folder of the one that you want"),
+            fail(ctx, ERR_SEVERAL_RELEASES, _("unpack it, and give cudnnctl the folder of the one that you want"),
                  _("\"%s\" holds both cuDNN %s and %s"), intake->source.path, version_text(ctx, other->cudnn),
                  version_text(ctx, chosen->cudnn));
             return NULL;
@@ -48,7 +48,7 @@ static const Package *choose_package(Operation *op, const Intake *intake, List c
 static bool check_runs_here(Context *ctx, const Intake *intake, const Package *package) {
     Platform here = os_platform();
     return platform_equal(package->platform, here) ||
-           fail(ctx, "wrong-platform", str_format(ctx, _("download the archive for %s"), platform_name(here)),
+           fail(ctx, ERR_WRONG_PLATFORM, str_format(ctx, _("download the archive for %s"), platform_name(here)),
                 _("\"%s\" is cuDNN for %s, but this computer is %s"), intake->source.path,
                 platform_label(package->platform), platform_label(here));
 }
@@ -109,7 +109,7 @@ static bool install(Operation *op) {
                       os_stat(ctx, typed_path(op, wanted)).kind == FILE_ABSENT;
     if (str_match(wanted, "cudnn|cuda") && os_stat(ctx, typed_path(op, wanted)).kind == FILE_ABSENT) {
         return fail(
-            ctx, "usage",
+            ctx, ERR_USAGE,
             _("`cudnnctl fix` chooses for you; or for example: cudnnctl install latest, or cudnnctl install cuda@12"),
             _("\"%s\" needs a version"), wanted);
     }
@@ -129,7 +129,7 @@ static bool install(Operation *op) {
     }
     List candidates = as_releases(ctx, intake.packages, cuda);
     if (!candidates.count) {
-        return fail(ctx, "cudnn-built-for-other-cuda", _("leave out --cuda, or download the archive for that CUDA"),
+        return fail(ctx, ERR_CUDNN_BUILT_FOR_OTHER_CUDA, _("leave out --cuda, or download the archive for that CUDA"),
                     _("\"%s\" has no cuDNN built for CUDA %s"), intake.source.path, version_text(ctx, cuda));
     }
     return install_unpacked(op, home, &intake, candidates, places, scratch);

@@ -73,7 +73,7 @@ static const Offer *choose_offer(Operation *op, Machine *machine, const Network 
 static bool fail_no_offer(Operation *op, const Network *network, const char *wanted, Version cuda, Platform platform) {
     Context *ctx = op->ctx;
     return fail(
-        ctx, network->offline ? "offline" : "not-available",
+        ctx, network->offline ? ERR_OFFLINE : ERR_NOT_AVAILABLE,
         network->offline ? _("leave out --offline, or give cudnnctl an archive that you have")
                          : _("`cudnnctl list --available` shows the versions; --source tries NVIDIA or pip's index"),
         _("there is no cuDNN %s%s%s for %s%s"), wanted, cuda.count ? _(" for CUDA ") : "",
@@ -94,7 +94,7 @@ static bool install_cuda(Operation *op, const Home *home, Network *network, Supp
     CudaOrder order = whole_cuda_order(ctx, version, survey ? survey->target->platform : os_platform(), for_building);
     Release draft = {.is_cuda = true, .cuda = version, .platform = order.platform};
     if (for_building && supplier == FROM_INDEX) {
-        return fail(ctx, "usage", _("leave out --source"),
+        return fail(ctx, ERR_USAGE, _("leave out --source"),
                     _("--dev needs NVIDIA's archives: the wheels have no whole compiler"));
     }
     if ((survey && !placement_check(ctx, survey, &draft, false)) || !cuda_offers(network, supplier, &order)) {
@@ -160,7 +160,7 @@ bool install_version(Operation *op, const Home *home, const char *wanted, Versio
         listed ? choose_offer(op, machine, network, offers, need, store_releases(ctx, home->store)) : NULL;
     if (!offer && str_match(wanted, "1#|1#.*")) {
         ctx_take_error(ctx);
-        return fail(ctx, "not-available", str_format(ctx, _("for CUDA itself: cudnnctl install cuda@%s"), wanted),
+        return fail(ctx, ERR_NOT_AVAILABLE, str_format(ctx, _("for CUDA itself: cudnnctl install cuda@%s"), wanted),
                     _("no cuDNN %s was found; that looks like a version of CUDA"), wanted);
     }
     if (!offer) {

@@ -44,7 +44,7 @@ static bool plan_vendoring(Locking *locking, Plan *plan) {
             continue;
         }
         if (platform_equal(locked_platforms[i], os_platform()) ||
-            !str_match(ctx->error.code, "not-available|offline")) {
+            (ctx->error.code != ERR_NOT_AVAILABLE && ctx->error.code != ERR_OFFLINE)) {
             return false;
         }
         const char *reason = ctx_take_error(ctx).message;
@@ -69,7 +69,7 @@ static bool choose_vendor_folder(Locking *locking) {
         typed && *typed ? typed_path(locking->op, typed) : path_join(ctx, lock->folder, str_or(lock->vendor, "tools"));
     if (!(typed && *typed) &&
         !path_is_inside(os_real_path(ctx, existing_ancestor(ctx, folder)), os_real_path(ctx, lock->folder))) {
-        return fail(ctx, "bad-lock", _("name the folder yourself, with --vendor DIR"),
+        return fail(ctx, ERR_BAD_LOCK, _("name the folder yourself, with --vendor DIR"),
                     _("\"%s\" leads out of the project"), folder);
     }
     // A share is named again to sync, since a lock may not point outside its project.
@@ -98,7 +98,7 @@ static bool export(Operation *op, const Home *home, Network *network) {
     const char *path =
         option(op, "output") ? typed_path(op, option(op, "output")) : path_join(ctx, lock->folder, file.name);
     if (!option(op, "output") && os_stat(ctx, path).kind != FILE_ABSENT && !is_export(ctx, path)) {
-        return fail(ctx, "not-ours", _("name another file with -o FILE"),
+        return fail(ctx, ERR_NOT_OURS, _("name another file with -o FILE"),
                     _("\"%s\" is your own file, and would be replaced"), path);
     }
     Plan plan = {.ctx = ctx, .change.summary = RECORDED(str_format(ctx, _("wrote %s"), path))};
@@ -120,7 +120,7 @@ static bool write_lock(Operation *op) {
     const char *folder = locking.lock->folder = own_project_folder(ctx);
     const char *path = path_join(ctx, folder, LOCK_NAME);
     locking.earlier = os_stat(ctx, path).kind == FILE_REGULAR ? lock_read(ctx, folder) : NULL;
-    bool replaces_damaged = str_equal(ctx->error.code, "bad-lock") && option(op, "with");
+    bool replaces_damaged = ctx->error.code == ERR_BAD_LOCK && option(op, "with");
     if (replaces_damaged) {
         ctx_take_error(ctx);
     }

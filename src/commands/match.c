@@ -25,7 +25,7 @@ static bool read_framework(Context *ctx, const char *typed, List *bounds) {
         EACH (const Row, known, table_rows(ctx, "framework_names.tsv")) {
             list_add(ctx, &names, cell(known, "framework"));
         }
-        return fail(ctx, "usage",
+        return fail(ctx, ERR_USAGE,
                     str_format(ctx, _("write NAME==VERSION, with one of: %s (for faster-whisper, ctranslate2)"),
                                str_join(ctx, names, ", ")),
                     _("\"%s\" is not a framework and version that cudnnctl knows"), typed);
@@ -47,7 +47,7 @@ static bool read_version(Operation *op, const char *name, BoundKind kind, const 
     }
     if (text && (!version.count || !str_match(text, kind == BOUND_GPU ? "sm?#*|sm#*|compute_#*|#.#|##.#|##|1##"
                                                                       : "#*|v#*|r#*|cuda#*|cudnn#*"))) {
-        return fail(op->ctx, "usage", str_format(op->ctx, _("for example: --%s %s"), name, example),
+        return fail(op->ctx, ERR_USAGE, str_format(op->ctx, _("for example: --%s %s"), name, example),
                     _("\"%s\" is not a value for --%s"), text, name);
     }
     if (text) {
@@ -65,7 +65,7 @@ static bool read_platform(Operation *op, Platform *platform) {
             "win|win64|win?x64|win?amd64|windows|windows?x64|windows-x86-64|linux|linux?x64|linux-x86-64|wsl|wsl2")) {
         *platform = (Platform){str_starts(text, "win") ? SYSTEM_WINDOWS : SYSTEM_LINUX, ARCH_X86_64};
     }
-    return platform->system || fail(op->ctx, "usage", _("for example: --platform windows-x86_64, or linux-x86_64"),
+    return platform->system || fail(op->ctx, ERR_USAGE, _("for example: --platform windows-x86_64, or linux-x86_64"),
                                     _("\"%s\" is not a platform"), text);
 }
 

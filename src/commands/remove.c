@@ -10,7 +10,7 @@ static bool check_unused(Operation *op, const Release *release) {
     Context *ctx = op->ctx;
     EACH (const Holding, holding, find_uses(operation_machine(op), all_changes(ctx), (List){0}).holdings) {
         if (holding_uses(holding, release)) {
-            return fail(ctx, "in-use",
+            return fail(ctx, ERR_IN_USE,
                         str_format(ctx, _("take it out of there first: %s"), unuse_command(ctx, holding)),
                         _("%s is in use in \"%s\""), release_label(ctx, release), holding->place.folder);
         }
@@ -35,7 +35,7 @@ static bool remove_cache(Operation *op) {
 static bool remove_release(Operation *op) {
     Context *ctx = op->ctx;
     if (option(op, "cache")) {
-        return option(op, "argument") ? fail(ctx, "usage", _("give one of them"), _("--cache takes no version"))
+        return option(op, "argument") ? fail(ctx, ERR_USAGE, _("give one of them"), _("--cache takes no version"))
                                       : remove_cache(op);
     }
     const char *wanted = required_argument(op, _("the version"), "remove 9.5");
@@ -49,12 +49,12 @@ static bool remove_release(Operation *op) {
         releases.count--;
     }
     if (!releases.count) {
-        return fail(ctx, "not-stored", _("uninstall it as you installed it"),
+        return fail(ctx, ERR_NOT_STORED, _("uninstall it as you installed it"),
                     _("\"%s\" is a toolkit that cudnnctl did not install"), release->folder);
     }
     if (releases.count > 1) {
         return fail(
-            ctx, "several-releases",
+            ctx, ERR_SEVERAL_RELEASES,
             str_format(ctx, _("name one as `cudnnctl list` does, for example: cudnnctl remove %s"), release->id),
             _("%zu stored releases match \"%s\""), releases.count, wanted);
     }

@@ -27,7 +27,7 @@ static const char *find_program(Machine *machine, const Variables *variables, co
             }
         }
     }
-    fail(ctx, "not-found", _("check its spelling, or give its path"), _("there is no program \"%s\""), name);
+    fail(ctx, ERR_NOT_FOUND, _("check its spelling, or give its path"), _("there is no program \"%s\""), name);
     return NULL;
 }
 

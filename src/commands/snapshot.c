@@ -57,7 +57,8 @@ static bool snapshot(Operation *op) {
     const char *typed = list_at(option_values(op, "argument"), 0);
     const char *file = typed_path(op, str_or(option(op, "output"), NULL));
     if (!file) {
-        return fail(ctx, "usage", _("for example: cudnnctl snapshot -o mine.json"), _("the file to write is missing"));
+        return fail(ctx, ERR_USAGE, _("for example: cudnnctl snapshot -o mine.json"),
+                    _("the file to write is missing"));
     }
     const Survey *survey = open_survey(op, typed, true);
     if (!survey) {
@@ -70,7 +71,7 @@ static bool snapshot(Operation *op) {
     const char *earlier = read_text(ctx, file, 256);
     if (os_stat(ctx, file).size && !str_after(earlier, "cudnnctl snapshot") &&
         !confirm(op, new_question(op, str_format(ctx, _("Replace \"%s\", which is not a snapshot?"), file)),
-                 (Error){"needs-confirmation", str_format(ctx, _("\"%s\" exists, and is not a snapshot"), file),
+                 (Error){ERR_NEEDS_CONFIRMATION, str_format(ctx, _("\"%s\" exists, and is not a snapshot"), file),
                          _("choose another name, or add --yes to replace it")})) {
         return false;
     }

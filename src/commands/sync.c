@@ -83,7 +83,7 @@ static const Offer *reach(Sync *sync, List alternatives) {
                    option(op, "dry-run");
     if (!trusted && !sync->trusts_project) {
         sync->trusts_project =
-            confirm(op, question, (Error){"hash-unknown", warning, _("if you trust this project, add --yes")});
+            confirm(op, question, (Error){ERR_HASH_UNKNOWN, warning, _("if you trust this project, add --yes")});
     }
     return trusted || sync->trusts_project ? file : NULL;
 }
@@ -96,7 +96,7 @@ static bool install_locked(Sync *sync, bool of_cuda, const Release **release) {
     bool for_building = false;
     if (!files.count) {
         const char *word = list_at(lock_words(ctx, sync->lock), of_cuda);
-        return fail(ctx, "not-available",
+        return fail(ctx, ERR_NOT_AVAILABLE,
                     str_format(ctx, _("run `cudnnctl install %s`, and then `cudnnctl lock`"), word),
                     _("the lock has no archive of %s for %s"), word, platform_label(os_platform()));
     }
@@ -150,7 +150,7 @@ static bool plan_environment(Sync *sync, const Survey *survey, const Release *re
     }
     if (!plan_placement(&sync->plan, survey, release, false)) {
         Error error = ctx->error;
-        if (!str_equal(error.code, "bundled-cudnn")) {
+        if (error.code != ERR_BUNDLED_CUDNN) {
             return false;
         }
         add_note(sync->op, ctx_take_error(ctx).message);

@@ -13,7 +13,7 @@ static bool check_state(Context *ctx, const Change *change) {
     const char *folder = change->target;
     if (change->state == CHANGE_DAMAGED) {
         return fail(
-            ctx, "journal-damaged",
+            ctx, ERR_JOURNAL_DAMAGED,
             str_format(ctx, _("any files that it saved are in \"%s\"; drop it with: %s"), change->folder, forget),
             _("change %s is %s"), change->id, recorded_text(change->summary));
     }
@@ -21,12 +21,12 @@ static bool check_state(Context *ctx, const Change *change) {
         return false;
     }
     if (change->state == CHANGE_UNDONE || change->state == CHANGE_KEPT) {
-        return fail(ctx, "nothing-to-undo", _("`cudnnctl history` lists the changes"), _("change %s %s"), change->id,
+        return fail(ctx, ERR_NOTHING_TO_UNDO, _("`cudnnctl history` lists the changes"), _("change %s %s"), change->id,
                     change->state == CHANGE_UNDONE ? _("has already been undone")
                                                    : _("was forgotten, so it cannot be undone"));
     }
     return !folder || os_stat(ctx, folder).kind == FILE_FOLDER ||
-           fail(ctx, "target-gone",
+           fail(ctx, ERR_TARGET_GONE,
                 str_format(ctx,
                            _("put it back there; or if it has moved: cudnnctl unuse --for NEW-PLACE; or if it is gone "
                              "for good: %s"),
@@ -56,7 +56,7 @@ static bool check_order(Context *ctx, List changes, const Change *change) {
         const char *place =
             later->state == CHANGE_APPLIED ? shared_place(change, journal_read_steps(scratch, later)) : NULL;
         if (place) {
-            return fail(ctx, "changed-since", str_format(ctx, _("undo that first: cudnnctl undo %s"), later->id),
+            return fail(ctx, ERR_CHANGED_SINCE, str_format(ctx, _("undo that first: cudnnctl undo %s"), later->id),
                         _("change %s altered \"%s\" after change %s did"), later->id, place, change->id);
         }
         ctx_release(scratch);
@@ -107,7 +107,7 @@ static bool spare_used_releases(Operation *op, List changes, const Change *chang
             }
             if (change->steps.count == 1) {
                 return fail(
-                    ctx, "in-use", str_format(ctx, _("take it out of there first: %s"), unuse_command(ctx, holding)),
+                    ctx, ERR_IN_USE, str_format(ctx, _("take it out of there first: %s"), unuse_command(ctx, holding)),
                     _("the release that change %s stored is in use in \"%s\""), change->id, holding->place.folder);
             }
             add_note(op, str_format(ctx, _("the release stays in the store, because \"%s\" uses it"),
@@ -139,7 +139,7 @@ static bool check_restored_paths(Context *ctx, const Change *change, List spared
                 os_stat(ctx, folder).kind != FILE_ABSENT) {
                 continue;
             }
-            return fail(ctx, "not-stored",
+            return fail(ctx, ERR_NOT_STORED,
                         _("install that version again, and then undo; or take cudnnctl off the search path with "
                           "`cudnnctl unuse --user` or `cudnnctl unuse --machine`"),
                         _("undoing change %s would put %s back on the search path, and it is no longer stored"),
@@ -160,7 +160,7 @@ static bool check_originals_saved(Context *ctx, List changes, const Change *chan
             backups = backup_paths_of_all(ctx, changes);
         }
         if (!backup_find(ctx, backups, path_name(step->path), step->after)) {
-            return fail(ctx, "backup-damaged", _("to place that version again, run: cudnnctl use"),
+            return fail(ctx, ERR_BACKUP_DAMAGED, _("to place that version again, run: cudnnctl use"),
                         _("undoing change %s would delete \"%s\", which no longer has a backup"), change->id,
                         step->path);
         }
@@ -175,7 +175,7 @@ static bool spare_changed_files(Operation *op, const Change *change, List *spare
         return false;
     }
     if (changed.count && !option(op, "keep-changed")) {
-        return fail(ctx, "changed-since",
+        return fail(ctx, ERR_CHANGED_SINCE,
                     str_format(ctx, _("to undo the rest and leave %s alone: cudnnctl undo %s --keep-changed"),
                                changed.count > 1 ? _("those") : _("that"), change->id),
                     _("nothing was undone, because someone has since changed: %s"), str_join(ctx, changed, ", "));
@@ -206,10 +206,10 @@ static bool take_back(Operation *op, const Home *home, Change *change, List spar
                 return false;
             }
         } else if (forbidden) {
-            return fail(ctx, "no-permission", _("run this with the rights that the change was made with"),
+            return fail(ctx, ERR_NO_PERMISSION, _("run this with the rights that the change was made with"),
                         _("no permission to write to \"%s\""), forbidden);
         } else if (!confirm(op, question,
-                            (Error){"needs-confirmation", unasked, _("add --yes; --dry-run shows the plan")}) ||
+                            (Error){ERR_NEEDS_CONFIRMATION, unasked, _("add --yes; --dry-run shows the plan")}) ||
                    !change_undo(ctx, change, spared)) {
             return false;
         }

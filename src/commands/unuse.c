@@ -47,7 +47,7 @@ static const Target *choose_toolkit(Unuse *unuse, Machine *machine, List toolkit
         }
     }
     if (used.count > 1) {
-        fail(ctx, "several-toolkits", _("choose one with --toolkit VERSION or --toolkit FOLDER"),
+        fail(ctx, ERR_SEVERAL_TOOLKITS, _("choose one with --toolkit VERSION or --toolkit FOLDER"),
              _("cudnnctl has files in several toolkits: %s"), str_join(ctx, folders, "; "));
         return NULL;
     }
@@ -72,13 +72,13 @@ static bool read_place(Unuse *unuse, Machine *machine) {
         words = list_without(ctx, words, 0);
     }
     if (words.count > (has_flag ? 0 : 1)) {
-        return fail(ctx, "usage", _("for example: cudnnctl unuse 9.5 --for .venv"), _("\"%s\" is not a version"),
+        return fail(ctx, ERR_USAGE, _("for example: cudnnctl unuse 9.5 --for .venv"), _("\"%s\" is not a version"),
                     (const char *)list_at(words, 0));
     }
 
     const char *typed = names_former_toolkit(op, machine) ? option(op, "toolkit") : list_at(words, 0);
     if (typed && !*typed) {
-        return fail(ctx, "usage", _("check the variable that you put there"), _("the place is empty"));
+        return fail(ctx, ERR_USAGE, _("check the variable that you put there"), _("the place is empty"));
     }
     if (typed) {
         unuse->target = target_find(machine, typed, typed_path(op, typed));
@@ -207,7 +207,7 @@ static bool plan_for_pin(Unuse *unuse) {
     const char *folder = own_project_folder(ctx);
     const char *path = path_join(ctx, folder, PIN_NAME);
     if (os_lstat(ctx, path).kind == FILE_ABSENT) {
-        return fail(ctx, "usage",
+        return fail(ctx, ERR_USAGE,
                     _("name it with --for TARGET, --toolkit, --user or --machine; `cudnnctl list` shows the places"),
                     _("the place is missing, and this project has no pinned version to remove"));
     }

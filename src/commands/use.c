@@ -14,7 +14,7 @@ static bool pin(Operation *op, const Home *home, const Release *release) {
     const char *folder = own_project_folder(ctx);
     const char *path = path_join(ctx, folder, PIN_NAME);
     List words = {0};
-    if (!pin_read(ctx, path, &words) && !str_equal(ctx->error.code, "bad-pin")) {
+    if (!pin_read(ctx, path, &words) && ctx->error.code != ERR_BAD_PIN) {
         return false;
     }
     ctx_take_error(ctx);
@@ -41,7 +41,7 @@ static bool check_as_offered(Operation *op, const Release *release) {
     EACH (const PackageFile, file, offered ? release->files : (List){0}) {
         same &= file->link || path_is_inside(os_real_path(ctx, file->path), os_real_path(ctx, release->folder));
     }
-    return same || fail(ctx, "store-damaged", _("install it again, which replaces the stored copy"),
+    return same || fail(ctx, ERR_STORE_DAMAGED, _("install it again, which replaces the stored copy"),
                         _("\"%s\" changed while cudnnctl was working"), release->folder);
 }
 

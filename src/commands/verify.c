@@ -13,7 +13,7 @@ static bool layer_option(Operation *op, Layer *layer) {
         ++*layer;
     }
     return !name || *layer < LAYER_COUNT ||
-           fail(op->ctx, "usage", _("the layers are files, load, compute, train and framework"),
+           fail(op->ctx, ERR_USAGE, _("the layers are files, load, compute, train and framework"),
                 _("there is no layer \"%s\""), name);
 }
 

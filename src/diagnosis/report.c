@@ -45,7 +45,7 @@ Survey *survey_of_replay(Machine *machine, const char *target) {
 
 Survey *open_survey(Operation *op, const char *typed, bool ask_driver) {
     if (option(op, "from") && typed) {
-        fail(op->ctx, "usage", _("leave out TARGET"), _("a snapshot already names its target"));
+        fail(op->ctx, ERR_USAGE, _("leave out TARGET"), _("a snapshot already names its target"));
         return NULL;
     }
     if (option(op, "from")) {

@@ -14,7 +14,7 @@ const Home *operation_home(Operation *op) {
     bool machine_wide = option(op, "machine-journal") || (option(op, "machine") && os_is_administrator());
     const Home *home = machine_wide ? machine_home(op->ctx) : user_home(op->ctx);
     if (!home) {
-        fail(op->ctx, "no-home", _("set CUDNNCTL_HOME to a folder for the store"), _("this user has no home folder"));
+        fail(op->ctx, ERR_NO_HOME, _("set CUDNNCTL_HOME to a folder for the store"), _("this user has no home folder"));
     }
     return home;
 }
@@ -71,7 +71,7 @@ static bool confirm_displacing(Operation *op, const Plan *plan) {
                              count),
                           count);
     return !count ||
-           confirm(op, question, (Error){"needs-confirmation", message, _("add --yes; --dry-run shows the plan")});
+           confirm(op, question, (Error){ERR_NEEDS_CONFIRMATION, message, _("add --yes; --dry-run shows the plan")});
 }
 
 bool carry_out(Operation *op, const Home *home, Plan *plan, bool already_confirmed) {
@@ -135,7 +135,7 @@ bool offer_elevation(Operation *op, const char *folder, List arguments, const ch
     if (can_ask(op) && !option(op, "dry-run") && (option(op, "yes") || ask_user(op, question) == 0)) {
         return true;
     }
-    return fail(ctx, "no-permission",
+    return fail(ctx, ERR_NO_PERMISSION,
                 str_format(ctx, _("run%s:\n%s  %s%s"), where, before ? str_format(ctx, "  %s\n", before) : "", command,
                            otherwise),
                 "%s", problem);
@@ -155,11 +155,11 @@ static bool fail_elevated(Operation *op, List arguments, const ChildResult *chil
         str_format(ctx, _("to see why, run it yourself as administrator: %s"), elevated_command(op, arguments));
     json_t *error = json_object_get(report, "error");
     if (!get_text(error, "code") || !get_text(error, "message")) {
-        return fail(ctx, "elevation-failed", by_hand,
+        return fail(ctx, ERR_ELEVATION_FAILED, by_hand,
                     _("the step that needs administrator rights ended with status %u"), (unsigned)child->status);
     }
     put(op->result, "elevated_error", json_incref(error));
-    return fail(ctx, "elevation-failed", str_or(get_text(error, "hint"), by_hand),
+    return fail(ctx, ERR_ELEVATION_FAILED, str_or(get_text(error, "hint"), by_hand),
                 _("the step that needs administrator rights failed (%s): %s"), get_text(error, "code"),
                 get_text(error, "message"));
 }

@@ -7,11 +7,11 @@ bool find_places(Operation *op, Machine *machine, List *targets) {
     const char *toolkit = option(op, "toolkit");
     const char *path = option(op, "for");
     if ((path != NULL) + (toolkit != NULL) + (option(op, "user") != NULL) + (option(op, "machine") != NULL) > 1) {
-        return fail(ctx, "usage", _("give one of them"),
+        return fail(ctx, ERR_USAGE, _("give one of them"),
                     _("--for, --toolkit, --user and --machine are different places"));
     }
     if ((path && !*path) || (toolkit && !*toolkit)) {
-        return fail(ctx, "usage", _("check the variable that you put there"), _("the place is empty"));
+        return fail(ctx, ERR_USAGE, _("check the variable that you put there"), _("the place is empty"));
     }
     if (path) {
         *targets = list_of(ctx, target_find(machine, path, typed_path(op, path)));
@@ -59,7 +59,7 @@ const Target *choose_place(Operation *op, List targets, List releases) {
     }
     const Target *chosen = list_at(fitting, (size_t)ask_among(op, _("Which toolkit?"), labels));
     if (!chosen) {
-        fail(ctx, "several-toolkits", _("choose one with --toolkit VERSION or --toolkit FOLDER"),
+        fail(ctx, ERR_SEVERAL_TOOLKITS, _("choose one with --toolkit VERSION or --toolkit FOLDER"),
              _("several toolkits suit this cuDNN: %s"), str_join(ctx, labels, "; "));
     }
     return chosen;

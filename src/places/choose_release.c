@@ -72,7 +72,7 @@ List find_releases(Operation *op, const char *store, const char *wanted) {
     releases = is_cuda && version.count ? with_toolkits(op, releases, version) : releases;
     if (!releases.count) {
         const char *stored = ids_of(ctx, store_releases(ctx, store));
-        fail(ctx, "not-stored",
+        fail(ctx, ERR_NOT_STORED,
              str_format(ctx, "%s%s%s", way_to_get(op, wanted, version, is_cuda), *stored ? _("; stored now: ") : "",
                         stored),
              _("%s%s%s%s is not %s"), is_cuda ? "" : "cuDNN ", wanted, cuda.count ? _(" for CUDA ") : "",
@@ -94,7 +94,7 @@ bool check_release_trusted(Context *ctx, const Release *release, Writers allowed
 
 bool check_stored_copy(Context *ctx, const Release *release, Scrutiny scrutiny) {
     return release_is_whole(ctx, release, scrutiny) ||
-           fail(ctx, "store-damaged", _("install it again, which replaces the stored copy"),
+           fail(ctx, ERR_STORE_DAMAGED, _("install it again, which replaces the stored copy"),
                 _("the stored copy \"%s\" cannot be used: %s"), release->folder,
                 str_or(release->problem, _("a file is missing or has changed")));
 }
@@ -112,7 +112,7 @@ const Release *choose_release(Operation *op, List releases, const Survey *survey
     const Release *newest = list_last(fitting.count ? fitting : releases);
     EACH (const Release, other, fitting.count || survey ? fitting : releases) {
         if (version_conflicts(other->cuda, newest->cuda) && version_agrees(other->cudnn, newest->cudnn)) {
-            fail(ctx, "several-variants",
+            fail(ctx, ERR_SEVERAL_VARIANTS,
                  str_format(ctx, _("add --cuda %s or --cuda %s"), version_text(ctx, other->cuda),
                             version_text(ctx, newest->cuda)),
                  _("there are builds of cuDNN %s for more than one CUDA"), version_text(ctx, newest->cudnn));

@@ -22,9 +22,9 @@ Change *find_change(Operation *op, List changes, const char *id) {
         return journal_read_steps(ctx, found);
     }
     if (id) {
-        fail(ctx, "no-such-change", _("`cudnnctl history` lists the changes"), _("there is no change \"%s\""), id);
+        fail(ctx, ERR_NO_SUCH_CHANGE, _("`cudnnctl history` lists the changes"), _("there is no change \"%s\""), id);
     } else {
-        fail(ctx, "nothing-to-undo", _("`cudnnctl history` lists the changes"), _("there is nothing to undo"));
+        fail(ctx, ERR_NOTHING_TO_UNDO, _("`cudnnctl history` lists the changes"), _("there is nothing to undo"));
     }
     return NULL;
 }

@@ -105,7 +105,7 @@ bool place_on_search_path(Operation *op, const Home *home, const Release *releas
     put(question, "notes", json_texts(warnings));
     if (warnings.count && !option(op, "dry-run") &&
         !confirm(op, question,
-                 (Error){"needs-confirmation", list_at(warnings, 0), _("add --yes to do it all the same")})) {
+                 (Error){ERR_NEEDS_CONFIRMATION, list_at(warnings, 0), _("add --yes to do it all the same")})) {
         return false;
     }
     add_note(op, machine_wide && !os_windows_folder(ctx)

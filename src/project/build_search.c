@@ -91,7 +91,7 @@ bool find_build_settings(Operation *op, const char *front, BuildSettings *settin
     if (!settings->library && needs.cuda.count) {
         const char *major = str_or(version_text(ctx, version_cut(needs.cudnn, 1)), "latest");
         const char *cuda = version_text(ctx, cuda_series(needs.cuda));
-        return fail(ctx, "build-cannot-find-cudnn",
+        return fail(ctx, ERR_BUILD_CANNOT_FIND_CUDNN,
                     str_format(ctx, _("get one with: cudnnctl install %s --cuda %s"), major, cuda),
                     _("%s has no cuDNN%s%s for CUDA %s with both headers and a library to link"),
                     str_or(only_in, _("this computer")), needs.cudnn.count ? " " : "", needs.cudnn.count ? major : "",
@@ -99,7 +99,7 @@ bool find_build_settings(Operation *op, const char *front, BuildSettings *settin
     }
     settings->variant = settings->variant.count ? settings->variant : cuda_series(needs.cuda);
     if (!settings->library) {
-        return fail(ctx, "build-cannot-find-cudnn",
+        return fail(ctx, ERR_BUILD_CANNOT_FIND_CUDNN,
                     _("install NVIDIA's whole archive, not a wheel: cudnnctl install VERSION; then add --with VERSION"),
                     _("%s has no cuDNN with both headers and a library to link"), str_or(only_in, _("this computer")));
     }

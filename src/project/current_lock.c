@@ -9,7 +9,7 @@ const Lock *read_project_lock(Operation *op) {
     Context *ctx = op->ctx;
     const char *folder = project_folder(ctx, os_current_folder(ctx), false);
     if (!folder) {
-        fail(ctx, "not-found", _("go into the project, or write one with: cudnnctl lock"),
+        fail(ctx, ERR_NOT_FOUND, _("go into the project, or write one with: cudnnctl lock"),
              _("there is no cudnnctl.lock in \"%s\" or above it"), os_current_folder(ctx));
     }
     return folder ? lock_read(ctx, folder) : NULL;

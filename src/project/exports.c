@@ -61,7 +61,7 @@ static const char *docker_text(const Network *network, const Lock *lock) {
         archive = !archive && str_match(file->name, "*.tar.xz|*.tgz|*.tar.gz") ? file : archive;
     }
     if (!archive) {
-        fail(ctx, "not-available", _("use --export pip, and install that in your image"),
+        fail(ctx, ERR_NOT_AVAILABLE, _("use --export pip, and install that in your image"),
              _("the lock has no tar archive of cuDNN for Linux"));
         return NULL;
     }
@@ -92,9 +92,9 @@ bool lock_export(const Network *network, const Lock *lock, const char *kind, Exp
     } else if (str_match(kind, "docker")) {
         *export = (Export){"Dockerfile", docker_text(network, lock)};
     } else if (!str_match(kind, "pip")) {
-        return fail(ctx, "usage", _("export to conda, pip or docker"), _("there is no export \"%s\""), kind);
+        return fail(ctx, ERR_USAGE, _("export to conda, pip or docker"), _("there is no export \"%s\""), kind);
     } else if (lock->variant.part[0] < 11 || version_in_range(lock->cudnn, "<8.5")) {
-        return fail(ctx, "not-available", _("use --export conda"), _("NVIDIA has no wheels of cuDNN %s"),
+        return fail(ctx, ERR_NOT_AVAILABLE, _("use --export conda"), _("NVIDIA has no wheels of cuDNN %s"),
                     version_text(ctx, lock->cudnn));
     } else {
         *export = (Export){"requirements.txt", pip_text(ctx, lock)};

@@ -12,7 +12,7 @@
 enum { LOCK_FORMAT = 1, LARGEST_LOCK = 1024 * 1024 };
 
 static Lock *refuse(Context *ctx, const char *path, const char *problem) {
-    fail(ctx, "bad-lock", _("restore it from version control, or write it again with: cudnnctl lock --with VERSION"),
+    fail(ctx, ERR_BAD_LOCK, _("restore it from version control, or write it again with: cudnnctl lock --with VERSION"),
          _("\"%s\" cannot be used: %s"), path, problem);
     return NULL;
 }
@@ -89,7 +89,7 @@ Lock *lock_read(Context *ctx, const char *folder) {
     }
     record = json_keep(ctx, json_rewrite(ctx, record, trimmed, NULL));
     if (format_of(record) > LOCK_FORMAT) {
-        fail(ctx, "newer-format", _("update cudnnctl"), _("\"%s\" was written by a newer cudnnctl"), path);
+        fail(ctx, ERR_NEWER_FORMAT, _("update cudnnctl"), _("\"%s\" was written by a newer cudnnctl"), path);
         return NULL;
     }
     const char *problem = NULL;

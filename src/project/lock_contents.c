@@ -165,7 +165,7 @@ bool lock_gather(Locking *locking, const Selection *selection) {
     const Release *cuda =
         selection->cuda.release || !survey ? selection->cuda.release : release_in_use(op, locking->home, survey, true);
     if (!survey || !cudnn) {
-        return fail(ctx, "nothing-selected", _("pin one first with `cudnnctl use VERSION`, or add --with VERSION"),
+        return fail(ctx, ERR_NOTHING_SELECTED, _("pin one first with `cudnnctl use VERSION`, or add --with VERSION"),
                     _("no version of cuDNN is chosen here"));
     }
     Lock *lock = locking->lock;

@@ -44,7 +44,7 @@ bool locate_locked_file(Network *network, Offer *file) {
     Context *ctx = network->ctx;
     List offers = {0};
     if (network->offline) {
-        return fail(ctx, "offline", _("name the folder that has it with --vendor DIR, or leave out --offline"),
+        return fail(ctx, ERR_OFFLINE, _("name the folder that has it with --vendor DIR, or leave out --offline"),
                     _("%s is not in the project or the cache with the locked hash"), file->name);
     }
     if (!offers_like(network, file, &offers)) {
@@ -52,7 +52,7 @@ bool locate_locked_file(Network *network, Offer *file) {
     }
     EACH (const Offer, offer, offers) {
         if (str_equal_fold(offer->name, file->name) && offer->sha256 && !str_equal(offer->sha256, file->sha256)) {
-            return fail(ctx, "hash-mismatch", _("find out who changed cudnnctl.lock, and why"),
+            return fail(ctx, ERR_HASH_MISMATCH, _("find out who changed cudnnctl.lock, and why"),
                         _("the lock gives %s the hash %s, but the published file has %s"), file->name, file->sha256,
                         offer->sha256);
         }
@@ -64,7 +64,7 @@ bool locate_locked_file(Network *network, Offer *file) {
         }
     }
     return fail(
-        ctx, "not-available",
+        ctx, ERR_NOT_AVAILABLE,
         _("get that file from a colleague, or from NVIDIA after a login, and name its folder with --vendor DIR"),
         _("%s cannot be downloaded"), file->name);
 }
@@ -104,7 +104,7 @@ const Offer *reach_locked_file(Operation *op, const Home *home, Network *network
             if (download_locked_file(op, home, network, file)) {
                 return file;
             }
-            if (str_match(ctx->error.code, "hash-mismatch|license-not-accepted")) {
+            if ((ctx->error.code == ERR_HASH_MISMATCH || ctx->error.code == ERR_LICENSE_NOT_ACCEPTED)) {
                 return NULL;
             }
             Error error = ctx_take_error(ctx);
@@ -112,6 +112,6 @@ const Offer *reach_locked_file(Operation *op, const Home *home, Network *network
         }
     }
     ctx->error = first;
-    fail(ctx, "not-available", _("leave out --source"), _("the lock has no file from that source"));
+    fail(ctx, ERR_NOT_AVAILABLE, _("leave out --source"), _("the lock has no file from that source"));
     return NULL;
 }

@@ -30,7 +30,8 @@ bool choose_versions(Operation *op, const Variables *variables, Selection *selec
     const Release *cudnn = selection->cudnn.release;
     const Release *cuda = selection->cuda.release;
     if (!cudnn && !cuda) {
-        return fail(ctx, "nothing-selected", _("add --with VERSION, or pin one for this project: cudnnctl use VERSION"),
+        return fail(ctx, ERR_NOTHING_SELECTED,
+                    _("add --with VERSION, or pin one for this project: cudnnctl use VERSION"),
                     _("no version of cuDNN or CUDA is chosen here"));
     }
     if ((cudnn && !check_fits_variables(ctx, cudnn)) || (cuda && !check_fits_variables(ctx, cuda))) {

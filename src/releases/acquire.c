@@ -30,9 +30,9 @@ static const Release *stage_offered(Operation *op, const Home *home, const Offer
                        : NULL;
         }
     }
-    fail(ctx, "wrong-contents", _("try another mirror, or --source"), _("%s does not hold cuDNN %s for CUDA %s on %s"),
-         offer->name, version_text(ctx, offer->version), version_text(ctx, offer->cuda),
-         platform_label(offer->platform));
+    fail(ctx, ERR_WRONG_CONTENTS, _("try another mirror, or --source"),
+         _("%s does not hold cuDNN %s for CUDA %s on %s"), offer->name, version_text(ctx, offer->version),
+         version_text(ctx, offer->cuda), platform_label(offer->platform));
     return NULL;
 }
 
@@ -92,7 +92,7 @@ const Release *acquire_cuda(Operation *op, const Home *home, Network *network, c
     EACH (const Row, row, scratch ? order->required : (List){0}) {
         const char *name = cuda_library_name(ctx, cell(row, "component"), draft.cuda, draft.platform.system);
         if (name && !release_file(&draft, name)) {
-            fail(ctx, "wrong-contents", _("try another mirror, or --source"), _("the download of CUDA %s has no %s"),
+            fail(ctx, ERR_WRONG_CONTENTS, _("try another mirror, or --source"), _("the download of CUDA %s has no %s"),
                  version_text(ctx, draft.cuda), name);
             return NULL;
         }

@@ -16,7 +16,7 @@ bool read_given_hash(Operation *op, const char **hash) {
         text += strlen("sha256:");
     }
     *hash = str_join(ctx, str_split(ctx, text, " \t\r\n"), "");
-    return is_sha256(*hash) || fail(ctx, "usage", _("give the 64 hexadecimal digits of the archive's SHA-256"),
+    return is_sha256(*hash) || fail(ctx, ERR_USAGE, _("give the 64 hexadecimal digits of the archive's SHA-256"),
                                     _("\"%s\" is not a SHA-256"), option(op, "sha256"));
 }
 
@@ -40,7 +40,7 @@ bool intake_read(Operation *op, const char *path, const char *given, Intake *int
     }
     put_text(op->result, "format", format_name(intake->source.format));
     return !given || intake->source.volumes.count ||
-           fail(ctx, "usage", _("leave out --sha256"), _("\"%s\" is a folder, which has no SHA-256"), path);
+           fail(ctx, ERR_USAGE, _("leave out --sha256"), _("\"%s\" is a folder, which has no SHA-256"), path);
 }
 
 static bool judge_hash(Operation *op, Intake *intake) {
@@ -51,7 +51,7 @@ static bool judge_hash(Operation *op, Intake *intake) {
     }
     // The hash and the entries are read apart, and have to be of the same bytes.
     if (intake->origin.sha256 && intake->stamp && !str_equal(intake->stamp, os_file_stamp(ctx, path))) {
-        return fail(ctx, "changed-since", _("let its download or copying finish, then run the command again"),
+        return fail(ctx, ERR_CHANGED_SINCE, _("let its download or copying finish, then run the command again"),
                     _("\"%s\" changed while cudnnctl was working"), path);
     }
     put_text(op->result, "sha256", intake->origin.sha256);
@@ -60,14 +60,14 @@ static bool judge_hash(Operation *op, Intake *intake) {
     put_text(op->result, "official_name", cell(intake->origin.official, "file"));
     intake->vouched_for = str_equal(intake->given, intake->origin.sha256);
     return !intake->given || intake->vouched_for ||
-           fail(ctx, "hash-mismatch", _("download the archive again, or check the hash that you gave"),
+           fail(ctx, ERR_HASH_MISMATCH, _("download the archive again, or check the hash that you gave"),
                 _("the SHA-256 of \"%s\" is %s, not %s"), path, intake->origin.sha256, intake->given);
 }
 
 bool intake_check_origin(Operation *op, const Intake *intake) {
     Context *ctx = op->ctx;
     return intake->origin.verdict != VERDICT_DIFFERS || intake->vouched_for ||
-           fail(ctx, "hash-differs",
+           fail(ctx, ERR_HASH_DIFFERS,
                 str_format(ctx, _("download it from NVIDIA again; if you trust this copy, add: --sha256 %s"),
                            intake->origin.sha256),
                 _("the SHA-256 hash of \"%s\" %s"), intake->source.path,
@@ -123,7 +123,7 @@ bool intake_unpack(Operation *op, Intake *intake, const char *scratch, bool to_i
         package_refine(ctx, package, &intake->claims, "name");
     }
     return intake->packages.count ||
-           fail(ctx, "no-cudnn-inside",
+           fail(ctx, ERR_NO_CUDNN_INSIDE,
                 _("check that this is the cuDNN download, not CUDA's, the samples or the source"),
                 _("\"%s\" holds no cuDNN libraries"), intake->source.path);
 }
@@ -139,7 +139,7 @@ bool intake_accept_origin(Operation *op, const Intake *intake, const Package *pa
     json_t *question = new_question(op, _("Its code will run inside your programs. Install it?"));
     json_array_append_new(put_array(question, "notes"), json_text(warning));
     if (!option(op, "dry-run") &&
-        !confirm(op, question, (Error){"hash-unknown", warning, _("if you trust where it came from, add --yes")})) {
+        !confirm(op, question, (Error){ERR_HASH_UNKNOWN, warning, _("if you trust where it came from, add --yes")})) {
         return false;
     }
     json_array_append_new(warnings, json_text(warning));

@@ -19,7 +19,7 @@ bool read_suppliers(Operation *op, const Network *network, Supplier usual, Suppl
     if (source) {
         *suppliers = (Suppliers){{str_match(source, "nvidia") ? FROM_NVIDIA : FROM_INDEX}, 1};
         return str_match(source, "nvidia|pypi|pip") ||
-               fail(op->ctx, "usage", _("the sources are nvidia and pypi"), _("there is no source \"%s\""), source);
+               fail(op->ctx, ERR_USAGE, _("the sources are nvidia and pypi"), _("there is no source \"%s\""), source);
     }
     // Whoever has set a mirror for only one of them means that one.
     Supplier first = network->has_mirror == network->has_own_index ? usual : (Supplier)network->has_own_index;
@@ -70,7 +70,7 @@ static bool ask_for_licence(Operation *op, Network *network, const Row *licence,
     Context *ctx = op->ctx;
     const char *where = str_format(ctx, _("%s is at %s"), _(cell(licence, "title")), cell(licence, "page"));
     if (!can_ask(op)) {
-        return fail(ctx, "license-not-accepted", _("read it; if you accept it, add --accept-license"),
+        return fail(ctx, ERR_LICENSE_NOT_ACCEPTED, _("read it; if you accept it, add --accept-license"),
                     _("this download needs you to accept a licence: %s"), where);
     }
     const Page *page =
@@ -82,7 +82,7 @@ static bool ask_for_licence(Operation *op, Network *network, const Row *licence,
     put(question, "notes",
         json_texts(list_with(ctx, list_of(ctx, where), 0, page ? str_replace(ctx, page->text, "\r", "") : NULL)));
     return ask_user(op, question) == 0 ||
-           fail(ctx, "license-not-accepted", _("run the command again if you change your mind"),
+           fail(ctx, ERR_LICENSE_NOT_ACCEPTED, _("run the command again if you change your mind"),
                 _("the licence was not accepted; nothing was changed"));
 }
 
@@ -123,7 +123,7 @@ const char *find_own_download(Operation *op, const Offer *offer) {
             }
         }
     }
-    fail(ctx, "needs-login",
+    fail(ctx, ERR_NEEDS_LOGIN,
          str_format(ctx,
                     _("log in at https://developer.nvidia.com/rdp/cudnn-archive and download %s; then run this command "
                       "again, which looks for it here and in Downloads, or: cudnnctl install FILE"),

@@ -20,7 +20,8 @@ static Network *new_attempt(const Downloads *downloads) {
 
 // `of_source` is the outcome if the source is to blame.
 static Supply give_up(Downloads *downloads, Error error, Supply of_source) {
-    if (str_match(error.code, "download-*")) {
+    if ((error.code == ERR_DOWNLOAD_FAILED || error.code == ERR_DOWNLOAD_UNTRUSTED ||
+         error.code == ERR_DOWNLOAD_NOT_FOUND)) {
         downloads->setback = error;
         return of_source;
     }
@@ -33,7 +34,7 @@ static Supply give_up(Downloads *downloads, Error error, Supply of_source) {
 // What only the user can get becomes their step; any other refusal stops the fix.
 static Supply go_without(Downloads *downloads, Error refusal) {
     Context *ctx = downloads->op->ctx;
-    if (!str_match(refusal.code, "needs-login|needs-installer|not-available")) {
+    if ((refusal.code != ERR_NEEDS_LOGIN && refusal.code != ERR_NEEDS_INSTALLER && refusal.code != ERR_NOT_AVAILABLE)) {
         return give_up(downloads, refusal, SUPPLY_NOT_OFFERED);
     }
     str_add_once(ctx, &downloads->repairs->obstacles, str_format(ctx, "%s: %s", refusal.message, refusal.hint));
@@ -68,9 +69,9 @@ static Error nothing_suits(const Downloads *downloads, const CudnnNeed *need) {
     const char *message = str_format(ctx, _("no cuDNN %d for CUDA %s that suits this computer can be had%s"),
                                      need->major.part[0], version_text(ctx, need->cuda), offline ? _(" offline") : "");
     if (offline) {
-        return (Error){"offline", message, _("leave out --offline, or install an archive that you have")};
+        return (Error){ERR_OFFLINE, message, _("leave out --offline, or install an archive that you have")};
     }
-    return (Error){"not-available", message, _("`cudnnctl match` shows what would fit")};
+    return (Error){ERR_NOT_AVAILABLE, message, _("`cudnnctl match` shows what would fit")};
 }
 
 static Offering find_cudnn_offer(const Downloads *downloads, CudnnNeed need) {
@@ -111,7 +112,7 @@ static bool check_not_locked(const Downloads *downloads, const CudnnRepair *repa
     if (store_matching(ctx, downloads->home->store, version_text(ctx, lock->cudnn), lock->variant).count) {
         return true;
     }
-    return fail(ctx, "project-is-locked", _("in that folder, run `cudnnctl sync`, and then this command again"),
+    return fail(ctx, ERR_PROJECT_IS_LOCKED, _("in that folder, run `cudnnctl sync`, and then this command again"),
                 _("\"%s\" locks cuDNN %s, which is not installed"), folder, version_text(ctx, lock->cudnn));
 }
 

@@ -185,7 +185,7 @@ static bool apply_and_verify(Fix *fix, Plan *plan) {
             return false;
         }
         fix->outcome->rolled_back = true;
-        return fail(fix->ctx, "rolled-back", _("`cudnnctl doctor --markdown` makes a report to ask for help with"),
+        return fail(fix->ctx, ERR_ROLLED_BACK, _("`cudnnctl doctor --markdown` makes a report to ask for help with"),
                     _("the repair did not help, and was taken back: %s"), worse);
     }
 
@@ -204,7 +204,7 @@ static bool check_rights(Context *ctx, const Target *target) {
     const char *folder = target->python ? existing_ancestor(ctx, target->python->site) : target->folder;
     if (folder && !os_can_write(ctx, folder)) {
         return fail(
-            ctx, "no-permission",
+            ctx, ERR_NO_PERMISSION,
             _("run this as an administrator; or with no such rights, use a venv or a copy of the program in a folder "
               "of your own"),
             _("no permission to write to \"%s\""), folder);
@@ -227,7 +227,7 @@ static bool confirm_repairs(const Fix *fix, const Plan *plan) {
     put(question, "steps", describe_steps(plan->change.steps, false));
     put(question, "notes", json_texts(notes));
     return confirm(fix->op, question,
-                   (Error){"needs-confirmation", _("there are repairs to make, and no terminal to ask on"),
+                   (Error){ERR_NEEDS_CONFIRMATION, _("there are repairs to make, and no terminal to ask on"),
                            _("add --yes; --dry-run shows the plan")});
 }
 

@@ -109,3 +109,8 @@ def test_both_readmes_list_every_page():
 def test_the_findings_pages_are_current():
     for name in findings_page.OPENINGS:
         assert (ROOT / "docs" / name).read_text() == findings_page.page(name), "run scripts/findings_page.py"
+
+
+def test_every_error_code_is_explained():
+    codes = re.findall(r'X\(\w+, "([a-z-]+)"\)', (ROOT / "src/core/base/errors.h").read_text())
+    assert codes and codes == re.findall(r"^\| `([a-z-]+)` \| \w", (ROOT / "docs/errors.md").read_text(), re.MULTILINE)

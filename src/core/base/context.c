@@ -136,7 +136,7 @@ Context *ctx_child(Context *parent) {
     return child;
 }
 
-bool fail(Context *ctx, const char *code, const char *hint, const char *format, ...) {
+bool fail(Context *ctx, ErrorCode code, const char *hint, const char *format, ...) {
     if (!ctx->error.code) {
         va_list arguments;
         va_start(arguments, format);
@@ -157,8 +157,8 @@ bool ctx_is_interrupted(const Context *ctx) {
 }
 
 bool ctx_goes_on(Context *ctx) {
-    return !ctx_is_interrupted(ctx) ||
-           fail(ctx, "interrupted", _("run the command again when you want it"), _("interrupted; nothing was changed"));
+    return !ctx_is_interrupted(ctx) || fail(ctx, ERR_INTERRUPTED, _("run the command again when you want it"),
+                                            _("interrupted; nothing was changed"));
 }
 
 void ctx_progress(Context *ctx, const char *activity, uint64_t done, uint64_t total) {

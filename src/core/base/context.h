@@ -4,6 +4,8 @@
 
 #include "core/base/translation.h"
 
+#include "core/base/errors.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,7 +31,7 @@
 #define NEW(ctx, type) ((type *)ctx_alloc(ctx, sizeof(type)))
 
 typedef struct {
-    const char *code; // stable, for programs; NULL when nothing failed
+    ErrorCode code; // ERR_NONE when nothing failed
     const char *message;
     const char *hint;
 } Error;
@@ -64,7 +66,7 @@ void ctx_release_guarded(Context *ctx);
 Context *ctx_child(Context *parent);
 
 // Records a failure and returns false. The first one is kept, so that clean-up cannot hide the cause.
-bool fail(Context *ctx, const char *code, const char *hint, const char *format, ...) PRINTF_LIKE(4);
+bool fail(Context *ctx, ErrorCode code, const char *hint, const char *format, ...) PRINTF_LIKE(4);
 // Returns and clears the recorded failure, for a caller that can go on without what failed.
 Error ctx_take_error(Context *ctx);
 void ctx_progress(Context *ctx, const char *activity, uint64_t done, uint64_t total);

@@ -196,7 +196,7 @@ static FolderLock *wait_for_lock(Context *ctx, const char *folder) {
         ctx_progress(ctx, _("waiting for another cudnnctl"), waited, limit);
         os_sleep(LOCK_POLL_MS);
     }
-    fail(ctx, "busy", _("wait for it to finish, or answer its question, then run the command again"),
+    fail(ctx, ERR_BUSY, _("wait for it to finish, or answer its question, then run the command again"),
          _("after %d seconds, \"%s\" is still held by %s"), LOCK_WAIT_SECONDS, folder,
          describe_holder(ctx, os_lock_holder(ctx, folder)));
     return NULL;

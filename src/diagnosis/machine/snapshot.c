@@ -123,7 +123,7 @@ Machine *snapshot_replay(Context *ctx, json_t *snapshot, const char *file, const
                          .replayed = true};
     *target = get_text(computer, "target");
     if (get_number(snapshot, "format") > SNAPSHOT_FORMAT) {
-        fail(ctx, "bad-snapshot", _("update cudnnctl"), _("\"%s\" was written by a newer cudnnctl"), file);
+        fail(ctx, ERR_BAD_SNAPSHOT, _("update cudnnctl"), _("\"%s\" was written by a newer cudnnctl"), file);
         return NULL;
     }
     if (get_number(snapshot, "format") && machine->platform.system && machine->current_folder &&
@@ -131,14 +131,14 @@ Machine *snapshot_replay(Context *ctx, json_t *snapshot, const char *file, const
         (machine->platform.system == SYSTEM_WINDOWS) == (machine->windows_folder != NULL)) {
         return machine;
     }
-    fail(ctx, "bad-snapshot", _("take one with: cudnnctl snapshot -o FILE"),
+    fail(ctx, ERR_BAD_SNAPSHOT, _("take one with: cudnnctl snapshot -o FILE"),
          _("\"%s\" is not a whole cudnnctl snapshot"), file);
     return NULL;
 }
 
 Machine *snapshot_open(Context *ctx, const char *file, const char **target) {
     if (os_stat(ctx, file).size > LARGEST_SNAPSHOT) {
-        fail(ctx, "bad-snapshot", _("take one with: cudnnctl snapshot -o FILE"),
+        fail(ctx, ERR_BAD_SNAPSHOT, _("take one with: cudnnctl snapshot -o FILE"),
              _("\"%s\" is larger than any snapshot (%s)"), file, str_size(ctx, LARGEST_SNAPSHOT));
         return NULL;
     }

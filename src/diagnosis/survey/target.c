@@ -187,7 +187,7 @@ const Target *target_find(Machine *machine, const char *typed, const char *path)
     } else if (kind == FILE_UNKNOWN) {
         fail_because(ctx, CAUSE_NO_PERMISSION, N_("examine"), path, _("it cannot be reached"));
     } else {
-        fail(ctx, "bad-target",
+        fail(ctx, ERR_BAD_TARGET,
              _("name a program, a library, or a Python environment; for a script, the environment that runs it"),
              _("\"%s\" is not a program or a library"), path);
     }
@@ -212,10 +212,11 @@ List toolkits_meant(Machine *machine, const char *wanted, const char *path) {
     }
     const char *hint = _("`cudnnctl doctor` lists the toolkits; an environment or a program as the target needs none");
     if (any || is_version) {
-        fail(ctx, "no-toolkit", hint, _("no CUDA %s%stoolkit was found on this computer"), any ? "" : number,
+        fail(ctx, ERR_NO_TOOLKIT, hint, _("no CUDA %s%stoolkit was found on this computer"), any ? "" : number,
              any ? "" : " ");
     } else {
-        fail(ctx, "no-toolkit", hint, _("\"%s\" is not a CUDA toolkit: it has no version file, nvcc or cudart"), path);
+        fail(ctx, ERR_NO_TOOLKIT, hint, _("\"%s\" is not a CUDA toolkit: it has no version file, nvcc or cudart"),
+             path);
     }
     return meant;
 }

@@ -246,7 +246,7 @@ bool journal_set_state(Context *ctx, Change *change, ChangeState state) {
 bool journal_begin(Context *ctx, const Journal *journal, Change *change) {
     EACH (const Step, step, change->steps) {
         if (!utf8_is_valid(step->path) || !utf8_is_valid(str_or(step->before.identity, ""))) {
-            return fail(ctx, "bad-path", _("rename the folder, for example with convmv"),
+            return fail(ctx, ERR_BAD_PATH, _("rename the folder, for example with convmv"),
                         _("cannot record \"%s\": its name is not UTF-8"), step->path);
         }
     }

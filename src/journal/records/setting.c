@@ -40,7 +40,7 @@ bool profile_read(Context *ctx, const char *path, Profile *profile) {
     if (os_lstat(ctx, path).kind != FILE_ABSENT &&
         (!read_head(ctx, path, LARGEST_PROFILE, &bytes) || strlen((const char *)bytes.data) != bytes.size ||
          bytes.size == LARGEST_PROFILE)) {
-        return fail(ctx, "bad-setting", _("check that it is a text file that you can read"), _("cannot edit \"%s\""),
+        return fail(ctx, ERR_BAD_SETTING, _("check that it is a text file that you can read"), _("cannot edit \"%s\""),
                     path);
     }
     const char *text = (const char *)bytes.data;
@@ -49,7 +49,7 @@ bool profile_read(Context *ctx, const char *path, Profile *profile) {
     const char *block = str_after(start, &BLOCK_START[1]);
     const char *end = block ? strstr(block, BLOCK_END) : NULL;
     if (start && !end) {
-        return fail(ctx, "bad-setting", _("delete what is left of that block, then run the command again"),
+        return fail(ctx, ERR_BAD_SETTING, _("delete what is left of that block, then run the command again"),
                     _("cudnnctl's block in \"%s\" has lost its last line"), path);
     }
     *profile = start ? (Profile){str_slice(ctx, text, (size_t)(start - text)),

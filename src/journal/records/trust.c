@@ -2,7 +2,7 @@
 
 static bool check(Context *ctx, const char *path, bool above, Writers allowed) {
     return os_writers(ctx, path, above) <= allowed ||
-           fail(ctx, "unsafe-journal",
+           fail(ctx, ERR_UNSAFE_JOURNAL,
                 _("run this as that user, without administrator rights; or take away the others' right to write there; "
                   "or set CUDNNCTL_HOME to a folder of your own"),
                 _("another user could have written \"%s\", so it cannot be trusted"), path);
@@ -40,7 +40,7 @@ bool check_record_trusted(Context *ctx, const Change *change) {
 
 bool check_guarded(Context *ctx, const char *path) {
     return !os_is_administrator() || is_guarded(ctx, path) ||
-           fail(ctx, "unsafe-folder",
+           fail(ctx, ERR_UNSAFE_FOLDER,
                 _("let only administrators write there and in the folders above it, or use --user or a venv"),
                 _("every user would load code from \"%s\", which an ordinary user can replace"), path);
 }

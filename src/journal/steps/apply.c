@@ -86,7 +86,7 @@ static bool run_steps(Context *ctx, const Change *change, size_t first, size_t e
 bool change_write_report(Context *ctx, const char *path, const char *text) {
     FileKind kind = os_stat(ctx, path).kind;
     if (kind == FILE_FOLDER || kind == FILE_SPECIAL) {
-        return fail(ctx, "path-blocked", _("name a file to write"), _("\"%s\" is not a file"), path);
+        return fail(ctx, ERR_PATH_BLOCKED, _("name a file to write"), _("\"%s\" is not a file"), path);
     }
     return replace_file(ctx, os_real_path(ctx, path), text);
 }

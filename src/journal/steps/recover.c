@@ -47,7 +47,7 @@ static bool lock_home(Context *ctx, const Home *home) {
             return false;
         }
         locked = lock_folder(ctx, home->folder);
-    } while (!locked && str_equal(ctx->error.code, "not-found"));
+    } while (!locked && ctx->error.code == ERR_NOT_FOUND);
     if (locked) {
         ctx_defer(ctx, tidy_before_unlocking, open);
     }

@@ -93,6 +93,6 @@ bool settings_announce(Context *ctx, const Change *change) {
     ChildResult result;
     return !touched ||
            (os_run(ctx, &command, &result) && ((result.ending == CHILD_EXITED && !result.status) ||
-                                               fail(ctx, "io-error", _("run `sudo ldconfig` to see why"),
+                                               fail(ctx, ERR_IO_ERROR, _("run `sudo ldconfig` to see why"),
                                                     _("ldconfig failed: %s"), str_trim(ctx, result.output))));
 }

@@ -53,7 +53,7 @@ static bool fail_damaged_source(Context *ctx, const Step *step) {
     if (os_writers(ctx, path_parent(ctx, step->source), false) <= WRITERS_THIS_USER) {
         os_touch(ctx, step->source);
     }
-    return fail(ctx, "store-damaged", _("install its archive again, which replaces the stored copy"),
+    return fail(ctx, ERR_STORE_DAMAGED, _("install its archive again, which replaces the stored copy"),
                 _("the stored file \"%s\" has changed since it was installed"), step->source);
 }
 
@@ -111,7 +111,7 @@ bool step_prepare(Context *ctx, Step *step) {
 }
 
 static bool fail_changed(Context *ctx, const Step *step) {
-    return fail(ctx, "changed-since",
+    return fail(ctx, ERR_CHANGED_SINCE,
                 _("move that file away and run the command again, or keep it with: cudnnctl recover --keep-changed"),
                 _("\"%s\" has been changed by someone else"), step->path);
 }
@@ -121,7 +121,7 @@ bool step_check_unchanged(Context *ctx, const Step *step) {
     return step_is_folder(step) ||
            ((step_is_setting(step) ? setting_read(ctx, step->path, &current)
                                    : node_read(ctx, step->path, step_is_tree(step), &current)) &&
-            (node_equal(current, step->before) || fail(ctx, "changed-since", _("run the command again"),
+            (node_equal(current, step->before) || fail(ctx, ERR_CHANGED_SINCE, _("run the command again"),
                                                        _("\"%s\" changed while cudnnctl was working"), step->path)));
 }
 
@@ -166,7 +166,7 @@ bool step_check_backup(Context *ctx, const Step *step, const char *backup) {
     }
     return node_read(ctx, backup, step_is_tree(step), &saved) &&
            (node_equal(saved, step->before) ||
-            fail(ctx, "backup-damaged",
+            fail(ctx, ERR_BACKUP_DAMAGED,
                  _("put the saved file back there, or give up the change with: cudnnctl history --forget ID"),
                  _("the saved copy \"%s\" is missing or has been changed"), backup));
 }

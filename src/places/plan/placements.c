@@ -27,7 +27,7 @@ static bool check_platform(Context *ctx, const Target *target, const Release *re
     if (target->platform.arch == ARCH_X86) {
         hint = _("NVIDIA makes no 32-bit cuDNN: use a 64-bit Python or program");
     }
-    return fail(ctx, "wrong-platform", hint, _("this cuDNN is for %s, but the %s at \"%s\" is for %s"),
+    return fail(ctx, ERR_WRONG_PLATFORM, hint, _("this cuDNN is for %s, but the %s at \"%s\" is for %s"),
                 platform_label(release->platform), target_label(ctx, target), target->path,
                 platform_label(target->platform));
 }
@@ -37,7 +37,7 @@ static bool check_cuda(Context *ctx, const Survey *survey, const Release *releas
     Version cuda = placement_cuda(survey, release->cudnn.part[0]);
     const char *range = release_cuda_range(ctx, release->cudnn, release->cuda);
     return release_fit(ctx, release->cudnn, release->cuda, cuda) != FIT_NO ||
-           fail(ctx, "cudnn-built-for-other-cuda",
+           fail(ctx, ERR_CUDNN_BUILT_FOR_OTHER_CUDA,
                 str_format(ctx, _("download a cuDNN built for CUDA %s"), version_text(ctx, cuda_series(cuda))),
                 _("cuDNN %s is built for %s, but %s has CUDA %s"), version_text(ctx, release->cudnn), range,
                 framework ? framework_label(ctx, framework)
@@ -74,12 +74,12 @@ bool placement_check(Context *ctx, const Survey *survey, const Release *release,
         return false;
     }
     if (target->platform.system != survey->machine->platform.system) {
-        return fail(ctx, "wrong-platform", _("run the cudnnctl that is built for that system"),
+        return fail(ctx, ERR_WRONG_PLATFORM, _("run the cudnnctl that is built for that system"),
                     _("\"%s\" is for %s, which this computer does not run"), target->path,
                     platform_label(target->platform));
     }
     if (release->is_cuda) {
-        return !target->toolkit || fail(ctx, "usage", _("use --for, --user, or cudnnctl run --with"),
+        return !target->toolkit || fail(ctx, ERR_USAGE, _("use --for, --user, or cudnnctl run --with"),
                                         _("one CUDA cannot be merged into another's toolkit"));
     }
     // "PyTorch needs none" is the more useful refusal, so it comes before the one about CUDA.

@@ -29,7 +29,7 @@ static bool plan_folder(Plan *plan, const char *path) {
         return fail_because(ctx, CAUSE_NO_PERMISSION, N_("examine"), path, _("permission denied"));
     }
     if (os_lstat(ctx, path).kind != FILE_ABSENT || path_equal(path, path_parent(ctx, path))) {
-        return fail(ctx, "path-blocked", _("move it away, then run the command again"),
+        return fail(ctx, ERR_PATH_BLOCKED, _("move it away, then run the command again"),
                     _("\"%s\" should be a folder, but is not"), path);
     }
     if (!plan_folder(plan, path_parent(ctx, path))) {
@@ -51,7 +51,7 @@ static bool plan_step(Plan *plan, Step step) {
         return false;
     }
     if (step.before.kind == NODE_FOLDER || step.before.kind == NODE_OTHER) {
-        return fail(ctx, "path-blocked", _("move it away, then run the command again"),
+        return fail(ctx, ERR_PATH_BLOCKED, _("move it away, then run the command again"),
                     _("\"%s\" should be a file, but is not"), step.path);
     }
     if (!node_equal(step.before, step.after)) {
@@ -170,7 +170,7 @@ static bool plan_tree(Plan *plan, const Release *release, const char *staged) {
         return false;
     }
     if (step.before.kind != NODE_ABSENT && step.before.kind != NODE_TREE) {
-        return fail(plan->ctx, "path-blocked", _("move it away, then run the command again"),
+        return fail(plan->ctx, ERR_PATH_BLOCKED, _("move it away, then run the command again"),
                     _("\"%s\" should be a folder, but is not"), step.path);
     }
     (staged ? &step.after : &step.before)->size = release->size;

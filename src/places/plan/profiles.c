@@ -46,7 +46,7 @@ bool plan_profiles(Plan *plan, const Release *release) {
     const char *home = os_variable(ctx, "HOME");
     const char *shell = os_variable(ctx, "SHELL");
     if (!str_starts(home, "/")) {
-        return fail(ctx, "no-home", "set HOME, or use --for", _("this user has no home folder"));
+        return fail(ctx, ERR_NO_HOME, "set HOME, or use --for", _("this user has no home folder"));
     }
     // Which of bash's files is read depends on how it starts, and on which exist.
     EACH (const char, name, str_split(ctx, POSIX_PROFILES, " ")) {

@@ -27,7 +27,7 @@ static bool plan_import_site(Plan *plan, const Python *python) {
     Bytes old;
     if (!read_head(ctx, python->path_file, LARGEST_PATH_FILE, &old) || old.size == LARGEST_PATH_FILE ||
         strlen((const char *)old.data) != old.size) {
-        return fail(ctx, "bad-target", _("save it as UTF-8, with a line that says: import site"),
+        return fail(ctx, ERR_BAD_TARGET, _("save it as UTF-8, with a line that says: import site"),
                     _("Python cannot read \"%s\""), python->path_file);
     }
     bool ends_line = !old.size || old.data[old.size - 1] == '\n';
@@ -48,12 +48,12 @@ bool check_not_bundled(const Survey *survey, const Release *release) {
     }
     const char *version = version_text(ctx, bundled->version);
     if (bundled->missing.count) {
-        return fail(ctx, "bundled-cudnn",
+        return fail(ctx, ERR_BUNDLED_CUDNN,
                     _("reinstall that framework, or replace its copy, undoably, with --replace-bundled"),
                     _("%s loads its own cuDNN %s first, from \"%s\", and that copy is incomplete"), owner->label,
                     version, bundled->folder);
     }
-    return fail(ctx, "bundled-cudnn", _("to replace that copy all the same, undoably, add --replace-bundled"),
+    return fail(ctx, ERR_BUNDLED_CUDNN, _("to replace that copy all the same, undoably, add --replace-bundled"),
                 _("no cuDNN is needed here: %s in this environment has its own cuDNN %s, in \"%s\""), owner->label,
                 version, bundled->folder);
 }
@@ -73,7 +73,7 @@ const char *hook_line(Context *ctx, const Python *python, const char *path) {
 bool plan_hook_set(Plan *plan, const Python *python, const char *folder, List lines) {
     Context *ctx = plan->ctx;
     if (!python->version.count && python->platform.system != SYSTEM_WINDOWS) {
-        return fail(ctx, "bad-target", _("create the environment again"), _("\"%s\" has no working Python"),
+        return fail(ctx, ERR_BAD_TARGET, _("create the environment again"), _("\"%s\" has no working Python"),
                     python->prefix);
     }
     EACH (const char, line,

@@ -25,7 +25,7 @@ void plan_enter(Plan *plan, const Target *target) {
 
 bool check_receipt_format(Context *ctx, const Receipt *receipt) {
     if (receipt->state == RECEIPT_NEWER) {
-        return fail(ctx, "newer-format", _("update cudnnctl"), _("\"%s\" was written by a newer cudnnctl"),
+        return fail(ctx, ERR_NEWER_FORMAT, _("update cudnnctl"), _("\"%s\" was written by a newer cudnnctl"),
                     receipt->place.receipt);
     }
     return true;

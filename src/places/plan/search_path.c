@@ -12,7 +12,7 @@ enum { LONGEST_VALUE = 32000 };
 bool check_no_separator(Context *ctx, List folders, const char *separators) {
     EACH (const char, folder, folders) {
         if (strpbrk(folder, separators)) {
-            return fail(ctx, "bad-path", _("set CUDNNCTL_HOME to a folder with a plainer name, or use --for"),
+            return fail(ctx, ERR_BAD_PATH, _("set CUDNNCTL_HOME to a folder with a plainer name, or use --for"),
                         _("a search path cannot hold \"%s\""), folder);
         }
     }
@@ -49,7 +49,7 @@ bool plan_path_edit(Plan *plan, Machine *machine, const char *key, PathEdit edit
     }
     StoredValue edited = {str_join(ctx, entries, ";"), value.expands || !value.text};
     return (strlen(edited.text) < LONGEST_VALUE || strlen(edited.text) <= strlen(str_or(value.text, "")) ||
-            fail(ctx, "bad-setting", _("remove entries that you no longer need, or use --for"),
+            fail(ctx, ERR_BAD_SETTING, _("remove entries that you no longer need, or use --for"),
                  _("\"%s\" would be longer than Windows allows"), path)) &&
            plan_setting(plan, path, value_node(ctx, edited));
 }

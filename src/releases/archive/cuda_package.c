@@ -61,7 +61,7 @@ static bool check_library(Context *ctx, const char *archive, const PackageFile *
         os_unmap(bytes);
     }
     return (binary.state == BINARY_WHOLE && platform_equal(binary.platform, platform)) ||
-           fail(ctx, "bad-library-file", _("try another source, with --source"),
+           fail(ctx, ERR_BAD_LIBRARY_FILE, _("try another source, with --source"),
                 _("%s in \"%s\" is not a whole library for %s"), path_name(file->relative), path_name(archive),
                 platform_label(platform));
 }

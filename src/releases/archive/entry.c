@@ -22,17 +22,17 @@ const char *entry_name(Context *ctx, const char *bytes) {
 }
 
 bool fail_too_large(Context *ctx, const char *archive, const char *limit) {
-    return fail(ctx, "archive-too-large", _("give cudnnctl an archive or folder that holds only cuDNN"),
+    return fail(ctx, ERR_ARCHIVE_TOO_LARGE, _("give cudnnctl an archive or folder that holds only cuDNN"),
                 _("\"%s\" holds more than %s"), archive, limit);
 }
 
 bool fail_unsafe(Context *ctx, const char *archive, const char *fault) {
-    return fail(ctx, "archive-unsafe", _("do not use this file; download the archive from NVIDIA"),
+    return fail(ctx, ERR_ARCHIVE_UNSAFE, _("do not use this file; download the archive from NVIDIA"),
                 _("\"%s\" is unsafe: %s"), archive, fault);
 }
 
 bool fail_corrupt(Context *ctx, const char *archive, const char *fault) {
-    return fail(ctx, "archive-corrupt", _("download the archive again"), _("\"%s\" is corrupt (%s)"), archive, fault);
+    return fail(ctx, ERR_ARCHIVE_CORRUPT, _("download the archive again"), _("\"%s\" is corrupt (%s)"), archive, fault);
 }
 
 // How many folders down `path` ends, when followed from `depth`. Negative once it has left the archive.

@@ -33,24 +33,24 @@ const char *format_name(Format format) {
 
 static bool fail_unrecognised(Context *ctx, const char *path, Bytes head) {
     if (!head.size) {
-        return fail(ctx, "archive-truncated", DOWNLOAD_AGAIN, _("\"%s\" is empty"), path);
+        return fail(ctx, ERR_ARCHIVE_TRUNCATED, DOWNLOAD_AGAIN, _("\"%s\" is empty"), path);
     }
     if (str_match(str_trim(ctx, decode_text(ctx, head)), "<*html*|<?xml*|<head*|<body*|<script*|<meta*")) {
-        return fail(ctx, "not-an-archive", _("log in on the download page in a browser, and save the file from there"),
-                    _("\"%s\" is an HTML web page, not an archive: the download was probably sent to a login page"),
-                    path);
+        return fail(
+            ctx, ERR_NOT_AN_ARCHIVE, _("log in on the download page in a browser, and save the file from there"),
+            _("\"%s\" is an HTML web page, not an archive: the download was probably sent to a login page"), path);
     }
     if (bytes_start_with(head, "MZ", 2) || bytes_start_with(head, "\177ELF", 4)) {
-        return fail(ctx, "not-an-archive",
+        return fail(ctx, ERR_NOT_AN_ARCHIVE,
                     _("give cudnnctl the .zip or .tar.xz, or the folder that holds all of cuDNN"),
                     _("\"%s\" is a program or a single library, not an archive"), path);
     }
     if (bytes_start_with(head, "!<arch>", 7) || bytes_start_with(head, "\xED\xAB\xEE\xDB", 4)) {
-        return fail(ctx, "not-an-archive", _("install it with the package manager, or download the .tar.xz instead"),
+        return fail(ctx, ERR_NOT_AN_ARCHIVE, _("install it with the package manager, or download the .tar.xz instead"),
                     _("\"%s\" is a deb or rpm package, not an archive"), path);
     }
     return fail(
-        ctx, "not-an-archive",
+        ctx, ERR_NOT_AN_ARCHIVE,
         _("download the archive again, or unpack it with the program that made it, then give cudnnctl the folder"),
         _("\"%s\" is not a zip, RAR, 7z, tar.gz or tar.xz archive"), path);
 }
@@ -78,7 +78,7 @@ static const char *volume_name(Context *ctx, const char *name, int number) {
 }
 
 static bool fail_missing_volume(Context *ctx, const char *path, const char *volume) {
-    return fail(ctx, "archive-missing-volume", _("put all the volumes in one folder, under their original names"),
+    return fail(ctx, ERR_ARCHIVE_MISSING_VOLUME, _("put all the volumes in one folder, under their original names"),
                 _("\"%s\" is one volume of a split archive, and %s is missing"), path,
                 str_or(volume, _("another volume")));
 }
@@ -119,10 +119,10 @@ static bool open_rar(Context *ctx, Source *source) {
     }
     source->unpacked_size = facts.unpacked_size;
     if (facts.encrypted) {
-        return fail(ctx, "archive-encrypted", UNPACK_YOURSELF, _("\"%s\" is protected by a password"), path);
+        return fail(ctx, ERR_ARCHIVE_ENCRYPTED, UNPACK_YOURSELF, _("\"%s\" is protected by a password"), path);
     }
     if (facts.truncated) {
-        return fail(ctx, "archive-truncated", DOWNLOAD_AGAIN,
+        return fail(ctx, ERR_ARCHIVE_TRUNCATED, DOWNLOAD_AGAIN,
                     _("\"%s\" is incomplete: it is truncated, or corrupt at its end"), path);
     }
     if (facts.split && facts.continues) {
@@ -131,7 +131,7 @@ static bool open_rar(Context *ctx, Source *source) {
     if (facts.corrupt) {
         return fail_corrupt(ctx, path, _("an entry's CRC is wrong"));
     }
-    return !facts.solid || fail(ctx, "archive-unsupported", UNPACK_YOURSELF,
+    return !facts.solid || fail(ctx, ERR_ARCHIVE_UNSUPPORTED, UNPACK_YOURSELF,
                                 _("\"%s\" is a solid RAR 4 archive, which cudnnctl cannot read"), path);
 }
 
@@ -169,7 +169,7 @@ static bool recognise(Context *ctx, Source *source) {
     const char *first_span = str_format(ctx, "%.*s.z01", (int)strlen(first) - 4, first);
     if (bytes_start_with(head, "PK\x07\x08", 4) ||
         (source->format == FORMAT_FOLDER && os_stat(ctx, first_span).kind == FILE_REGULAR)) {
-        return fail(ctx, "archive-missing-volume",
+        return fail(ctx, ERR_ARCHIVE_MISSING_VOLUME,
                     _("with all its volumes in one folder, unpack it with the program that made it, then give cudnnctl "
                       "the folder"),
                     _("\"%s\" is one volume of a spanned zip, which cudnnctl cannot join"), source->path);

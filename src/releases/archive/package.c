@@ -10,7 +10,7 @@
 
 enum { LARGEST_TEXT = 1024 * 1024 };
 
-static void find_fault(Package *package, const char *code, const char *message) {
+static void find_fault(Package *package, ErrorCode code, const char *message) {
     if (!package->fault.code) {
         package->fault = (Error){code, message, GET_ANOTHER};
     }
@@ -18,7 +18,7 @@ static void find_fault(Package *package, const char *code, const char *message) 
 
 static void learn_version(Context *ctx, Package *package, Version version, const char *file_name) {
     if (version_conflicts(version, package->cudnn)) {
-        find_fault(package, "mixed-cudnn-sublibraries",
+        find_fault(package, ERR_MIXED_CUDNN_SUBLIBRARIES,
                    str_format(ctx, _("%s is from cuDNN %s, but other files are from %s"), file_name,
                               version_text(ctx, version), version_text(ctx, package->cudnn)));
     } else if (version.count > package->cudnn.count) {
@@ -28,7 +28,7 @@ static void learn_version(Context *ctx, Package *package, Version version, const
 
 static void learn_cuda(Context *ctx, Package *package, Version cuda, const char *file_name) {
     if (version_conflicts(version_cut(cuda, 1), package->cuda)) {
-        find_fault(package, "mixed-cudnn-sublibraries",
+        find_fault(package, ERR_MIXED_CUDNN_SUBLIBRARIES,
                    str_format(ctx, _("%s is built for CUDA %d, but other files for CUDA %d"), file_name, cuda.part[0],
                               package->cuda.part[0]));
     } else if (cuda.count > package->cuda.count) {
@@ -49,14 +49,14 @@ static void examine_library(Context *ctx, Package *package, const Member *librar
         os_unmap(file);
     }
     if (binary_fault(&binary)) {
-        find_fault(package, "bad-library-file", str_format(ctx, "%s %s", library->name, binary_fault(&binary)));
+        find_fault(package, ERR_BAD_LIBRARY_FILE, str_format(ctx, "%s %s", library->name, binary_fault(&binary)));
         return;
     }
     if (!package->platform.arch) {
         package->platform.arch = binary.platform.arch;
     }
     if (!platform_equal(binary.platform, package->platform)) {
-        find_fault(package, "bad-library-file",
+        find_fault(package, ERR_BAD_LIBRARY_FILE,
                    str_format(ctx, _("%s is for %s, but the rest is for %s"), library->name,
                               platform_label(binary.platform), platform_label(package->platform)));
     }
@@ -99,7 +99,7 @@ static Package *describe(Context *ctx, const Member *first, List members) {
         list_add(ctx, &missing, part_file_name(ctx, first->part.system, part, package->cudnn.part[0]));
     }
     if (missing.count) {
-        find_fault(package, "incomplete-cudnn", str_format(ctx, _("it lacks %s"), str_join(ctx, missing, ", ")));
+        find_fault(package, ERR_INCOMPLETE_CUDNN, str_format(ctx, _("it lacks %s"), str_join(ctx, missing, ", ")));
     }
     package->cudnn_basis = "contents";
     package->cuda_basis = package->cuda.count ? "contents" : NULL;

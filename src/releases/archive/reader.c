@@ -56,7 +56,7 @@ static la_int64_t seek_input(struct archive *archive, void *user, la_int64_t off
 }
 
 static bool fail_encrypted(Reader *reader) {
-    return fail(reader->ctx, "archive-encrypted", _("unpack it with its password, then give cudnnctl the folder"),
+    return fail(reader->ctx, ERR_ARCHIVE_ENCRYPTED, _("unpack it with its password, then give cudnnctl the folder"),
                 _("\"%s\" is protected by a password"), reader->source->path);
 }
 
@@ -72,7 +72,7 @@ static bool fail_reading(Reader *reader) {
         return fail_encrypted(reader);
     }
     if (str_match(reason, "*unsupported*method*|*unknown codec*|*is unsupported*|*support unavailable*")) {
-        return fail(ctx, "archive-unsupported",
+        return fail(ctx, ERR_ARCHIVE_UNSUPPORTED,
                     _("unpack it with the program that made it, then give cudnnctl the folder"),
                     _("\"%s\" is packed in a way that cudnnctl cannot read (%s)"), path, reason);
     }
@@ -83,10 +83,10 @@ static bool fail_reading(Reader *reader) {
         return fail_corrupt(ctx, path, reason);
     }
     if (str_match(path, "*.###") || reader->source->volumes.count > 1) {
-        return fail(ctx, "archive-missing-volume", _("put all the volumes in one folder, under their original names"),
+        return fail(ctx, ERR_ARCHIVE_MISSING_VOLUME, _("put all the volumes in one folder, under their original names"),
                     _("\"%s\" is a split archive, and a volume is missing or cut short"), path);
     }
-    return fail(ctx, "archive-truncated", _("download the archive again, and let the download finish"),
+    return fail(ctx, ERR_ARCHIVE_TRUNCATED, _("download the archive again, and let the download finish"),
                 _("\"%s\" is incomplete: it is truncated, or corrupt at its end"), path);
 }
 

@@ -196,7 +196,7 @@ static bool read_folder(Unpacker *unpacker, const char *path, const char *folder
     Context *ctx = unpacker->ctx;
     List names = {0};
     if (!os_list(ctx, path, &names) && !depth) {
-        return fail(ctx, "no-permission", _("check the folder's permissions"), _("cannot list \"%s\""), path);
+        return fail(ctx, ERR_NO_PERMISSION, _("check the folder's permissions"), _("cannot list \"%s\""), path);
     }
     unpacker->entries_seen += names.count;
     if (unpacker->entries_seen > MOST_ENTRIES) {
@@ -265,7 +265,7 @@ static bool collect(Unpacker *unpacker, const Source *source, const char *prefix
         list_add(unpacker->ctx, &named, str_match(archive->name, "*cudnn*") ? archive : NULL);
     }
     if (source->format == FORMAT_FOLDER && named.count > 1) {
-        return fail(unpacker->ctx, "several-releases", _("name the archive that you want"),
+        return fail(unpacker->ctx, ERR_SEVERAL_RELEASES, _("name the archive that you want"),
                     _("\"%s\" holds %zu cuDNN archives"), source->path, named.count);
     }
     EACH (const Member, archive, named.count || source->format == FORMAT_FOLDER ? named : inner) {

@@ -11,7 +11,7 @@
 enum { KEY_DIGITS = 16, LARGEST_KEPT_PAGE = 17 * 1024 * 1024, HASH_TRIES = 2 };
 
 static bool fail_offline(Context *ctx, const char *what) {
-    return fail(ctx, "offline", _("leave out --offline, or give cudnnctl an archive that you have"),
+    return fail(ctx, ERR_OFFLINE, _("leave out --offline, or give cudnnctl an archive that you have"),
                 _("%s is not in the cache"), what);
 }
 
@@ -43,7 +43,7 @@ const Page *fetch_page(Network *network, const char *url, bool (*is_sound)(Conte
     }
     *page = (Page){url, transfer.url, decode_text(ctx, bytes_of(transfer.text))};
     if (!is_sound(ctx, page->text)) {
-        fail(ctx, "download-failed",
+        fail(ctx, ERR_DOWNLOAD_FAILED,
              _("check any mirror that you set, and whether the network wants you to log in first"),
              _("cannot download %s: the server sent another page"), url_shown(ctx, url));
         return NULL;
@@ -83,7 +83,7 @@ static bool download(const Network *network, const Offer *offer, const char *pat
         }
         discard_tree(ctx, part);
     }
-    return fail(ctx, "hash-mismatch", _("the server or a proxy alters it: try another mirror, or --source"),
+    return fail(ctx, ERR_HASH_MISMATCH, _("the server or a proxy alters it: try another mirror, or --source"),
                 _("the SHA-256 of %s is %s, not %s"), url_shown(ctx, offer->url), hash, offer->sha256);
 }
 

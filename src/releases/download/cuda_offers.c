@@ -65,7 +65,7 @@ static bool from_manifests(Network *network, CudaOrder *order) {
         List found = {0};
         ctx_take_error(ctx);
         if (!redist_offers(network, "cuda", label, order->platform, &found)) {
-            if (str_match(ctx->error.code, "download-not-found|offline")) {
+            if ((ctx->error.code == ERR_DOWNLOAD_NOT_FOUND || ctx->error.code == ERR_OFFLINE)) {
                 continue;
             }
             return false;
@@ -78,7 +78,7 @@ static bool from_manifests(Network *network, CudaOrder *order) {
         }
         return true;
     }
-    return fail(ctx, "download-not-found", _("`cudnnctl list --available` shows the versions"),
+    return fail(ctx, ERR_DOWNLOAD_NOT_FOUND, _("`cudnnctl list --available` shows the versions"),
                 _("NVIDIA has no manifest for CUDA %s"), version_text(ctx, order->wanted));
 }
 
@@ -147,7 +147,7 @@ bool cuda_offers(Network *network, Supplier supplier, CudaOrder *order) {
         !(order->any_of_series && order->wanted.part[0] == 11)) {
         const char *number = version_text(ctx, version_cut(order->wanted, 2));
         return fail(
-            ctx, "needs-installer",
+            ctx, ERR_NEEDS_INSTALLER,
             str_format(
                 ctx,
                 order->platform.system == SYSTEM_LINUX
@@ -166,7 +166,7 @@ bool cuda_offers(Network *network, Supplier supplier, CudaOrder *order) {
     }
     EACH (const Row, row, order->required) {
         if (!has_component(order->offers, row)) {
-            return fail(ctx, "download-not-found",
+            return fail(ctx, ERR_DOWNLOAD_NOT_FOUND,
                         _("`cudnnctl list --available` shows the versions; --source tries NVIDIA or pip's index"),
                         _("%s has no %s of CUDA %s for %s"),
                         supplier == FROM_INDEX ? _("pip's index") : _("NVIDIA's manifest"), cell(row, "component"),

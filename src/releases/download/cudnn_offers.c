@@ -112,7 +112,7 @@ static bool archive_offers(Network *network, Version wanted, Version cuda, Platf
     EACH (const char, label, labels) {
         List found = {0};
         if (!redist_offers(network, "cudnn", label, platform, &found) && unlisted &&
-            !str_equal(ctx->error.code, "download-not-found")) {
+            ctx->error.code != ERR_DOWNLOAD_NOT_FOUND) {
             return false;
         }
         ctx_take_error(ctx);

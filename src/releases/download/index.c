@@ -65,7 +65,7 @@ bool index_offers(Network *network, const char *project, Platform platform, List
         const Page *page = fetch_page(network, str_format(ctx, "%s/%s/", index, project), is_project_page);
         list_add_all(ctx, offers, page ? index_parse(ctx, page->text, page->url, project, platform) : (List){0});
         Error error = ctx_take_error(ctx);
-        answered |= page || str_equal(error.code, "download-not-found");
+        answered |= page || error.code == ERR_DOWNLOAD_NOT_FOUND;
         problem = problem.code ? problem : error;
     }
     return answered || fail(ctx, problem.code, problem.hint, "%s", problem.message);

@@ -131,17 +131,17 @@ static HttpOutcome follow_redirects(const Network *network, Attempt *attempt, co
 
 static bool give_up(const Network *network, const Transfer *transfer, HttpOutcome outcome, int status,
                     const char *problem) {
-    const char *code = "download-failed";
+    ErrorCode code = ERR_DOWNLOAD_FAILED;
     const char *hint = _("run the command again, which goes on where it stopped; behind a proxy, set HTTPS_PROXY; "
                          "--source tries NVIDIA or pip's index");
     if (outcome == HTTP_UNTRUSTED) {
-        code = "download-untrusted";
+        code = ERR_DOWNLOAD_UNTRUSTED;
         hint = _("check the clock; if a proxy inspects your traffic, add its certificate to the system's (on Linux, or "
                  "name it in SSL_CERT_FILE)");
     } else if (outcome == HTTP_UNAVAILABLE) {
         hint = _("install it (on Debian and Ubuntu: apt install libcurl4), or download the archive with a browser");
     } else if (status == NOT_FOUND || status == GONE) {
-        code = "download-not-found";
+        code = ERR_DOWNLOAD_NOT_FOUND;
         hint =
             _("check the version with `cudnnctl list --available`, and any mirror that you set; --source tries NVIDIA "
               "or pip's index");

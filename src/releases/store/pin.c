@@ -20,18 +20,18 @@ bool word_is_cuda(const char *word) {
 
 bool pin_read(Context *ctx, const char *path, List *words) {
     if (os_stat(ctx, path).size > LARGEST_PIN) {
-        return fail(ctx, "bad-pin", _("delete it, and pin again with: cudnnctl use VERSION"),
+        return fail(ctx, ERR_BAD_PIN, _("delete it, and pin again with: cudnnctl use VERSION"),
                     _("\"%s\" is too large to be a pin"), path);
     }
     EACH (const char, line, str_split(ctx, read_text(ctx, path, LARGEST_PIN), "\r\n")) {
         List pieces = str_split(ctx, str_slice(ctx, line, strcspn(line, "#")), " \t,\"'");
         if (str_match(list_at(pieces, 0), "format") && version_parse(list_at(pieces, 1)).part[0] > PIN_FORMAT) {
-            return fail(ctx, "newer-format", _("update cudnnctl"), _("\"%s\" was written by a newer cudnnctl"), path);
+            return fail(ctx, ERR_NEWER_FORMAT, _("update cudnnctl"), _("\"%s\" was written by a newer cudnnctl"), path);
         }
         EACH (const char, word, str_match(list_at(pieces, 0), "format") ? (List){0} : pieces) {
             bool is_cuda;
             if (!wanted_version(ctx, word, &is_cuda).count) {
-                return fail(ctx, "bad-pin", _("write versions such as 9.5, 8.9+cuda11 or cuda@12.6"),
+                return fail(ctx, ERR_BAD_PIN, _("write versions such as 9.5, 8.9+cuda11 or cuda@12.6"),
                             _("\"%s\" in \"%s\" is not a version"), word, path);
             }
             list_add(ctx, words, word);

@@ -39,7 +39,7 @@ static bool stage_file(Context *ctx, PackageFile *file, const char *path, const 
     const char *expected = file->sha256;
     file->sha256 = copy_file(ctx, file->path, path, package_file_mode(file), expected);
     return file->sha256 && (!expected || str_equal(expected, file->sha256) ||
-                            fail(ctx, "store-damaged", _("install its archive again"),
+                            fail(ctx, ERR_STORE_DAMAGED, _("install its archive again"),
                                  _("\"%s\" has changed since it was checked"), file->path));
 }
 

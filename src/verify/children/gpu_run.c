@@ -225,7 +225,7 @@ static const char *no_such_gpu_text(Context *ctx, int index, int count) {
 
 bool check_gpu_exists(Context *ctx, int index, int count) {
     if (count && index >= count) {
-        return fail(ctx, "no-such-gpu", _("GPUs are counted from 0, among those that CUDA_VISIBLE_DEVICES leaves"),
+        return fail(ctx, ERR_NO_SUCH_GPU, _("GPUs are counted from 0, among those that CUDA_VISIBLE_DEVICES leaves"),
                     "%s", no_such_gpu_text(ctx, index, count));
     }
     return true;

@@ -30,7 +30,7 @@ const char *os_clipboard_text(Context *ctx) {
         }
         ctx_take_error(ctx);
     }
-    fail(ctx, "no-clipboard", _("install wl-clipboard or xclip, or run `cudnnctl explain` and paste there"),
+    fail(ctx, ERR_NO_CLIPBOARD, _("install wl-clipboard or xclip, or run `cudnnctl explain` and paste there"),
          _("the clipboard cannot be read"));
     return NULL;
 }

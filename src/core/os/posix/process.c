@@ -89,10 +89,10 @@ bool os_process_files(Context *ctx, unsigned long id, List *paths) {
     const char *folder = str_format(ctx, "/proc/%lu", id);
     Bytes maps;
     if (os_stat(ctx, folder).kind == FILE_ABSENT) {
-        return fail(ctx, "not-found", _("check the process id"), _("there is no process %lu"), id);
+        return fail(ctx, ERR_NOT_FOUND, _("check the process id"), _("there is no process %lu"), id);
     }
     if (!read_head(ctx, path_join(ctx, folder, "maps"), LARGEST_MAPS, &maps)) {
-        return fail(ctx, "no-permission", _("run cudnnctl as the user who owns that process"),
+        return fail(ctx, ERR_NO_PERMISSION, _("run cudnnctl as the user who owns that process"),
                     _("cannot look into process %lu"), id);
     }
     list_add(ctx, paths, os_read_link(ctx, path_join(ctx, folder, "exe")));

@@ -3,7 +3,7 @@
 
 bool os_registry_read(Context *ctx, const char *path, StoredValue *value) {
     *value = (StoredValue){0};
-    return fail(ctx, "wrong-platform", _("run this on the computer where the change was made"),
+    return fail(ctx, ERR_WRONG_PLATFORM, _("run this on the computer where the change was made"),
                 _("Linux has no \"%s\""), path);
 }
 

@@ -246,7 +246,7 @@ bool os_make_folder(Context *ctx, const char *path) {
 
 bool os_make_link(Context *ctx, const char *path, const char *target) {
     (void)target;
-    return fail(ctx, "io-error", _("remove the link that stands there, then run the command again"),
+    return fail(ctx, ERR_IO_ERROR, _("remove the link that stands there, then run the command again"),
                 _("cannot create the link \"%s\": cudnnctl makes no symbolic links on Windows"), path);
 }
 

@@ -40,6 +40,6 @@ const char *os_clipboard_text(Context *ctx) {
         close_clipboard();
         return text;
     }
-    fail(ctx, "no-clipboard", _("run `cudnnctl explain` and paste there"), _("the clipboard cannot be read"));
+    fail(ctx, ERR_NO_CLIPBOARD, _("run `cudnnctl explain` and paste there"), _("the clipboard cannot be read"));
     return NULL;
 }

@@ -140,7 +140,7 @@ bool os_run(Context *ctx, const Command *command, ChildResult *result) {
 bool os_process_files(Context *ctx, unsigned long id, List *paths) {
     HANDLE process = OpenProcess(PROCESS_QUERY_INFORMATION | PROCESS_VM_READ, FALSE, id);
     if (!process && GetLastError() != ERROR_ACCESS_DENIED) {
-        return fail(ctx, "not-found", _("check the process id"), _("there is no process %lu"), id);
+        return fail(ctx, ERR_NOT_FOUND, _("check the process id"), _("there is no process %lu"), id);
     }
     HMODULE *modules = ctx_alloc(ctx, MOST_MODULES * sizeof(HMODULE));
     DWORD size = 0;
@@ -154,7 +154,7 @@ bool os_process_files(Context *ctx, unsigned long id, List *paths) {
     if (process) {
         CloseHandle(process);
     }
-    return listed || fail(ctx, "no-permission", _("run cudnnctl with the same rights as that process"),
+    return listed || fail(ctx, ERR_NO_PERMISSION, _("run cudnnctl with the same rights as that process"),
                           _("cannot look into process %lu"), id);
 }
 

@@ -40,7 +40,7 @@ bool os_registry_read(Context *ctx, const char *path, StoredValue *value) {
     }
     *value = (StoredValue){narrow(ctx, data), type == REG_EXPAND_SZ};
     return ((type == REG_SZ || type == REG_EXPAND_SZ) && wcscmp(widen(ctx, value->text), data) == 0) ||
-           fail(ctx, "bad-setting", _("save it again in System Properties > Environment Variables"),
+           fail(ctx, ERR_BAD_SETTING, _("save it again in System Properties > Environment Variables"),
                 _("\"%s\" is not valid text, so cudnnctl leaves it alone"), path);
 }
 
