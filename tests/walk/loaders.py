@@ -102,7 +102,7 @@ class Loaders:
             return self.remembered(key, [place.folder / self.computer.probe_name])
         return self.remembered(key, [self.probe], [self.computer.library_folder(place)])
 
-    def of_stored_path(self, scope, entries):
+    def of_stored_path(self, scope, entries, profiles=(".profile", ".bashrc")):
         """What a program that is started now gets from that scope alone."""
         paths = self.computer.search_paths
         folders = paths.stored_folders(entries)
@@ -114,5 +114,6 @@ class Loaders:
             return self.remembered(key, [self.probe], [Path(folder) for folder in folders])
         if scope == "machine":
             return self.remembered(key, [self.probe], with_cache=True)
-        key += tuple(line for line in entries if "MINE" not in line)
-        return self.remembered(key, ["sh", "-c", '. ~/.profile && . ~/.bashrc && exec "$@"', "sh", self.probe])
+        key += (profiles, *(line for line in entries if "MINE" not in line))
+        script = "".join(f". ~/{name} && " for name in profiles) + 'exec "$@"'
+        return self.remembered(key, ["sh", "-c", script, "sh", self.probe])

@@ -179,6 +179,10 @@ class Oracle:
         claimed = {version for version in claimed if major_of(version) == major}
         if load and slot in self.repaired:
             claimed -= set(USERS_OWN[major])
+        # A killed change may have reached only one profile, and some shells read only that.
+        if load and slot == "user" and len(claimed) > 1:
+            other = self.loaders.of_stored_path(slot, self.state.paths[slot], (".profile",)).get(major)
+            claimed -= {other.release} - {load.release}
         if not load or not load.release:
             require(not claimed, "list has a release in effect that does not load", detail)
             return

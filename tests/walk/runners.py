@@ -62,6 +62,7 @@ class WindowsRunner:
             cwd=host.root,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
         )
 
     def close(self):
