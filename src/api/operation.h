@@ -12,6 +12,8 @@ typedef struct {
     json_t *result;
     cudnnctl_status status; // when nothing has failed
     List *options_read;     // the names of those that were set and looked at
+    bool changed;           // it has altered files or settings; see set_changed
+    bool left_unsettled;    // it has left a change half made or half undone, for `cudnnctl recover`
 } Operation;
 
 // `command` names its row in commands.c. `body` returns false after a recorded failure.
@@ -30,6 +32,8 @@ const char *typed_path(Operation *op, const char *text);
 // --cuda; fails when it is not a version.
 MUST_CHECK bool cuda_option(Operation *op, Version *cuda);
 void add_note(Operation *op, const char *note);
+// Sets `op->changed`, and "changed" in the result.
+void set_changed(Operation *op, bool changed);
 // The worse of the two stands.
 void raise_status(Operation *op, cudnnctl_status status);
 

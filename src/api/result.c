@@ -17,13 +17,21 @@ const char *cudnnctl_version(void) {
 }
 
 Operation operation_aside(const Operation *op) {
-    return (Operation){op->ctx, op->request, json_keep(op->ctx, json_object()), CUDNNCTL_FINE, op->options_read};
+    return (Operation){.ctx = op->ctx,
+                       .request = op->request,
+                       .result = json_keep(op->ctx, json_object()),
+                       .options_read = op->options_read};
 }
 
 void add_note(Operation *op, const char *note) {
     if (!str_in(get_texts(op->ctx, op->result, "notes"), note)) {
         json_array_append_new(put_array(op->result, "notes"), json_text(note));
     }
+}
+
+void set_changed(Operation *op, bool changed) {
+    op->changed = changed;
+    put_flag(op->result, "changed", changed);
 }
 
 void raise_status(Operation *op, cudnnctl_status status) {
@@ -41,7 +49,7 @@ static bool conclude_interrupted(Operation *op, bool succeeded) {
     if (succeeded) {
         add_note(op,
                  _("the interruption came too late to stop this, but it was not checked; `cudnnctl verify` does that"));
-    } else if (!str_after(op->ctx->error.hint, "cudnnctl recover") && !get_flag(op->result, "changed")) {
+    } else if (!op->changed && !op->left_unsettled) {
         ctx_take_error(op->ctx);
         return ctx_goes_on(op->ctx);
     }
@@ -106,7 +114,7 @@ cudnnctl_result *operation_run(const cudnnctl_request *request, const char *comm
     }
     Context ctx = {.progress = request->progress ? report_progress : NULL, .interrupted = &request->interrupted};
     List options_read = {0};
-    Operation op = {&ctx, request, NULL, CUDNNCTL_FINE, &options_read};
+    Operation op = {.ctx = &ctx, .request = request, .status = CUDNNCTL_FINE, .options_read = &options_read};
     ctx.notice = report_notice;
     ctx.user = &op;
 

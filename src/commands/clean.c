@@ -181,7 +181,7 @@ static bool clean(Operation *op) {
                 if (!ctx_goes_on(ctx) || !delete_garbage(ctx, cleaning->home, garbage)) {
                     return false;
                 }
-                put_flag(op->result, "changed", true);
+                set_changed(op, true);
             }
         }
     }

@@ -8,7 +8,7 @@ static void put_outcome(Operation *op, const FixOutcome *outcome) {
         put(op->result, "repairs", json_texts(outcome->sentences));
     }
     if (outcome->rolled_back) {
-        put_flag(op->result, "changed", false);
+        set_changed(op, false);
         put_flag(op->result, "rolled_back", true);
     }
     if (outcome->checks) {

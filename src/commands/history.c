@@ -28,7 +28,7 @@ static bool forget(Operation *op, const char *id) {
     if (!confirm(op, question, (Error){ERR_NEEDS_CONFIRMATION, loss, _("add --yes")}) || !change_forget(ctx, change)) {
         return false;
     }
-    put_flag(op->result, "changed", true);
+    set_changed(op, true);
     return true;
 }
 

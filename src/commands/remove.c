@@ -28,7 +28,7 @@ static bool remove_cache(Operation *op) {
     const char *cache = operation_network(op, home, NULL)->cache;
     uint64_t size = size_of_trees(ctx, list_of(ctx, cache));
     put_number(op->result, "freed", size);
-    put_flag(op->result, "changed", size && !option(op, "dry-run"));
+    set_changed(op, size && !option(op, "dry-run"));
     return option(op, "dry-run") || remove_tree(ctx, cache);
 }
 

@@ -217,7 +217,7 @@ static bool sync_project(Operation *op) {
     Context *ctx = op->ctx;
     bool only_checks = option(op, "check") != NULL;
     Sync sync = {.op = op, .home = operation_home(op), .lock = read_project_lock(op), .plan = {.ctx = ctx}};
-    put_flag(op->result, "changed", false);
+    set_changed(op, false);
     if (!sync.home || !sync.lock || (!only_checks && !open_home(op, sync.home))) {
         return false;
     }
@@ -237,7 +237,7 @@ static bool sync_project(Operation *op) {
     if (!only_checks && !carry_out(op, sync.home, &sync.plan, true)) {
         return false;
     }
-    if (!sync.drift.count || get_flag(op->result, "changed")) {
+    if (!sync.drift.count || op->changed) {
         note_other_errors(&sync);
     }
     return true;

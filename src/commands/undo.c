@@ -196,7 +196,7 @@ static bool take_back(Operation *op, const Home *home, Change *change, List spar
     }
     json_t *question =
         new_question(op, str_format(ctx, _("Undo change %s (%s)?"), change->id, recorded_text(change->summary)));
-    json_t *steps = put(question, "steps", describe_steps(touched, true));
+    json_t *steps = put(question, "steps", describe_steps(touched, BACKWARDS));
     const char *unasked = str_format(ctx, _("this would undo change %s (%s), and there is no terminal to ask on"),
                                      change->id, recorded_text(change->summary));
     if (!option(op, "dry-run")) {
@@ -210,10 +210,10 @@ static bool take_back(Operation *op, const Home *home, Change *change, List spar
                         _("no permission to write to \"%s\""), forbidden);
         } else if (!confirm(op, question,
                             (Error){ERR_NEEDS_CONFIRMATION, unasked, _("add --yes; --dry-run shows the plan")}) ||
-                   !change_undo(ctx, change, spared)) {
+                   !change_undo(ctx, change, spared, &op->left_unsettled)) {
             return false;
         }
-        put_flag(op->result, "changed", true);
+        set_changed(op, true);
     }
     put(op->result, "steps", json_incref(steps));
     put_text(op->result, "change", change->id);
@@ -239,11 +239,11 @@ static bool undo(Operation *op) {
     }
     List changes = all_changes(ctx);
     // The last change was an interrupted one, and opening the home has just taken it back.
-    if (get_flag(op->result, "changed") && (!id || home->machine_wide)) {
+    if (op->changed && (!id || home->machine_wide)) {
         return true;
     }
     // So was the undo of the named one, which is now finished.
-    if (get_flag(op->result, "changed") && meant && meant->state == CHANGE_UNDONE) {
+    if (op->changed && meant && meant->state == CHANGE_UNDONE) {
         return true;
     }
     Change *change = find_change(op, changes, id);

@@ -253,7 +253,7 @@ static bool carry_out_elevated(Unuse *unuse, const char *forbidden) {
 
     const Change *made = list_last(journal_outlines(ctx, &machine_home(ctx)->journal));
     put_text(op->result, "change", made ? made->id : NULL);
-    put(op->result, "steps", describe_steps(unuse->withdrawal.plan.change.steps, false));
+    put(op->result, "steps", describe_steps(unuse->withdrawal.plan.change.steps, FORWARDS));
     return true;
 }
 

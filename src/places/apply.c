@@ -31,7 +31,8 @@ bool open_home(Operation *op, const Home *home) {
     EACH (const char, sentence, recovery.waiting) {
         add_note(op, sentence);
     }
-    put_flag(op->result, "changed", recovery.settled.count || get_flag(op->result, "changed"));
+    op->left_unsettled |= recovery.failed;
+    set_changed(op, recovery.settled.count || op->changed);
     put_flag(op->result, "dry_run", option(op, "dry-run") != NULL);
     return opened;
 }
@@ -42,24 +43,25 @@ static bool apply(Operation *op, const Home *home, Change *change) {
     Context *ctx = op->ctx;
     if (home->machine_wide || !change->target || !os_is_administrator() ||
         os_writers(ctx, home->folder, false) == WRITERS_ADMINISTRATORS || !is_guarded(ctx, change->target)) {
-        return change_apply(ctx, home, change);
+        return change_apply(ctx, home, change, &op->left_unsettled);
     }
     Change storing = {.summary = RECORDED(str_format(ctx, _("stored the files for \"%s\""), change->target))};
     while (change->steps.count && step_is_tree(change->steps.items[0])) {
         list_add(ctx, &storing.steps, change->steps.items[0]);
         change->steps = list_without(ctx, change->steps, 0);
     }
-    if (storing.steps.count && !change_apply(ctx, home, &storing)) {
+    if (storing.steps.count && !change_apply(ctx, home, &storing, &op->left_unsettled)) {
         return false;
     }
     change->id = storing.id;
-    return !change->steps.count || (open_home(op, machine_home(ctx)) && change_apply(ctx, machine_home(ctx), change));
+    return !change->steps.count ||
+           (open_home(op, machine_home(ctx)) && change_apply(ctx, machine_home(ctx), change, &op->left_unsettled));
 }
 
 static bool confirm_displacing(Operation *op, const Plan *plan) {
     size_t count = plan_displaced_count(plan);
     json_t *question = new_question(op, _("Go ahead? `cudnnctl undo` can take it back."));
-    put(question, "steps", describe_steps(plan->change.steps, false));
+    put(question, "steps", describe_steps(plan->change.steps, FORWARDS));
     put(question, "notes", json_texts(plan->warnings));
     const Step *only = plan->change.steps.count == 1 ? plan->change.steps.items[0] : NULL;
     const char *message =
@@ -84,9 +86,9 @@ bool carry_out(Operation *op, const Home *home, Plan *plan, bool already_confirm
     EACH (const char, note, plan->notes) {
         add_note(op, note);
     }
-    put(op->result, "steps", describe_steps(plan->change.steps, false));
+    put(op->result, "steps", describe_steps(plan->change.steps, FORWARDS));
     if (applies) {
-        put_flag(op->result, "changed", true);
+        set_changed(op, true);
         put_text(op->result, "change", plan->change.id);
     }
     return true;
@@ -148,7 +150,10 @@ static bool fail_elevated(Operation *op, List arguments, const ChildResult *chil
         add_note(op, note);
     }
     if (get_flag(report, "changed")) {
-        put_flag(op->result, "changed", true);
+        set_changed(op, true);
+    }
+    EACH (const Change, change, journal_outlines(ctx, &machine_home(ctx)->journal)) {
+        op->left_unsettled |= change_is_unsettled(change);
     }
 
     const char *by_hand =
@@ -178,6 +183,6 @@ bool run_elevated(Operation *op, List arguments) {
     if (child.status) {
         return fail_elevated(op, arguments, &child);
     }
-    put_flag(op->result, "changed", true);
+    set_changed(op, true);
     return true;
 }

@@ -45,7 +45,7 @@ static bool place_elevated(Operation *op, const Home *home, const Release *relea
     }
     const Change *made = list_last(journal_outlines(ctx, &machine_home(ctx)->journal));
     put_text(op->result, "change", made ? made->id : NULL);
-    put(op->result, "steps", describe_steps(placing->change.steps, false));
+    put(op->result, "steps", describe_steps(placing->change.steps, FORWARDS));
     return true;
 }
 

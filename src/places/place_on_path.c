@@ -90,7 +90,7 @@ static bool place_by_administrator(Operation *op, const Home *home, const Releas
     }
     const Change *made = list_last(journal_outlines(ctx, &machine_home(ctx)->journal));
     put_text(op->result, "change", made ? made->id : NULL);
-    put(op->result, "steps", describe_steps(made ? journal_read_steps(ctx, made)->steps : (List){0}, false));
+    put(op->result, "steps", describe_steps(made ? journal_read_steps(ctx, made)->steps : (List){0}, FORWARDS));
     return true;
 }
 

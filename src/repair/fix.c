@@ -181,7 +181,7 @@ static bool apply_and_verify(Fix *fix, Plan *plan) {
     Health after = examine(fix, plan->needs_search_path);
     const char *worse = how_it_is_worse(fix->ctx, &before, &after);
     if (worse) {
-        if (!change_undo(fix->ctx, &plan->change, (List){0})) {
+        if (!change_undo(fix->ctx, &plan->change, (List){0}, &fix->op->left_unsettled)) {
             return false;
         }
         fix->outcome->rolled_back = true;
@@ -224,7 +224,7 @@ static bool confirm_repairs(const Fix *fix, const Plan *plan) {
     }
 
     json_t *question = new_question(fix->op, _("Go ahead? `cudnnctl undo` can take it back."));
-    put(question, "steps", describe_steps(plan->change.steps, false));
+    put(question, "steps", describe_steps(plan->change.steps, FORWARDS));
     put(question, "notes", json_texts(notes));
     return confirm(fix->op, question,
                    (Error){ERR_NEEDS_CONFIRMATION, _("there are repairs to make, and no terminal to ask on"),

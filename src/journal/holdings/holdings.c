@@ -78,23 +78,23 @@ List recorded_destinations(Context *ctx, List changes) {
 }
 
 // A change that was interrupted may have left the library that was placed before.
-static bool has_previous_front(Context *ctx, const Receipt *receipt, const char *front) {
+static bool has_previous_library(Context *ctx, const Receipt *receipt, const char *front) {
     const char *library = str_or(list_last(link_chain(ctx, front)), front);
     const ReceiptFile *file = receipt_file(receipt, library);
     return file && file->previous.kind == NODE_FILE && !node_is_at(ctx, library, file->placed, COMPARE_QUICKLY) &&
            node_is_at(ctx, library, file->previous, COMPARE_QUICKLY);
 }
 
-// Returns false when nothing is left of it.
+// Sets the holding's state from its files. Returns false when none of them is left.
 static bool judge_release(Context *ctx, const Receipt *receipt, Holding *holding) {
-    if (has_previous_front(ctx, receipt, holding->front)) {
+    if (has_previous_library(ctx, receipt, holding->front)) {
         holding->release = NULL;
         holding->version = version_find(holding->set);
         holding->state = HOLDING_CHANGED;
         return true;
     }
 
-    bool has_front = os_stat(ctx, holding->front).kind == FILE_REGULAR;
+    bool has_main_library = os_stat(ctx, holding->front).kind == FILE_REGULAR;
     bool has_any = false;
     bool has_all = true;
     EACH (const ReceiptFile, file, receipt->files) {
@@ -108,11 +108,11 @@ static bool judge_release(Context *ctx, const Receipt *receipt, Holding *holding
         has_all = false;
         if (path_equal(file->path, holding->front) ||
             path_equal(os_real_path(ctx, file->path), os_real_path(ctx, holding->front))) {
-            has_front = false;
+            has_main_library = false;
         }
     }
 
-    if (!has_front) {
+    if (!has_main_library) {
         holding->state = HOLDING_REPLACED;
     } else if (!has_all) {
         holding->state = HOLDING_CHANGED;
@@ -139,7 +139,7 @@ static Holding *unnamed_holding(Context *ctx, const Receipt *receipt, const char
     return holding;
 }
 
-// The hook's folders are cudnnctl's by their names, whatever the receipt says.
+// The cudnnN and cudaN folders in HOOK_PACKAGE are always cudnnctl's, even if the receipt does not list them.
 static void add_hook_sets(Context *ctx, const Receipt *receipt, List *holdings) {
     const char *package = destination_package(ctx, &receipt->place);
     List names = {0};
@@ -162,8 +162,8 @@ static void add_hook_sets(Context *ctx, const Receipt *receipt, List *holdings) 
 static void add_copied_sets(Context *ctx, const Receipt *receipt, List *holdings) {
     EACH (const ReceiptFile, file, receipt->files) {
         const char *set = str_or(file->set, "cuda");
-        if (file->placed.kind == NODE_FILE && !node_equal(file->placed, file->original) && !has_set(*holdings, set) &&
-            node_is_at(ctx, file->path, file->placed, COMPARE_QUICKLY)) {
+        bool is_ours = file->placed.kind == NODE_FILE && !node_equal(file->placed, file->original);
+        if (is_ours && !has_set(*holdings, set) && node_is_at(ctx, file->path, file->placed, COMPARE_QUICKLY)) {
             list_add(ctx, holdings, unnamed_holding(ctx, receipt, set, path_parent(ctx, file->path)));
         }
     }

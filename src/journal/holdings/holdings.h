@@ -7,8 +7,8 @@
 
 typedef enum {
     HOLDING_WHOLE,
-    HOLDING_CHANGED,  // its front library is as placed, and another file is not
-    HOLDING_REPLACED, // its front library is not, and other files are left over
+    HOLDING_CHANGED,  // its main library is as placed, and another file is not
+    HOLDING_REPLACED, // its main library is not, and other files are left over
     HOLDING_INACTIVE, // it is in an environment whose Python does not load it
     HOLDING_UNCACHED, // ld.so.conf.d names it, and ldconfig has not run since
     HOLDING_DANGLING, // a search path names a folder that is gone
@@ -20,7 +20,7 @@ typedef struct {
     const char *set;     // "cudnn9" or "cuda12"
     const char *release; // its id in the store, or "cuda@X.Y" for a toolkit; NULL when unknown
     Version version;
-    const char *front; // NULL on a search path
+    const char *front; // the path of its main library; NULL on a search path
     List settings;     // on a search path: the files or registry values that name it
     HoldingState state;
     const Change *change; // the last that put it there; NULL when the journal does not tell

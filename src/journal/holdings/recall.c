@@ -4,16 +4,18 @@
 
 #include <string.h>
 
-enum { REPLAY_BATCH = 32, MOST_COPY_POINTS = 8 };
+enum { REPLAY_BATCH = 32, MOST_CHANGES_SINCE_COPY = 8 };
 
-// Those since the folder last had a receipt, or with `despite_receipts` all of them.
-static List changes_to(Context *ctx, List changes, const char *folder, bool despite_receipts) {
+// The changes that the receipt is rebuilt from: all to its folder if it is damaged. If it is absent, a change that kept
+// one has since been withdrawn, so only the later ones count.
+static List changes_to_replay(Context *ctx, List changes, const Receipt *own) {
+    const char *folder = own->place.folder;
     List found = {0};
     EACH (const Change, change, changes) {
         if (!change_is_in_effect(change) || !path_equal(change->target, folder)) {
             continue;
         }
-        if (change->destinations.count && !despite_receipts) {
+        if (change->destinations.count && own->state != RECEIPT_DAMAGED) {
             found = (List){0};
         } else {
             list_add(ctx, &found, change);
@@ -93,7 +95,7 @@ static Tally tally_files(Context *ctx, const Receipt *receipt, Comparison compar
     return tally;
 }
 
-static bool has_front_of(Context *ctx, const Destination *place, const Change *change) {
+static bool has_library_of(Context *ctx, const Destination *place, const Change *change) {
     EACH (const Placement, placement, change->placements) {
         if (os_stat(ctx, rebased(ctx, placement->front, change->target, place->folder)).kind == FILE_REGULAR &&
             path_is_inside(placement->front, change->target)) {
@@ -103,12 +105,13 @@ static bool has_front_of(Context *ctx, const Destination *place, const Change *c
     return false;
 }
 
+// The folders that the place may have been moved or copied from, the most recently changed first.
 static List earlier_folders(Context *ctx, const Destination *place, List changes, Recall recall) {
     List folders = {0};
     for (size_t i = changes.count; i-- > 0;) {
         const Change *change = list_at(changes, i);
         if (!change->target || change->destinations.count || path_equal(change->target, place->folder) ||
-            !has_front_of(ctx, place, change)) {
+            !has_library_of(ctx, place, change)) {
             continue;
         }
         // A user's own cuDNN may have the same bytes as one that was placed elsewhere, but it has no hook.
@@ -126,7 +129,7 @@ Receipt *receipt_or_recall(Context *ctx, const Destination *place, List changes,
         return own;
     }
 
-    Receipt *recalled = replay_all(ctx, own, changes_to(ctx, changes, place->folder, own->state == RECEIPT_DAMAGED));
+    Receipt *recalled = replay_all(ctx, own, changes_to_replay(ctx, changes, own));
     if (tally_files(ctx, recalled, COMPARE_QUICKLY).as_placed) {
         return recalled;
     }
@@ -142,7 +145,7 @@ Receipt *receipt_or_recall(Context *ctx, const Destination *place, List changes,
             }
         }
         // It may have been copied before the last of them.
-        for (int tries = 0; made_there.count && tries < MOST_COPY_POINTS; tries++, made_there.count--) {
+        for (int tries = 0; made_there.count && tries < MOST_CHANGES_SINCE_COPY; tries++, made_there.count--) {
             recalled = replay_all(ctx, own, made_there);
             Tally tally = tally_files(ctx, recalled, COMPARE_BYTES);
             if (tally.as_placed && !tally.otherwise) {

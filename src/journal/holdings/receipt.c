@@ -19,7 +19,10 @@ Destination *python_destination(Context *ctx, const char *prefix, const char *si
 }
 
 const char *destination_package(Context *ctx, const Destination *place) {
-    return place->kind == PLACE_PYTHON ? path_parent(ctx, place->receipt) : NULL;
+    if (place->kind != PLACE_PYTHON) {
+        return NULL;
+    }
+    return path_parent(ctx, place->receipt);
 }
 
 const char *destination_root(Context *ctx, const Destination *place) {
@@ -53,7 +56,10 @@ static const char *read_path(Context *ctx, const char *root, const json_t *recor
         return NULL;
     }
     const char *path = path_resolve(ctx, root, relative);
-    return path_is_inside(path, root) && !path_equal(path, root) ? path : NULL;
+    if (!path_is_inside(path, root) || path_equal(path, root)) {
+        return NULL;
+    }
+    return path;
 }
 
 static bool is_file_state(Node node) {
@@ -113,7 +119,7 @@ Receipt *receipt_read(Context *ctx, const Destination *place) {
     if (os_stat(ctx, place->receipt).kind != FILE_ABSENT) {
         return receipt_parse(ctx, place, read_text(ctx, place->receipt, LARGEST_RECEIPT));
     }
-    // A change that was killed may have left it just short of its place.
+    // A change that was killed may have written it, and not yet renamed it into place.
     Receipt *receipt = receipt_parse(ctx, place, read_text(ctx, spare_path(ctx, place->receipt), LARGEST_RECEIPT));
     if (receipt->state != RECEIPT_WHOLE) {
         receipt->state = RECEIPT_ABSENT;
@@ -124,7 +130,10 @@ Receipt *receipt_read(Context *ctx, const Destination *place) {
 static void put_path(Context *ctx, json_t *record, const char *key, const char *root, const char *path) {
     const char *relative = path + strlen(root);
     relative += strspn(relative, "/\\");
-    put_text(record, key, path_is_windows(root) ? str_replace(ctx, relative, "\\", "/") : relative);
+    if (path_is_windows(root)) {
+        relative = str_replace(ctx, relative, "\\", "/");
+    }
+    put_text(record, key, relative);
 }
 
 const char *receipt_text(Context *ctx, const Receipt *receipt) {
@@ -238,7 +247,10 @@ static const char *set_of_step(Context *ctx, const Receipt *receipt, const Step 
     if (part.role != ROLE_NONE) {
         return placed_set(ctx, placements, "cudnn#*");
     }
-    return receipt->place.kind == PLACE_PYTHON ? NULL : placed_set(ctx, placements, "cuda#*");
+    if (receipt->place.kind == PLACE_PYTHON) {
+        return NULL;
+    }
+    return placed_set(ctx, placements, "cuda#*");
 }
 
 static void drop_release_at(Context *ctx, Receipt *receipt, const char *front) {

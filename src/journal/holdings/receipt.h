@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     const char *id;    // in the store
-    const char *front; // one of its libraries, as placed
+    const char *front; // the path of its main library, as placed
 } ReceiptRelease;
 
 typedef struct {
@@ -53,7 +53,8 @@ const char *receipt_text(Context *ctx, const Receipt *receipt);
 // NULL when it does not list that path.
 ReceiptFile *receipt_file(const Receipt *receipt, const char *path);
 bool receipt_file_is_own(const ReceiptFile *file, Node current);
-// An upgrade writes the same libcudnn.so as cudnnctl did. A link that leads to someone else's file is theirs.
+// Gives up cudnnctl's claim to each link that now leads to someone else's file: a system upgrade writes the very same
+// libcudnn.so link as cudnnctl did.
 void receipt_yield_links(Context *ctx, Receipt *receipt);
 // Enters those steps of a change that are in this place, with its placements, and sets their `replaces_own`.
 void receipt_enter_change(Context *ctx, Receipt *receipt, List steps, List placements);

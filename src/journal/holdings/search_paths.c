@@ -52,7 +52,10 @@ List search_path_settings(Context *ctx, PlaceKind kind) {
 
 const char *profile_line_set(const char *line) {
     const char *tag = strrchr(line, '#');
-    return str_match(tag, "? cudnn#*|? cuda#*") ? tag + strlen("# ") : NULL;
+    if (!str_match(tag, "? cudnn#*|? cuda#*")) {
+        return NULL;
+    }
+    return tag + strlen("# ");
 }
 
 const char *loader_configuration_set(Context *ctx, const char *path) {
@@ -123,10 +126,13 @@ List folders_in_setting(Context *ctx, const char *setting, const char *text) {
     return folders;
 }
 
-// A setting that cannot be read names nothing that can be told.
+// NULL when it is absent or cannot be read.
 static const char *current_text(Context *ctx, const char *setting) {
     if (path_is_inside(setting, LOADER_CONFIGURATION)) {
         return read_text(ctx, setting, LARGEST_CONFIGURATION);
+    }
+    if (!is_registry_path(setting)) {
+        return profile_block(ctx, setting);
     }
     Node node = {0};
     if (!setting_read(ctx_child(ctx), setting, &node)) {
@@ -179,8 +185,16 @@ static void add_holdings_in(Context *ctx, List changes, PlaceKind kind, const ch
     const char *text = current_text(ctx, setting);
     EACH (const char, folder, folders_in_setting(ctx, setting, text)) {
         const char *stored = stored_release_folder(ctx, folder);
-        const char *release = stored ? path_name(stored) : toolkit_placed_at(ctx, changes, kind, folder);
-        const char *set = release ? set_of_release(ctx, release) : set_named_in(ctx, setting, text, folder);
+        const char *release;
+        if (stored) {
+            release = path_name(stored);
+        } else {
+            release = toolkit_placed_at(ctx, changes, kind, folder);
+        }
+        const char *set = set_of_release(ctx, release);
+        if (!set) {
+            set = set_named_in(ctx, setting, text, folder);
+        }
         if (!set) {
             continue;
         }
@@ -191,7 +205,7 @@ static void add_holdings_in(Context *ctx, List changes, PlaceKind kind, const ch
             *holding = (Holding){.set = set, .release = release, .version = version_find(str_or(release, set))};
             list_add(ctx, holdings, holding);
         }
-        // A CUDA's libraries come after its programs.
+        // The last folder wins: for a CUDA that is lib, which is listed after bin.
         holding->place = (Destination){.kind = kind, .folder = folder};
         holding->state = os_stat(ctx, folder).kind == FILE_ABSENT ? HOLDING_DANGLING : HOLDING_WHOLE;
         path_add_once(ctx, &holding->settings, setting);

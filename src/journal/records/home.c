@@ -7,25 +7,26 @@
 const Home *home_at(Context *ctx, const char *folder, bool machine_wide) {
     Home *home = NEW(ctx, Home);
     folder = path_resolve(ctx, os_current_folder(ctx), folder);
-    *home = (Home){folder,
-                   path_join(ctx, folder, "store"),
-                   path_join(ctx, folder, "staging"),
-                   {path_join(ctx, folder, "journal"), machine_wide ? "m" : ""},
-                   machine_wide,
-                   false};
+    *home = (Home){.folder = folder,
+                   .store = path_join(ctx, folder, "store"),
+                   .staging = path_join(ctx, folder, "staging"),
+                   .journal = {.folder = path_join(ctx, folder, "journal"), .id_prefix = machine_wide ? "m" : ""},
+                   .machine_wide = machine_wide};
     return home;
 }
 
 const Home *user_home(Context *ctx) {
     const char *folder =
         str_or(os_variable(ctx, "CUDNNCTL_HOME"), path_join(ctx, os_user_data_folder(ctx), "cudnnctl"));
-    return folder ? home_at(ctx, folder, false) : NULL;
+    if (!folder) {
+        return NULL;
+    }
+    return home_at(ctx, folder, false);
 }
 
 const Home *machine_home(Context *ctx) {
-    return home_at(
-        ctx, str_or(os_variable(ctx, "CUDNNCTL_MACHINE_HOME"), path_join(ctx, os_machine_data_folder(ctx), "cudnnctl")),
-        true);
+    const char *usual = path_join(ctx, os_machine_data_folder(ctx), "cudnnctl");
+    return home_at(ctx, str_or(os_variable(ctx, "CUDNNCTL_MACHINE_HOME"), usual), true);
 }
 
 // Each journal keeps its own order, even if the clock was set back.
@@ -60,6 +61,7 @@ List recall_latest_changes(Context *ctx, List changes, const char *folder) {
         if (!change_is_in_effect(outline) || !path_equal(outline->target, folder)) {
             continue;
         }
+
         const Change *change = journal_read_steps(ctx, outline);
         EACH (const Step, step, change->steps) {
             remember_hash(ctx, step->stamp, step->after.identity);
@@ -73,7 +75,9 @@ List troubled_changes(Context *ctx) {
     List troubled = {0};
     EACH (const Change, change, all_changes(ctx)) {
         bool interrupted = change_is_unsettled(change) && !os_is_locked(ctx, path_parent(ctx, change->journal->folder));
-        list_add(ctx, &troubled, interrupted || change->state == CHANGE_DAMAGED ? change : NULL);
+        if (interrupted || change->state == CHANGE_DAMAGED) {
+            list_add(ctx, &troubled, change);
+        }
     }
     return troubled;
 }

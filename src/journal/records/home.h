@@ -8,7 +8,7 @@ typedef struct {
     const char *folder, *store, *staging;
     Journal journal;
     bool machine_wide;
-    bool goes_when_empty; // even if it was there before the operation
+    bool goes_when_empty; // remove the folder if it ends up empty, even if this operation did not create it
 } Home;
 
 // CUDNNCTL_HOME, or the user's data folder. NULL when there is neither.
@@ -18,7 +18,8 @@ const Home *machine_home(Context *ctx);
 const Home *home_at(Context *ctx, const char *folder, bool machine_wide);
 // The user's changes and the machine's, oldest first, without their steps.
 List all_changes(Context *ctx);
-// The latest applied changes to `folder`, with their steps. The files that they placed need then not be read again.
+// The latest applied changes to `folder`, with their steps. The hashes that they recorded are remembered, so the files
+// that they placed need not be read again.
 List recall_latest_changes(Context *ctx, List changes, const char *folder);
 // Those that were interrupted, or cannot be read, without their steps. One that is being made now is neither.
 List troubled_changes(Context *ctx);

@@ -88,10 +88,16 @@ static bool read_destination(Context *ctx, const json_t *record, Change *change)
 // The steps are a record's last key, so what comes before them can be read alone.
 static const json_t *read_outline(Context *ctx, const Change *change) {
     Bytes head = {0};
-    const char *text =
-        read_head(ctx, journal_record_path(ctx, change), USUAL_OUTLINE, &head) ? (const char *)head.data : "";
+    if (!read_head(ctx, journal_record_path(ctx, change), USUAL_OUTLINE, &head)) {
+        return NULL;
+    }
+
+    const char *text = (const char *)head.data;
     const char *steps = strstr(text, ",\n  \"steps\": [");
-    return steps ? json_parse(ctx, str_format(ctx, "%.*s}", (int)(steps - text), text)) : NULL;
+    if (!steps) {
+        return NULL;
+    }
+    return json_parse(ctx, str_format(ctx, "%.*s}", (int)(steps - text), text));
 }
 
 static void mark_damaged(Change *change, const json_t *record) {
@@ -163,16 +169,21 @@ static List record_names(Context *ctx, const Journal *journal) {
     List records = {0};
     os_list(ctx, journal->folder, &names);
     EACH (const char, name, names) {
-        list_add(ctx, &records, str_match(name, "######") ? name : NULL);
+        if (str_match(name, "######")) {
+            list_add(ctx, &records, name);
+        }
     }
     return records;
 }
 
 // A change that was stopped before it had a record has touched nothing. One that has lost its record has saved files.
 static bool never_began(Context *ctx, const Change *change) {
+    if (os_stat(ctx, journal_record_path(ctx, change)).kind != FILE_ABSENT) {
+        return false;
+    }
     List saved = {0};
-    return os_stat(ctx, journal_record_path(ctx, change)).kind == FILE_ABSENT &&
-           !(os_list(ctx, journal_backup_folder(ctx, change), &saved) && saved.count);
+    bool has_backups = os_list(ctx, journal_backup_folder(ctx, change), &saved) && saved.count;
+    return !has_backups;
 }
 
 void journal_tidy(Context *ctx, const Journal *journal) {
@@ -196,9 +207,12 @@ List journal_outlines(Context *ctx, const Journal *journal) {
         Change *change = NEW(ctx, Change);
         locate(ctx, journal, version_parse(name).part[0], change);
         if (!never_began(scratch, change)) {
-            const json_t *outline = read_outline(scratch, change);
-            const json_t *record = outline ? outline : read_whole(scratch, change);
-            bool has_steps = outline || json_array_size(json_object_get(record, "steps"));
+            const json_t *record = read_outline(scratch, change);
+            bool has_steps = true;
+            if (!record) {
+                record = read_whole(scratch, change);
+                has_steps = json_array_size(json_object_get(record, "steps")) > 0;
+            }
             if (!read_heading(ctx, record, change) || !has_steps) {
                 mark_damaged(change, record);
             }
@@ -209,7 +223,7 @@ List journal_outlines(Context *ctx, const Journal *journal) {
     return changes;
 }
 
-bool journal_set_state(Context *ctx, Change *change, ChangeState state) {
+static const char *record_text(Context *ctx, const Change *change, ChangeState state) {
     json_t *record = json_keep(ctx, json_object());
     put_number(record, "format", JOURNAL_FORMAT);
     put_text(record, "state", state_names[state]);
@@ -219,6 +233,7 @@ bool journal_set_state(Context *ctx, Change *change, ChangeState state) {
         put_text(record, str_format(ctx, "summary_%s", change->summary.language), change->summary.translation);
     }
     put_text(record, "target", change->target);
+
     EACH (const Placement, placed, change->placements) {
         json_t *placement = append_object(put_array(record, "placements"));
         put_text(placement, "kind", place_kind_name(placed->kind));
@@ -236,7 +251,11 @@ bool journal_set_state(Context *ctx, Change *change, ChangeState state) {
     EACH (const Step, step, change->steps) {
         json_array_append_new(put_array(record, "steps"), step_to_json(step));
     }
-    if (!replace_file(ctx, journal_record_path(ctx, change), json_print(ctx, record))) {
+    return json_print(ctx, record);
+}
+
+bool journal_set_state(Context *ctx, Change *change, ChangeState state) {
+    if (!replace_file(ctx, journal_record_path(ctx, change), record_text(ctx, change, state))) {
         return false;
     }
     change->state = state;
@@ -250,6 +269,7 @@ bool journal_begin(Context *ctx, const Journal *journal, Change *change) {
                         _("cannot record \"%s\": its name is not UTF-8"), step->path);
         }
     }
+
     locate(ctx, journal, version_parse(list_last(record_names(ctx, journal))).part[0] + 1, change);
     change->time = os_now();
     if (make_folders(ctx, journal_backup_folder(ctx, change)) && journal_set_state(ctx, change, CHANGE_APPLYING)) {

@@ -11,7 +11,7 @@ typedef enum {
     CHANGE_APPLIED,
     CHANGE_UNDOING,
     CHANGE_UNDONE,
-    CHANGE_KEPT, // applied, and its backups were let go
+    CHANGE_KEPT, // applied, and its backups were deleted, so it cannot be undone
     CHANGE_DAMAGED,
 } ChangeState;
 
@@ -34,7 +34,7 @@ typedef struct {
     PlaceKind kind;
     const char *folder;  // as a destination's
     const char *release; // its id in the store, or "cuda@X.Y" for a toolkit; NULL where the slot was emptied
-    const char *front;   // one of its libraries, as placed
+    const char *front;   // the path of its main library (libcudnn.so.9, cudnn64_9.dll), as placed
     const char *slot;    // a later placement in the same slot replaces this one
 } Placement;
 
@@ -50,7 +50,8 @@ typedef struct Change {
     List steps;
 } Change;
 
-// Oldest first, and without their steps, which are most of a record. One that cannot be read is CHANGE_DAMAGED.
+// The changes, oldest first, as outlines: without their steps, which are most of a record. One that cannot be read is
+// CHANGE_DAMAGED.
 List journal_outlines(Context *ctx, const Journal *journal);
 // The whole record of an outline, which may turn out to be damaged.
 Change *journal_read_steps(Context *ctx, const Change *outline);

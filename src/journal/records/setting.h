@@ -17,11 +17,14 @@ StoredValue node_value(Node node);
 // A value's text or a block's lines; NULL for any other node.
 const char *setting_text(Node node);
 
+// A shell's start-up file, split at cudnnctl's block.
 typedef struct {
     const char *above, *block, *below; // the markers are in none of them
 } Profile;
 
 MUST_CHECK bool profile_read(Context *ctx, const char *path, Profile *profile);
+// The lines of our block alone. Quietly NULL where profile_read would fail.
+const char *profile_block(Context *ctx, const char *path);
 const char *profile_text(Context *ctx, const Profile *profile);
 
 #endif

@@ -5,25 +5,37 @@
 
 static const char *const kind_names[] = {"absent", "file", "link", "folder", "tree", "value", "block", "other"};
 
-bool node_read(Context *ctx, const char *path, bool as_tree, Node *node) {
+static bool read_tree(Context *ctx, const char *folder, Node *node) {
+    const char *manifest = path_join(ctx, folder, TREE_MANIFEST);
+    *node = (Node){.kind = NODE_TREE, .identity = ""};
+    if (os_stat(ctx, manifest).kind != FILE_ABSENT) {
+        node->identity = hash_file(ctx, manifest);
+    }
+    return node->identity != NULL;
+}
+
+bool node_read(Context *ctx, const char *path, FolderReading folders, Node *node) {
     FileInfo info = os_lstat(ctx, path);
-    const char *manifest = path_join(ctx, path, TREE_MANIFEST);
-    *node = (Node){.kind = NODE_OTHER};
-    if (info.kind == FILE_ABSENT) {
-        node->kind = NODE_ABSENT;
-    } else if (info.kind == FILE_LINK) {
+    switch (info.kind) {
+    case FILE_ABSENT:
+        *node = (Node){.kind = NODE_ABSENT};
+        return true;
+    case FILE_LINK:
         *node = (Node){.kind = NODE_LINK, .identity = os_read_link(ctx, path)};
-    } else if (info.kind == FILE_FOLDER && !as_tree) {
-        node->kind = NODE_FOLDER;
-    } else if (info.kind == FILE_FOLDER) {
-        bool has_manifest = os_stat(ctx, manifest).kind != FILE_ABSENT;
-        *node = (Node){.kind = NODE_TREE, .identity = has_manifest ? hash_file(ctx, manifest) : ""};
-        return node->identity != NULL;
-    } else if (info.kind != FILE_SPECIAL) {
+        return true;
+    case FILE_FOLDER:
+        if (folders == FOLDER_AS_TREE) {
+            return read_tree(ctx, path, node);
+        }
+        *node = (Node){.kind = NODE_FOLDER};
+        return true;
+    case FILE_SPECIAL:
+        *node = (Node){.kind = NODE_OTHER};
+        return true;
+    default:
         *node = (Node){NODE_FILE, known_hash(ctx, path), info.size};
         return node->identity != NULL;
     }
-    return true;
 }
 
 bool node_equal(Node a, Node b) {
@@ -43,11 +55,11 @@ bool node_is_at(Context *ctx, const char *path, Node node, Comparison comparison
         return true;
     }
 
-    // Its failure is an answer here, and no failure of the operation's.
+    // A file that cannot be read is not in that state, which is no failure of the operation.
     Context *reader = ctx_child(ctx);
     reader->known_hashes = ctx->known_hashes;
     Node current;
-    bool is_there = node_read(reader, path, false, &current) && node_equal(current, node);
+    bool is_there = node_read(reader, path, FOLDER_AS_FOLDER, &current) && node_equal(current, node);
     ctx_release(reader);
     return is_there;
 }
@@ -78,14 +90,17 @@ bool step_is_receipt(const Step *step) {
     return str_equal(path_name(step->path), RECEIPT_NAME);
 }
 
-const char *step_action(const Step *step, bool backwards) {
+const char *step_action(const Step *step, Direction direction) {
     if (step_is_setting(step)) {
         return N_("edit");
     }
     if (step->before.kind != NODE_ABSENT && step->after.kind != NODE_ABSENT) {
         return N_("replace");
     }
-    return (step->before.kind == NODE_ABSENT) != backwards ? N_("add") : N_("remove");
+    if (direction == BACKWARDS) {
+        return step->before.kind == NODE_ABSENT ? N_("remove") : N_("add");
+    }
+    return step->before.kind == NODE_ABSENT ? N_("add") : N_("remove");
 }
 
 json_t *node_to_json(Node node) {
@@ -133,7 +148,10 @@ Step *step_from_json(Context *ctx, const json_t *record) {
     step->replaces_own = get_flag(record, "replaces_own");
     step->restores_original = get_flag(record, "restores_original");
     step->stamp = get_text(record, "stamp");
-    bool whole = step->path && (path_is_absolute(step->path) || is_registry_path(step->path)) &&
-                 step->before.kind != NODE_OTHER && step->after.kind != NODE_OTHER;
-    return whole ? step : NULL;
+
+    bool has_path = step->path && (path_is_absolute(step->path) || is_registry_path(step->path));
+    if (!has_path || step->before.kind == NODE_OTHER || step->after.kind == NODE_OTHER) {
+        return NULL;
+    }
+    return step;
 }

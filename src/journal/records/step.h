@@ -9,18 +9,20 @@
 #define TREE_MANIFEST "manifest.json"
 // The file in which a place lists what cudnnctl has put there (journal/holdings/receipt.h).
 #define RECEIPT_NAME ".cudnnctl-receipt.json"
-// What does not keep a folder of ours from being removed: our module's byte code, and what a killed change had
-// prepared.
+// Names that do not keep a folder of ours from being removed: our Python module's byte code, and the temporary files of
+// a change that was killed.
 #define LEFTOVER_NAMES "__pycache__|*" SPARE_ENDING
 
 typedef enum { NODE_ABSENT, NODE_FILE, NODE_LINK, NODE_FOLDER, NODE_TREE, NODE_VALUE, NODE_BLOCK, NODE_OTHER } NodeKind;
 
+// The state of one path.
 typedef struct {
     NodeKind kind;
     const char *identity; // a file's or manifest's SHA-256, a link's target, or a setting (setting.h)
     uint64_t size;
 } Node;
 
+// How a step gets its new file from `source`. A stamp (os_file_stamp) stands for a hash that was taken earlier.
 typedef enum {
     SOURCE_CHECKED,      // copied, and hashed on the way
     SOURCE_STAMPED,      // for a folder of cudnnctl's own: cloned or copied, and trusted if its stamp is known
@@ -42,8 +44,10 @@ typedef struct {
     SourceKind source_kind;
 } Step;
 
-// What is at `path` now. A folder is read as a tree when `as_tree` is set.
-MUST_CHECK bool node_read(Context *ctx, const char *path, bool as_tree, Node *node);
+typedef enum { FOLDER_AS_FOLDER, FOLDER_AS_TREE } FolderReading;
+
+// What is at `path` now.
+MUST_CHECK bool node_read(Context *ctx, const char *path, FolderReading folders, Node *node);
 bool node_equal(Node a, Node b);
 
 typedef enum {
@@ -59,8 +63,14 @@ bool step_is_tree(const Step *step);
 // Whether it only makes or removes a plain folder.
 bool step_is_folder(const Step *step);
 bool step_is_receipt(const Step *step);
-// "add", "replace" or "remove", going forwards or backwards.
-const char *step_action(const Step *step, bool backwards);
+
+typedef enum {
+    FORWARDS,  // as the change is made
+    BACKWARDS, // as it is undone
+} Direction;
+
+// "add", "replace", "remove" or "edit".
+const char *step_action(const Step *step, Direction direction);
 
 json_t *node_to_json(Node node);
 // NODE_OTHER when the record is damaged.

@@ -11,8 +11,9 @@
 static List folders_written(Context *ctx, const Change *change) {
     List folders = {0};
     EACH (const Step, step, change->steps) {
-        path_add_once(ctx, &folders,
-                      is_registry_path(step->path) ? NULL : existing_ancestor(ctx, path_parent(ctx, step->path)));
+        if (!is_registry_path(step->path)) {
+            path_add_once(ctx, &folders, existing_ancestor(ctx, path_parent(ctx, step->path)));
+        }
     }
     return folders;
 }
@@ -37,7 +38,8 @@ static uint64_t bytes_needed(Context *ctx, const Change *change, const char *hom
     bool home_is_here = os_same_volume(ctx, home, folder);
     EACH (const Step, step, change->steps) {
         bool here = !step_is_setting(step) && os_same_volume(ctx, existing_ancestor(ctx, step->path), folder);
-        if (here && step->after.kind == NODE_FILE && !(step->source_kind == SOURCE_EARLIER_COPY && home_is_here)) {
+        bool is_hard_linked = step->source_kind == SOURCE_EARLIER_COPY && home_is_here;
+        if (here && step->after.kind == NODE_FILE && !is_hard_linked) {
             needed += step->after.size;
         }
         if (!here && home_is_here) {
@@ -52,6 +54,7 @@ bool change_check(Context *ctx, const Home *home, const Change *change) {
     if (forbidden) {
         return fail_because(ctx, CAUSE_NO_PERMISSION, N_("write to"), forbidden, _("permission denied"));
     }
+
     const char *home_folder = existing_ancestor(ctx, home->folder);
     List folders = folders_written(ctx, change);
     path_add_once(ctx, &folders, home_folder);
@@ -60,6 +63,7 @@ bool change_check(Context *ctx, const Home *home, const Change *change) {
             return false;
         }
     }
+
     EACH (const Step, step, change->steps) {
         if (!step_check_not_in_use(ctx, step)) {
             return false;
@@ -83,15 +87,24 @@ static bool run_steps(Context *ctx, const Change *change, size_t first, size_t e
     return true;
 }
 
-bool change_write_report(Context *ctx, const char *path, const char *text) {
-    FileKind kind = os_stat(ctx, path).kind;
-    if (kind == FILE_FOLDER || kind == FILE_SPECIAL) {
-        return fail(ctx, ERR_PATH_BLOCKED, _("name a file to write"), _("\"%s\" is not a file"), path);
+static bool make_change(Context *ctx, Change *change) {
+    // Releases enter the store before anything is placed from them.
+    size_t stored = 0;
+    while (stored < change->steps.count && step_is_tree(list_at(change->steps, stored))) {
+        stored++;
     }
-    return replace_file(ctx, os_real_path(ctx, path), text);
+    if (!run_steps(ctx, change, 0, stored) || !run_steps(ctx, change, stored, change->steps.count)) {
+        return false;
+    }
+
+    steps_flush_folders(ctx, change);
+    if (!settings_announce(ctx, change)) {
+        return false;
+    }
+    return journal_set_state(ctx, change, CHANGE_APPLIED);
 }
 
-bool change_apply(Context *ctx, const Home *home, Change *change) {
+bool change_apply(Context *ctx, const Home *home, Change *change, bool *left_unsettled) {
     if (!change_lock_target(ctx, change)) {
         return false;
     }
@@ -101,26 +114,28 @@ bool change_apply(Context *ctx, const Home *home, Change *change) {
             return false;
         }
     }
+
     if (!ctx_goes_on(ctx) || !journal_begin(ctx, &home->journal, change)) {
         return false;
     }
-    // Releases enter the store before anything is placed from them.
-    size_t stored = 0;
-    while (stored < change->steps.count && step_is_tree(list_at(change->steps, stored))) {
-        stored++;
+    if (make_change(ctx, change)) {
+        return true;
     }
-    if (run_steps(ctx, change, 0, stored) && run_steps(ctx, change, stored, change->steps.count)) {
-        steps_flush_folders(ctx, change);
-        if (settings_announce(ctx, change) && journal_set_state(ctx, change, CHANGE_APPLIED)) {
-            return true;
-        }
-    }
-    Error cause = ctx_take_error(ctx);
-    if (!change_roll_back(ctx, change, true)) {
-        cause.hint = str_format(
+
+    // The context keeps its first error, so a failure here does not hide the cause.
+    if (!change_roll_back(ctx, change, SETTLE_KEEPING_CHANGED)) {
+        *left_unsettled = true;
+        ctx->error.hint = str_format(
             ctx, _("%s; the earlier files could not all be put back yet, and `cudnnctl recover` will do that"),
-            cause.hint);
+            ctx->error.hint);
     }
-    ctx->error = cause;
     return false;
+}
+
+bool change_write_report(Context *ctx, const char *path, const char *text) {
+    FileKind kind = os_stat(ctx, path).kind;
+    if (kind == FILE_FOLDER || kind == FILE_SPECIAL) {
+        return fail(ctx, ERR_PATH_BLOCKED, _("name a file to write"), _("\"%s\" is not a file"), path);
+    }
+    return replace_file(ctx, os_real_path(ctx, path), text);
 }

@@ -4,15 +4,16 @@
 
 #include "journal/records/home.h"
 
+// To settle an interrupted change is to take it back, or to finish its undo.
 typedef enum {
     SETTLE_ALL,
     SETTLE_KEEPING_CHANGED, // a file that someone has changed since is left alone, instead of stopping the recovery
     SETTLE_NOTHING,
 } Settling;
 
-// A sentence for each interrupted change.
 typedef struct {
-    List settled, waiting;
+    List settled, waiting; // a sentence for each interrupted change
+    bool failed;           // one of them could not be settled
 } Recovery;
 
 // Takes the home's lock, and settles what was interrupted.
@@ -22,13 +23,14 @@ MUST_CHECK bool change_open_home(Context *ctx, const Home *home, Settling settli
 const char *change_forbidden_folder(Context *ctx, const Change *change);
 // Checks room, rights and open files before anything is written.
 MUST_CHECK bool change_check(Context *ctx, const Home *home, const Change *change);
-// Records and makes the change. On failure the old state is back, or the next change_open_home brings it back.
-MUST_CHECK bool change_apply(Context *ctx, const Home *home, Change *change);
+// Records and makes the change. On failure the old state is back; or else it sets `*left_unsettled`, and the next
+// change_open_home brings the old state back.
+MUST_CHECK bool change_apply(Context *ctx, const Home *home, Change *change, bool *left_unsettled);
 
 // Lists the paths that are neither as the change found them nor as it left them.
 MUST_CHECK bool change_check_undo(Context *ctx, const Change *change, List *changed_since);
-// Restores every path except those in `spared`.
-MUST_CHECK bool change_undo(Context *ctx, Change *change, List spared);
+// Restores every path except those in `spared`. Sets `*left_unsettled` if it fails part of the way.
+MUST_CHECK bool change_undo(Context *ctx, Change *change, List spared, bool *left_unsettled);
 // Writes a file that the user asked for by name. It changes no set-up, so it is not journaled.
 MUST_CHECK bool change_write_report(Context *ctx, const char *path, const char *text);
 // Deletes the backups, after which the change cannot be undone.

@@ -31,6 +31,13 @@ static void tidy_after_unlocking(void *open) {
     tidy_home(open, SYSTEM_WINDOWS);
 }
 
+static bool create_home(Context *ctx, const Home *home) {
+    if (home->machine_wide || os_is_administrator()) {
+        return os_make_guarded_folder(ctx, home->folder, !home->machine_wide);
+    }
+    return make_folders(ctx, home->folder);
+}
+
 static bool lock_home(Context *ctx, const Home *home) {
     OpenHome *open = NEW(ctx, OpenHome);
     *open = (OpenHome){ctx, home, false};
@@ -40,10 +47,7 @@ static bool lock_home(Context *ctx, const Home *home) {
     do {
         ctx_take_error(ctx);
         open->created |= os_stat(ctx, home->folder).kind == FILE_ABSENT;
-        if (!(home->machine_wide || os_is_administrator()
-                  ? os_make_guarded_folder(ctx, home->folder, !home->machine_wide)
-                  : make_folders(ctx, home->folder)) ||
-            !check_home_trusted(ctx, home)) {
+        if (!create_home(ctx, home) || !check_home_trusted(ctx, home)) {
             return false;
         }
         locked = lock_folder(ctx, home->folder);
@@ -54,8 +58,7 @@ static bool lock_home(Context *ctx, const Home *home) {
     return locked;
 }
 
-static bool settle(Context *ctx, Change *change, bool keep_changed, Recovery *recovery) {
-    bool applying = change->state == CHANGE_APPLYING;
+static bool settle(Context *ctx, Change *change, Settling settling, Recovery *recovery) {
     // It may be on a drive that is unplugged, so the change waits, and holds up no other.
     if (change->target && os_stat(ctx, change->target).kind != FILE_FOLDER) {
         list_add(ctx, &recovery->waiting,
@@ -68,19 +71,26 @@ static bool settle(Context *ctx, Change *change, bool keep_changed, Recovery *re
     }
 
     const HeldLock *earlier = ctx->locks;
-    bool settled =
-        applying ? change_roll_back(ctx, change, keep_changed) : change_finish_undo(ctx, change, keep_changed);
+    const char *summary = recorded_text(change->summary);
+    const char *sentence;
+    bool settled;
+    if (change->state == CHANGE_APPLYING) {
+        settled = change_roll_back(ctx, change, settling);
+        sentence = str_format(ctx, _("took back the interrupted change: %s"), summary);
+    } else {
+        settled = change_finish_undo(ctx, change, settling);
+        sentence = str_format(ctx, _("finished the interrupted undo of: %s"), summary);
+    }
     // The command may go on in an elevated child, which would wait for the target.
     unlock_folders_since(ctx, earlier);
+
     if (!settled) {
+        recovery->failed = true;
         ctx->error.message =
             str_format(ctx, _("cannot settle the interrupted change %s: %s"), change->id, ctx->error.message);
         return false;
     }
-    list_add(ctx, &recovery->settled,
-             str_format(
-                 ctx, applying ? _("took back the interrupted change: %s") : _("finished the interrupted undo of: %s"),
-                 recorded_text(change->summary)));
+    list_add(ctx, &recovery->settled, sentence);
     return true;
 }
 
@@ -112,7 +122,7 @@ bool change_open_home(Context *ctx, const Home *home, Settling settling, Recover
             continue;
         }
         Change *change = journal_read_steps(ctx, changes.items[i]);
-        if (change->state != CHANGE_DAMAGED && !settle(ctx, change, settling == SETTLE_KEEPING_CHANGED, recovery)) {
+        if (change->state != CHANGE_DAMAGED && !settle(ctx, change, settling, recovery)) {
             return false;
         }
     }

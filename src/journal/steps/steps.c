@@ -8,11 +8,13 @@
 #include "journal/records/setting.h"
 #include "journal/steps/settings.h"
 
-// A link has the rights of the file that it names, so it would let that file's writers change a folder that is closed
-// to them.
+// A hard link shares its file's permissions, so it would let that file's writers change a folder that is closed to
+// them.
 static bool may_link(Context *ctx, const Step *step) {
-    return !os_is_administrator() ||
-           os_writers(ctx, step->source, false) <= os_writers(ctx, path_parent(ctx, step->path), false);
+    if (!os_is_administrator()) {
+        return true;
+    }
+    return os_writers(ctx, step->source, false) <= os_writers(ctx, path_parent(ctx, step->path), false);
 }
 
 // Whoever can read a folder must be able to read what is put in it, whatever our umask is.
@@ -27,29 +29,35 @@ static bool open_like_parent(Context *ctx, const char *path, unsigned mode) {
 }
 
 static bool make_shared_folder(Context *ctx, const char *path) {
-    return os_make_folder(ctx, path) && open_like_parent(ctx, path, MODE_PROGRAM);
+    if (!os_make_folder(ctx, path)) {
+        return false;
+    }
+    return open_like_parent(ctx, path, MODE_PROGRAM);
 }
 
-// Returns the hash of what `spare` then holds.
-static const char *fill_spare(Context *ctx, const Step *step, const char *spare) {
-    if (step->source_kind == SOURCE_EARLIER_COPY && may_link(ctx, step) &&
-        os_make_hard_link(ctx, spare, step->source)) {
-        return known_hash(ctx, spare);
+// Returns the hash of what `temporary` then holds.
+static const char *copy_source(Context *ctx, const Step *step, const char *temporary) {
+    bool can_link = step->source_kind == SOURCE_EARLIER_COPY && may_link(ctx, step);
+    if (can_link && os_make_hard_link(ctx, temporary, step->source)) {
+        return known_hash(ctx, temporary);
     }
 
     const char *stamp = os_file_stamp(ctx, step->source);
     if (step->source_kind != SOURCE_STAMPED || !str_equal(remembered_hash(ctx, stamp), step->after.identity)) {
-        return copy_file(ctx, step->source, spare, step->mode, step->after.identity);
+        return copy_file(ctx, step->source, temporary, step->mode, step->after.identity);
     }
-    if (!copy_unhashed(ctx, step->source, spare, step->mode)) {
+    if (!copy_unhashed(ctx, step->source, temporary, step->mode)) {
         return NULL;
     }
     bool was_written_meanwhile = !str_equal(stamp, os_file_stamp(ctx, step->source));
-    return was_written_meanwhile ? hash_file(ctx, spare) : step->after.identity;
+    if (was_written_meanwhile) {
+        return hash_file(ctx, temporary);
+    }
+    return step->after.identity;
 }
 
 static bool fail_damaged_source(Context *ctx, const Step *step) {
-    // Its stamp must stop vouching for it.
+    // A new stamp makes the next check read the file, instead of trusting its remembered hash.
     if (os_writers(ctx, path_parent(ctx, step->source), false) <= WRITERS_THIS_USER) {
         os_touch(ctx, step->source);
     }
@@ -57,11 +65,15 @@ static bool fail_damaged_source(Context *ctx, const Step *step) {
                 _("the stored file \"%s\" has changed since it was installed"), step->source);
 }
 
-static bool prepare_file(Context *ctx, Step *step, const char *spare) {
+static bool prepare_file(Context *ctx, Step *step, const char *temporary) {
     if (!step->source) {
-        return write_new_file(ctx, spare, step->content, step->mode) && open_like_parent(ctx, spare, step->mode);
+        if (!write_new_file(ctx, temporary, step->content, step->mode)) {
+            return false;
+        }
+        return open_like_parent(ctx, temporary, step->mode);
     }
-    const char *hash = fill_spare(ctx, step, spare);
+
+    const char *hash = copy_source(ctx, step, temporary);
     if (!hash) {
         return false;
     }
@@ -70,13 +82,13 @@ static bool prepare_file(Context *ctx, Step *step, const char *spare) {
     }
 
     if (step->source_kind == SOURCE_ORIGINAL) {
-        os_restore_attributes(ctx, spare, os_stat(ctx, step->source));
+        os_restore_attributes(ctx, temporary, os_stat(ctx, step->source));
         return true;
     }
     if (step->source_kind != SOURCE_CHECKED) {
-        step->stamp = os_file_stamp(ctx, spare);
+        step->stamp = os_file_stamp(ctx, temporary);
     }
-    return open_like_parent(ctx, spare, step->mode);
+    return open_like_parent(ctx, temporary, step->mode);
 }
 
 // A folder that has been given other files stays.
@@ -94,20 +106,28 @@ static bool remove_unused_folder(Context *ctx, const char *folder) {
 }
 
 bool step_prepare(Context *ctx, Step *step) {
-    const char *spare = spare_path(ctx, step->path);
-    switch (step->after.kind) {
-    case NODE_FOLDER:
+    NodeKind kind = step->after.kind;
+    if (kind == NODE_FOLDER) {
         return make_shared_folder(ctx, step->path);
-    case NODE_FILE:
-        return remove_tree(ctx, spare) && prepare_file(ctx, step, spare);
-    case NODE_LINK:
-        return remove_tree(ctx, spare) && os_make_link(ctx, spare, step->after.identity);
-    case NODE_TREE:
-        return remove_tree(ctx, spare) && make_folders(ctx, path_parent(ctx, spare)) &&
-               move_file(ctx, step->source, spare);
-    default:
+    }
+    if (kind != NODE_FILE && kind != NODE_LINK && kind != NODE_TREE) {
         return true;
     }
+
+    const char *temporary = spare_path(ctx, step->path);
+    if (!remove_tree(ctx, temporary)) {
+        return false;
+    }
+    if (kind == NODE_FILE) {
+        return prepare_file(ctx, step, temporary);
+    }
+    if (kind == NODE_LINK) {
+        return os_make_link(ctx, temporary, step->after.identity);
+    }
+    if (!make_folders(ctx, path_parent(ctx, temporary))) {
+        return false;
+    }
+    return move_file(ctx, step->source, temporary);
 }
 
 static bool fail_changed(Context *ctx, const Step *step) {
@@ -116,13 +136,28 @@ static bool fail_changed(Context *ctx, const Step *step) {
                 _("\"%s\" has been changed by someone else"), step->path);
 }
 
+// What `path` holds, which is the step's own path or its backup.
+static bool read_state(Context *ctx, const Step *step, const char *path, Node *node) {
+    if (step_is_setting(step)) {
+        return setting_read(ctx, path, node);
+    }
+    return node_read(ctx, path, step_is_tree(step) ? FOLDER_AS_TREE : FOLDER_AS_FOLDER, node);
+}
+
 bool step_check_unchanged(Context *ctx, const Step *step) {
+    if (step_is_folder(step)) {
+        return true;
+    }
+
     Node current;
-    return step_is_folder(step) ||
-           ((step_is_setting(step) ? setting_read(ctx, step->path, &current)
-                                   : node_read(ctx, step->path, step_is_tree(step), &current)) &&
-            (node_equal(current, step->before) || fail(ctx, ERR_CHANGED_SINCE, _("run the command again"),
-                                                       _("\"%s\" changed while cudnnctl was working"), step->path)));
+    if (!read_state(ctx, step, step->path, &current)) {
+        return false;
+    }
+    if (!node_equal(current, step->before)) {
+        return fail(ctx, ERR_CHANGED_SINCE, _("run the command again"), _("\"%s\" changed while cudnnctl was working"),
+                    step->path);
+    }
+    return true;
 }
 
 bool step_commit(Context *ctx, const Step *step, const char *backup) {
@@ -132,6 +167,7 @@ bool step_commit(Context *ctx, const Step *step, const char *backup) {
     if (step->before.kind == NODE_FOLDER) {
         return remove_unused_folder(ctx, step->path);
     }
+
     // Copying takes long enough for someone to change the file meanwhile.
     if (!step_check_unchanged(ctx, step)) {
         return false;
@@ -139,44 +175,56 @@ bool step_commit(Context *ctx, const Step *step, const char *backup) {
     if (step_is_setting(step)) {
         return setting_commit(ctx, step);
     }
+
     if (step->before.kind != NODE_ABSENT && !move_file(ctx, step->path, backup)) {
         return false;
     }
-    return step->after.kind == NODE_ABSENT || move_file(ctx, spare_path(ctx, step->path), step->path);
+    if (step->after.kind == NODE_ABSENT) {
+        return true;
+    }
+    return move_file(ctx, spare_path(ctx, step->path), step->path);
 }
 
 bool step_examine(Context *ctx, const Step *step, Node *current, bool *foreign) {
-    if (step_is_setting(step)) {
-        bool readable = setting_read(ctx, step->path, current);
-        *foreign = setting_is_foreign(step, *current);
-        return readable;
-    }
-    if (!node_read(ctx, step->path, step_is_tree(step), current)) {
+    if (!read_state(ctx, step, step->path, current)) {
         return false;
     }
-    *foreign =
-        current->kind != NODE_ABSENT && !node_equal(*current, step->before) && !node_equal(*current, step->after);
+
+    if (step_is_setting(step)) {
+        *foreign = setting_is_foreign(step, *current);
+    } else {
+        *foreign =
+            current->kind != NODE_ABSENT && !node_equal(*current, step->before) && !node_equal(*current, step->after);
+    }
     return true;
 }
 
 bool step_check_backup(Context *ctx, const Step *step, const char *backup) {
-    Node saved;
     if (step->before.kind == NODE_ABSENT) {
         return true;
     }
-    return node_read(ctx, backup, step_is_tree(step), &saved) &&
-           (node_equal(saved, step->before) ||
-            fail(ctx, ERR_BACKUP_DAMAGED,
-                 _("put the saved file back there, or give up the change with: cudnnctl history --forget ID"),
-                 _("the saved copy \"%s\" is missing or has been changed"), backup));
+
+    Node saved;
+    if (!read_state(ctx, step, backup, &saved)) {
+        return false;
+    }
+    if (!node_equal(saved, step->before)) {
+        return fail(ctx, ERR_BACKUP_DAMAGED,
+                    _("put the saved file back there, or give up the change with: cudnnctl history --forget ID"),
+                    _("the saved copy \"%s\" is missing or has been changed"), backup);
+    }
+    return true;
 }
 
 bool step_check_not_in_use(Context *ctx, const Step *step) {
-    const char *holder = !step_is_setting(step) && os_lstat(ctx, step->path).kind == FILE_REGULAR
-                             ? os_file_holder(ctx, step->path)
-                             : NULL;
-    return !holder ||
-           fail_because(ctx, CAUSE_IN_USE, N_("change"), step->path, str_format(ctx, _("it is in use by %s"), holder));
+    if (step_is_setting(step) || os_lstat(ctx, step->path).kind != FILE_REGULAR) {
+        return true;
+    }
+    const char *holder = os_file_holder(ctx, step->path);
+    if (!holder) {
+        return true;
+    }
+    return fail_because(ctx, CAUSE_IN_USE, N_("change"), step->path, str_format(ctx, _("it is in use by %s"), holder));
 }
 
 static bool revert_folder(Context *ctx, const Step *step) {
@@ -186,17 +234,54 @@ static bool revert_folder(Context *ctx, const Step *step) {
     if (step->after.kind == NODE_FOLDER || os_lstat(ctx, step->path).kind != FILE_ABSENT) {
         return true;
     }
-    return make_folders(ctx, path_parent(ctx, step->path)) && make_shared_folder(ctx, step->path);
+    if (!make_folders(ctx, path_parent(ctx, step->path))) {
+        return false;
+    }
+    return make_shared_folder(ctx, step->path);
+}
+
+// The step's path holds what the step put there, or nothing.
+static bool restore_backup(Context *ctx, const Step *step, Node current, const char *backup) {
+    if (!step_check_backup(ctx, step, backup)) {
+        return false;
+    }
+    // One rename, so that a place is never without its receipt.
+    if (step_is_receipt(step) && current.kind == NODE_FILE && step->before.kind == NODE_FILE) {
+        return move_file(ctx, backup, step->path);
+    }
+
+    const char *temporary = spare_path(ctx, step->path);
+    if (current.kind != NODE_ABSENT && !move_file(ctx, step->path, temporary)) {
+        return false;
+    }
+    // Once the new name is on the disk, a tree cannot be seen half deleted.
+    if (current.kind == NODE_TREE) {
+        os_flush_folder(ctx, path_parent(ctx, temporary));
+    }
+    if (!remove_tree(ctx, temporary)) {
+        return false;
+    }
+
+    if (step->before.kind == NODE_ABSENT) {
+        return true;
+    }
+    if (!make_folders(ctx, path_parent(ctx, step->path))) {
+        return false;
+    }
+    return move_file(ctx, backup, step->path);
 }
 
 bool step_revert(Context *ctx, const Step *step, const char *backup) {
     if (step_is_folder(step)) {
         return revert_folder(ctx, step);
     }
-    const char *spare = spare_path(ctx, step->path);
+    if (!is_registry_path(step->path) && !remove_tree(ctx, spare_path(ctx, step->path))) {
+        return false;
+    }
+
     Node current;
     bool foreign;
-    if ((!is_registry_path(step->path) && !remove_tree(ctx, spare)) || !step_examine(ctx, step, &current, &foreign)) {
+    if (!step_examine(ctx, step, &current, &foreign)) {
         return false;
     }
     // A later change has written the receipt, and it may name files that stay.
@@ -206,37 +291,27 @@ bool step_revert(Context *ctx, const Step *step, const char *backup) {
     if (foreign) {
         return fail_changed(ctx, step);
     }
+
     if (step_is_setting(step)) {
         return setting_revert(ctx, step);
     }
-    if (node_equal(current, step->before)) {
-        return remove_tree(ctx, backup) && remove_tree(ctx, spare_path(ctx, backup));
+    if (!node_equal(current, step->before)) {
+        return restore_backup(ctx, step, current, backup);
     }
-    if (!step_check_backup(ctx, step, backup)) {
+
+    // The old content is in place, so any backup is a second copy.
+    if (!remove_tree(ctx, backup)) {
         return false;
     }
-    // One rename, so that a place is never without its receipt.
-    if (step_is_receipt(step) && current.kind == NODE_FILE && step->before.kind == NODE_FILE) {
-        return move_file(ctx, backup, step->path);
-    }
-    if (current.kind != NODE_ABSENT && !move_file(ctx, step->path, spare)) {
-        return false;
-    }
-    // Once the new name is on the disk, a tree cannot be seen half deleted.
-    if (current.kind == NODE_TREE) {
-        os_flush_folder(ctx, path_parent(ctx, spare));
-    }
-    if (!remove_tree(ctx, spare)) {
-        return false;
-    }
-    return step->before.kind == NODE_ABSENT ||
-           (make_folders(ctx, path_parent(ctx, step->path)) && move_file(ctx, backup, step->path));
+    return remove_tree(ctx, spare_path(ctx, backup));
 }
 
 void steps_flush_folders(Context *ctx, const Change *change) {
     List folders = list_of(ctx, journal_backup_folder(ctx, change));
     EACH (const Step, step, change->steps) {
-        path_add_once(ctx, &folders, is_registry_path(step->path) ? NULL : path_parent(ctx, step->path));
+        if (!is_registry_path(step->path)) {
+            path_add_once(ctx, &folders, path_parent(ctx, step->path));
+        }
     }
     EACH (const char, folder, folders) {
         os_flush_folder(ctx, folder);

@@ -4,7 +4,6 @@
 #include "core/os/folders.h"
 #include "journal/records/setting.h"
 #include "journal/records/trust.h"
-#include "journal/steps/change.h"
 #include "journal/steps/settings.h"
 #include "journal/steps/steps.h"
 
@@ -16,7 +15,8 @@ bool change_lock_target(Context *ctx, Change *change) {
     return lock_folder(ctx, folder);
 }
 
-// An upgrade writes the same libcudnn.so as the change did, so a link counts as changed with what it leads to.
+// A system upgrade writes the very same libcudnn.so link as the change did. So a link counts as changed when a file
+// that it leads to is.
 static void add_links_to(Context *ctx, const Change *change, List *changed) {
     EACH (const Step, step, change->steps) {
         if (step->after.kind != NODE_LINK) {
@@ -50,10 +50,11 @@ static bool find_changed(Context *ctx, const Change *change, List *changed) {
 }
 
 // `spared` gains each path that is left alone because it was changed.
-static bool revert_each(Context *ctx, const Change *change, bool keep_changed, List *spared) {
-    if (keep_changed && !find_changed(ctx, change, spared)) {
+static bool revert_each(Context *ctx, const Change *change, Settling settling, List *spared) {
+    if (settling == SETTLE_KEEPING_CHANGED && !find_changed(ctx, change, spared)) {
         return false;
     }
+
     for (size_t i = change->steps.count; i-- > 0;) {
         const Step *step = list_at(change->steps, i);
         if (!path_in(*spared, step->path)) {
@@ -64,18 +65,19 @@ static bool revert_each(Context *ctx, const Change *change, bool keep_changed, L
             discard_tree(ctx, spare_path(ctx, step->path));
         }
     }
+
     steps_flush_folders(ctx, change);
     return settings_announce(ctx, change);
 }
 
 // Going back is mostly renames, and stopping it would only leave more to do, so Ctrl-C waits for it.
-static bool revert_steps(Context *ctx, Change *change, bool keep_changed, List *spared) {
+static bool revert_steps(Context *ctx, Change *change, Settling settling, List *spared) {
     if (!check_record_trusted(ctx, change) || !change_lock_target(ctx, change)) {
         return false;
     }
 
     ctx->must_finish = true;
-    bool reverted = revert_each(ctx, change, keep_changed, spared);
+    bool reverted = revert_each(ctx, change, settling, spared);
     ctx->must_finish = false;
     return reverted;
 }
@@ -89,14 +91,15 @@ static bool close_undone(Context *ctx, Change *change) {
     return true;
 }
 
-bool change_roll_back(Context *ctx, Change *change, bool keep_changed) {
+bool change_roll_back(Context *ctx, Change *change, Settling settling) {
     List spared = {0};
-    if (!revert_steps(ctx, change, keep_changed, &spared)) {
+    if (!revert_steps(ctx, change, settling, &spared)) {
         return false;
     }
     if (spared.count) {
         return close_undone(ctx, change);
     }
+
     if (!os_remove(ctx, journal_record_path(ctx, change))) {
         return false;
     }
@@ -105,15 +108,19 @@ bool change_roll_back(Context *ctx, Change *change, bool keep_changed) {
     return true;
 }
 
-bool change_finish_undo(Context *ctx, Change *change, bool keep_changed) {
+bool change_finish_undo(Context *ctx, Change *change, Settling settling) {
     List spared = {0};
-    return revert_steps(ctx, change, keep_changed, &spared) && close_undone(ctx, change);
+    if (!revert_steps(ctx, change, settling, &spared)) {
+        return false;
+    }
+    return close_undone(ctx, change);
 }
 
 bool change_check_undo(Context *ctx, const Change *change, List *changed_since) {
     if (!find_changed(ctx, change, changed_since)) {
         return false;
     }
+
     for (size_t i = 0; i < change->steps.count; i++) {
         const Step *step = list_at(change->steps, i);
         Node current;
@@ -134,7 +141,7 @@ bool change_check_undo(Context *ctx, const Change *change, List *changed_since) 
     return true;
 }
 
-bool change_undo(Context *ctx, Change *change, List spared) {
+bool change_undo(Context *ctx, Change *change, List spared, bool *left_unsettled) {
     // Spared steps are recorded as doing nothing, so that finishing an interrupted undo spares them too.
     for (size_t i = 0; i < change->steps.count; i++) {
         Step *step = list_at(change->steps, i);
@@ -142,13 +149,18 @@ bool change_undo(Context *ctx, Change *change, List spared) {
             step->before = step->after = (Node){.kind = NODE_FOLDER};
         }
     }
-    if (!check_record_trusted(ctx, change) || !change_lock_target(ctx, change) ||
-        !journal_set_state(ctx, change, CHANGE_UNDOING)) {
+
+    if (!check_record_trusted(ctx, change) || !change_lock_target(ctx, change)) {
         return false;
     }
-    if (revert_steps(ctx, change, false, &spared) && close_undone(ctx, change)) {
+    if (!journal_set_state(ctx, change, CHANGE_UNDOING)) {
+        return false;
+    }
+
+    if (revert_steps(ctx, change, SETTLE_ALL, &spared) && close_undone(ctx, change)) {
         return true;
     }
+    *left_unsettled = true;
     ctx->error.hint =
         str_format(ctx, _("%s; the undo is not complete, and `cudnnctl recover` will finish it"), ctx->error.hint);
     return false;
@@ -157,8 +169,14 @@ bool change_undo(Context *ctx, Change *change, List spared) {
 bool change_forget(Context *ctx, Change *change) {
     if (change->state == CHANGE_DAMAGED || change_is_unsettled(change)) {
         // What it did so far stays, so the loader has to know of it.
-        return settings_announce(ctx, change) && remove_tree(ctx, change->folder);
+        if (!settings_announce(ctx, change)) {
+            return false;
+        }
+        return remove_tree(ctx, change->folder);
     }
-    return (change->state == CHANGE_UNDONE || journal_set_state(ctx, change, CHANGE_KEPT)) &&
-           remove_tree(ctx, journal_backup_folder(ctx, change));
+
+    if (change->state != CHANGE_UNDONE && !journal_set_state(ctx, change, CHANGE_KEPT)) {
+        return false;
+    }
+    return remove_tree(ctx, journal_backup_folder(ctx, change));
 }

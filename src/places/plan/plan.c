@@ -47,7 +47,7 @@ static bool plan_step(Plan *plan, Step step) {
     if (step.after.kind != NODE_ABSENT && !plan_folder(plan, path_parent(ctx, step.path))) {
         return false;
     }
-    if (!node_read(ctx, step.path, false, &step.before)) {
+    if (!node_read(ctx, step.path, FOLDER_AS_FOLDER, &step.before)) {
         return false;
     }
     if (step.before.kind == NODE_FOLDER || step.before.kind == NODE_OTHER) {
@@ -165,8 +165,8 @@ void plan_folder_removal(Plan *plan, const char *path) {
 
 static bool plan_tree(Plan *plan, const Release *release, const char *staged) {
     Step step = {.path = release->folder, .source = staged};
-    if (!node_read(plan->ctx, step.path, true, &step.before) ||
-        (staged && !node_read(plan->ctx, staged, true, &step.after))) {
+    if (!node_read(plan->ctx, step.path, FOLDER_AS_TREE, &step.before) ||
+        (staged && !node_read(plan->ctx, staged, FOLDER_AS_TREE, &step.after))) {
         return false;
     }
     if (step.before.kind != NODE_ABSENT && step.before.kind != NODE_TREE) {

@@ -24,7 +24,7 @@ typedef struct {
 
 static bool examine(Context *ctx, const ReceiptFile *file, List backups, Entry *entry) {
     Node current;
-    if (!node_read(ctx, file->path, false, &current)) {
+    if (!node_read(ctx, file->path, FOLDER_AS_FOLDER, &current)) {
         return false;
     }
     *entry = (Entry){.file = file, .found = FOUND_FOREIGN};
