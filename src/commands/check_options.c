@@ -17,9 +17,9 @@ const Target *stored_target(Operation *op, const char *version, Verification *ve
     if (!release || !check_release_trusted(ctx, release, WRITERS_THIS_USER)) {
         return NULL;
     }
-    verification->major = release->cudnn.part[0];
+    verification->major = release->build.cudnn.part[0];
     verification->stored_release = release;
-    return target_of_stored(ctx, release_library_folder(ctx, release), release->platform);
+    return target_of_stored(ctx, release_library_folder(ctx, release), release->build.platform);
 }
 
 static const Target *toolkit_target(Operation *op, Machine *machine) {

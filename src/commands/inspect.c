@@ -7,12 +7,12 @@
 #include "releases/intake.h"
 
 static void put_package(Context *ctx, json_t *object, const Package *package) {
-    put_version(ctx, object, "cudnn", package->cudnn);
-    put_version(ctx, object, "cuda", package->cuda);
-    put_text(object, "platform", platform_name(package->platform));
+    put_version(ctx, object, "cudnn", package->build.cudnn);
+    put_version(ctx, object, "cuda", package->build.cuda);
+    put_text(object, "platform", platform_name(package->build.platform));
     put_text(object, "cudnn_basis", package->cudnn_basis);
     put_text(object, "cuda_basis", package->cuda_basis);
-    put_text(object, "runs_on", release_cuda_range(ctx, package->cudnn, package->cuda));
+    put_text(object, "runs_on", release_cuda_range(ctx, package->build.cudnn, package->build.cuda));
     put_text(object, "folder", package->folder);
     put_flag(object, "complete", !package->fault.code);
     json_t *counts = put(object, "counts", json_object());
@@ -33,17 +33,17 @@ static void put_suitability(Operation *op, const Package *package) {
     Context *ctx = op->ctx;
     Machine *machine = operation_machine(op);
     json_t *computer = put(op->result, "this_computer", json_object());
-    bool same = platform_equal(machine->platform, package->platform);
+    bool same = platform_equal(machine->platform, package->build.platform);
     put_text(computer, "platform", platform_name(machine->platform));
     put_flag(computer, "platform_fits", same);
     Driver driver = same ? survey_driver(machine) : (Driver){0};
     put_text(computer, "driver", driver.version);
-    if (driver.cuda_ceiling.count && package->cuda.count) {
-        put_flag(computer, "driver_fits", version_compare(driver.cuda_ceiling, cuda_series(package->cuda)) >= 0);
+    if (driver.cuda_ceiling.count && package->build.cuda.count) {
+        put_flag(computer, "driver_fits", version_compare(driver.cuda_ceiling, cuda_series(package->build.cuda)) >= 0);
     } else {
         put(computer, "driver_fits", json_null());
     }
-    Version floor = release_oldest_gpu(ctx, package->cudnn, package->cuda);
+    Version floor = release_oldest_gpu(ctx, package->build.cudnn, package->build.cuda);
     EACH (const Gpu, gpu, driver.gpus) {
         if (version_compare(gpu->capability, floor) < 0) {
             add_note(op, str_format(ctx, _("%s is too old for this release, which needs compute capability %s"),
@@ -55,8 +55,9 @@ static void put_suitability(Operation *op, const Package *package) {
         json_t *record = append_object(toolkits);
         put_text(record, "path", toolkit->root);
         put_version(ctx, record, "version", toolkit->version);
-        put_text(record, "fit",
-                 fit_name(release_fit(ctx, package->cudnn, package->cuda, version_cut(toolkit->version, 2))));
+        put_text(
+            record, "fit",
+            fit_name(release_fit(ctx, package->build.cudnn, package->build.cuda, version_cut(toolkit->version, 2))));
     }
 }
 
@@ -71,8 +72,10 @@ static void put_name(Operation *op, const Intake *intake, const Package *package
 }
 
 static void note_small_front(Operation *op, const Package *package) {
-    const char *front = part_file_name(op->ctx, package->platform.system, FRONT_PART, package->cudnn.part[0]);
-    EACH (const PackageFile, file, package->cudnn.part[0] >= 8 && !package->fault.code ? package->files : (List){0}) {
+    const char *front =
+        part_file_name(op->ctx, package->build.platform.system, FRONT_PART, package->build.cudnn.part[0]);
+    EACH (const PackageFile, file,
+          package->build.cudnn.part[0] >= 8 && !package->fault.code ? package->files : (List){0}) {
         if (!file->link && str_starts(path_name(file->relative), front) && file->size < 1000000) {
             add_note(op, str_format(op->ctx, _("%s is only %s, which is normal: it just opens the other libraries"),
                                     front, str_size(op->ctx, file->size)));
@@ -90,7 +93,7 @@ static bool inspect(Operation *op) {
     }
     const Package *package = list_last(intake.packages);
     EACH (const Package, variant, intake.packages) {
-        if (version_agrees(version_cut(cuda, 1), variant->cuda)) {
+        if (version_agrees(version_cut(cuda, 1), variant->build.cuda)) {
             package = variant;
         }
         if (intake.packages.count > 1) {

@@ -10,26 +10,20 @@
 
 #include <string.h>
 
-// Packages are chosen by the same rules as stored releases.
-static const Release *as_release(Context *ctx, const Package *package) {
-    Release *release = NEW(ctx, Release);
-    *release = (Release){
-        .cudnn = package->cudnn, .cuda = package->cuda, .platform = package->platform, .files = package->files};
-    return release;
-}
-
-static List as_releases(Context *ctx, List packages, Version cuda) {
-    List releases = {0};
+static List builds_for_cuda(Context *ctx, List packages, Version cuda) {
+    List builds = {0};
     EACH (const Package, package, packages) {
-        list_add(ctx, &releases, version_conflicts(cuda_series(cuda), package->cuda) ? NULL : as_release(ctx, package));
+        if (!version_conflicts(cuda_series(cuda), package->build.cuda)) {
+            list_add(ctx, &builds, &package->build);
+        }
     }
-    return releases;
+    return builds;
 }
 
 static const Package *choose_package(Operation *op, const Intake *intake, List candidates, const Survey *survey) {
     Context *ctx = op->ctx;
-    const Release *chosen = choose_release(op, candidates, survey);
-    EACH (const Release, other, chosen ? candidates : (List){0}) {
+    const BuildId *chosen = choose_build(op, candidates, survey);
+    EACH (const BuildId, other, chosen ? candidates : (List){0}) {
         if (version_conflicts(other->cudnn, chosen->cudnn) && platform_equal(other->platform, chosen->platform)) {
             fail(ctx, ERR_SEVERAL_RELEASES, _("unpack it, and give cudnnctl the folder of the one that you want"),
                  _("\"%s\" holds both cuDNN %s and %s"), intake->source.path, version_text(ctx, other->cudnn),
@@ -38,7 +32,7 @@ static const Package *choose_package(Operation *op, const Intake *intake, List c
         }
     }
     EACH (const Package, package, chosen ? intake->packages : (List){0}) {
-        if (package->files.items == chosen->files.items) {
+        if (&package->build == chosen) {
             return intake_check_package(op, intake, package) ? package : NULL;
         }
     }
@@ -47,16 +41,16 @@ static const Package *choose_package(Operation *op, const Intake *intake, List c
 
 static bool check_runs_here(Context *ctx, const Intake *intake, const Package *package) {
     Platform here = os_platform();
-    return platform_equal(package->platform, here) ||
+    return platform_equal(package->build.platform, here) ||
            fail(ctx, ERR_WRONG_PLATFORM, str_format(ctx, _("download the archive for %s"), platform_name(here)),
                 _("\"%s\" is cuDNN for %s, but this computer is %s"), intake->source.path,
-                platform_label(package->platform), platform_label(here));
+                platform_label(package->build.platform), platform_label(here));
 }
 
 static const char *storing_command(Context *ctx, const Intake *intake, const Package *package) {
     const char *hash = intake->vouched_for ? str_format(ctx, " --sha256 %s", intake->origin.sha256) : "";
-    const char *cuda = intake->packages.count > 1 && package->cuda.count
-                           ? str_format(ctx, " --cuda %s", version_text(ctx, package->cuda))
+    const char *cuda = intake->packages.count > 1 && package->build.cuda.count
+                           ? str_format(ctx, " --cuda %s", version_text(ctx, package->build.cuda))
                            : "";
     return str_format(ctx, "cudnnctl install %s%s%s --yes", shell_quote(ctx, os_platform().system, intake->source.path),
                       hash, cuda);
@@ -76,11 +70,11 @@ static bool install_unpacked(Operation *op, const Home *home, const Intake *inta
         return false;
     }
     // A wrong place is a better thing to be told than an unknown hash.
-    if ((survey && !placement_check(ctx, survey, as_release(ctx, package), option(op, "replace-bundled") != NULL)) ||
+    if ((survey && !placement_check(ctx, survey, package->build, option(op, "replace-bundled") != NULL)) ||
         !intake_accept_origin(op, intake, package)) {
         return false;
     }
-    Release draft = intake_draft(intake, package);
+    Draft draft = intake_draft(intake, package);
     const Release *release = store_stage(ctx, home->store, &draft, scratch);
     if (!release) {
         return false;
@@ -127,7 +121,7 @@ static bool install(Operation *op) {
     if (!scratch || (!intake.packages.count && !intake_unpack(op, &intake, scratch, true))) {
         return false;
     }
-    List candidates = as_releases(ctx, intake.packages, cuda);
+    List candidates = builds_for_cuda(ctx, intake.packages, cuda);
     if (!candidates.count) {
         return fail(ctx, ERR_CUDNN_BUILT_FOR_OTHER_CUDA, _("leave out --cuda, or download the archive for that CUDA"),
                     _("\"%s\" has no cuDNN built for CUDA %s"), intake.source.path, version_text(ctx, cuda));

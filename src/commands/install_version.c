@@ -13,11 +13,8 @@
 
 enum { USUAL_CUDA = 12 };
 
-static const Release *draft_of(Context *ctx, const Offer *offer) {
-    Release *release = NEW(ctx, Release);
-    *release = (Release){
-        .cudnn = offer->version, .cuda = offer->cuda, .platform = offer->platform, .source_sha256 = offer->sha256};
-    return release;
+static BuildId offer_build(const Offer *offer) {
+    return (BuildId){.cudnn = offer->version, .cuda = offer->cuda, .platform = offer->platform};
 }
 
 // With nothing to say which CUDA: the one that is installed, else the usual one, as far as the driver runs it.
@@ -80,8 +77,8 @@ static bool fail_no_offer(Operation *op, const Network *network, const char *wan
         str_or(version_text(ctx, cuda), ""), platform_name(platform), network->offline ? _(" in the cache") : "");
 }
 
-static bool end_dry_run(Operation *op, const Release *draft, const Survey *survey) {
-    put(op->result, "release", describe_release(op->ctx, draft));
+static bool end_dry_run(Operation *op, BuildId build, const char *sha256, const Survey *survey) {
+    put(op->result, "release", describe_download(op->ctx, build, sha256));
     put(op->result, "target", survey ? describe_target(op->ctx, survey->target) : json_null());
     put_array(op->result, "steps");
     return true;
@@ -92,24 +89,26 @@ static bool install_cuda(Operation *op, const Home *home, Network *network, Supp
     Context *ctx = op->ctx;
     bool for_building = option(op, "dev") != NULL;
     CudaOrder order = whole_cuda_order(ctx, version, survey ? survey->target->platform : os_platform(), for_building);
-    Release draft = {.is_cuda = true, .cuda = version, .platform = order.platform};
+    BuildId build = {.is_cuda = true, .cuda = version, .platform = order.platform};
     if (for_building && supplier == FROM_INDEX) {
         return fail(ctx, ERR_USAGE, _("leave out --source"),
                     _("--dev needs NVIDIA's archives: the wheels have no whole compiler"));
     }
-    if ((survey && !placement_check(ctx, survey, &draft, false)) || !cuda_offers(network, supplier, &order)) {
+    if ((survey && !placement_check(ctx, survey, build, false)) ||
+        !fetch_require(ctx, cuda_offers(network, supplier, &order))) {
         return false;
     }
     EACH (const Offer, offer, order.offers) {
         put_download(op, network, offer);
     }
-    draft.cuda = order.version;
+    build.cuda = order.version;
     if (option(op, "dry-run")) {
-        return end_dry_run(op, &draft, survey);
+        return end_dry_run(op, build, NULL, survey);
     }
-    const Release *release = acquire_cuda(op, home, network, &order, for_building);
-    return release && store_and_place(op, home, release, survey,
-                                      str_format(ctx, "cudnnctl install cuda@%s", version_text(ctx, version)));
+    const Release *release;
+    return fetch_require(ctx, acquire_cuda(op, home, network, &order, for_building, &release)) &&
+           store_and_place(op, home, release, survey,
+                           str_format(ctx, "cudnnctl install cuda@%s", version_text(ctx, version)));
 }
 
 // "latest" for a framework is the latest of its major.
@@ -126,14 +125,15 @@ static CudnnNeed need_of(const Survey *survey, Version version, Version cuda) {
 
 static const Target *place_for_download(Operation *op, const Network *network, List places, Version version,
                                         Version cuda) {
-    List drafts = {0};
+    List builds = {0};
     EACH (const Offer, offer, known_cudnn_offers(network, FROM_NVIDIA, os_platform())) {
-        list_add(op->ctx, &drafts,
-                 version_conflicts(offer->version, version) || version_conflicts(cuda_series(cuda), offer->cuda)
-                     ? NULL
-                     : draft_of(op->ctx, offer));
+        if (!version_conflicts(offer->version, version) && !version_conflicts(cuda_series(cuda), offer->cuda)) {
+            BuildId *build = NEW(op->ctx, BuildId);
+            *build = offer_build(offer);
+            list_add(op->ctx, &builds, build);
+        }
     }
-    return choose_place(op, places, drafts);
+    return choose_place(op, places, builds);
 }
 
 bool install_version(Operation *op, const Home *home, const char *wanted, Version cuda, List places) {
@@ -155,29 +155,33 @@ bool install_version(Operation *op, const Home *home, const char *wanted, Versio
     Platform platform = target ? target->platform : os_platform();
     CudnnNeed need = need_of(survey, version, cuda);
     List offers = {0};
-    bool listed = cudnn_offers(network, supplier, need.major, need.cuda, platform, &offers);
-    const Offer *offer =
-        listed ? choose_offer(op, machine, network, offers, need, store_releases(ctx, home->store)) : NULL;
+    Fetch listed = cudnn_offers(network, supplier, need.major, need.cuda, platform, &offers);
+    const Offer *offer = listed.status == FETCH_FOUND
+                             ? choose_offer(op, machine, network, offers, need, store_releases(ctx, home->store))
+                             : NULL;
     if (!offer && str_match(wanted, "1#|1#.*")) {
-        ctx_take_error(ctx);
+
         return fail(ctx, ERR_NOT_AVAILABLE, str_format(ctx, _("for CUDA itself: cudnnctl install cuda@%s"), wanted),
                     _("no cuDNN %s was found; that looks like a version of CUDA"), wanted);
     }
     if (!offer) {
-        return listed && fail_no_offer(op, network, wanted, need.cuda, platform);
+        return fetch_require(ctx, listed) && fail_no_offer(op, network, wanted, need.cuda, platform);
     }
     Offer chosen = *offer;
     if (!read_given_hash(op, &chosen.sha256) ||
-        (survey && !placement_check(ctx, survey, draft_of(ctx, offer), option(op, "replace-bundled") != NULL))) {
+        (survey && !placement_check(ctx, survey, offer_build(offer), option(op, "replace-bundled") != NULL))) {
         return false;
     }
     chosen.size = chosen.sha256 ? 0 : offer->size;
     chosen.sha256 = str_or(chosen.sha256, offer->sha256);
     put_download(op, network, &chosen);
     if (option(op, "dry-run")) {
-        return end_dry_run(op, draft_of(ctx, offer), survey);
+        return end_dry_run(op, offer_build(offer), offer->sha256, survey);
     }
-    const Release *release = acquire_cudnn(op, home, network, &chosen);
+    const Release *release;
+    if (!fetch_require(ctx, acquire_cudnn(op, home, network, &chosen, &release))) {
+        return false;
+    }
     target = release && !target ? suggest_place(op, machine, release) : target;
     survey = target && !survey ? survey_take(machine, target, false) : survey;
     return release && store_and_place(op, home, release, survey,

@@ -42,7 +42,7 @@ static bool list_available(Operation *op, const Home *home) {
         return false;
     }
     Supplier supplier = option(op, "source") ? suppliers.order[0] : FROM_NVIDIA;
-    if (!cudnn_offers(network, supplier, (Version){0}, cuda, os_platform(), &offers)) {
+    if (!fetch_require(ctx, cudnn_offers(network, supplier, (Version){0}, cuda, os_platform(), &offers))) {
         return false;
     }
     if (!network->pages.count) {
@@ -77,7 +77,7 @@ static void put_place(json_t *record, const Holding *holding) {
 static void put_stored(Operation *op, const Release *release, List holdings, const Selection *selection) {
     Context *ctx = op->ctx;
     json_t *record = describe_release(ctx, release);
-    const Active *active = release->is_cuda ? &selection->cuda : &selection->cudnn;
+    const Active *active = release->build.is_cuda ? &selection->cuda : &selection->cudnn;
     json_array_append_new(put_array(op->result, "versions"), record);
     put_text(record, "problem",
              release_is_whole(ctx, release, BY_STAMP)

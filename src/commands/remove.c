@@ -45,7 +45,7 @@ static bool remove_release(Operation *op) {
         return false;
     }
     const Release *release = list_at(releases, 0);
-    while (releases.count && ((const Release *)list_last(releases))->toolkit_libraries) {
+    while (releases.count && ((const Release *)list_last(releases))->kind == RELEASE_TOOLKIT) {
         releases.count--;
     }
     if (!releases.count) {

@@ -8,9 +8,9 @@
 #include "places/choose_release.h"
 #include "project/current_lock.h"
 #include "project/locked_files.h"
+#include "project/pin.h"
 #include "releases/acquire.h"
 #include "releases/sources.h"
-#include "releases/store/pin.h"
 
 typedef struct {
     Operation *op;
@@ -37,14 +37,14 @@ static bool is_locked(const Sync *sync, const Release *release, bool of_cuda) {
         Ingredient *ingredient = NEW(ctx, Ingredient);
         ingredient->sha256 = file->sha256;
         list_add(ctx, &ingredients, ingredient);
-        from_locked_file |= str_equal(file->sha256, release->source_sha256);
+        from_locked_file |= str_equal(file->sha256, release->source.sha256);
     }
     if (of_cuda) {
-        return release->is_cuda && version_agrees(release->cuda, sync->lock->cuda) &&
-               (release->toolkit_libraries || release_has_ingredients(release, ingredients));
+        return release->build.is_cuda && version_agrees(release->build.cuda, sync->lock->cuda) &&
+               (release->kind == RELEASE_TOOLKIT || release_has_ingredients(release, ingredients));
     }
-    return !release->is_cuda && version_agrees(release->cudnn, sync->lock->cudnn) &&
-           !version_conflicts(release->cuda, sync->lock->variant) && (from_locked_file || !files.count);
+    return !release->build.is_cuda && version_agrees(release->build.cudnn, sync->lock->cudnn) &&
+           !version_conflicts(release->build.cuda, sync->lock->variant) && (from_locked_file || !files.count);
 }
 
 // Every byte is checked again. Records the drift when there is none.
@@ -111,9 +111,9 @@ static bool install_locked(Sync *sync, bool of_cuda, const Release **release) {
     if (option(op, "dry-run")) {
         return true;
     }
-    *release = of_cuda ? acquire_cuda(op, sync->home, sync->network, &order, for_building)
-                       : acquire_cudnn(op, sync->home, sync->network, list_at(order.offers, 0));
-    return *release && plan_storing(&sync->plan, *release);
+    Fetch fetch = of_cuda ? acquire_cuda(op, sync->home, sync->network, &order, for_building, release)
+                          : acquire_cudnn(op, sync->home, sync->network, list_at(order.offers, 0), release);
+    return fetch_require(ctx, fetch) && plan_storing(&sync->plan, *release);
 }
 
 // The project's own environment, and only if it really lies inside the project.
@@ -145,7 +145,8 @@ static bool plan_environment(Sync *sync, const Survey *survey, const Release *re
     Context *ctx = sync->op->ctx;
     size_t steps = sync->plan.change.steps.count;
     if (!survey || !release ||
-        (release->is_cuda && framework_bundling(survey->machine, survey->frameworks, sync->lock->cudnn.part[0]))) {
+        (release->build.is_cuda &&
+         framework_bundling(survey->machine, survey->frameworks, sync->lock->cudnn.part[0]))) {
         return true;
     }
     if (!plan_placement(&sync->plan, survey, release, false)) {

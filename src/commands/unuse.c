@@ -5,7 +5,7 @@
 #include "places/plan/withdrawal.h"
 #include "places/uses.h"
 #include "project/lock.h"
-#include "releases/store/pin.h"
+#include "project/pin.h"
 
 #include "core/os/system.h"
 #include "diagnosis/report.h"

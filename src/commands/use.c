@@ -6,7 +6,7 @@
 #include "places/choose_release.h"
 #include "places/place.h"
 #include "project/lock.h"
-#include "releases/store/pin.h"
+#include "project/pin.h"
 #include "releases/store/store.h"
 
 static bool pin(Operation *op, const Home *home, const Release *release) {
@@ -26,7 +26,8 @@ static bool pin(Operation *op, const Home *home, const Release *release) {
                "without them"));
     put(op->result, "release", describe_release(ctx, release));
     put_text(op->result, "pin", path);
-    return plan_content(&plan, path, bytes_of(pin_text(ctx, words, pin_word(ctx, release->cudnn, release->cuda)))) &&
+    return plan_content(&plan, path,
+                        bytes_of(pin_text(ctx, words, pin_word(ctx, release->build.cudnn, release->build.cuda)))) &&
            carry_out(op, home, &plan, true);
 }
 
@@ -65,7 +66,7 @@ static bool use(Operation *op) {
     }
     List releases =
         find_releases(op, other_home ? home_at(ctx, other_home, false)->store : (own ? own : home)->store, wanted);
-    const Target *target = releases.count ? choose_place(op, places, releases) : NULL;
+    const Target *target = releases.count ? choose_place(op, places, release_builds(ctx, releases)) : NULL;
     const Survey *survey = target ? survey_take(machine, target, false) : NULL;
     const Release *release = ctx->error.code ? NULL : choose_release(op, releases, survey);
     if (!release || !check_as_offered(op, release) || !check_stored_copy(ctx, release, BY_SIZE)) {

@@ -26,10 +26,10 @@ static const char *place_label(Context *ctx, const Target *target) {
     return str_format(ctx, _("%s at %s"), target_label(ctx, target), target->path);
 }
 
-static bool suits(Context *ctx, const Target *target, const Release *release) {
-    return platform_equal(target->platform, release->platform) &&
+static bool suits(Context *ctx, const Target *target, BuildId build) {
+    return platform_equal(target->platform, build.platform) &&
            (!target->toolkit ||
-            release_fit(ctx, release->cudnn, release->cuda, version_cut(target->toolkit->version, 2)) != FIT_NO);
+            release_fit(ctx, build.cudnn, build.cuda, version_cut(target->toolkit->version, 2)) != FIT_NO);
 }
 
 static int ask_among(Operation *op, const char *text, List labels) {
@@ -38,7 +38,7 @@ static int ask_among(Operation *op, const char *text, List labels) {
     return option(op, "yes") ? -1 : ask_user(op, question);
 }
 
-const Target *choose_place(Operation *op, List targets, List releases) {
+const Target *choose_place(Operation *op, List targets, List builds) {
     Context *ctx = op->ctx;
     if (targets.count < 2) {
         return list_at(targets, 0);
@@ -47,8 +47,8 @@ const Target *choose_place(Operation *op, List targets, List releases) {
     List labels = {0};
     EACH (const Target, target, targets) {
         bool fits = false;
-        EACH (const Release, release, releases) {
-            fits |= suits(ctx, target, release);
+        EACH (const BuildId, build, builds) {
+            fits |= suits(ctx, target, *build);
         }
         list_add(ctx, &fitting, fits ? target : NULL);
         list_add(ctx, &labels, fits ? place_label(ctx, target) : NULL);
@@ -73,12 +73,12 @@ const Target *suggest_place(Operation *op, Machine *machine, const Release *rele
     // The narrowest place first: one environment cannot break another.
     const Target *current = target_find(machine, NULL, NULL);
     bool environment = current->python && current->python->kind != PYTHON_SYSTEM &&
-                       !framework_bundling(machine, survey_frameworks(machine, current), release->cudnn.part[0]);
-    List places = list_of(ctx, environment && suits(ctx, current, release) ? current : NULL);
+                       !framework_bundling(machine, survey_frameworks(machine, current), release->build.cudnn.part[0]);
+    List places = list_of(ctx, environment && suits(ctx, current, release->build) ? current : NULL);
     List toolkits = survey_toolkits(machine);
     for (size_t i = toolkits.count; i-- > 0;) {
         const Target *target = target_of_toolkit(ctx, list_at(toolkits, i));
-        list_add(ctx, &places, suits(ctx, target, release) ? target : NULL);
+        list_add(ctx, &places, suits(ctx, target, release->build) ? target : NULL);
     }
     List labels = {0};
     EACH (const Target, place, places) {

@@ -6,7 +6,7 @@
 #include "journal/records/trust.h"
 #include "places/apply.h"
 #include "releases/store/manifest.h"
-#include "releases/store/pin.h"
+#include "releases/store/store.h"
 
 static const char *ids_of(Context *ctx, List releases) {
     List ids = {0};
@@ -19,9 +19,9 @@ static const char *ids_of(Context *ctx, List releases) {
 static int by_completeness(const void *a, const void *b) {
     const Release *first = *(Release *const *)a;
     const Release *second = *(Release *const *)b;
-    size_t counts[] = {first->ingredients.count, second->ingredients.count};
+    size_t counts[] = {first->source.ingredients.count, second->source.ingredients.count};
     return counts[0] != counts[1] ? (counts[0] > counts[1]) - (counts[0] < counts[1])
-                                  : version_compare(first->cuda, second->cuda);
+                                  : version_compare(first->build.cuda, second->build.cuda);
 }
 
 // What fix has stored may be a library or two, so the fullest copy is the best, and a toolkit is fuller than any.
@@ -29,13 +29,8 @@ static List with_toolkits(Operation *op, List stored, Version version) {
     Context *ctx = op->ctx;
     list_sort(stored, by_completeness);
     EACH (const Toolkit, toolkit, survey_toolkits(operation_machine(op))) {
-        Release *release = NEW(ctx, Release);
-        *release = (Release){.id = pin_word(ctx, (Version){0}, toolkit->version),
-                             .folder = toolkit->root,
-                             .is_cuda = true,
-                             .cuda = toolkit->version,
-                             .platform = toolkit->platform,
-                             .toolkit_libraries = toolkit->library_folder};
+        Release *release =
+            release_of_toolkit(ctx, toolkit->version, toolkit->platform, toolkit->root, toolkit->library_folder);
         bool is_stored = path_is_inside(toolkit->root, machine_store(operation_machine(op))) ||
                          path_is_inside(toolkit->root, machine_home(ctx)->store);
         list_add(ctx, &stored, version_agrees(toolkit->version, version) && !is_stored ? release : NULL);
@@ -82,7 +77,7 @@ List find_releases(Operation *op, const char *store, const char *wanted) {
 }
 
 bool check_release_trusted(Context *ctx, const Release *release, Writers allowed) {
-    if (release->toolkit_libraries ||
+    if (release->kind == RELEASE_TOOLKIT ||
         !(os_is_administrator() || path_is_inside(release->folder, machine_home(ctx)->store))) {
         return true;
     }
@@ -99,18 +94,18 @@ bool check_stored_copy(Context *ctx, const Release *release, Scrutiny scrutiny) 
                 str_or(release->problem, _("a file is missing or has changed")));
 }
 
-const Release *choose_release(Operation *op, List releases, const Survey *survey) {
+const BuildId *choose_build(Operation *op, List builds, const Survey *survey) {
     Context *ctx = op->ctx;
     List fitting = {0};
-    EACH (const Release, release, survey ? releases : (List){0}) {
-        Fit fit = release->is_cuda
+    EACH (const BuildId, build, survey ? builds : (List){0}) {
+        Fit fit = build->is_cuda
                       ? FIT_UNKNOWN
-                      : release_fit(ctx, release->cudnn, release->cuda, placement_cuda(survey, release->cudnn.part[0]));
+                      : release_fit(ctx, build->cudnn, build->cuda, placement_cuda(survey, build->cudnn.part[0]));
         list_add(ctx, &fitting,
-                 platform_equal(release->platform, survey->target->platform) && fit != FIT_NO ? release : NULL);
+                 platform_equal(build->platform, survey->target->platform) && fit != FIT_NO ? build : NULL);
     }
-    const Release *newest = list_last(fitting.count ? fitting : releases);
-    EACH (const Release, other, fitting.count || survey ? fitting : releases) {
+    const BuildId *newest = list_last(fitting.count ? fitting : builds);
+    EACH (const BuildId, other, fitting.count || survey ? fitting : builds) {
         if (version_conflicts(other->cuda, newest->cuda) && version_agrees(other->cudnn, newest->cudnn)) {
             fail(ctx, ERR_SEVERAL_VARIANTS,
                  str_format(ctx, _("add --cuda %s or --cuda %s"), version_text(ctx, other->cuda),
@@ -120,4 +115,14 @@ const Release *choose_release(Operation *op, List releases, const Survey *survey
         }
     }
     return newest;
+}
+
+const Release *choose_release(Operation *op, List releases, const Survey *survey) {
+    const BuildId *chosen = choose_build(op, release_builds(op->ctx, releases), survey);
+    EACH (const Release, release, releases) {
+        if (&release->build == chosen) {
+            return release;
+        }
+    }
+    return NULL;
 }

@@ -9,6 +9,8 @@
 
 // The stored release that VERSION means, newest first among equals; `survey` may narrow the CUDA variant.
 const Release *choose_release(Operation *op, List releases, const Survey *survey);
+// The same choice among BuildIds, such as those of an archive.
+const BuildId *choose_build(Operation *op, List builds, const Survey *survey);
 // The stored releases and toolkits that `wanted` and --cuda match, the best last; fails when there is none.
 List find_releases(Operation *op, const char *store, const char *wanted);
 // Fails, with the way to mend it, when a stored release is damaged.

@@ -67,7 +67,7 @@ static void verify_outcome(Operation *op, const Release *release, const Target *
                            Layer last_layer) {
     Context *ctx = op->ctx;
     Target *checked = NEW(ctx, Target);
-    *checked = target ? *target : *target_of_stored(ctx, release_library_folder(ctx, release), release->platform);
+    *checked = target ? *target : *target_of_stored(ctx, release_library_folder(ctx, release), release->build.platform);
     if (target && placing->needs_search_path) {
         checked->first_folder = target->folder;
     }
@@ -77,7 +77,7 @@ static void verify_outcome(Operation *op, const Release *release, const Target *
         checked->python = python_at(machine, str_or(checked->python->interpreter, checked->path));
     }
     const Placement *placement = list_at(placing->change.placements, 0);
-    Verification verification = {.major = release->cudnn.part[0],
+    Verification verification = {.major = release->build.cudnn.part[0],
                                  .expected_front = placement ? placement->front : NULL,
                                  .last_layer = last_layer};
     Checks checks = verify_target(machine, checked, verification);
@@ -125,11 +125,11 @@ bool store_and_place(Operation *op, const Home *home, const Release *release, co
     put(op->result, "target", target ? describe_target(ctx, target) : json_null());
     if (!target && !on_path && !is_in_use(op, release)) {
         add_note(op, str_format(ctx, _("nothing uses it yet; place it with: cudnnctl use %s%s --for TARGET (or %s)"),
-                                release->is_cuda ? "cuda@" : "", version_text(ctx, release_version(release)),
-                                release->is_cuda ? "--user" : "--toolkit auto"));
+                                release->build.is_cuda ? "cuda@" : "", version_text(ctx, release_version(release)),
+                                release->build.is_cuda ? "--user" : "--toolkit auto"));
     }
     // Foreign code is not run with administrator rights: the command that asked for them verifies.
-    if (!option(op, "dry-run") && !home->machine_wide && !release->is_cuda && !option(op, "no-verify") &&
+    if (!option(op, "dry-run") && !home->machine_wide && !release->build.is_cuda && !option(op, "no-verify") &&
         !ctx_is_interrupted(ctx)) {
         // The same files in the same place have been loaded before.
         bool only_files = (!target && !on_path && !release->staged) ||

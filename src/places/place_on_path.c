@@ -11,17 +11,12 @@
 #include "places/apply.h"
 #include "places/plan/search_path.h"
 
-static const char *waiting_folder(Context *ctx, const Release *release) {
-    Release waiting = *release;
-    waiting.folder = str_or(release->staged, release->folder);
-    return release_library_folder(ctx, &waiting);
-}
-
 // Windows puts the machine's entries before the user's.
 static const char *outranking_entry(Machine *machine, const Release *release) {
     Context *ctx = machine->ctx;
-    const char *pattern = release->is_cuda ? "nvcc.exe|cudart64_*.dll"
-                                           : part_file_name(ctx, SYSTEM_WINDOWS, FRONT_PART, release->cudnn.part[0]);
+    const char *pattern = release->build.is_cuda
+                              ? "nvcc.exe|cudart64_*.dll"
+                              : part_file_name(ctx, SYSTEM_WINDOWS, FRONT_PART, release->build.cudnn.part[0]);
     EACH (const char, folder, stored_folders(machine, MACHINE_VARIABLES)) {
         if (machine_find(machine, folder, pattern).count) {
             return path_is_inside(folder, release->folder) ? NULL : folder;
@@ -48,7 +43,7 @@ static List warnings_about(Operation *op, const Release *release, bool machine_w
                                          winner)
                             : NULL);
     List folders = machine_wide ? (List){0} : stored_folders(now, MACHINE_VARIABLES);
-    list_add(ctx, &folders, waiting_folder(ctx, release));
+    list_add(ctx, &folders, release_present_library_folder(ctx, release));
     // ld.so.cache comes after LD_LIBRARY_PATH, and after a framework's own search path, so it hides nothing of theirs.
     if (machine_wide && system == SYSTEM_LINUX) {
         return warnings;
@@ -60,7 +55,7 @@ static List warnings_about(Operation *op, const Release *release, bool machine_w
         if (finding->severity == SEVERITY_ERROR && !findings_have_error(&before)) {
             list_add(ctx, &warnings,
                      str_format(ctx, _("this would break a framework that works now: %s"),
-                                str_replace(ctx, finding->message, waiting_folder(ctx, release),
+                                str_replace(ctx, finding->message, release_present_library_folder(ctx, release),
                                             release_library_folder(ctx, release))));
         }
     }
@@ -69,11 +64,12 @@ static List warnings_about(Operation *op, const Release *release, bool machine_w
 
 // Nothing machine-wide may lead into a folder that an ordinary user can write.
 static const Release *copy_for_machine(Operation *op, const Home *home, const Release *release) {
-    if (release->toolkit_libraries || path_is_inside(release->folder, home->store)) {
+    if (release->kind == RELEASE_TOOLKIT || path_is_inside(release->folder, home->store)) {
         return release;
     }
     const char *scratch = make_scratch_folder(op->ctx, option(op, "dry-run") ? os_temp_folder(op->ctx) : home->staging);
-    return scratch ? store_stage(op->ctx, home->store, release, scratch) : NULL;
+    Draft draft = draft_of_release(release);
+    return scratch ? store_stage(op->ctx, home->store, &draft, scratch) : NULL;
 }
 
 static bool place_by_administrator(Operation *op, const Home *home, const Release *release,

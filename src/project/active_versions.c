@@ -6,8 +6,8 @@
 #include "places/choose_release.h"
 #include "places/uses.h"
 #include "project/lock.h"
+#include "project/pin.h"
 #include "project/variables.h"
-#include "releases/store/pin.h"
 #include "releases/store/store.h"
 
 static void offer_words(Selection *selection, NamedBy named_by, List words, const char *reason) {
@@ -59,7 +59,9 @@ static bool resolve(Operation *op, const Home *home, Active *active, Version cud
     List fitting = {0};
     EACH (const Release, release, releases) {
         list_add(ctx, &fitting,
-                 release->is_cuda || release_fit(ctx, release->cudnn, release->cuda, cuda) != FIT_NO ? release : NULL);
+                 release->build.is_cuda || release_fit(ctx, release->build.cudnn, release->build.cuda, cuda) != FIT_NO
+                     ? release
+                     : NULL);
     }
     active->release = releases.count ? choose_release(op, fitting.count ? fitting : releases, NULL) : NULL;
     if (ctx->error.code && active->named_by != NAMED_BY_FLAG) {
@@ -86,7 +88,7 @@ bool select_versions(Operation *op, const char *variable, bool reads_lock, Selec
     }
     return resolve(op, home, &selection->cuda, (Version){0}) &&
            resolve(op, home, &selection->cudnn,
-                   selection->cuda.release ? version_cut(selection->cuda.release->cuda, 2) : (Version){0});
+                   selection->cuda.release ? version_cut(selection->cuda.release->build.cuda, 2) : (Version){0});
 }
 
 void put_selection(Operation *op, const Selection *selection) {

@@ -55,7 +55,7 @@ static Framework build_needs(Operation *op, Machine *machine, const Release *cud
     const char *folder = typed_path(op, option(op, "onnxruntime"));
     Target release = {.kind = TARGET_FOLDER, .path = folder, .folder = folder, .platform = machine->platform};
     const Framework *runtime = folder ? list_at(survey_frameworks(machine, &release), 0) : NULL;
-    return runtime ? *runtime : (Framework){.cuda = cuda ? cuda->cuda : (Version){0}};
+    return runtime ? *runtime : (Framework){.cuda = cuda ? cuda->build.cuda : (Version){0}};
 }
 
 static bool fits(const Copy *copy, const Framework *needs) {
@@ -103,7 +103,7 @@ bool find_build_settings(Operation *op, const char *front, BuildSettings *settin
                     _("install NVIDIA's whole archive, not a wheel: cudnnctl install VERSION; then add --with VERSION"),
                     _("%s has no cuDNN with both headers and a library to link"), str_or(only_in, _("this computer")));
     }
-    settings->version = release ? release->cudnn : settings->version;
+    settings->version = release ? release->build.cudnn : settings->version;
     add_cuda(op, survey, selection.cuda.release, settings);
     // They go into the program's run path, or the debugger's PATH.
     return check_no_separator(ctx, build_runtime_folders(ctx, settings), entry_separator(settings->system));

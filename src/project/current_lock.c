@@ -1,7 +1,7 @@
 #include "project/current_lock.h"
 
 #include "core/os/system.h"
-#include "releases/store/pin.h"
+#include "project/pin.h"
 
 #include <string.h>
 

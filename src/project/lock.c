@@ -4,8 +4,8 @@
 #include "core/catalog/table.h"
 #include "core/os/files.h"
 #include "core/os/system.h"
+#include "project/pin.h"
 #include "releases/download/offer.h"
-#include "releases/store/pin.h"
 
 #include <string.h>
 

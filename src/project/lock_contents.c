@@ -54,59 +54,61 @@ static void add_files_at_hand(Locking *locking, Platform platform) {
     }
 }
 
+// `release` is NULL for a cuDNN that is not in the store.
 static void add_cudnn_files(Locking *locking, const Release *release, Platform platform) {
     Context *ctx = locking->op->ctx;
     const Lock *lock = locking->lock;
-    Supplier own = str_match(release->source_name, "*.whl") ? FROM_INDEX : FROM_NVIDIA;
-    if (platform_equal(platform, release->platform)) {
-        const char *official = cell(official_by_hash(ctx, release->source_sha256), "file");
-        const char *path = release->source_path && release->source_sha256 &&
-                                   str_equal(hash_file(ctx, release->source_path), release->source_sha256)
-                               ? release->source_path
+    Supplier own = release && str_match(release->source.name, "*.whl") ? FROM_INDEX : FROM_NVIDIA;
+    if (release && platform_equal(platform, release->build.platform)) {
+        const char *official = cell(official_by_hash(ctx, release->source.sha256), "file");
+        const char *path = release->source.path && release->source.sha256 &&
+                                   str_equal(hash_file(ctx, release->source.path), release->source.sha256)
+                               ? release->source.path
                                : NULL;
         ctx_take_error(ctx);
         add_file(locking, (Offer){.component = "cudnn",
-                                  .name = str_or(official, release->source_name),
-                                  .sha256 = release->source_sha256,
+                                  .name = str_or(official, release->source.name),
+                                  .sha256 = release->source.sha256,
                                   .platform = platform,
                                   .path = option(locking->op, "vendor") ? path : NULL});
     }
     add_files_at_hand(locking, platform);
+    ctx_take_error(ctx); // a file that cannot be read is left out
     add_offers(locking, locking->earlier ? lock_files(ctx, locking->earlier, platform, false) : (List){0});
     add_offers(locking, known_cudnn_offers(locking->network, own, platform));
     add_offers(locking, known_cudnn_offers(locking->network, own == FROM_INDEX ? FROM_NVIDIA : FROM_INDEX, platform));
     List offers = {0};
     if (!lock_files(ctx, lock, platform, false).count &&
-        cudnn_offers(locking->network, own, lock->cudnn, lock->variant, platform, &offers)) {
+        cudnn_offers(locking->network, own, lock->cudnn, lock->variant, platform, &offers).status == FETCH_FOUND) {
         add_offers(locking, offers);
     }
-    ctx_take_error(ctx);
 }
 
 static void add_cuda_files(Locking *locking, const Release *release, Platform platform) {
     Context *ctx = locking->op->ctx;
-    CudaOrder order = release->ingredients.count ? (CudaOrder){.wanted = release->cuda, .platform = platform}
-                                                 : whole_cuda_order(ctx, release->cuda, platform, false);
+    CudaOrder order = release->source.ingredients.count
+                          ? (CudaOrder){.wanted = release->build.cuda, .platform = platform}
+                          : whole_cuda_order(ctx, release->build.cuda, platform, false);
     Supplier supplier = FROM_NVIDIA;
-    EACH (const Ingredient, ingredient, release->ingredients) {
+    EACH (const Ingredient, ingredient, release->source.ingredients) {
         supplier = str_match(ingredient->name, "*.whl") ? FROM_INDEX : supplier;
         list_add(ctx, &order.optional, table_find(ctx, "cuda_components.tsv", "archive", ingredient->component));
-        if (platform_equal(platform, release->platform) && ingredient->component) {
+        if (platform_equal(platform, release->build.platform) && ingredient->component) {
             add_file(locking, (Offer){.component = ingredient->component,
                                       .name = ingredient->name,
                                       .sha256 = ingredient->sha256,
                                       .platform = platform});
         }
     }
-    bool as_before = locking->earlier && version_agrees(locking->earlier->cuda, release->cuda) &&
+    bool as_before = locking->earlier && version_agrees(locking->earlier->cuda, release->build.cuda) &&
                      lock_files(ctx, locking->earlier, platform, true).count;
     if (!lock_files(ctx, locking->lock, platform, true).count &&
-        (as_before || (release->cuda.count > 2 && cuda_offers(locking->network, supplier, &order)))) {
+        (as_before ||
+         (release->build.cuda.count > 2 && cuda_offers(locking->network, supplier, &order).status == FETCH_FOUND))) {
         EACH (const Offer, offer, as_before ? lock_files(ctx, locking->earlier, platform, true) : order.offers) {
             add_file(locking, *offer);
         }
     }
-    ctx_take_error(ctx);
 }
 
 static json_t *record_seen(Context *ctx, const Survey *survey) {
@@ -130,16 +132,28 @@ static json_t *record_seen(Context *ctx, const Survey *survey) {
     return seen;
 }
 
+typedef struct {
+    Version cudnn, cuda;
+    const Release *release; // NULL when the target loads a copy that is not in the store
+} InUse;
+
+static InUse using_release(const Release *release) {
+    if (!release) {
+        return (InUse){0};
+    }
+    return (InUse){release->build.cudnn, release->build.cuda, release};
+}
+
 // With nothing pinned: what cudnnctl has placed for the target, else what the target loads, else the only stored
 // release.
-static const Release *release_in_use(Operation *op, const Home *home, const Survey *survey, bool of_cuda) {
+static InUse find_in_use(Operation *op, const Home *home, const Survey *survey, bool of_cuda) {
     Context *ctx = op->ctx;
     List stored = store_releases(ctx, home->store);
     EACH (const Holding, holding,
           uses_in(survey->machine, all_changes(ctx), survey->target, RECALL_IF_MOVED).holdings) {
         EACH (const Release, release, stored) {
-            if (release->is_cuda == of_cuda && holding_uses(holding, release)) {
-                return release;
+            if (release->build.is_cuda == of_cuda && holding_uses(holding, release)) {
+                return using_release(release);
             }
         }
     }
@@ -147,40 +161,38 @@ static const Release *release_in_use(Operation *op, const Home *home, const Surv
         const Load *part = set->parts.count ? list_at(set->parts, 0) : set->front;
         const Copy *copy = part->path ? copy_in(survey->machine, path_parent(ctx, part->path), set->major) : NULL;
         if (copy && copy->version.count >= 3 && copy->cuda.count) {
-            Release *release = NEW(ctx, Release);
-            *release = (Release){.cudnn = copy->version, .cuda = copy->cuda};
-            return release;
+            return (InUse){.cudnn = copy->version, .cuda = copy->cuda};
         }
     }
     const Release *only = stored.count == 1 ? list_at(stored, 0) : NULL;
-    return only && !only->is_cuda && !of_cuda ? only : NULL;
+    return using_release(only && !only->build.is_cuda && !of_cuda ? only : NULL);
 }
 
 bool lock_gather(Locking *locking, const Selection *selection) {
     Operation *op = locking->op;
     Context *ctx = op->ctx;
     const Survey *survey = open_survey(op, option(op, "for"), true);
-    const Release *cudnn = selection->cudnn.release || !survey ? selection->cudnn.release
-                                                               : release_in_use(op, locking->home, survey, false);
-    const Release *cuda =
-        selection->cuda.release || !survey ? selection->cuda.release : release_in_use(op, locking->home, survey, true);
-    if (!survey || !cudnn) {
+    InUse cudnn = selection->cudnn.release || !survey ? using_release(selection->cudnn.release)
+                                                      : find_in_use(op, locking->home, survey, false);
+    const Release *cuda = selection->cuda.release || !survey ? selection->cuda.release
+                                                             : find_in_use(op, locking->home, survey, true).release;
+    if (!survey || !cudnn.cudnn.count) {
         return fail(ctx, ERR_NOTHING_SELECTED, _("pin one first with `cudnnctl use VERSION`, or add --with VERSION"),
                     _("no version of cuDNN is chosen here"));
     }
     Lock *lock = locking->lock;
-    lock->cudnn = cudnn->cudnn;
-    lock->variant = cudnn->cuda;
-    lock->cuda = cuda ? cuda->cuda : version_cut(cudnn->cuda, 1);
+    lock->cudnn = cudnn.cudnn;
+    lock->variant = cudnn.cuda;
+    lock->cuda = cuda ? cuda->build.cuda : version_cut(cudnn.cuda, 1);
     lock->seen = record_seen(ctx, survey);
-    const Framework *owner = framework_bundling(survey->machine, survey->frameworks, cudnn->cudnn.part[0]);
-    const Copy *own = owner ? copy_in(survey->machine, owner->own_cudnn, cudnn->cudnn.part[0]) : NULL;
-    if (own && version_conflicts(version_cut(own->version, 3), cudnn->cudnn)) {
+    const Framework *owner = framework_bundling(survey->machine, survey->frameworks, cudnn.cudnn.part[0]);
+    const Copy *own = owner ? copy_in(survey->machine, owner->own_cudnn, cudnn.cudnn.part[0]) : NULL;
+    if (own && version_conflicts(version_cut(own->version, 3), cudnn.cudnn)) {
         add_note(op, str_format(ctx, _("%s loads its own cuDNN %s, not the locked one"), framework_label(ctx, owner),
                                 version_text(ctx, own->version)));
     }
     for (size_t i = 0; i < LOCKED_PLATFORMS; i++) {
-        add_cudnn_files(locking, cudnn, locked_platforms[i]);
+        add_cudnn_files(locking, cudnn.release, locked_platforms[i]);
         if (cuda) {
             add_cuda_files(locking, cuda, locked_platforms[i]);
         }
@@ -192,8 +204,8 @@ bool lock_gather(Locking *locking, const Selection *selection) {
                                     platform_label(locked_platforms[i])));
         }
     }
-    if (cudnn->platform.arch && cudnn->platform.arch != ARCH_X86_64) {
-        add_cudnn_files(locking, cudnn, cudnn->platform);
+    if (cudnn.release && cudnn.release->build.platform.arch && cudnn.release->build.platform.arch != ARCH_X86_64) {
+        add_cudnn_files(locking, cudnn.release, cudnn.release->build.platform);
     }
     return true;
 }

@@ -27,7 +27,7 @@ bool find_locked_file(const Network *network, Offer *file, List folders) {
     return file->path != NULL;
 }
 
-static bool offers_like(Network *network, const Offer *file, List *offers) {
+static Fetch offers_like(Network *network, const Offer *file, List *offers) {
     Context *ctx = network->ctx;
     if (str_equal(file->component, "cudnn")) {
         return cudnn_offers(network, offer_is_wheel(file) ? FROM_INDEX : FROM_NVIDIA, file->version, file->cuda,
@@ -40,47 +40,57 @@ static bool offers_like(Network *network, const Offer *file, List *offers) {
     return redist_offers(network, "cuda", version_text(ctx, file->version), file->platform, offers);
 }
 
-bool locate_locked_file(Network *network, Offer *file) {
+Fetch locate_locked_file(Network *network, Offer *file) {
     Context *ctx = network->ctx;
     List offers = {0};
     if (network->offline) {
-        return fail(ctx, ERR_OFFLINE, _("name the folder that has it with --vendor DIR, or leave out --offline"),
-                    _("%s is not in the project or the cache with the locked hash"), file->name);
+        return fetch_failure(ctx, FETCH_NOT_CACHED, ERR_OFFLINE,
+                             _("name the folder that has it with --vendor DIR, or leave out --offline"),
+                             _("%s is not in the project or the cache with the locked hash"), file->name);
     }
-    if (!offers_like(network, file, &offers)) {
-        return false;
+    Fetch fetch = offers_like(network, file, &offers);
+    if (fetch.status != FETCH_FOUND) {
+        return fetch;
     }
     EACH (const Offer, offer, offers) {
         if (str_equal_fold(offer->name, file->name) && offer->sha256 && !str_equal(offer->sha256, file->sha256)) {
-            return fail(ctx, ERR_HASH_MISMATCH, _("find out who changed cudnnctl.lock, and why"),
-                        _("the lock gives %s the hash %s, but the published file has %s"), file->name, file->sha256,
-                        offer->sha256);
+            return fetch_failure(ctx, FETCH_ALTERED, ERR_HASH_MISMATCH,
+                                 _("find out who changed cudnnctl.lock, and why"),
+                                 _("the lock gives %s the hash %s, but the published file has %s"), file->name,
+                                 file->sha256, offer->sha256);
         }
         if (str_equal_fold(offer->name, file->name) && offer->url) {
             file->name = offer->name;
             file->url = offer->url;
             file->size = offer->size;
-            return true;
+            return FETCHED;
         }
     }
-    return fail(
-        ctx, ERR_NOT_AVAILABLE,
+    return fetch_failure(
+        ctx, FETCH_MANUAL, ERR_NOT_AVAILABLE,
         _("get that file from a colleague, or from NVIDIA after a login, and name its folder with --vendor DIR"),
         _("%s cannot be downloaded"), file->name);
 }
 
 // It is listed before it is fetched, while the cache still tells whether it was there.
-static bool download_locked_file(Operation *op, const Home *home, Network *network, Offer *file) {
-    if (!locate_locked_file(network, file)) {
-        return false;
+static Fetch download_locked_file(Operation *op, const Home *home, Network *network, Offer *file) {
+    Fetch fetch = locate_locked_file(network, file);
+    if (fetch.status != FETCH_FOUND) {
+        return fetch;
     }
     put_download(op, network, file);
-    if (option(op, "dry-run") || (file->path = obtain(op, home, network, file))) {
-        return true;
+    if (option(op, "dry-run")) {
+        return FETCHED;
+    }
+    const char *path;
+    fetch = obtain(op, home, network, file, &path);
+    if (fetch.status == FETCH_FOUND) {
+        file->path = path;
+        return fetch;
     }
     json_t *listed = json_object_get(op->result, "downloads");
     json_array_remove(listed, json_array_size(listed) - 1);
-    return false;
+    return fetch;
 }
 
 const Offer *reach_locked_file(Operation *op, const Home *home, Network *network, List alternatives, List folders) {
@@ -101,17 +111,23 @@ const Offer *reach_locked_file(Operation *op, const Home *home, Network *network
             if (alternatives.count > 1 ? offer_is_wheel(file) != (suppliers.order[i] == FROM_INDEX) : i > 0) {
                 continue;
             }
-            if (download_locked_file(op, home, network, file)) {
+            Fetch fetch = download_locked_file(op, home, network, file);
+            if (fetch.status == FETCH_FOUND) {
                 return file;
             }
-            if ((ctx->error.code == ERR_HASH_MISMATCH || ctx->error.code == ERR_LICENSE_NOT_ACCEPTED)) {
+            if (fetch.status == FETCH_ALTERED || fetch.status == FETCH_DECLINED) {
+                fail(ctx, fetch.error.code, fetch.error.hint, "%s", fetch.error.message);
                 return NULL;
             }
-            Error error = ctx_take_error(ctx);
-            first = first.code ? first : error;
+            if (!first.code) {
+                first = fetch.error;
+            }
         }
     }
-    ctx->error = first;
+    if (first.code) {
+        fail(ctx, first.code, first.hint, "%s", first.message);
+        return NULL;
+    }
     fail(ctx, ERR_NOT_AVAILABLE, _("leave out --source"), _("the lock has no file from that source"));
     return NULL;
 }

@@ -37,7 +37,8 @@ bool choose_versions(Operation *op, const Variables *variables, Selection *selec
     if ((cudnn && !check_fits_variables(ctx, cudnn)) || (cuda && !check_fits_variables(ctx, cuda))) {
         return false;
     }
-    if (cudnn && cuda && release_fit(ctx, cudnn->cudnn, cudnn->cuda, version_cut(cuda->cuda, 2)) == FIT_NO) {
+    if (cudnn && cuda &&
+        release_fit(ctx, cudnn->build.cudnn, cudnn->build.cuda, version_cut(cuda->build.cuda, 2)) == FIT_NO) {
         add_note(op, str_format(ctx, _("%s does not work with %s (%s)"), release_label(ctx, cudnn),
                                 release_label(ctx, cuda), selection->cuda.reason));
     }
@@ -51,14 +52,14 @@ void switch_versions(Operation *op, Machine *machine, Variables *variables, cons
     const Release *cudnn = selection->cudnn.release;
     const Release *cuda = selection->cuda.release;
     const char *cuda_path = cuda ? cuda->folder : variables_get(variables, "CUDA_PATH");
-    List rivals = cudnn ? folders_outranking_path(machine, program, cudnn->cudnn.part[0], cuda_path) : (List){0};
+    List rivals = cudnn ? folders_outranking_path(machine, program, cudnn->build.cudnn.part[0], cuda_path) : (List){0};
     EACH (const char, folder, rivals) {
         add_note(op, str_format(ctx,
                                 machine->windows_folder || for_it_alone
                                     ? _("the cuDNN in %s will be loaded instead of %s; `cudnnctl why cudnn` tells more")
                                     : _("in this shell, Python would mix the cuDNN in %s with %s; start it with "
                                         "`cudnnctl run`, which keeps that copy whole"),
-                                folder, version_text(ctx, cudnn ? cudnn->cudnn : (Version){0})));
+                                folder, version_text(ctx, cudnn ? cudnn->build.cudnn : (Version){0})));
     }
     List words = list_of(ctx, cudnn ? cudnn->id : NULL);
     list_add(ctx, &words, cuda ? cuda->id : NULL);

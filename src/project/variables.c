@@ -135,7 +135,7 @@ void variables_switch(Variables *variables, Machine *machine, const Switch *choi
         assign(variables, "CUDNN_HOME", choice->cudnn->folder);
     }
     if (choice->cuda) {
-        Version cuda = choice->cuda->cuda;
+        Version cuda = choice->cuda->build.cuda;
         programs = release_path_folders(ctx, choice->cuda);
         list_add(ctx, &libraries, list_last(programs));
         programs = list_without(ctx, programs, programs.count - 1);

@@ -21,9 +21,10 @@ static const Release *stage_offered(Operation *op, const Home *home, const Offer
     }
     EACH (Package, package, intake.packages) {
         package_refine(ctx, package, &(NameClaims){.cudnn = offer->version, .cuda = offer->cuda}, "name");
-        if (platform_equal(package->platform, offer->platform) && !version_conflicts(package->cudnn, offer->version) &&
-            !version_conflicts(version_cut(package->cuda, 1), offer->cuda)) {
-            Release draft = intake_draft(&intake, package);
+        if (platform_equal(package->build.platform, offer->platform) &&
+            !version_conflicts(package->build.cudnn, offer->version) &&
+            !version_conflicts(version_cut(package->build.cuda, 1), offer->cuda)) {
+            Draft draft = intake_draft(&intake, package);
             draft.needs_same_source = true;
             return intake_check_package(op, &intake, package) && intake_accept_origin(op, &intake, package)
                        ? store_stage(ctx, home->store, &draft, scratch)
@@ -36,21 +37,32 @@ static const Release *stage_offered(Operation *op, const Home *home, const Offer
     return NULL;
 }
 
-const Release *acquire_cudnn(Operation *op, const Home *home, Network *network, const Offer *offer) {
+Fetch acquire_cudnn(Operation *op, const Home *home, Network *network, const Offer *offer, const Release **release) {
     EACH (const Release, stored, store_releases(op->ctx, home->store)) {
-        if (str_equal(stored->source_sha256, offer->sha256) && release_is_whole(op->ctx, stored, BY_STAMP)) {
-            return stored;
+        if (str_equal(stored->source.sha256, offer->sha256) && release_is_whole(op->ctx, stored, BY_STAMP)) {
+            *release = stored;
+            return FETCHED;
         }
     }
-    const char *path = obtain(op, home, network, offer);
-    return path ? stage_offered(op, home, offer, path) : NULL;
+
+    const char *path;
+    Fetch fetch = obtain(op, home, network, offer, &path);
+    if (fetch.status != FETCH_FOUND) {
+        return fetch;
+    }
+
+    *release = stage_offered(op, home, offer, path);
+    if (!*release) {
+        return fetch_failed_here(op->ctx);
+    }
+    return FETCHED;
 }
 
 // Build systems, and doctor, read a toolkit's version from this file.
-static bool add_version_file(Context *ctx, Release *draft, const char *scratch) {
+static bool add_version_file(Context *ctx, Draft *draft, const char *scratch) {
     Bytes text =
         bytes_of(str_format(ctx, "{\n  \"cuda\": {\n    \"name\": \"CUDA\",\n    \"version\": \"%s\"\n  }\n}\n",
-                            version_text(ctx, draft->cuda)));
+                            version_text(ctx, draft->build.cuda)));
     PackageFile *file = NEW(ctx, PackageFile);
     *file = (PackageFile){.relative = "version.json",
                           .path = path_join(ctx, scratch, "version.json"),
@@ -60,44 +72,69 @@ static bool add_version_file(Context *ctx, Release *draft, const char *scratch) 
     return write_new_file(ctx, file->path, text, MODE_DATA);
 }
 
-const Release *acquire_cuda(Operation *op, const Home *home, Network *network, const CudaOrder *order,
-                            bool for_building) {
-    Context *ctx = op->ctx;
-    Release draft = {.is_cuda = true,
-                     .cuda = order->version,
-                     .platform = order->platform,
-                     .verdict = verdict_name(VERDICT_UNKNOWN),
-                     .needs_same_source = true};
+static Draft draft_for_order(Context *ctx, const CudaOrder *order) {
+    Draft draft = {.build = {.is_cuda = true, .cuda = order->version, .platform = order->platform},
+                   .source.verdict = verdict_name(VERDICT_UNKNOWN),
+                   .needs_same_source = true};
     EACH (const Offer, offer, order->offers) {
         Ingredient *ingredient = NEW(ctx, Ingredient);
         *ingredient = (Ingredient){offer->component, offer->name, offer->sha256};
-        list_add(ctx, &draft.ingredients, ingredient);
+        list_add(ctx, &draft.source.ingredients, ingredient);
     }
+    return draft;
+}
+
+static bool check_required_libraries(Context *ctx, const CudaOrder *order, List files) {
+    EACH (const Row, row, order->required) {
+        const char *name = cuda_library_name(ctx, cell(row, "component"), order->version, order->platform.system);
+        if (name && !file_named(files, name)) {
+            return fail(ctx, ERR_WRONG_CONTENTS, _("try another mirror, or --source"),
+                        _("the download of CUDA %s has no %s"), version_text(ctx, order->version), name);
+        }
+    }
+    return true;
+}
+
+Fetch acquire_cuda(Operation *op, const Home *home, Network *network, const CudaOrder *order, bool for_building,
+                   const Release **release) {
+    Context *ctx = op->ctx;
+    Draft draft = draft_for_order(ctx, order);
     EACH (const Release, stored, store_releases(ctx, home->store)) {
-        if (stored->is_cuda && release_has_ingredients(stored, draft.ingredients) &&
+        if (stored->build.is_cuda && release_has_ingredients(stored, draft.source.ingredients) &&
             release_is_whole(ctx, stored, BY_STAMP)) {
-            return stored;
+            *release = stored;
+            return FETCHED;
         }
     }
+
     const char *scratch = make_scratch_folder(ctx, home->staging);
-    for (size_t i = 0; scratch && i < order->offers.count; i++) {
-        Ingredient *ingredient = list_at(draft.ingredients, i);
-        const char *path = obtain(op, home, network, list_at(order->offers, i));
-        if (!path || !cuda_unpack(ctx, path, make_scratch_folder(ctx, scratch),
-                                  &(CudaKind){draft.cuda, draft.platform, for_building}, &draft.files)) {
-            return NULL;
-        }
-        ingredient->sha256 = ingredient->sha256 ? ingredient->sha256 : hash_file(ctx, path);
+    if (!scratch) {
+        return fetch_failed_here(ctx);
     }
-    EACH (const Row, row, scratch ? order->required : (List){0}) {
-        const char *name = cuda_library_name(ctx, cell(row, "component"), draft.cuda, draft.platform.system);
-        if (name && !release_file(&draft, name)) {
-            fail(ctx, ERR_WRONG_CONTENTS, _("try another mirror, or --source"), _("the download of CUDA %s has no %s"),
-                 version_text(ctx, draft.cuda), name);
-            return NULL;
+    CudaKind kind = {order->version, order->platform, for_building};
+    for (size_t i = 0; i < order->offers.count; i++) {
+        const char *path;
+        Fetch fetch = obtain(op, home, network, list_at(order->offers, i), &path);
+        if (fetch.status != FETCH_FOUND) {
+            return fetch;
+        }
+        if (!cuda_unpack(ctx, path, make_scratch_folder(ctx, scratch), &kind, &draft.files)) {
+            return fetch_failed_here(ctx);
+        }
+        Ingredient *ingredient = list_at(draft.source.ingredients, i);
+        if (!ingredient->sha256) {
+            ingredient->sha256 = hash_file(ctx, path);
         }
     }
-    return scratch && add_version_file(ctx, &draft, scratch) ? store_stage(ctx, home->store, &draft, scratch) : NULL;
+
+    if (!check_required_libraries(ctx, order, draft.files) || !add_version_file(ctx, &draft, scratch)) {
+        return fetch_failed_here(ctx);
+    }
+    *release = store_stage(ctx, home->store, &draft, scratch);
+    if (!*release) {
+        return fetch_failed_here(ctx);
+    }
+    return FETCHED;
 }
 
 CudaOrder whole_cuda_order(Context *ctx, Version wanted, Platform platform, bool for_building) {

@@ -9,9 +9,10 @@
 #include "releases/store/release.h"
 
 // Each gives a stored or staged release.
-const Release *acquire_cudnn(Operation *op, const Home *home, Network *network, const Offer *offer);
-const Release *acquire_cuda(Operation *op, const Home *home, Network *network, const CudaOrder *order,
-                            bool for_building);
+MUST_CHECK Fetch acquire_cudnn(Operation *op, const Home *home, Network *network, const Offer *offer,
+                               const Release **release);
+MUST_CHECK Fetch acquire_cuda(Operation *op, const Home *home, Network *network, const CudaOrder *order,
+                              bool for_building, const Release **release);
 // The components that `install cuda@X` brings.
 CudaOrder whole_cuda_order(Context *ctx, Version wanted, Platform platform, bool for_building);
 

@@ -78,16 +78,15 @@ bool intake_find_stored(Operation *op, Intake *intake, const char *store) {
     Context *ctx = op->ctx;
     EACH (const Release, stored, store_releases(ctx, store)) {
         // Hashing first would slow a new archive down, so it is done only for one of a stored size.
-        if (!intake->source.size || stored->source_size != intake->source.size) {
+        if (!intake->source.size || stored->source.size != intake->source.size) {
             continue;
         }
         if (!judge_hash(op, intake) || !intake_check_origin(op, intake)) {
             return false;
         }
-        if (str_equal(stored->source_sha256, intake->origin.sha256) && release_is_whole(ctx, stored, BY_STAMP)) {
+        if (str_equal(stored->source.sha256, intake->origin.sha256) && release_is_whole(ctx, stored, BY_STAMP)) {
             Package *package = NEW(ctx, Package);
-            *package = (Package){
-                .cudnn = stored->cudnn, .cuda = stored->cuda, .platform = stored->platform, .files = stored->files};
+            *package = (Package){.build = stored->build, .files = stored->files};
             intake->packages = list_of(ctx, package);
         }
     }
@@ -146,16 +145,13 @@ bool intake_accept_origin(Operation *op, const Intake *intake, const Package *pa
     return true;
 }
 
-Release intake_draft(const Intake *intake, const Package *package) {
-    return (Release){.cudnn = package->cudnn,
-                     .cuda = package->cuda,
-                     .platform = package->platform,
-                     .source_name = path_name(intake->source.path),
-                     .source_path = intake->source.path,
-                     .source_sha256 = intake->origin.sha256,
-                     .source_size = intake->packages.count == 1 ? intake->source.size : 0,
-                     .verdict = verdict_name(intake->origin.verdict),
-                     .files = package->files};
+Draft intake_draft(const Intake *intake, const Package *package) {
+    Provenance source = {.name = path_name(intake->source.path),
+                         .path = intake->source.path,
+                         .sha256 = intake->origin.sha256,
+                         .size = intake->packages.count == 1 ? intake->source.size : 0,
+                         .verdict = verdict_name(intake->origin.verdict)};
+    return (Draft){.build = package->build, .files = package->files, .source = source};
 }
 
 bool intake_check_package(Operation *op, const Intake *intake, const Package *package) {

@@ -32,6 +32,6 @@ MUST_CHECK bool intake_find_stored(Operation *op, Intake *intake, const char *st
 MUST_CHECK bool intake_check_package(Operation *op, const Intake *intake, const Package *package);
 // Asks before a file with no known hash is installed.
 MUST_CHECK bool intake_accept_origin(Operation *op, const Intake *intake, const Package *package);
-Release intake_draft(const Intake *intake, const Package *package);
+Draft intake_draft(const Intake *intake, const Package *package);
 
 #endif

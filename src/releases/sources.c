@@ -31,7 +31,7 @@ bool read_suppliers(Operation *op, const Network *network, Supplier usual, Suppl
 static bool is_at_hand(const Network *network, const Offer *offer, List stored) {
     bool found = offer->path || cached_file(network, offer);
     EACH (const Release, release, stored) {
-        found |= str_equal(release->source_sha256, offer->sha256);
+        found |= str_equal(release->source.sha256, offer->sha256);
     }
     return found;
 }
@@ -66,49 +66,63 @@ static bool is_licence_text(Context *ctx, const char *text) {
     return str_after(str_lower(ctx, text), "license") && !str_starts(str_trim(ctx, text), "<");
 }
 
-static bool ask_for_licence(Operation *op, Network *network, const Row *licence, bool from_nvidia) {
+static Fetch ask_for_licence(Operation *op, Network *network, const Row *licence, const Offer *offer) {
     Context *ctx = op->ctx;
-    const char *where = str_format(ctx, _("%s is at %s"), _(cell(licence, "title")), cell(licence, "page"));
+    const char *title = _(cell(licence, "title"));
     if (!can_ask(op)) {
-        return fail(ctx, ERR_LICENSE_NOT_ACCEPTED, _("read it; if you accept it, add --accept-license"),
-                    _("this download needs you to accept a licence: %s"), where);
+        return fetch_failure(
+            ctx, FETCH_DECLINED, ERR_LICENSE_NOT_ACCEPTED, _("read it; if you accept it, add --accept-license"),
+            _("this download needs you to accept a licence: %s is at %s"), title, cell(licence, "page"));
     }
-    const Page *page =
-        from_nvidia
-            ? fetch_page(network, str_format(ctx, "%s/%s", network->nvidia, cell(licence, "text")), is_licence_text)
-            : NULL;
-    ctx_take_error(ctx);
-    json_t *question = new_question(op, str_format(ctx, _("Do you accept %s?"), _(cell(licence, "title"))));
-    put(question, "notes",
-        json_texts(list_with(ctx, list_of(ctx, where), 0, page ? str_replace(ctx, page->text, "\r", "") : NULL)));
-    return ask_user(op, question) == 0 ||
-           fail(ctx, ERR_LICENSE_NOT_ACCEPTED, _("run the command again if you change your mind"),
-                _("the licence was not accepted; nothing was changed"));
+
+    // Whoever downloads from an index may be unable to reach NVIDIA, and the address alone will do.
+    List notes = {0};
+    const char *url = str_format(ctx, "%s/%s", network->nvidia, cell(licence, "text"));
+    const Page *page;
+    if (!offer_is_wheel(offer) && fetch_page(network, url, is_licence_text, &page).status == FETCH_FOUND) {
+        list_add(ctx, &notes, str_replace(ctx, page->text, "\r", ""));
+    }
+    list_add(ctx, &notes, str_format(ctx, _("%s is at %s"), title, cell(licence, "page")));
+
+    json_t *question = new_question(op, str_format(ctx, _("Do you accept %s?"), title));
+    put(question, "notes", json_texts(notes));
+    if (ask_user(op, question) != 0) {
+        return fetch_failure(ctx, FETCH_DECLINED, ERR_LICENSE_NOT_ACCEPTED,
+                             _("run the command again if you change your mind"),
+                             _("the licence was not accepted; nothing was changed"));
+    }
+    return FETCHED;
 }
 
-bool accept_licence(Operation *op, const Home *home, Network *network, List offers) {
+Fetch accept_licence(Operation *op, const Home *home, Network *network, List offers) {
     Context *ctx = op->ctx;
     EACH (const Offer, offer, offers) {
-        const Row *licence =
-            table_find(ctx, "licences.tsv", "product", str_equal(offer->component, "cudnn") ? "cudnn" : "cuda");
-        const char *record = path_join(ctx, home->folder, str_format(ctx, "licences/%s", cell(licence, "product")));
-        if (!offer->url || network->offline || offer->path || os_stat(ctx, record).kind == FILE_REGULAR) {
+        const char *product = str_equal(offer->component, "cudnn") ? "cudnn" : "cuda";
+        const Row *licence = table_find(ctx, "licences.tsv", "product", product);
+        const char *record = path_join(ctx, home->folder, str_format(ctx, "licences/%s", product));
+        bool will_download = offer->url && !offer->path && !network->offline;
+        if (!will_download || os_stat(ctx, record).kind == FILE_REGULAR) {
             continue;
         }
-        if (!(option(op, "accept-license") || ask_for_licence(op, network, licence, !offer_is_wheel(offer))) ||
-            !make_folders(ctx, path_parent(ctx, record)) ||
-            !replace_file(ctx, record,
-                          str_format(ctx, "%s accepted %s\n", os_time_text(ctx, os_now()), cell(licence, "page")))) {
-            return false;
+
+        if (!option(op, "accept-license")) {
+            Fetch answer = ask_for_licence(op, network, licence, offer);
+            if (answer.status != FETCH_FOUND) {
+                return answer;
+            }
+        }
+
+        const char *line = str_format(ctx, "%s accepted %s\n", os_time_text(ctx, os_now()), cell(licence, "page"));
+        if (!make_folders(ctx, path_parent(ctx, record)) || !replace_file(ctx, record, line)) {
+            return fetch_failed_here(ctx);
         }
         add_note(op, str_format(ctx, _("you have accepted %s (%s), and will not be asked again"),
                                 _(cell(licence, "title")), cell(licence, "page")));
     }
-    return true;
+    return FETCHED;
 }
 
-const char *find_own_download(Operation *op, const Offer *offer) {
-    Context *ctx = op->ctx;
+Fetch find_own_download(Context *ctx, const Offer *offer, const char **path) {
     const char *user = str_or(os_variable(ctx, "USERPROFILE"), os_variable(ctx, "HOME"));
     const char *const folders[] = {os_current_folder(ctx), path_join(ctx, user, "Downloads"),
                                    path_join(ctx, user, "下载")};
@@ -119,27 +133,39 @@ const char *find_own_download(Operation *op, const Offer *offer) {
         }
         EACH (const char, name, names) {
             if (str_match(name, "cudnn*") && archive_names_agree(ctx, name, offer->name)) {
-                return path_join(ctx, folders[i], name);
+                *path = path_join(ctx, folders[i], name);
+                return FETCHED;
             }
         }
     }
-    fail(ctx, ERR_NEEDS_LOGIN,
-         str_format(ctx,
-                    _("log in at https://developer.nvidia.com/rdp/cudnn-archive and download %s; then run this command "
-                      "again, which looks for it here and in Downloads, or: cudnnctl install FILE"),
-                    offer->name),
-         _("NVIDIA gives out cuDNN %s for CUDA %s (%s) only after a login"), version_text(ctx, offer->version),
-         version_text(ctx, offer->cuda), offer->name);
-    return NULL;
+
+    return fetch_failure(
+        ctx, FETCH_MANUAL, ERR_NEEDS_LOGIN,
+        str_format(ctx,
+                   _("log in at https://developer.nvidia.com/rdp/cudnn-archive and download %s; then run this command "
+                     "again, which looks for it here and in Downloads, or: cudnnctl install FILE"),
+                   offer->name),
+        _("NVIDIA gives out cuDNN %s for CUDA %s (%s) only after a login"), version_text(ctx, offer->version),
+        version_text(ctx, offer->cuda), offer->name);
 }
 
-const char *obtain(Operation *op, const Home *home, Network *network, const Offer *offer) {
-    if (offer->path || !offer->url) {
-        return offer->path ? offer->path : find_own_download(op, offer);
+Fetch obtain(Operation *op, const Home *home, Network *network, const Offer *offer, const char **path) {
+    Context *ctx = op->ctx;
+    if (offer->path) {
+        *path = offer->path;
+        return FETCHED;
     }
+    if (!offer->url) {
+        return find_own_download(ctx, offer, path);
+    }
+
     if (!offer->sha256) {
-        add_note(op, str_format(op->ctx, _("the index gives no hash for %s, so only its own checksums were checked"),
+        add_note(op, str_format(ctx, _("the index gives no hash for %s, so only its own checksums were checked"),
                                 offer->name));
     }
-    return accept_licence(op, home, network, list_of(op->ctx, offer)) ? fetch_offer(network, offer) : NULL;
+    Fetch licence = accept_licence(op, home, network, list_of(ctx, offer));
+    if (licence.status != FETCH_FOUND) {
+        return licence;
+    }
+    return fetch_offer(network, offer, path);
 }

@@ -23,10 +23,10 @@ const Offer *best_offer(const Network *network, List offers, const CudnnNeed *ne
 // Adds it to the result's "downloads".
 void put_download(Operation *op, const Network *network, const Offer *offer);
 // Asks for the licence if it has not been accepted, unless every file is at hand.
-MUST_CHECK bool accept_licence(Operation *op, const Home *home, Network *network, List offers);
+MUST_CHECK Fetch accept_licence(Operation *op, const Home *home, Network *network, List offers);
 // The offer's file on disk: at hand, from the cache, or downloaded.
-const char *obtain(Operation *op, const Home *home, Network *network, const Offer *offer);
-// For an offer that needs a login: the user's own download of it, or a failure that says where to get it.
-const char *find_own_download(Operation *op, const Offer *offer);
+MUST_CHECK Fetch obtain(Operation *op, const Home *home, Network *network, const Offer *offer, const char **path);
+// For an offer that needs a login: the user's own download of it, or FETCH_MANUAL, which says where to get it.
+MUST_CHECK Fetch find_own_download(Context *ctx, const Offer *offer, const char **path);
 
 #endif

@@ -133,12 +133,13 @@ static void find_on_disk(const Survey *survey, CudnnRepair *repair, List stored)
     }
     // The store's copy cannot be uninstalled from under the target, so only the target's own comes before it.
     EACH (const Release, release, best_nearness < 2 ? stored : (List){0}) {
-        if (!release->is_cuda && release_is_whole(ctx, release, BY_STAMP) &&
+        if (!release->build.is_cuda && release_is_whole(ctx, release, BY_STAMP) &&
             copy_suits(survey, repair,
                        copy_in(survey->machine, release_library_folder(ctx, release), repair->set->major)) &&
-            (!repair->release || need_compare(ctx, &repair->need, release->cudnn, repair->release->cudnn) >= 0)) {
+            (!repair->release ||
+             need_compare(ctx, &repair->need, release->build.cudnn, repair->release->build.cudnn) >= 0)) {
             repair->release = release;
-            repair->version = release->cudnn;
+            repair->version = release->build.cudnn;
             repair->copy = NULL;
         }
     }

@@ -10,68 +10,61 @@ static bool lacks_files(const CudnnRepair *repair) {
     return !repair->copy && !repair->release;
 }
 
-// Each try at a source has a context of its own, since its failure need not be the operation's.
-static Network *new_attempt(const Downloads *downloads) {
-    Network *attempt = NEW(downloads->op->ctx, Network);
-    *attempt = *downloads->network;
-    attempt->ctx = ctx_child(downloads->op->ctx);
-    return attempt;
-}
-
 // `of_source` is the outcome if the source is to blame.
-static Supply give_up(Downloads *downloads, Error error, Supply of_source) {
-    if ((error.code == ERR_DOWNLOAD_FAILED || error.code == ERR_DOWNLOAD_UNTRUSTED ||
-         error.code == ERR_DOWNLOAD_NOT_FOUND)) {
-        downloads->setback = error;
+static Supply give_up(Downloads *downloads, Fetch fetch, Supply of_source) {
+    if (fetch.status == FETCH_ABSENT || fetch.status == FETCH_UNREACHABLE) {
+        downloads->setback = fetch.error;
         return of_source;
     }
-    if (error.code) {
-        fail(downloads->op->ctx, error.code, error.hint, "%s", error.message);
-    }
+    fail(downloads->op->ctx, fetch.error.code, fetch.error.hint, "%s", fetch.error.message);
     return SUPPLY_FAILED;
 }
 
 // What only the user can get becomes their step; any other refusal stops the fix.
-static Supply go_without(Downloads *downloads, Error refusal) {
+static Supply go_without(Downloads *downloads, Fetch refusal) {
     Context *ctx = downloads->op->ctx;
-    if ((refusal.code != ERR_NEEDS_LOGIN && refusal.code != ERR_NEEDS_INSTALLER && refusal.code != ERR_NOT_AVAILABLE)) {
+    if (refusal.status != FETCH_MANUAL) {
         return give_up(downloads, refusal, SUPPLY_NOT_OFFERED);
     }
-    str_add_once(ctx, &downloads->repairs->obstacles, str_format(ctx, "%s: %s", refusal.message, refusal.hint));
+    str_add_once(ctx, &downloads->repairs->obstacles,
+                 str_format(ctx, "%s: %s", refusal.error.message, refusal.error.hint));
     return SUPPLY_DONE;
 }
 
 typedef struct {
     const Offer *offer;
-    Error refusal; // when there is none; empty if the source merely has nothing that suits
+    Fetch refusal; // when there is none; FETCH_FOUND if the source merely has nothing that suits
 } Offering;
 
 static Offering ask_for_cudnn(const Downloads *downloads, Supplier supplier, const CudnnNeed *need) {
-    Network *attempt = new_attempt(downloads);
     List offers = {0};
-    if (!cudnn_offers(attempt, supplier, need->major, need->cuda, downloads->repairs->survey->target->platform,
-                      &offers)) {
-        return (Offering){.refusal = attempt->ctx->error};
+    Fetch fetch = cudnn_offers(downloads->network, supplier, need->major, need->cuda,
+                               downloads->repairs->survey->target->platform, &offers);
+    if (fetch.status != FETCH_FOUND) {
+        return (Offering){.refusal = fetch};
     }
 
-    const Offer *offer = best_offer(attempt, offers, need, (List){0});
-    Operation searching = *downloads->op;
-    searching.ctx = attempt->ctx;
-    if (offer && !offer->url && !find_own_download(&searching, offer)) {
-        return (Offering){.refusal = attempt->ctx->error};
+    const Offer *offer = best_offer(downloads->network, offers, need, (List){0});
+    if (offer && !offer->url) {
+        const char *path;
+        fetch = find_own_download(downloads->op->ctx, offer, &path);
+        if (fetch.status != FETCH_FOUND) {
+            return (Offering){.refusal = fetch};
+        }
     }
     return (Offering){.offer = offer};
 }
 
-static Error nothing_suits(const Downloads *downloads, const CudnnNeed *need) {
+static Fetch nothing_suits(const Downloads *downloads, const CudnnNeed *need) {
     Context *ctx = downloads->op->ctx;
     bool offline = downloads->network->offline;
     const char *message = str_format(ctx, _("no cuDNN %d for CUDA %s that suits this computer can be had%s"),
                                      need->major.part[0], version_text(ctx, need->cuda), offline ? _(" offline") : "");
     if (offline) {
-        return (Error){ERR_OFFLINE, message, _("leave out --offline, or install an archive that you have")};
+        return (Fetch){FETCH_NOT_CACHED,
+                       {ERR_OFFLINE, message, _("leave out --offline, or install an archive that you have")}};
     }
-    return (Error){ERR_NOT_AVAILABLE, message, _("`cudnnctl match` shows what would fit")};
+    return (Fetch){FETCH_MANUAL, {ERR_NOT_AVAILABLE, message, _("`cudnnctl match` shows what would fit")}};
 }
 
 static Offering find_cudnn_offer(const Downloads *downloads, CudnnNeed need) {
@@ -80,17 +73,17 @@ static Offering find_cudnn_offer(const Downloads *downloads, CudnnNeed need) {
         need.cuda = version_in_range(ceiling, "<12") ? cuda_series(ceiling) : (Version){1, {12}};
     }
 
-    Error first = {0};
+    Fetch first = FETCHED;
     for (size_t i = 0; i < downloads->suppliers.count; i++) {
         Offering offering = ask_for_cudnn(downloads, downloads->suppliers.order[i], &need);
         if (offering.offer) {
             return offering;
         }
-        if (!first.code) {
+        if (first.status == FETCH_FOUND) {
             first = offering.refusal;
         }
     }
-    return (Offering){.refusal = first.code ? first : nothing_suits(downloads, &need)};
+    return (Offering){.refusal = first.status != FETCH_FOUND ? first : nothing_suits(downloads, &need)};
 }
 
 // Any other release would be drift, and the locked one may be in the project already.
@@ -178,15 +171,15 @@ static CudaOrder *order_for(const Repairs *repairs, Version cuda) {
 }
 
 static Supply find_order(Downloads *downloads, CudaOrder *order) {
-    Error first = {0};
+    Fetch first = FETCHED;
     for (size_t i = 0; i < downloads->suppliers.count; i++) {
-        Network *attempt = new_attempt(downloads);
-        if (cuda_offers(attempt, downloads->suppliers.order[i], order)) {
+        Fetch fetch = cuda_offers(downloads->network, downloads->suppliers.order[i], order);
+        if (fetch.status == FETCH_FOUND) {
             list_add(downloads->op->ctx, &downloads->cuda_orders, order);
             return SUPPLY_DONE;
         }
-        if (!first.code) {
-            first = attempt->ctx->error;
+        if (first.status == FETCH_FOUND) {
+            first = fetch;
         }
     }
     return go_without(downloads, first);
@@ -243,27 +236,27 @@ List downloads_offers(const Downloads *downloads) {
 
 Supply downloads_fetch(Downloads *downloads) {
     Operation *op = downloads->op;
-    if (!accept_licence(op, downloads->home, downloads->network, downloads_offers(downloads))) {
+    if (!fetch_require(op->ctx, accept_licence(op, downloads->home, downloads->network, downloads_offers(downloads)))) {
         return SUPPLY_FAILED;
     }
 
-    // The attempt gets a failed transfer's error, and the operation that of a file which is refused.
-    Network *attempt = new_attempt(downloads);
     size_t next = 0;
     EACH (CudnnRepair, repair, downloads->repairs->cudnn) {
         if (!lacks_files(repair)) {
             continue;
         }
-        repair->release = acquire_cudnn(op, downloads->home, attempt, list_at(downloads->cudnn_offers, next++));
-        if (!repair->release) {
-            return give_up(downloads, attempt->ctx->error, SUPPLY_NOT_DELIVERED);
+        Fetch fetch = acquire_cudnn(op, downloads->home, downloads->network, list_at(downloads->cudnn_offers, next++),
+                                    &repair->release);
+        if (fetch.status != FETCH_FOUND) {
+            return give_up(downloads, fetch, SUPPLY_NOT_DELIVERED);
         }
     }
 
     EACH (const CudaOrder, order, downloads->cuda_orders) {
-        const Release *release = acquire_cuda(op, downloads->home, attempt, order, false);
-        if (!release) {
-            return give_up(downloads, attempt->ctx->error, SUPPLY_NOT_DELIVERED);
+        const Release *release;
+        Fetch fetch = acquire_cuda(op, downloads->home, downloads->network, order, false, &release);
+        if (fetch.status != FETCH_FOUND) {
+            return give_up(downloads, fetch, SUPPLY_NOT_DELIVERED);
         }
         EACH (LibraryRepair, repair, downloads->repairs->libraries) {
             if (is_wanted_for(repair, order->wanted)) {

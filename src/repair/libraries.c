@@ -40,8 +40,8 @@ static void find_on_disk(const Survey *survey, LibraryRepair *repair, List store
         }
     }
     EACH (const Release, release, repair->path ? (List){0} : stored) {
-        if (release->is_cuda && version_agrees(cuda_series(release->cuda), repair->cuda) &&
-            release_file(release, repair->name) && platform_equal(release->platform, survey->target->platform) &&
+        if (release->build.is_cuda && version_agrees(cuda_series(release->build.cuda), repair->cuda) &&
+            release_file(release, repair->name) && platform_equal(release->build.platform, survey->target->platform) &&
             release_is_whole(ctx, release, BY_STAMP)) {
             repair->release = release;
         }

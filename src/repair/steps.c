@@ -10,33 +10,32 @@
 #include "repair/repairs.h"
 
 // A copy on the disk, in the form that placements take.
-static const Release *release_of_copy(const Survey *survey, const Copy *copy) {
+static bool files_of_copy(const Survey *survey, const Copy *copy, FileSet *set) {
     Context *ctx = survey->machine->ctx;
-    Release *release = NEW(ctx, Release);
-    *release = (Release){.cudnn = copy->version, .cuda = copy->cuda, .platform = survey->target->platform};
+    *set = (FileSet){.build = {.cudnn = copy->version, .cuda = copy->cuda, .platform = survey->target->platform}};
     EACH (const char, path, copy->paths) {
         PackageFile *file = file_on_disk(ctx, path);
         file->size = os_stat(ctx, path).size;
         file->sha256 = hash_file(ctx, path);
         if (!file->sha256) {
-            return NULL;
+            return false;
         }
-        list_add(ctx, &release->files, file);
+        list_add(ctx, &set->files, file);
     }
-    return release;
+    return true;
 }
 
-static bool plan_cudnn_in_folders(Plan *plan, const Survey *survey, const CudnnRepair *repair, const Release *release) {
+static bool plan_cudnn_in_folders(Plan *plan, const Survey *survey, const CudnnRepair *repair, FileSet set) {
     Context *ctx = plan->ctx;
-    const char *front = part_file_name(ctx, release->platform.system, FRONT_PART, repair->set->major);
-    if (!plan_exclusive(plan, release, ROLE_LIBRARY, repair->parts_folder, false)) {
+    const char *front = part_file_name(ctx, set.build.platform.system, FRONT_PART, repair->set->major);
+    if (!plan_exclusive(plan, set, ROLE_LIBRARY, repair->parts_folder, false)) {
         return false;
     }
-    plan_mark_placed(plan, PLACE_PROGRAM, survey->target, release, repair->parts_folder);
+    plan_mark_placed(plan, PLACE_PROGRAM, survey->target, set, repair->parts_folder);
     note_program_search(plan, survey, !own_folder_searched(survey, repair->set->front));
     // A plug-in's imports are looked for beside it, and cuDNN's parts beside the program.
     return path_equal(repair->front_folder, repair->parts_folder) ||
-           plan_copy(plan, repair->front_folder, release_file(release, front));
+           plan_copy(plan, repair->front_folder, file_named(set.files, front));
 }
 
 static bool plan_cudnn(Plan *plan, const Survey *survey, const CudnnRepair *repair) {
@@ -46,13 +45,18 @@ static bool plan_cudnn(Plan *plan, const Survey *survey, const CudnnRepair *repa
                (repair->copy ? plan_python_reference(plan, survey, repair->copy)
                              : plan_python_set(plan, survey, repair->release));
     }
-    const Release *release = repair->copy ? release_of_copy(survey, repair->copy) : repair->release;
-    if (!release || !repair->toolkit) {
-        return release && plan_cudnn_in_folders(plan, survey, repair, release);
+    FileSet set;
+    if (!repair->copy) {
+        set = release_files(repair->release);
+    } else if (!files_of_copy(survey, repair->copy, &set)) {
+        return false;
+    }
+    if (!repair->toolkit) {
+        return plan_cudnn_in_folders(plan, survey, repair, set);
     }
     Survey of_toolkit = *survey;
     of_toolkit.target = target_of_toolkit(ctx, repair->toolkit);
-    return plan_toolkit(plan, &of_toolkit, release);
+    return plan_toolkit(plan, &of_toolkit, set);
 }
 
 // From the store, a library comes with its links and with the rest of its archive's libraries of that stem.
@@ -86,9 +90,8 @@ static bool plan_libraries(Plan *plan, const Survey *survey, List libraries, int
             }
         }
         if (own.count && repair->release && !list_has(marked, repair->release)) {
-            Release placed = *repair->release;
-            placed.files = own;
-            plan_mark_placed(plan, target->python ? PLACE_PYTHON : PLACE_PROGRAM, target, &placed, folder);
+            FileSet placed = {repair->release->build, own, repair->release->id};
+            plan_mark_placed(plan, target->python ? PLACE_PYTHON : PLACE_PROGRAM, target, placed, folder);
             list_add(ctx, &marked, repair->release);
         }
         one_is_missed |= own.count && !repair->folder && !repair->optional;

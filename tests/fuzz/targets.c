@@ -12,13 +12,13 @@
 #include "journal/holdings/search_paths.h"
 #include "journal/records/describe.h"
 #include "project/lock.h"
+#include "project/pin.h"
 #include "releases/archive/rar.h"
 #include "releases/archive/zip_job.h"
 #include "releases/download/index.h"
 #include "releases/download/offer.h"
 #include "releases/download/redist.h"
 #include "releases/store/manifest.h"
-#include "releases/store/pin.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -110,7 +110,7 @@ bool plan_cuda(Plan *plan, const Survey *survey, const Release *release) {
         }
     }
     EACH (const Framework, framework, survey->frameworks) {
-        if (framework->own_cudnn || version_conflicts(cuda_series(framework->cuda), release->cuda)) {
+        if (framework->own_cudnn || version_conflicts(cuda_series(framework->cuda), release->build.cuda)) {
             list_add(ctx, &plan->notes,
                      str_format(ctx,
                                 framework->own_cudnn ? _("%s brings its own CUDA %s")
@@ -118,9 +118,9 @@ bool plan_cuda(Plan *plan, const Survey *survey, const Release *release) {
                                 framework_label(ctx, framework), version_text(ctx, cuda_series(framework->cuda))));
         }
     }
-    plan_mark_placed(plan, target->python ? PLACE_PYTHON : PLACE_PROGRAM, target, release, folder);
+    plan_mark_placed(plan, target->python ? PLACE_PYTHON : PLACE_PROGRAM, target, release_files(release), folder);
     if (!target->python) {
         note_program_search(plan, survey, false);
     }
-    return !target->python || plan_python_cuda(plan, survey, release->cuda, files);
+    return !target->python || plan_python_cuda(plan, survey, release->build.cuda, files);
 }

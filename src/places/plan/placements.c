@@ -19,8 +19,8 @@ Version placement_cuda(const Survey *survey, int cudnn_major) {
     return framework ? version_cut(framework->cuda, 2) : (Version){0};
 }
 
-static bool check_platform(Context *ctx, const Target *target, const Release *release) {
-    if (platform_equal(target->platform, release->platform)) {
+static bool check_platform(Context *ctx, const Target *target, BuildId build) {
+    if (platform_equal(target->platform, build.platform)) {
         return true;
     }
     const char *hint = str_format(ctx, _("download the archive for %s"), platform_name(target->platform));
@@ -28,18 +28,18 @@ static bool check_platform(Context *ctx, const Target *target, const Release *re
         hint = _("NVIDIA makes no 32-bit cuDNN: use a 64-bit Python or program");
     }
     return fail(ctx, ERR_WRONG_PLATFORM, hint, _("this cuDNN is for %s, but the %s at \"%s\" is for %s"),
-                platform_label(release->platform), target_label(ctx, target), target->path,
+                platform_label(build.platform), target_label(ctx, target), target->path,
                 platform_label(target->platform));
 }
 
-static bool check_cuda(Context *ctx, const Survey *survey, const Release *release) {
-    const Framework *framework = framework_using(survey, release->cudnn.part[0]);
-    Version cuda = placement_cuda(survey, release->cudnn.part[0]);
-    const char *range = release_cuda_range(ctx, release->cudnn, release->cuda);
-    return release_fit(ctx, release->cudnn, release->cuda, cuda) != FIT_NO ||
+static bool check_cuda(Context *ctx, const Survey *survey, BuildId build) {
+    const Framework *framework = framework_using(survey, build.cudnn.part[0]);
+    Version cuda = placement_cuda(survey, build.cudnn.part[0]);
+    const char *range = release_cuda_range(ctx, build.cudnn, build.cuda);
+    return release_fit(ctx, build.cudnn, build.cuda, cuda) != FIT_NO ||
            fail(ctx, ERR_CUDNN_BUILT_FOR_OTHER_CUDA,
                 str_format(ctx, _("download a cuDNN built for CUDA %s"), version_text(ctx, cuda_series(cuda))),
-                _("cuDNN %s is built for %s, but %s has CUDA %s"), version_text(ctx, release->cudnn), range,
+                _("cuDNN %s is built for %s, but %s has CUDA %s"), version_text(ctx, build.cudnn), range,
                 framework ? framework_label(ctx, framework)
                           : str_format(ctx, _("the toolkit \"%s\""), survey->target->path),
                 version_text(ctx, cuda));
@@ -47,19 +47,21 @@ static bool check_cuda(Context *ctx, const Survey *survey, const Release *releas
 
 static void note_fit(Plan *plan, const Survey *survey, const Release *release) {
     Context *ctx = plan->ctx;
-    Version cuda = placement_cuda(survey, release->cudnn.part[0]);
-    const char *range = release_cuda_range(ctx, release->cudnn, release->cuda);
-    Fit fit = release_fit(ctx, release->cudnn, release->cuda, cuda);
+    Version cuda = placement_cuda(survey, release->build.cudnn.part[0]);
+    const char *range = release_cuda_range(ctx, release->build.cudnn, release->build.cuda);
+    Fit fit = release_fit(ctx, release->build.cudnn, release->build.cuda, cuda);
     if (fit == FIT_UNKNOWN && (cuda.count || survey->target->toolkit)) {
         list_add(ctx, &plan->notes,
                  _("whether this cuDNN and that CUDA fit could not be checked: the files do not tell both versions"));
     }
-    if (fit == FIT_SHOULD_WORK && release_names_tested_minors(ctx, release->cudnn, release->cuda) && cuda.count > 1) {
+    if (fit == FIT_SHOULD_WORK && release_names_tested_minors(ctx, release->build.cudnn, release->build.cuda) &&
+        cuda.count > 1) {
         list_add(ctx, &plan->notes,
                  str_format(ctx, _("NVIDIA did not test this cuDNN with CUDA %s: it is built for %s"),
                             version_text(ctx, cuda), range));
     }
-    EACH (const Framework, other, framework_using(survey, release->cudnn.part[0]) ? (List){0} : survey->frameworks) {
+    EACH (const Framework, other,
+          framework_using(survey, release->build.cudnn.part[0]) ? (List){0} : survey->frameworks) {
         if (other->build == BUILD_GPU && other->cudnn.count && !other->own_cudnn) {
             list_add(ctx, &plan->notes,
                      str_format(ctx, _("%s needs cuDNN %d, so it will not use this one"), framework_label(ctx, other),
@@ -68,9 +70,9 @@ static void note_fit(Plan *plan, const Survey *survey, const Release *release) {
     }
 }
 
-bool placement_check(Context *ctx, const Survey *survey, const Release *release, bool replace_bundled) {
+bool placement_check(Context *ctx, const Survey *survey, BuildId build, bool replace_bundled) {
     const Target *target = survey->target;
-    if (!check_platform(ctx, target, release)) {
+    if (!check_platform(ctx, target, build)) {
         return false;
     }
     if (target->platform.system != survey->machine->platform.system) {
@@ -78,25 +80,25 @@ bool placement_check(Context *ctx, const Survey *survey, const Release *release,
                     _("\"%s\" is for %s, which this computer does not run"), target->path,
                     platform_label(target->platform));
     }
-    if (release->is_cuda) {
+    if (build.is_cuda) {
         return !target->toolkit || fail(ctx, ERR_USAGE, _("use --for, --user, or cudnnctl run --with"),
                                         _("one CUDA cannot be merged into another's toolkit"));
     }
     // "PyTorch needs none" is the more useful refusal, so it comes before the one about CUDA.
-    return (!target->python || replace_bundled || check_not_bundled(survey, release)) &&
-           check_cuda(ctx, survey, release);
+    return (!target->python || replace_bundled || check_not_bundled(survey, build)) && check_cuda(ctx, survey, build);
 }
 
 bool plan_placement(Plan *plan, const Survey *survey, const Release *release, bool replace_bundled) {
-    if (!placement_check(plan->ctx, survey, release, replace_bundled)) {
+    if (!placement_check(plan->ctx, survey, release->build, replace_bundled)) {
         return false;
     }
-    if (release->is_cuda) {
+    if (release->build.is_cuda) {
         return plan_cuda(plan, survey, release);
     }
     note_fit(plan, survey, release);
     if (survey->target->python) {
         return plan_python(plan, survey, release);
     }
-    return survey->target->toolkit ? plan_toolkit(plan, survey, release) : plan_program(plan, survey, release);
+    return survey->target->toolkit ? plan_toolkit(plan, survey, release_files(release))
+                                   : plan_program(plan, survey, release);
 }

@@ -4,19 +4,18 @@
 
 #include "places/plan/plan.h"
 
-MUST_CHECK bool plan_toolkit(Plan *plan, const Survey *survey, const Release *release);
+MUST_CHECK bool plan_toolkit(Plan *plan, const Survey *survey, FileSet set);
 MUST_CHECK bool plan_program(Plan *plan, const Survey *survey, const Release *release);
 MUST_CHECK bool plan_python(Plan *plan, const Survey *survey, const Release *release);
 // Fails when a framework has its own copy of that major.
-MUST_CHECK bool check_not_bundled(const Survey *survey, const Release *release);
+MUST_CHECK bool check_not_bundled(const Survey *survey, BuildId build);
 
 // Makes the release's files of one role the only ones in `folder`. Libraries of another major stay.
-MUST_CHECK bool plan_exclusive(Plan *plan, const Release *release, Role role, const char *folder, bool in_own_folder);
+MUST_CHECK bool plan_exclusive(Plan *plan, FileSet set, Role role, const char *folder, bool in_own_folder);
 // Only the second half of that: takes out what would otherwise be mixed with the release.
-MUST_CHECK bool plan_clearing(Plan *plan, const Release *release, Role role, const char *folder);
+MUST_CHECK bool plan_clearing(Plan *plan, int cudnn_major, Role role, const char *folder);
 // Records where the release went.
-void plan_mark_placed(Plan *plan, PlaceKind kind, const Target *target, const Release *release,
-                      const char *library_folder);
+void plan_mark_placed(Plan *plan, PlaceKind kind, const Target *target, FileSet set, const char *library_folder);
 
 // Says how to start a Linux program that does not look beside itself. Its RUNPATH does not serve its plug-ins, so a
 // caller that knows of a load that misses the folder says so.

@@ -40,7 +40,7 @@ MUST_CHECK bool plan_unstoring(Plan *plan, const Release *release);
 size_t plan_displaced_count(const Plan *plan);
 
 // Fails when the release does not suit the target.
-MUST_CHECK bool placement_check(Context *ctx, const Survey *survey, const Release *release, bool replace_bundled);
+MUST_CHECK bool placement_check(Context *ctx, const Survey *survey, BuildId build, bool replace_bundled);
 // The same check, and then the steps.
 MUST_CHECK bool plan_placement(Plan *plan, const Survey *survey, const Release *release, bool replace_bundled);
 // The CUDA that a cuDNN of that major has to be built for in this target; unknown when nothing says.

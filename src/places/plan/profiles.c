@@ -31,7 +31,7 @@ static bool plan_profile(Plan *plan, const char *path, Shell shell, const Releas
     }
     List added = list_of(ctx, prepending(ctx, shell, "LD_LIBRARY_PATH", list_last(folders)));
     list_add(ctx, &added, folders.count > 1 ? prepending(ctx, shell, "PATH", list_at(folders, 0)) : NULL);
-    EACH (const char, name, str_split(ctx, release->is_cuda ? "CUDA_HOME CUDA_PATH" : "", " ")) {
+    EACH (const char, name, str_split(ctx, release->build.is_cuda ? "CUDA_HOME CUDA_PATH" : "", " ")) {
         list_add(ctx, &added, shell_assignment(ctx, shell, name, release->folder));
     }
     EACH (const char, line, added) {

@@ -32,7 +32,7 @@ void note_program_search(Plan *plan, const Survey *survey, bool a_load_misses_it
 }
 
 bool plan_program(Plan *plan, const Survey *survey, const Release *release) {
-    plan_mark_placed(plan, PLACE_PROGRAM, survey->target, release, survey->target->folder);
+    plan_mark_placed(plan, PLACE_PROGRAM, survey->target, release_files(release), survey->target->folder);
     note_program_search(plan, survey, false);
-    return plan_exclusive(plan, release, ROLE_LIBRARY, survey->target->folder, false);
+    return plan_exclusive(plan, release_files(release), ROLE_LIBRARY, survey->target->folder, false);
 }

@@ -39,10 +39,10 @@ static bool plan_import_site(Plan *plan, const Python *python) {
         bytes_of(str_format(ctx, "%s%simport site\r\n", (const char *)old.data, ends_line ? "" : "\r\n")));
 }
 
-bool check_not_bundled(const Survey *survey, const Release *release) {
+bool check_not_bundled(const Survey *survey, BuildId build) {
     Context *ctx = survey->machine->ctx;
-    const Framework *owner = framework_bundling(survey->machine, survey->frameworks, release->cudnn.part[0]);
-    const Copy *bundled = owner ? copy_in(survey->machine, owner->own_cudnn, release->cudnn.part[0]) : NULL;
+    const Framework *owner = framework_bundling(survey->machine, survey->frameworks, build.cudnn.part[0]);
+    const Copy *bundled = owner ? copy_in(survey->machine, owner->own_cudnn, build.cudnn.part[0]) : NULL;
     if (!bundled) {
         return true;
     }
@@ -98,17 +98,17 @@ bool plan_override(Plan *plan, const Python *python, int major) {
 
 bool plan_python_set(Plan *plan, const Survey *survey, const Release *release) {
     Context *ctx = plan->ctx;
-    const char *folder = cudnn_folder(ctx, survey->target->python, release->cudnn.part[0]);
+    const char *folder = cudnn_folder(ctx, survey->target->python, release->build.cudnn.part[0]);
     List parts = {0};
     EACH (const PackageFile, file, release->files) {
         if (file->role == ROLE_LIBRARY) {
             str_add_once(ctx, &parts, part_name_parse(ctx, path_name(file->relative)).part);
         }
     }
-    plan_mark_placed(plan, PLACE_PYTHON, survey->target, release, folder);
-    return plan_exclusive(plan, release, ROLE_LIBRARY, folder, true) &&
+    plan_mark_placed(plan, PLACE_PYTHON, survey->target, release_files(release), folder);
+    return plan_exclusive(plan, release_files(release), ROLE_LIBRARY, folder, true) &&
            plan_hook_set(plan, survey->target->python, folder,
-                         load_order(ctx, release->cudnn, release->platform.system, parts));
+                         load_order(ctx, release->build.cudnn, release->build.platform.system, parts));
 }
 
 bool plan_python_reference(Plan *plan, const Survey *survey, const Copy *copy) {
@@ -120,16 +120,16 @@ bool plan_python_reference(Plan *plan, const Survey *survey, const Copy *copy) {
         list_add(ctx, &lines, hook_line(ctx, python, path_join(ctx, copy->folder, name)));
     }
     plan_enter(plan, survey->target);
-    return plan_clearing(plan, &(Release){.cudnn = copy->version}, ROLE_LIBRARY, folder) &&
+    return plan_clearing(plan, copy->version.part[0], ROLE_LIBRARY, folder) &&
            plan_hook_set(plan, python, folder, lines);
 }
 
 bool plan_python(Plan *plan, const Survey *survey, const Release *release) {
     Context *ctx = plan->ctx;
-    int major = release->cudnn.part[0];
+    int major = release->build.cudnn.part[0];
     const Framework *bundled = framework_bundling(survey->machine, survey->frameworks, major);
     plan_enter(plan, survey->target);
-    if (bundled && !(plan_exclusive(plan, release, ROLE_LIBRARY, bundled->own_cudnn, false) &&
+    if (bundled && !(plan_exclusive(plan, release_files(release), ROLE_LIBRARY, bundled->own_cudnn, false) &&
                      plan_override(plan, survey->target->python, major))) {
         return false;
     }

@@ -2,13 +2,13 @@
 #include "places/plan/placements.h"
 
 // The existing files that belong to the same set as the release's files of that role.
-static List rivals_in(Context *ctx, const Release *release, Role role, const char *folder) {
+static List rivals_in(Context *ctx, int cudnn_major, Role role, const char *folder) {
     List names = {0};
     List rivals = {0};
     os_list(ctx, folder, &names);
     EACH (const char, name, names) {
         PartName part = part_name_parse(ctx, name);
-        if (part.role == role && (role != ROLE_LIBRARY || part.version.part[0] == release->cudnn.part[0])) {
+        if (part.role == role && (role != ROLE_LIBRARY || part.version.part[0] == cudnn_major)) {
             list_add(ctx, &rivals, path_join(ctx, folder, name));
         }
     }
@@ -24,15 +24,15 @@ static bool remove_except(Plan *plan, List paths, List kept) {
     return true;
 }
 
-bool plan_clearing(Plan *plan, const Release *release, Role role, const char *folder) {
-    return remove_except(plan, rivals_in(plan->ctx, release, role, folder), (List){0});
+bool plan_clearing(Plan *plan, int cudnn_major, Role role, const char *folder) {
+    return remove_except(plan, rivals_in(plan->ctx, cudnn_major, role, folder), (List){0});
 }
 
-bool plan_exclusive(Plan *plan, const Release *release, Role role, const char *folder, bool in_own_folder) {
+bool plan_exclusive(Plan *plan, FileSet set, Role role, const char *folder, bool in_own_folder) {
     Context *ctx = plan->ctx;
-    List rivals = rivals_in(ctx, release, role, folder);
+    List rivals = rivals_in(ctx, set.build.cudnn.part[0], role, folder);
     List placed = {0};
-    EACH (const PackageFile, file, release->files) {
+    EACH (const PackageFile, file, set.files) {
         if (file->role != role) {
             continue;
         }
@@ -49,12 +49,11 @@ bool plan_exclusive(Plan *plan, const Release *release, Role role, const char *f
     return remove_except(plan, rivals, placed);
 }
 
-void plan_mark_placed(Plan *plan, PlaceKind kind, const Target *target, const Release *release,
-                      const char *library_folder) {
+void plan_mark_placed(Plan *plan, PlaceKind kind, const Target *target, FileSet set, const char *library_folder) {
     Context *ctx = plan->ctx;
-    const char *front = release_front(ctx, release, library_folder);
+    const char *front = file_set_main_library(ctx, set, library_folder);
     Placement *placement = NEW(ctx, Placement);
-    *placement = (Placement){kind, target->folder, release->id, front, front};
+    *placement = (Placement){kind, target->folder, set.release_id, front, front};
     plan_enter(plan, target);
-    list_add(ctx, &plan->change.placements, release->id ? placement : NULL);
+    list_add(ctx, &plan->change.placements, set.release_id ? placement : NULL);
 }

@@ -65,7 +65,7 @@ static bool plan_registry(Plan *plan, Machine *machine, const Release *release, 
     Context *ctx = plan->ctx;
     PathEdit edit = {.in_front = release_path_folders(ctx, release)};
     const char *rivals =
-        str_format(ctx, "%s-%d.*", release->is_cuda ? "cuda" : "cudnn", release_version(release).part[0]);
+        str_format(ctx, "%s-%d.*", release->build.is_cuda ? "cuda" : "cudnn", release_version(release).part[0]);
     EACH (const char, folder, stored_folders(machine, key)) {
         list_add(ctx, &edit.dropped,
                  path_is_inside(folder, store) && str_match(folder + strlen(store), str_format(ctx, "?%s", rivals))
@@ -75,10 +75,10 @@ static bool plan_registry(Plan *plan, Machine *machine, const Release *release, 
     if (!plan_path_edit(plan, machine, key, edit)) {
         return false;
     }
-    Version cuda = release->cuda;
-    return !release->is_cuda ||
+    Version cuda = release->build.cuda;
+    return !release->build.is_cuda ||
            (plan_variable(plan, key, "CUDA_PATH", release->folder) &&
-            (release->toolkit_libraries ||
+            (release->kind == RELEASE_TOOLKIT ||
              plan_variable(plan, key, str_format(ctx, "CUDA_PATH_V%d_%d", cuda.part[0], cuda.part[1]),
                            release->folder)));
 }
@@ -89,8 +89,8 @@ bool plan_search_path(Plan *plan, Machine *machine, const Release *release, cons
     const char *folder = release_library_folder(ctx, release);
     const char *set = release_set_name(ctx, release);
     Placement *placement = NEW(ctx, Placement);
-    *placement =
-        (Placement){kind, folder, release->id, release_front(ctx, release, folder), search_path_slot(ctx, kind, set)};
+    *placement = (Placement){kind, folder, release->id, file_set_main_library(ctx, release_files(release), folder),
+                             search_path_slot(ctx, kind, set)};
     list_add(ctx, &plan->change.placements, placement);
     if (machine->windows_folder) {
         return plan_registry(plan, machine, release, store, registry_key_of(kind));

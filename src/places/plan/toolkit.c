@@ -1,14 +1,14 @@
 // Merging a release into a CUDA toolkit.
 #include "places/plan/placements.h"
 
-static bool clear_other_folder(Plan *plan, const Release *release, Role role, const char *folder, const char *chosen) {
+static bool clear_other_folder(Plan *plan, FileSet set, Role role, const char *folder, const char *chosen) {
     Context *ctx = plan->ctx;
     return path_equal(os_real_path(ctx, folder), os_real_path(ctx, chosen)) ||
-           plan_clearing(plan, release, role, folder);
+           plan_clearing(plan, set.build.cudnn.part[0], role, folder);
 }
 
-static bool has_role(const Release *release, Role role) {
-    EACH (const PackageFile, file, release->files) {
+static bool has_role(FileSet set, Role role) {
+    EACH (const PackageFile, file, set.files) {
         if (file->role == role) {
             return true;
         }
@@ -38,32 +38,32 @@ static void note_reach(Plan *plan, const Survey *survey, const char *folder) {
              str_format(ctx, _("programs will find it only once \"%s\" is on %s"), folder, library_variable(system)));
 }
 
-bool plan_toolkit(Plan *plan, const Survey *survey, const Release *release) {
+bool plan_toolkit(Plan *plan, const Survey *survey, FileSet set) {
     Context *ctx = plan->ctx;
     const Toolkit *toolkit = survey->target->toolkit;
-    if (!plan_exclusive(plan, release, ROLE_LIBRARY, toolkit->library_folder, false) ||
-        !plan_exclusive(plan, release, ROLE_HEADER, toolkit->include_folder, false) ||
-        !plan_exclusive(plan, release, ROLE_LINKER_INPUT, toolkit->linker_folder, false)) {
+    if (!plan_exclusive(plan, set, ROLE_LIBRARY, toolkit->library_folder, false) ||
+        !plan_exclusive(plan, set, ROLE_HEADER, toolkit->include_folder, false) ||
+        !plan_exclusive(plan, set, ROLE_LINKER_INPUT, toolkit->linker_folder, false)) {
         return false;
     }
     // Copying an archive by hand leaves its own layout, which is not always the toolkit's.
     EACH (const char, relative,
-          str_split(ctx, release->platform.system == SYSTEM_WINDOWS ? "bin bin/x64 lib" : "lib lib64", " ")) {
+          str_split(ctx, set.build.platform.system == SYSTEM_WINDOWS ? "bin bin/x64 lib" : "lib lib64", " ")) {
         const char *folder = path_join(ctx, toolkit->root, relative);
-        if (!clear_other_folder(plan, release, ROLE_LIBRARY, folder, toolkit->library_folder) ||
-            !clear_other_folder(plan, release, ROLE_LINKER_INPUT, folder, toolkit->linker_folder)) {
+        if (!clear_other_folder(plan, set, ROLE_LIBRARY, folder, toolkit->library_folder) ||
+            !clear_other_folder(plan, set, ROLE_LINKER_INPUT, folder, toolkit->linker_folder)) {
             return false;
         }
     }
-    if (!has_role(release, ROLE_HEADER) || !has_role(release, ROLE_LINKER_INPUT)) {
+    if (!has_role(set, ROLE_HEADER) || !has_role(set, ROLE_LINKER_INPUT)) {
         list_add(
             ctx, &plan->notes,
             str_format(ctx,
                        _("this archive has no %s, so programs can run with it but not be built against it; NVIDIA's "
                          "zip has them"),
-                       has_role(release, ROLE_HEADER) ? _("import libraries") : _("headers")));
+                       has_role(set, ROLE_HEADER) ? _("import libraries") : _("headers")));
     }
     note_reach(plan, survey, toolkit->library_folder);
-    plan_mark_placed(plan, PLACE_TOOLKIT, survey->target, release, toolkit->library_folder);
+    plan_mark_placed(plan, PLACE_TOOLKIT, survey->target, set, toolkit->library_folder);
     return true;
 }

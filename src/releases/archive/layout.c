@@ -124,12 +124,12 @@ static void add_linux_library(Context *ctx, List *files, const Member *library, 
 
 List layout_files(Context *ctx, const Layout *layout, const Package *package) {
     List files = {0};
-    bool windows = package->platform.system == SYSTEM_WINDOWS;
+    bool windows = package->build.platform.system == SYSTEM_WINDOWS;
     EACH (const Member, library, layout->libraries) {
         if (windows) {
             add_file(ctx, &files, "bin/", str_lower(ctx, library->name), ROLE_LIBRARY, library);
         } else {
-            add_linux_library(ctx, &files, library, package->cudnn);
+            add_linux_library(ctx, &files, library, package->build.cudnn);
         }
     }
     EACH (const Member, header, layout->headers) {
@@ -138,7 +138,7 @@ List layout_files(Context *ctx, const Layout *layout, const Package *package) {
             add_file(ctx, &files, "include/", str_lower(ctx, header->name), ROLE_HEADER, real);
         }
     }
-    const char *linker_folder = package->platform.arch == ARCH_ARM64 ? "lib/arm64/" : "lib/x64/";
+    const char *linker_folder = package->build.platform.arch == ARCH_ARM64 ? "lib/arm64/" : "lib/x64/";
     EACH (const Member, input, layout->linker_inputs) {
         const Member *real = follow_links(layout->linker_inputs, input);
         if (real && real != input && !windows) {

@@ -17,22 +17,22 @@ static void find_fault(Package *package, ErrorCode code, const char *message) {
 }
 
 static void learn_version(Context *ctx, Package *package, Version version, const char *file_name) {
-    if (version_conflicts(version, package->cudnn)) {
+    if (version_conflicts(version, package->build.cudnn)) {
         find_fault(package, ERR_MIXED_CUDNN_SUBLIBRARIES,
                    str_format(ctx, _("%s is from cuDNN %s, but other files are from %s"), file_name,
-                              version_text(ctx, version), version_text(ctx, package->cudnn)));
-    } else if (version.count > package->cudnn.count) {
-        package->cudnn = version;
+                              version_text(ctx, version), version_text(ctx, package->build.cudnn)));
+    } else if (version.count > package->build.cudnn.count) {
+        package->build.cudnn = version;
     }
 }
 
 static void learn_cuda(Context *ctx, Package *package, Version cuda, const char *file_name) {
-    if (version_conflicts(version_cut(cuda, 1), package->cuda)) {
+    if (version_conflicts(version_cut(cuda, 1), package->build.cuda)) {
         find_fault(package, ERR_MIXED_CUDNN_SUBLIBRARIES,
                    str_format(ctx, _("%s is built for CUDA %d, but other files for CUDA %d"), file_name, cuda.part[0],
-                              package->cuda.part[0]));
-    } else if (cuda.count > package->cuda.count) {
-        package->cuda = cuda;
+                              package->build.cuda.part[0]));
+    } else if (cuda.count > package->build.cuda.count) {
+        package->build.cuda = cuda;
     }
 }
 
@@ -43,8 +43,8 @@ static void examine_library(Context *ctx, Package *package, const Member *librar
         binary_describe(ctx, file, &binary);
         learn_cuda(ctx, package, binary.cuda, library->name);
         learn_cuda(ctx, package, cuda_from_library_names(binary.imports), library->name);
-        if (!package->cuda.count) {
-            package->cuda = cuda_from_library_names(binary_named_libraries(ctx, file));
+        if (!package->build.cuda.count) {
+            package->build.cuda = cuda_from_library_names(binary_named_libraries(ctx, file));
         }
         os_unmap(file);
     }
@@ -52,13 +52,13 @@ static void examine_library(Context *ctx, Package *package, const Member *librar
         find_fault(package, ERR_BAD_LIBRARY_FILE, str_format(ctx, "%s %s", library->name, binary_fault(&binary)));
         return;
     }
-    if (!package->platform.arch) {
-        package->platform.arch = binary.platform.arch;
+    if (!package->build.platform.arch) {
+        package->build.platform.arch = binary.platform.arch;
     }
-    if (!platform_equal(binary.platform, package->platform)) {
+    if (!platform_equal(binary.platform, package->build.platform)) {
         find_fault(package, ERR_BAD_LIBRARY_FILE,
                    str_format(ctx, _("%s is for %s, but the rest is for %s"), library->name,
-                              platform_label(binary.platform), platform_label(package->platform)));
+                              platform_label(binary.platform), platform_label(package->build.platform)));
     }
     learn_version(ctx, package, library->part.version, library->name);
     learn_version(ctx, package, binary.cudnn, library->name);
@@ -85,8 +85,8 @@ static void examine_texts(Context *ctx, Package *package, List headers, List mem
 static Package *describe(Context *ctx, const Member *first, List members) {
     Package *package = NEW(ctx, Package);
     package->folder = first->folder;
-    package->platform.system = first->part.system;
-    package->cudnn = version_cut(first->part.version, 1);
+    package->build.platform.system = first->part.system;
+    package->build.cudnn = version_cut(first->part.version, 1);
     Layout layout = layout_gather(ctx, first, members);
     List parts = {0};
     EACH (const Member, library, layout.libraries) {
@@ -95,15 +95,15 @@ static Package *describe(Context *ctx, const Member *first, List members) {
     }
     examine_texts(ctx, package, layout.headers, members);
     List missing = {0};
-    EACH (const char, part, missing_parts(ctx, package->cudnn, parts)) {
-        list_add(ctx, &missing, part_file_name(ctx, first->part.system, part, package->cudnn.part[0]));
+    EACH (const char, part, missing_parts(ctx, package->build.cudnn, parts)) {
+        list_add(ctx, &missing, part_file_name(ctx, first->part.system, part, package->build.cudnn.part[0]));
     }
     if (missing.count) {
         find_fault(package, ERR_INCOMPLETE_CUDNN, str_format(ctx, _("it lacks %s"), str_join(ctx, missing, ", ")));
     }
     package->cudnn_basis = "contents";
-    package->cuda_basis = package->cuda.count ? "contents" : NULL;
-    package->cuda = release_variant(ctx, package->cudnn, package->cuda);
+    package->cuda_basis = package->build.cuda.count ? "contents" : NULL;
+    package->build.cuda = release_variant(ctx, package->build.cudnn, package->build.cuda);
     package->files = layout_files(ctx, &layout, package);
     return package;
 }
@@ -129,42 +129,42 @@ List packages_find(Context *ctx, List members) {
 }
 
 void package_refine(Context *ctx, Package *package, const NameClaims *claims, const char *basis) {
-    if (version_conflicts(claims->cudnn, package->cudnn) ||
-        version_conflicts(version_cut(claims->cuda, 1), package->cuda)) {
+    if (version_conflicts(claims->cudnn, package->build.cudnn) ||
+        version_conflicts(version_cut(claims->cuda, 1), package->build.cuda)) {
         return;
     }
-    if (claims->cudnn.count > package->cudnn.count) {
+    if (claims->cudnn.count > package->build.cudnn.count) {
         // The contents of some releases lack only the build number.
-        if (package->cudnn.count < 3) {
+        if (package->build.cudnn.count < 3) {
             package->cudnn_basis = basis;
         }
-        package->cudnn = claims->cudnn;
+        package->build.cudnn = claims->cudnn;
     }
-    Version variant = release_variant(ctx, package->cudnn, claims->cuda);
-    if (variant.count > package->cuda.count) {
-        package->cuda = variant;
+    Version variant = release_variant(ctx, package->build.cudnn, claims->cuda);
+    if (variant.count > package->build.cuda.count) {
+        package->build.cuda = variant;
         package->cuda_basis = basis;
     }
 }
 
 List package_disagreements(Context *ctx, const Package *package, const NameClaims *claims) {
     List sentences = {0};
-    if (version_conflicts(claims->cudnn, package->cudnn)) {
+    if (version_conflicts(claims->cudnn, package->build.cudnn)) {
         list_add(ctx, &sentences,
                  str_format(ctx, _("the name says cuDNN %s, but the contents are cuDNN %s"),
-                            version_text(ctx, claims->cudnn), version_text(ctx, package->cudnn)));
+                            version_text(ctx, claims->cudnn), version_text(ctx, package->build.cudnn)));
     }
-    if (version_conflicts(claims->cuda, package->cuda)) {
+    if (version_conflicts(claims->cuda, package->build.cuda)) {
         list_add(ctx, &sentences,
                  str_format(ctx, _("the name says CUDA %s, but the contents are built for CUDA %s"),
-                            version_text(ctx, claims->cuda), version_text(ctx, package->cuda)));
+                            version_text(ctx, claims->cuda), version_text(ctx, package->build.cuda)));
     }
-    Platform claimed = {claims->platform.system ? claims->platform.system : package->platform.system,
-                        claims->platform.arch ? claims->platform.arch : package->platform.arch};
-    if (package->platform.arch && !platform_equal(claimed, package->platform)) {
+    Platform claimed = {claims->platform.system ? claims->platform.system : package->build.platform.system,
+                        claims->platform.arch ? claims->platform.arch : package->build.platform.arch};
+    if (package->build.platform.arch && !platform_equal(claimed, package->build.platform)) {
         list_add(ctx, &sentences,
                  str_format(ctx, _("the name says %s, but the contents are for %s"), platform_label(claimed),
-                            platform_label(package->platform)));
+                            platform_label(package->build.platform)));
     }
     return sentences;
 }

@@ -4,6 +4,7 @@
 
 #include "releases/archive/file_name.h"
 #include "releases/archive/source.h"
+#include "releases/build_id.h"
 
 typedef struct {
     const char *relative; // "bin/cudnn64_9.dll"
@@ -14,8 +15,7 @@ typedef struct {
 } PackageFile;
 
 typedef struct {
-    Version cudnn, cuda;
-    Platform platform;
+    BuildId build;
     const char *cudnn_basis, *cuda_basis; // "contents", "hash" or "name"; NULL when unknown
     const char *folder;                   // where the libraries were, inside the source
     List files;

@@ -10,51 +10,69 @@
 
 enum { KEY_DIGITS = 16, LARGEST_KEPT_PAGE = 17 * 1024 * 1024, HASH_TRIES = 2 };
 
-static bool fail_offline(Context *ctx, const char *what) {
-    return fail(ctx, ERR_OFFLINE, _("leave out --offline, or give cudnnctl an archive that you have"),
-                _("%s is not in the cache"), what);
+static Fetch not_cached(Context *ctx, const char *what) {
+    return fetch_failure(ctx, FETCH_NOT_CACHED, ERR_OFFLINE,
+                         _("leave out --offline, or give cudnnctl an archive that you have"),
+                         _("%s is not in the cache"), what);
+}
+
+static const Page *new_page(Context *ctx, const char *asked_url, const char *url, const char *text) {
+    Page *page = NEW(ctx, Page);
+    *page = (Page){asked_url, url, text};
+    return page;
 }
 
 // A kept page's first line is the address that it came from in the end.
-static bool load_page(const Network *network, const char *path, Page *page) {
-    const char *kept = read_text(network->ctx, path, LARGEST_KEPT_PAGE);
-    page->text = str_after(kept, "\n");
-    page->url = page->text ? str_slice(network->ctx, kept, strcspn(kept, "\n")) : NULL;
-    return page->text || fail_offline(network->ctx, url_shown(network->ctx, page->asked_url));
+static Fetch load_page(Context *ctx, const char *url, const char *path, const Page **page) {
+    const char *kept = read_text(ctx, path, LARGEST_KEPT_PAGE);
+    const char *text = str_after(kept, "\n");
+    if (!text) {
+        return not_cached(ctx, url_shown(ctx, url));
+    }
+    *page = new_page(ctx, url, str_slice(ctx, kept, strcspn(kept, "\n")), text);
+    return FETCHED;
 }
 
-const Page *fetch_page(Network *network, const char *url, bool (*is_sound)(Context *ctx, const char *text)) {
+static bool save_page(Context *ctx, const Page *page, const char *path) {
+    if (!make_folders(ctx, path_parent(ctx, path))) {
+        return false;
+    }
+    return replace_file(ctx, path, str_format(ctx, "%s\n%s", url_shown(ctx, page->url), page->text));
+}
+
+Fetch fetch_page(Network *network, const char *url, bool (*is_sound)(Context *ctx, const char *text),
+                 const Page **page) {
     Context *ctx = network->ctx;
     EACH (const Page, known, network->pages) {
         if (str_equal(known->asked_url, url)) {
-            return known;
+            *page = known;
+            return FETCHED;
         }
     }
+
     const char *path =
         path_join(ctx, network->cache, str_format(ctx, "pages/%.*s", KEY_DIGITS, hash_bytes(ctx, bytes_of(url))));
-    Page *page = NEW(ctx, Page);
-    Transfer transfer = {.url = url};
-    page->asked_url = url;
     if (network->offline) {
-        return load_page(network, path, page) ? page : NULL;
+        return load_page(ctx, url, path, page);
     }
-    if (!transfer_run(network, &transfer)) {
-        return NULL;
+
+    Transfer transfer = {.url = url};
+    Fetch fetch = transfer_run(network, &transfer);
+    if (fetch.status != FETCH_FOUND) {
+        return fetch;
     }
-    *page = (Page){url, transfer.url, decode_text(ctx, bytes_of(transfer.text))};
-    if (!is_sound(ctx, page->text)) {
-        fail(ctx, ERR_DOWNLOAD_FAILED,
-             _("check any mirror that you set, and whether the network wants you to log in first"),
-             _("cannot download %s: the server sent another page"), url_shown(ctx, url));
-        return NULL;
+    *page = new_page(ctx, url, transfer.url, decode_text(ctx, bytes_of(transfer.text)));
+    if (!is_sound(ctx, (*page)->text)) {
+        return fetch_failure(ctx, FETCH_UNREACHABLE, ERR_DOWNLOAD_FAILED,
+                             _("check any mirror that you set, and whether the network wants you to log in first"),
+                             _("cannot download %s: the server sent another page"), url_shown(ctx, url));
     }
-    if (!network->read_only &&
-        !(make_folders(ctx, path_parent(ctx, path)) &&
-          replace_file(ctx, path, str_format(ctx, "%s\n%s", url_shown(ctx, page->url), page->text)))) {
-        return NULL;
+
+    if (!network->read_only && !save_page(ctx, *page, path)) {
+        return fetch_failed_here(ctx);
     }
-    list_add(ctx, &network->pages, page);
-    return page;
+    list_add(ctx, &network->pages, *page);
+    return FETCHED;
 }
 
 static const char *cache_path(const Network *network, const Offer *offer) {
@@ -67,39 +85,70 @@ const char *cached_file(const Network *network, const Offer *offer) {
     return os_stat(network->ctx, path).kind == FILE_REGULAR ? path : NULL;
 }
 
-static bool download(const Network *network, const Offer *offer, const char *path) {
+static Fetch download(const Network *network, const Offer *offer, const char *path) {
     Context *ctx = network->ctx;
+    if (!make_folders(ctx, path_parent(ctx, path))) {
+        return fetch_failed_here(ctx);
+    }
+
+    // With no hash to check the whole by, an earlier run's bytes are not trusted.
     const char *part = str_format(ctx, "%s.part", path);
+    if (!offer->sha256 && !os_remove(ctx, part)) {
+        return fetch_failed_here(ctx);
+    }
+
     const char *hash = NULL;
     for (int tries = 0; tries < HASH_TRIES; tries++) {
-        Transfer transfer = {offer->url, part, offer->size, str_format(ctx, _("downloading %s"), offer->name), NULL};
-        // With no hash to check the joint by, an earlier run's bytes are not trusted.
-        if ((!offer->sha256 && !os_remove(ctx, part)) || !transfer_run(network, &transfer) ||
-            !(hash = hash_file(ctx, part))) {
-            return false;
+        Transfer transfer = {.url = offer->url,
+                             .path = part,
+                             .size = offer->size,
+                             .label = str_format(ctx, _("downloading %s"), offer->name)};
+        Fetch fetch = transfer_run(network, &transfer);
+        if (fetch.status != FETCH_FOUND) {
+            return fetch;
+        }
+
+        hash = hash_file(ctx, part);
+        if (!hash) {
+            return fetch_failed_here(ctx);
         }
         if (!offer->sha256 || str_equal(hash, offer->sha256)) {
-            return os_rename(ctx, part, path) == RENAME_DONE;
+            if (os_rename(ctx, part, path) != RENAME_DONE) {
+                return fetch_failed_here(ctx);
+            }
+            return FETCHED;
         }
         discard_tree(ctx, part);
     }
-    return fail(ctx, ERR_HASH_MISMATCH, _("the server or a proxy alters it: try another mirror, or --source"),
-                _("the SHA-256 of %s is %s, not %s"), url_shown(ctx, offer->url), hash, offer->sha256);
+    return fetch_failure(ctx, FETCH_ALTERED, ERR_HASH_MISMATCH,
+                         _("the server or a proxy alters it: try another mirror, or --source"),
+                         _("the SHA-256 of %s is %s, not %s"), url_shown(ctx, offer->url), hash, offer->sha256);
 }
 
-const char *fetch_offer(const Network *network, const Offer *offer) {
+Fetch fetch_offer(const Network *network, const Offer *offer, const char **path) {
     Context *ctx = network->ctx;
-    const char *path = cache_path(network, offer);
-    if (cached_file(network, offer) &&
-        (offer->sha256 ? str_equal(hash_file(ctx, path), offer->sha256) : network->offline)) {
-        return path;
+    *path = cache_path(network, offer);
+    if (cached_file(network, offer)) {
+        // A copy that cannot be checked is used only when no other can be had.
+        if (!offer->sha256 && network->offline) {
+            return FETCHED;
+        }
+        if (offer->sha256) {
+            const char *hash = hash_file(ctx, *path);
+            if (!hash) {
+                return fetch_failed_here(ctx);
+            }
+            if (str_equal(hash, offer->sha256)) {
+                return FETCHED;
+            }
+        }
     }
     if (network->offline) {
-        fail_offline(ctx, offer->name);
-        return NULL;
+        return not_cached(ctx, offer->name);
     }
-    bool fetched = make_folders(ctx, path_parent(ctx, path)) && download(network, offer, path);
-    discard_if_empty(ctx, path_parent(ctx, path));
+
+    Fetch fetch = download(network, offer, *path);
+    discard_if_empty(ctx, path_parent(ctx, *path));
     discard_if_empty(ctx, network->cache);
-    return fetched ? path : NULL;
+    return fetch;
 }

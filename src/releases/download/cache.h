@@ -10,9 +10,10 @@ typedef struct {
 } Page;
 
 // A manifest or an index's page. `is_sound` keeps a login page from passing for one.
-const Page *fetch_page(Network *network, const char *url, bool (*is_sound)(Context *ctx, const char *text));
+MUST_CHECK Fetch fetch_page(Network *network, const char *url, bool (*is_sound)(Context *ctx, const char *text),
+                            const Page **page);
 // The offer's file, with its hash checked if it has one.
-const char *fetch_offer(const Network *network, const Offer *offer);
+MUST_CHECK Fetch fetch_offer(const Network *network, const Offer *offer, const char **path);
 // Where it is if it is complete, unchecked; else NULL.
 const char *cached_file(const Network *network, const Offer *offer);
 

@@ -52,7 +52,7 @@ static List all_rows(Context *ctx, const CudaOrder *order) {
     return rows;
 }
 
-static bool from_manifests(Network *network, CudaOrder *order) {
+static Fetch from_manifests(Network *network, CudaOrder *order) {
     Context *ctx = network->ctx;
     List labels = labels_to_try(ctx, cuda_labels(ctx, NULL), order);
     labels = labels.count ? labels : labels_to_try(ctx, cuda_labels(ctx, network), order);
@@ -61,14 +61,19 @@ static bool from_manifests(Network *network, CudaOrder *order) {
             ctx, &labels,
             version_text(ctx, (Version){3, {order->wanted.part[0], order->wanted.part[1], order->wanted.part[2]}}));
     }
+
+    Fetch last =
+        fetch_failure(ctx, FETCH_ABSENT, ERR_DOWNLOAD_NOT_FOUND, _("`cudnnctl list --available` shows the versions"),
+                      _("NVIDIA has no manifest for CUDA %s"), version_text(ctx, order->wanted));
     EACH (const char, label, labels) {
         List found = {0};
-        ctx_take_error(ctx);
-        if (!redist_offers(network, "cuda", label, order->platform, &found)) {
-            if ((ctx->error.code == ERR_DOWNLOAD_NOT_FOUND || ctx->error.code == ERR_OFFLINE)) {
-                continue;
-            }
-            return false;
+        Fetch fetch = redist_offers(network, "cuda", label, order->platform, &found);
+        if (fetch.status == FETCH_ABSENT || fetch.status == FETCH_NOT_CACHED) {
+            last = fetch;
+            continue;
+        }
+        if (fetch.status != FETCH_FOUND) {
+            return fetch;
         }
         order->version = version_parse(label);
         EACH (const Row, row, all_rows(ctx, order)) {
@@ -76,10 +81,9 @@ static bool from_manifests(Network *network, CudaOrder *order) {
                 list_add(ctx, &order->offers, str_equal(offer->component, cell(row, "archive")) ? offer : NULL);
             }
         }
-        return true;
+        return FETCHED;
     }
-    return fail(ctx, ERR_DOWNLOAD_NOT_FOUND, _("`cudnnctl list --available` shows the versions"),
-                _("NVIDIA has no manifest for CUDA %s"), version_text(ctx, order->wanted));
+    return last;
 }
 
 // Where the table has no number for a library, that library is numbered like its release.
@@ -99,12 +103,13 @@ static const Offer *wheel_of_release(Context *ctx, List wheels, const char *labe
     return newest;
 }
 
-static bool add_wheel(Network *network, CudaOrder *order, const Row *row) {
+static Fetch add_wheel(Network *network, CudaOrder *order, const Row *row) {
     Context *ctx = network->ctx;
     const char *wheel = cell(row, "wheel");
     List wheels = {0};
-    if (!index_offers(network, wheel_project(ctx, wheel, order->wanted), order->platform, &wheels)) {
-        return false;
+    Fetch fetch = index_offers(network, wheel_project(ctx, wheel, order->wanted), order->platform, &wheels);
+    if (fetch.status != FETCH_FOUND) {
+        return fetch;
     }
     // The first wheel found settles the release that the others should be of.
     List labels = list_of(ctx, version_text(ctx, order->version));
@@ -122,32 +127,35 @@ static bool add_wheel(Network *network, CudaOrder *order, const Row *row) {
         chosen->component = cell(row, "archive");
         list_add(ctx, &order->offers, chosen);
     }
-    return true;
+    return FETCHED;
 }
 
-static bool from_indexes(Network *network, CudaOrder *order) {
+static Fetch from_indexes(Network *network, CudaOrder *order) {
     EACH (const Row, row, all_rows(network->ctx, order)) {
-        if (cell(row, "wheel") && cell(row, "archive") && !has_component(order->offers, row) &&
-            !add_wheel(network, order, row)) {
-            if (list_has(order->required, row)) {
-                return false;
-            }
-            ctx_take_error(network->ctx);
+        if (!cell(row, "wheel") || !cell(row, "archive") || has_component(order->offers, row)) {
+            continue;
+        }
+        Fetch fetch = add_wheel(network, order, row);
+        if (fetch.status != FETCH_FOUND && list_has(order->required, row)) {
+            return fetch;
         }
     }
-    order->version = order->version.count ? order->version : cuda_series(order->wanted);
-    return true;
+
+    if (!order->version.count) {
+        order->version = cuda_series(order->wanted);
+    }
+    return FETCHED;
 }
 
-bool cuda_offers(Network *network, Supplier supplier, CudaOrder *order) {
+Fetch cuda_offers(Network *network, Supplier supplier, CudaOrder *order) {
     Context *ctx = network->ctx;
     order->offers = (List){0};
     order->version = (Version){0};
     if (version_compare(order->wanted, (Version){2, {11, 4}}) < 0 &&
         !(order->any_of_series && order->wanted.part[0] == 11)) {
         const char *number = version_text(ctx, version_cut(order->wanted, 2));
-        return fail(
-            ctx, ERR_NEEDS_INSTALLER,
+        return fetch_failure(
+            ctx, FETCH_MANUAL, ERR_NEEDS_INSTALLER,
             str_format(
                 ctx,
                 order->platform.system == SYSTEM_LINUX
@@ -161,17 +169,18 @@ bool cuda_offers(Network *network, Supplier supplier, CudaOrder *order) {
                 number),
             _("NVIDIA has no separate archives of CUDA %s: they start with 11.4"), number);
     }
-    if (!(supplier == FROM_INDEX ? from_indexes(network, order) : from_manifests(network, order))) {
-        return false;
+    Fetch fetch = supplier == FROM_INDEX ? from_indexes(network, order) : from_manifests(network, order);
+    if (fetch.status != FETCH_FOUND) {
+        return fetch;
     }
     EACH (const Row, row, order->required) {
         if (!has_component(order->offers, row)) {
-            return fail(ctx, ERR_DOWNLOAD_NOT_FOUND,
-                        _("`cudnnctl list --available` shows the versions; --source tries NVIDIA or pip's index"),
-                        _("%s has no %s of CUDA %s for %s"),
-                        supplier == FROM_INDEX ? _("pip's index") : _("NVIDIA's manifest"), cell(row, "component"),
-                        version_text(ctx, order->wanted), platform_name(order->platform));
+            return fetch_failure(
+                ctx, FETCH_ABSENT, ERR_DOWNLOAD_NOT_FOUND,
+                _("`cudnnctl list --available` shows the versions; --source tries NVIDIA or pip's index"),
+                _("%s has no %s of CUDA %s for %s"), supplier == FROM_INDEX ? _("pip's index") : _("NVIDIA's manifest"),
+                cell(row, "component"), version_text(ctx, order->wanted), platform_name(order->platform));
         }
     }
-    return true;
+    return FETCHED;
 }

@@ -14,7 +14,7 @@ typedef struct {
     List offers;
 } CudaOrder;
 
-MUST_CHECK bool cuda_offers(Network *network, Supplier supplier, CudaOrder *order);
+MUST_CHECK Fetch cuda_offers(Network *network, Supplier supplier, CudaOrder *order);
 // The releases in data/cuda_versions.tsv and, with `network`, those that NVIDIA's server lists. Oldest first.
 List cuda_labels(Context *ctx, Network *network);
 

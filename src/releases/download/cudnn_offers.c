@@ -47,23 +47,23 @@ static void keep_wanted(Context *ctx, List found, Version wanted, Version cuda, 
     }
 }
 
-static bool wheel_offers(Network *network, Version wanted, Version cuda, Platform platform, List *offers) {
+static Fetch wheel_offers(Network *network, Version wanted, Version cuda, Platform platform, List *offers) {
     Context *ctx = network->ctx;
     for (int major = cuda.count ? cuda.part[0] : FIRST_WHEEL_CUDA;
          major >= FIRST_WHEEL_CUDA && major <= (cuda.count ? cuda.part[0] : LAST_KNOWN_CUDA); major++) {
         List found = {0};
-        if (!index_offers(network, str_format(ctx, "nvidia-cudnn-cu%d", major), platform, &found) &&
-            !(network->offline && !cuda.count)) {
-            return false;
+        Fetch fetch = index_offers(network, str_format(ctx, "nvidia-cudnn-cu%d", major), platform, &found);
+        if (fetch.status != FETCH_FOUND && !(network->offline && !cuda.count)) {
+            return fetch;
         }
-        ctx_take_error(ctx);
+
         EACH (Offer, offer, found) {
             offer->component = "cudnn";
             offer->cuda = (Version){1, {major}};
         }
         keep_wanted(ctx, found, wanted, cuda, offers);
     }
-    return true;
+    return FETCHED;
 }
 
 static bool has_release(List offers, Version release) {
@@ -87,7 +87,7 @@ static List on_the_mirror(Network *network, List offers) {
     return listed.count ? listed : offers;
 }
 
-static bool archive_offers(Network *network, Version wanted, Version cuda, Platform platform, List *offers) {
+static Fetch archive_offers(Network *network, Version wanted, Version cuda, Platform platform, List *offers) {
     Context *ctx = network->ctx;
     List known = known_cudnn_offers(network, FROM_NVIDIA, platform);
     Version newest = {0};
@@ -97,7 +97,7 @@ static bool archive_offers(Network *network, Version wanted, Version cuda, Platf
     keep_wanted(ctx, known, wanted, cuda, offers);
     bool unlisted = wanted.count > 1 && !has_release(known, wanted);
     if (version_compare(wanted, version_cut(newest, 2)) < 0 && !(unlisted && version_in_range(wanted, ">=8.5"))) {
-        return true;
+        return FETCHED;
     }
     List labels = {0};
     EACH (const char, label, redist_labels(network, "cudnn")) {
@@ -111,23 +111,23 @@ static bool archive_offers(Network *network, Version wanted, Version cuda, Platf
     }
     EACH (const char, label, labels) {
         List found = {0};
-        if (!redist_offers(network, "cudnn", label, platform, &found) && unlisted &&
-            ctx->error.code != ERR_DOWNLOAD_NOT_FOUND) {
-            return false;
+        Fetch fetch = redist_offers(network, "cudnn", label, platform, &found);
+        if (unlisted && fetch.status != FETCH_FOUND && fetch.status != FETCH_ABSENT) {
+            return fetch;
         }
-        ctx_take_error(ctx);
+
         keep_wanted(ctx, found, wanted, cuda, offers);
     }
-    return true;
+    return FETCHED;
 }
 
-bool cudnn_offers(Network *network, Supplier supplier, Version wanted, Version cuda, Platform platform, List *offers) {
+Fetch cudnn_offers(Network *network, Supplier supplier, Version wanted, Version cuda, Platform platform, List *offers) {
     if (supplier == FROM_INDEX) {
         return wheel_offers(network, wanted, cuda, platform, offers);
     }
-    bool asked = archive_offers(network, wanted, cuda, platform, offers);
-    if (asked && network->has_mirror && wanted.count && offers->count > 1) {
+    Fetch fetch = archive_offers(network, wanted, cuda, platform, offers);
+    if (fetch.status == FETCH_FOUND && network->has_mirror && wanted.count && offers->count > 1) {
         *offers = on_the_mirror(network, *offers);
     }
-    return asked;
+    return fetch;
 }

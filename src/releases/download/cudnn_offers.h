@@ -12,7 +12,7 @@ typedef enum { FROM_NVIDIA, FROM_INDEX } Supplier;
 List known_cudnn_offers(const Network *network, Supplier supplier, Platform platform);
 // Those that agree with `wanted`, which may be unknown, for that CUDA or any. NVIDIA's server is asked only about
 // releases that are newer than the table, or that it lacks.
-MUST_CHECK bool cudnn_offers(Network *network, Supplier supplier, Version wanted, Version cuda, Platform platform,
-                             List *offers);
+MUST_CHECK Fetch cudnn_offers(Network *network, Supplier supplier, Version wanted, Version cuda, Platform platform,
+                              List *offers);
 
 #endif

@@ -57,16 +57,21 @@ static bool is_project_page(Context *ctx, const char *text) {
     return str_match(str_lower(ctx, text), "*nvidia*");
 }
 
-bool index_offers(Network *network, const char *project, Platform platform, List *offers) {
+Fetch index_offers(Network *network, const char *project, Platform platform, List *offers) {
     Context *ctx = network->ctx;
-    Error problem = {0};
+    Fetch first_failure = FETCHED;
     bool answered = false;
     EACH (const char, index, network->indexes) {
-        const Page *page = fetch_page(network, str_format(ctx, "%s/%s/", index, project), is_project_page);
-        list_add_all(ctx, offers, page ? index_parse(ctx, page->text, page->url, project, platform) : (List){0});
-        Error error = ctx_take_error(ctx);
-        answered |= page || error.code == ERR_DOWNLOAD_NOT_FOUND;
-        problem = problem.code ? problem : error;
+        const Page *page;
+        Fetch fetch = fetch_page(network, str_format(ctx, "%s/%s/", index, project), is_project_page, &page);
+        if (fetch.status == FETCH_FOUND) {
+            list_add_all(ctx, offers, index_parse(ctx, page->text, page->url, project, platform));
+        }
+        if (fetch.status == FETCH_FOUND || fetch.status == FETCH_ABSENT) {
+            answered = true;
+        } else if (first_failure.status == FETCH_FOUND) {
+            first_failure = fetch;
+        }
     }
-    return answered || fail(ctx, problem.code, problem.hint, "%s", problem.message);
+    return answered ? FETCHED : first_failure;
 }

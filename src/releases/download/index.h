@@ -8,7 +8,7 @@
 
 // The wheels of one page that are for the platform and not withdrawn.
 List index_parse(Context *ctx, const char *text, const char *url, const char *project, Platform platform);
-// Fails when no index could be asked. A project that none has gives no offers.
-MUST_CHECK bool index_offers(Network *network, const char *project, Platform platform, List *offers);
+// Found if any index answers: a project that none has gives no offers.
+MUST_CHECK Fetch index_offers(Network *network, const char *project, Platform platform, List *offers);
 
 #endif

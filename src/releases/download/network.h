@@ -3,6 +3,7 @@
 #define RELEASES_DOWNLOAD_NETWORK_H
 
 #include "core/base/list.h"
+#include "releases/download/fetch.h"
 
 typedef struct {
     Context *ctx;

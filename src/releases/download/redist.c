@@ -56,10 +56,15 @@ static bool is_listing(Context *ctx, const char *text) {
 
 List redist_labels(Network *network, const char *product) {
     Context *ctx = network->ctx;
-    const Page *page = fetch_page(network, str_format(ctx, "%s/%s/redist/", network->nvidia, product), is_listing);
     List labels = {0};
-    ctx_take_error(ctx);
-    for (const char *at = page ? page->text : NULL; labels.count < MOST_LABELS && (at = str_after(at, "redistrib_"));) {
+    const Page *page;
+    const char *url = str_format(ctx, "%s/%s/redist/", network->nvidia, product);
+    if (fetch_page(network, url, is_listing, &page).status != FETCH_FOUND) {
+        return labels;
+    }
+
+    for (const char *at = str_after(page->text, "redistrib_"); at && labels.count < MOST_LABELS;
+         at = str_after(at, "redistrib_")) {
         Version label = version_parse(at);
         if (label.count == 3) {
             str_add_once(ctx, &labels, version_text(ctx, label));
@@ -72,10 +77,13 @@ static bool is_manifest(Context *ctx, const char *text) {
     return json_is_object(json_parse(ctx, text));
 }
 
-bool redist_offers(Network *network, const char *product, const char *label, Platform platform, List *offers) {
+Fetch redist_offers(Network *network, const char *product, const char *label, Platform platform, List *offers) {
     Context *ctx = network->ctx;
     const char *base = str_format(ctx, "%s/%s/redist", network->nvidia, product);
-    const Page *page = fetch_page(network, str_format(ctx, "%s/redistrib_%s.json", base, label), is_manifest);
-    list_add_all(ctx, offers, page ? redist_parse(ctx, page->text, base, platform) : (List){0});
-    return page != NULL;
+    const Page *page;
+    Fetch fetch = fetch_page(network, str_format(ctx, "%s/redistrib_%s.json", base, label), is_manifest, &page);
+    if (fetch.status == FETCH_FOUND) {
+        list_add_all(ctx, offers, redist_parse(ctx, page->text, base, platform));
+    }
+    return fetch;
 }

@@ -129,8 +129,9 @@ static HttpOutcome follow_redirects(const Network *network, Attempt *attempt, co
     return HTTP_STOPPED;
 }
 
-static bool give_up(const Network *network, const Transfer *transfer, HttpOutcome outcome, int status,
-                    const char *problem) {
+static Fetch give_up(const Network *network, const Transfer *transfer, HttpOutcome outcome, int status,
+                     const char *problem) {
+    FetchStatus verdict = FETCH_UNREACHABLE;
     ErrorCode code = ERR_DOWNLOAD_FAILED;
     const char *hint = _("run the command again, which goes on where it stopped; behind a proxy, set HTTPS_PROXY; "
                          "--source tries NVIDIA or pip's index");
@@ -141,6 +142,7 @@ static bool give_up(const Network *network, const Transfer *transfer, HttpOutcom
     } else if (outcome == HTTP_UNAVAILABLE) {
         hint = _("install it (on Debian and Ubuntu: apt install libcurl4), or download the archive with a browser");
     } else if (status == NOT_FOUND || status == GONE) {
+        verdict = FETCH_ABSENT;
         code = ERR_DOWNLOAD_NOT_FOUND;
         hint =
             _("check the version with `cudnnctl list --available`, and any mirror that you set; --source tries NVIDIA "
@@ -148,7 +150,8 @@ static bool give_up(const Network *network, const Transfer *transfer, HttpOutcom
     } else if (status == UNAUTHORISED || status == FORBIDDEN) {
         hint = _("check the address and password of your mirror or proxy, or download the archive with a browser");
     }
-    return fail(network->ctx, code, hint, _("cannot download %s: %s"), url_shown(network->ctx, transfer->url), problem);
+    return fetch_failure(network->ctx, verdict, code, hint, _("cannot download %s: %s"),
+                         url_shown(network->ctx, transfer->url), problem);
 }
 
 static bool is_passing(HttpOutcome outcome, int status) {
@@ -157,7 +160,7 @@ static bool is_passing(HttpOutcome outcome, int status) {
             status >= SERVER_ERROR);
 }
 
-bool transfer_run(const Network *network, Transfer *transfer) {
+Fetch transfer_run(const Network *network, Transfer *transfer) {
     Context *ctx = network->ctx;
     uint64_t furthest = 0;
     for (int tries = 1, fruitless = 0;; tries++) {
@@ -170,13 +173,13 @@ bool transfer_run(const Network *network, Transfer *transfer) {
         os_close(attempt.file);
         if (!ctx_goes_on(ctx) || ctx->error.code ||
             ((reply.status == BAD_RANGE || (attempt.refusal && attempt.started)) && !start_over(&attempt))) {
-            return false;
+            return fetch_failed_here(ctx);
         }
         if (outcome == HTTP_COMPLETE && attempt.started &&
             attempt.done >= (attempt.total ? attempt.total : transfer->size)) {
             transfer->url = url;
             transfer->text = str_join(ctx, attempt.pieces, "");
-            return true;
+            return FETCHED;
         }
         if (reply.status > PARTIAL) {
             problem = str_format(ctx, _("the server answers %d"), reply.status);

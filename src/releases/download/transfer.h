@@ -12,7 +12,6 @@ typedef struct {
     const char *text;
 } Transfer;
 
-// Fails as "download-not-found" when the server has no such file.
-MUST_CHECK bool transfer_run(const Network *network, Transfer *transfer);
+MUST_CHECK Fetch transfer_run(const Network *network, Transfer *transfer);
 
 #endif

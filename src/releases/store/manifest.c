@@ -11,18 +11,18 @@ enum { LARGEST_MANIFEST = 4 * 1024 * 1024 };
 const char *manifest_text(Context *ctx, const Release *release) {
     json_t *manifest = json_keep(ctx, json_object());
     put_number(manifest, "format", STORE_FORMAT);
-    put_text(manifest, "product", release->is_cuda ? "cuda" : "cudnn");
-    put_version(ctx, manifest, "cudnn", release->cudnn);
-    put_version(ctx, manifest, "cuda", release->cuda);
-    put_text(manifest, "platform", platform_name(release->platform));
+    put_text(manifest, "product", release->build.is_cuda ? "cuda" : "cudnn");
+    put_version(ctx, manifest, "cudnn", release->build.cudnn);
+    put_version(ctx, manifest, "cuda", release->build.cuda);
+    put_text(manifest, "platform", platform_name(release->build.platform));
     put_number(manifest, "time", release->time);
     json_t *source = put(manifest, "source", json_object());
-    put_text(source, "name", release->source_name);
-    put_text(source, "path", release->source_path);
-    put_text(source, "sha256", release->source_sha256);
-    put_number(source, "size", release->source_size);
-    put_text(source, "verdict", release->verdict);
-    EACH (const Ingredient, ingredient, release->ingredients) {
+    put_text(source, "name", release->source.name);
+    put_text(source, "path", release->source.path);
+    put_text(source, "sha256", release->source.sha256);
+    put_number(source, "size", release->source.size);
+    put_text(source, "verdict", release->source.verdict);
+    EACH (const Ingredient, ingredient, release->source.ingredients) {
         json_t *record = append_object(put_array(source, "archives"));
         put_text(record, "component", ingredient->component);
         put_text(record, "name", ingredient->name);
@@ -49,7 +49,7 @@ static PackageFile *read_file(Context *ctx, const Release *release, const json_t
                           .size = get_number(record, "size")};
     file->path = path_join(ctx, release->folder, file->relative);
     remember_hash(ctx, get_text(record, "stamp"), file->sha256);
-    if (release->is_cuda) {
+    if (release->build.is_cuda) {
         file->role = cuda_file_role(ctx, file->relative);
         bool has_content =
             file->link ? path_is_plain(ctx, file->link) && !strchr(file->link, '/') : file->sha256 != NULL;
@@ -68,15 +68,15 @@ Release *manifest_read(Context *ctx, const char *folder) {
     Release *release = NEW(ctx, Release);
     *release = (Release){.id = path_name(folder),
                          .folder = folder,
-                         .is_cuda = str_starts_fold(path_name(folder), "cuda-"),
-                         .cudnn = get_version(manifest, "cudnn"),
-                         .cuda = get_version(manifest, "cuda"),
-                         .platform = platform_parse(get_text(manifest, "platform")),
-                         .source_name = get_text(source, "name"),
-                         .source_path = get_text(source, "path"),
-                         .source_sha256 = get_text(source, "sha256"),
-                         .source_size = get_number(source, "size"),
-                         .verdict = get_text(source, "verdict"),
+                         .build.is_cuda = str_starts_fold(path_name(folder), "cuda-"),
+                         .build.cudnn = get_version(manifest, "cudnn"),
+                         .build.cuda = get_version(manifest, "cuda"),
+                         .build.platform = platform_parse(get_text(manifest, "platform")),
+                         .source.name = get_text(source, "name"),
+                         .source.path = get_text(source, "path"),
+                         .source.sha256 = get_text(source, "sha256"),
+                         .source.size = get_number(source, "size"),
+                         .source.verdict = get_text(source, "verdict"),
                          .time = get_number(manifest, "time")};
     List records = get_items(ctx, manifest, "files");
     EACH (const json_t, record, records) {
@@ -85,7 +85,7 @@ Release *manifest_read(Context *ctx, const char *folder) {
     EACH (const json_t, record, get_items(ctx, source, "archives")) {
         Ingredient *ingredient = NEW(ctx, Ingredient);
         *ingredient = (Ingredient){get_text(record, "component"), get_text(record, "name"), get_text(record, "sha256")};
-        list_add(ctx, &release->ingredients, ingredient);
+        list_add(ctx, &release->source.ingredients, ingredient);
     }
     EACH (const PackageFile, file, release->files) {
         release->size += file->size;
@@ -93,12 +93,12 @@ Release *manifest_read(Context *ctx, const char *folder) {
     if (get_number(manifest, "format") > STORE_FORMAT) {
         release->problem = _("it was stored by a newer cudnnctl");
     } else if (get_number(manifest, "format") != STORE_FORMAT || !release_version(release).count ||
-               !release->platform.system || !records.count || records.count != release->files.count) {
+               !release->build.platform.system || !records.count || records.count != release->files.count) {
         release->problem = _("its manifest is damaged");
         release->has_damaged_manifest = true;
     }
     if (!release_version(release).count) {
-        *(release->is_cuda ? &release->cuda : &release->cudnn) = version_find(release->id);
+        *(release->build.is_cuda ? &release->build.cuda : &release->build.cudnn) = version_find(release->id);
     }
     return release;
 }

@@ -5,6 +5,7 @@
 #include "core/base/json.h"
 #include "releases/archive/origin.h"
 #include "releases/archive/package.h"
+#include "releases/build_id.h"
 
 enum { STORE_FORMAT = 1 };
 
@@ -14,24 +15,44 @@ typedef struct {
     const char *name, *sha256;
 } Ingredient;
 
+// What a release was made from: one archive or folder for cuDNN, and several archives for CUDA.
 typedef struct {
-    const char *id; // its folder's name
-    const char *folder;
-    const char *staged; // where it waits, until a change moves it into the store
-    bool is_cuda;       // CUDA's libraries, with no cuDNN
-    Version cudnn, cuda;
-    Platform platform;
-    const char *source_name, *source_sha256, *verdict;
-    const char *source_path;
-    uint64_t source_size;   // 0 unless the source held this release alone
-    bool needs_same_source; // in a draft: the same files from another archive will not do
+    const char *name, *path;
+    const char *sha256;  // NULL for a folder
+    uint64_t size;       // 0 unless the archive held this release alone
+    const char *verdict; // as verdict_name gave it; a later cudnnctl may have stored others
+    List ingredients;    // Ingredient
+} Provenance;
+
+typedef enum {
+    RELEASE_STORED,
+    RELEASE_STAGED,  // complete, and waiting for a change to move it into the store
+    RELEASE_TOOLKIT, // a CUDA toolkit from NVIDIA's installer, which can be used like a stored CUDA
+} ReleaseKind;
+
+typedef struct {
+    BuildId build;
+    ReleaseKind kind;
+    const char *id;     // what names it on the command line: its folder's name, or "cuda@12.6" for a toolkit
+    const char *folder; // for a staged one, where it is going
+
+    // From the manifest, which a toolkit lacks:
+    List files; // PackageFile
+    Provenance source;
     uint64_t time, size;
-    List files;          // PackageFile
-    const char *problem; // why its manifest cannot be used
+    const char *problem; // why the manifest cannot be used
     bool has_damaged_manifest;
-    List ingredients;
-    const char *toolkit_libraries; // set when it only stands for a toolkit from NVIDIA's installer
+
+    const char *staged;            // RELEASE_STAGED: the folder that it waits in
+    const char *toolkit_libraries; // RELEASE_TOOLKIT: its folder of libraries
 } Release;
+
+// Files of one build that are placed together: a release's, some of them, or a copy's that is loose on the disk.
+typedef struct {
+    BuildId build;
+    List files;             // PackageFile
+    const char *release_id; // NULL for a loose copy
+} FileSet;
 
 typedef enum {
     BY_SIZE,
@@ -39,24 +60,37 @@ typedef enum {
     BY_BYTES,
 } Scrutiny;
 
+Release *release_of_toolkit(Context *ctx, Version cuda, Platform platform, const char *root, const char *libraries);
+
 bool release_is_whole(Context *ctx, const Release *release, Scrutiny scrutiny);
 // One hash for all its files' names and contents.
 const char *release_fingerprint(Context *ctx, const Release *release);
 // "cuDNN 9.5.0.50 for CUDA 12"
 const char *release_label(Context *ctx, const Release *release);
 const char *release_library_folder(Context *ctx, const Release *release);
+// Where its libraries are at this moment, which differs while it is staged.
+const char *release_present_library_folder(Context *ctx, const Release *release);
 
 Version release_version(const Release *release);
 // "cudnn9" or "cuda12": releases of one name exclude each other in a place.
 const char *release_set_name(Context *ctx, const Release *release);
-// Where its front library, or one of CUDA's, is once it has been placed in `folder`.
-const char *release_front(Context *ctx, const Release *release, const char *folder);
 // Whether it was made from these archives, and perhaps from more.
 bool release_has_ingredients(const Release *release, List ingredients);
 // Its file of that name, or NULL.
 const PackageFile *release_file(const Release *release, const char *name);
 // Its folder of libraries, after its folder of programs if it has another.
 List release_path_folders(Context *ctx, const Release *release);
+// The BuildId of each.
+List release_builds(Context *ctx, List releases);
+
+FileSet release_files(const Release *release);
+// The PackageFile of that name, or NULL.
+const PackageFile *file_named(List files, const char *name);
+// Where cuDNN's main library, or one of CUDA's, is once the set has been placed in `folder`.
+const char *file_set_main_library(Context *ctx, FileSet set, const char *folder);
+
 json_t *describe_release(Context *ctx, const Release *release);
+// The same keys for a build that has not been downloaded yet. `sha256` is its archive's, or NULL.
+json_t *describe_download(Context *ctx, BuildId build, const char *sha256);
 
 #endif

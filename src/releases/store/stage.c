@@ -5,7 +5,7 @@
 #include "releases/store/manifest.h"
 #include "releases/store/store.h"
 
-static bool has_files(const Release *stored, const Release *wanted) {
+static bool has_files(const Release *stored, const Draft *wanted) {
     EACH (const PackageFile, file, wanted->files) {
         bool found = str_equal(file->relative, "LICENSE") || file->link;
         EACH (const PackageFile, other, stored->files) {
@@ -15,10 +15,10 @@ static bool has_files(const Release *stored, const Release *wanted) {
             return false;
         }
     }
-    bool same_source = wanted->is_cuda ? release_has_ingredients(stored, wanted->ingredients)
-                                       : str_equal(stored->source_sha256, wanted->source_sha256);
-    return (same_source || !wanted->needs_same_source) && !version_conflicts(stored->cuda, wanted->cuda) &&
-           stored->cuda.count >= wanted->cuda.count;
+    bool same_source = wanted->build.is_cuda ? release_has_ingredients(stored, wanted->source.ingredients)
+                                             : str_equal(stored->source.sha256, wanted->source.sha256);
+    return (same_source || !wanted->needs_same_source) && !version_conflicts(stored->build.cuda, wanted->build.cuda) &&
+           stored->build.cuda.count >= wanted->build.cuda.count;
 }
 
 // Unpacked files are moved; a user's folder, and a second name for the same bytes, are copied.
@@ -67,7 +67,7 @@ static bool stage_files(Context *ctx, Release *release, const char *scratch) {
     return true;
 }
 
-static Release *stored_twin(Context *ctx, List releases, const Release *wanted) {
+static Release *stored_twin(Context *ctx, List releases, const Draft *wanted) {
     EACH (Release, stored, releases) {
         if (!stored->problem && has_files(stored, wanted) && release_is_whole(ctx, stored, BY_STAMP)) {
             return stored;
@@ -76,34 +76,41 @@ static Release *stored_twin(Context *ctx, List releases, const Release *wanted) 
     return NULL;
 }
 
-Release *store_stage(Context *ctx, const char *store, const Release *draft, const char *scratch) {
+Draft draft_of_release(const Release *release) {
+    return (Draft){.build = release->build, .files = release->files, .source = release->source};
+}
+
+Release *store_stage(Context *ctx, const char *store, const Draft *draft, const char *scratch) {
     List releases = store_releases(ctx, store);
     Release *twin = stored_twin(ctx, releases, draft);
     if (twin) {
         return twin;
     }
     Release *release = NEW(ctx, Release);
-    *release = *draft;
-    release->id = NULL;
-    release->staged = path_join(ctx, scratch, "release");
-    release->time = os_now();
-    release->size = 0;
+    *release = (Release){.build = draft->build,
+                         .kind = RELEASE_STAGED,
+                         .files = draft->files,
+                         .source = draft->source,
+                         .time = os_now(),
+                         .staged = path_join(ctx, scratch, "release")};
     if (!stage_files(ctx, release, scratch)) {
         return NULL;
     }
     // A folder's files have their hashes only now.
-    twin = draft->source_sha256 ? NULL : stored_twin(ctx, releases, release);
+    twin = draft->source.sha256 ? NULL : stored_twin(ctx, releases, draft);
     if (twin) {
         return twin;
     }
-    const char *base = str_format(ctx, "cudnn-%s-cuda%s-%s", version_text(ctx, release_version(release)),
-                                  str_or(version_text(ctx, release->cuda), "X"), platform_name(release->platform));
-    if (release->is_cuda) {
-        base = str_format(ctx, "cuda-%s-%s", version_text(ctx, release->cuda), platform_name(release->platform));
+    const char *base =
+        str_format(ctx, "cudnn-%s-cuda%s-%s", version_text(ctx, release_version(release)),
+                   str_or(version_text(ctx, release->build.cuda), "X"), platform_name(release->build.platform));
+    if (release->build.is_cuda) {
+        base = str_format(ctx, "cuda-%s-%s", version_text(ctx, release->build.cuda),
+                          platform_name(release->build.platform));
     }
     List taken = {0};
     EACH (Release, stored, releases) {
-        bool same = !stored->problem && has_files(stored, release);
+        bool same = !stored->problem && has_files(stored, draft);
         // A damaged copy is replaced; other bytes of the same version get a folder of their own.
         if (same && stored->files.count <= release->files.count) {
             release->id = stored->id;

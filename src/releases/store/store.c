@@ -7,10 +7,11 @@
 static int by_version(const void *a, const void *b) {
     const Release *first = *(Release *const *)a;
     const Release *second = *(Release *const *)b;
-    int order = first->is_cuda != second->is_cuda ? first->is_cuda - second->is_cuda
-                                                  : version_compare(first->cudnn, second->cudnn);
+    int order = first->build.is_cuda != second->build.is_cuda
+                    ? first->build.is_cuda - second->build.is_cuda
+                    : version_compare(first->build.cudnn, second->build.cudnn);
     if (!order) {
-        order = version_compare(first->cuda, second->cuda);
+        order = version_compare(first->build.cuda, second->build.cuda);
     }
     return order ? order : (first->time > second->time) - (first->time < second->time);
 }
@@ -26,6 +27,16 @@ List store_releases(Context *ctx, const char *store) {
     }
     list_sort(releases, by_version);
     return releases;
+}
+
+const char *pin_word(Context *ctx, Version cudnn, Version cuda) {
+    if (!cudnn.count) {
+        return str_format(ctx, "cuda@%s", version_text(ctx, cuda));
+    }
+    if (!cuda.count) {
+        return version_text(ctx, cudnn);
+    }
+    return str_format(ctx, "%s+cuda%s", version_text(ctx, cudnn), version_text(ctx, cuda));
 }
 
 Version wanted_version(Context *ctx, const char *wanted, bool *is_cuda) {
@@ -47,8 +58,8 @@ List store_matching(Context *ctx, const char *store, const char *wanted, Version
     List matching = {0};
     EACH (const Release, release, store_releases(ctx, store)) {
         if (str_equal_fold(release->id, wanted) ||
-            (release->is_cuda == is_cuda && version_agrees(release_version(release), version) &&
-             (!cuda.count || is_cuda || version_agrees(release->cuda, cuda)))) {
+            (release->build.is_cuda == is_cuda && version_agrees(release_version(release), version) &&
+             (!cuda.count || is_cuda || version_agrees(release->build.cuda, cuda)))) {
             list_add(ctx, &matching, release);
         }
     }

@@ -1,18 +1,8 @@
-#include "releases/store/pin.h"
-
-#include "releases/store/store.h"
+#include "project/pin.h"
 
 #include <string.h>
 
 enum { PIN_FORMAT = 1, LARGEST_PIN = 64 * 1024 };
-
-const char *pin_word(Context *ctx, Version cudnn, Version cuda) {
-    if (!cudnn.count) {
-        return str_format(ctx, "cuda@%s", version_text(ctx, cuda));
-    }
-    return str_format(ctx, "%s%s%s", version_text(ctx, cudnn), cuda.count ? "+cuda" : "",
-                      str_or(version_text(ctx, cuda), ""));
-}
 
 bool word_is_cuda(const char *word) {
     return str_match(word, "cuda@*|cuda-*|cuda#*");
