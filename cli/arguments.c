@@ -32,7 +32,8 @@ static const Flag *find_flag(const Command *command, const char *word) {
 
 // A pasted message may start with dashes too, as CMake's do.
 static bool is_flag(const char *word) {
-    return word[0] == '-' && word[1] && word[strcspn(word, "= \n")] != ' ' && word[strcspn(word, "= \n")] != '\n';
+    char after_name = word[strcspn(word, "= \n")];
+    return word[0] == '-' && word[1] && after_name != ' ' && after_name != '\n';
 }
 
 static void take_flag(Invocation *call, const Flag *flag, const char *value, cudnnctl_request *request) {
@@ -42,7 +43,9 @@ static void take_flag(Invocation *call, const Flag *flag, const char *value, cud
     call->style.csv |= strcmp(flag->name, "csv") == 0;
     call->wants_help |= strcmp(flag->name, "help") == 0;
     call->has_input |= strcmp(flag->name, "clipboard") == 0;
-    call->language = strcmp(flag->name, "lang") == 0 ? value : call->language;
+    if (strcmp(flag->name, "lang") == 0) {
+        call->language = value;
+    }
     if (strcmp(flag->name, "report-to") == 0) {
         call->report_to = value;
     }
@@ -60,53 +63,90 @@ static void take_flag(Invocation *call, const Flag *flag, const char *value, cud
 
 // Returns how many further words the flag took.
 static int read_flag(Invocation *call, const char *word, const char *next, cudnnctl_request *request) {
-    const Flag *flag = find_flag(call->command, word);
-    const char *attached = strchr(word, '=');
-    bool takes_value = flag && flag->value && (flag->value[0] != '[' || attached || (next && !is_flag(next)));
     if (strcmp(word, "--version") == 0) {
         call->wants_version = true;
-    } else if (!flag) {
-        call->meant_flag = call->problem ? call->meant_flag : suggest_flag(call->command, word + strspn(word, "-"));
+        return 0;
+    }
+
+    const Flag *flag = find_flag(call->command, word);
+    if (!flag) {
+        if (!call->problem) {
+            call->meant_flag = suggest_flag(call->command, word + strspn(word, "-"));
+        }
         refuse(call, N_("this command has no flag \"%.400s\""), word);
-    } else if (takes_value && !attached && (!next || is_flag(next))) {
-        refuse(call, N_("a value is missing after \"%.400s\""), word);
-    } else if (!flag->value && attached) {
+        return 0;
+    }
+
+    const char *attached = strchr(word, '=');
+    if (attached && !flag->value) {
         refuse(call, N_("no value belongs in \"%.400s\""), word);
+        return 0;
+    }
+    if (attached) {
+        take_flag(call, flag, attached + 1, request);
+        return 0;
+    }
+    if (flag->value && next && !is_flag(next)) {
+        take_flag(call, flag, next, request);
+        return 1;
+    }
+
+    bool needs_value = flag->value && flag->value[0] != '[';
+    if (needs_value) {
+        refuse(call, N_("a value is missing after \"%.400s\""), word);
     } else {
-        const char *value = attached ? attached + 1 : next;
-        take_flag(call, flag, takes_value ? value : "", request);
-        return takes_value && !attached;
+        take_flag(call, flag, "", request);
     }
     return 0;
+}
+
+static void take_command(Invocation *call, const char *word) {
+    const Command *command = cudnnctl_command_named(word);
+    if (command) {
+        call->command = command;
+        call->named_command = true;
+    } else {
+        call->unknown_command = true;
+        refuse(call, N_("there is no command \"%.400s\""), word);
+    }
 }
 
 // The command is the first word that is neither a flag nor a flag's value. Returns its index, or 0.
 static int read_command(Invocation *call, int argc, char **argv) {
     for (int i = 1; i < argc; i++) {
-        const Flag *flag = is_flag(argv[i]) ? find_flag(NULL, argv[i]) : NULL;
         if (is_flag(argv[i])) {
-            i += flag && flag->value && !strchr(argv[i], '=');
+            const Flag *flag = find_flag(NULL, argv[i]);
+            if (flag && flag->value && !strchr(argv[i], '=')) {
+                i++;
+            }
         } else if (strcmp(argv[i], "help") == 0 || strcmp(argv[i], "/?") == 0) {
             call->wants_help = true;
         } else if (strcmp(argv[i], "version") == 0) {
             call->wants_version = true;
             return i;
         } else {
-            call->named_command = cudnnctl_command_named(argv[i]) != NULL;
-            call->command = call->named_command ? cudnnctl_command_named(argv[i]) : call->command;
-            call->unknown_command = !call->named_command;
-            if (call->unknown_command) {
-                refuse(call, N_("there is no command \"%.400s\""), argv[i]);
-            }
+            take_command(call, argv[i]);
             return i;
         }
     }
     return 0;
 }
 
+static void choose_language(Invocation *call, cudnnctl_request *request) {
+    const char *language = call->language;
+    // A report for a bug tracker is in English unless --lang says otherwise.
+    if (call->style.markdown && strcmp(language, "auto") == 0) {
+        language = "en";
+    }
+    if (!cudnnctl_set_language(request, language)) {
+        refuse(call, N_("there is no language \"%.400s\""), call->language);
+    }
+}
+
 Invocation parse_arguments(int argc, char **argv, cudnnctl_request *request) {
     Invocation call = {.command = default_command(), .language = "auto"};
     int command_at = read_command(&call, argc, argv);
+
     size_t arguments = 0;
     bool only_arguments = false;
     for (int i = 1; i < argc; i++) {
@@ -127,36 +167,48 @@ Invocation parse_arguments(int argc, char **argv, cudnnctl_request *request) {
         // Everything after the program that `run` starts is that program's.
         only_arguments |= arguments && call.command->run == cudnnctl_run;
     }
+
     call.has_input |= arguments > 0;
-    // A report for a bug tracker is in English unless --lang says otherwise.
-    if (!cudnnctl_set_language(request,
-                               call.style.markdown && strcmp(call.language, "auto") == 0 ? "en" : call.language)) {
-        refuse(&call, N_("there is no language \"%.400s\""), call.language);
-    }
+    choose_language(&call, request);
     return call;
+}
+
+// The command that a mistyped word, or a flag such as --doctor, stands for. NULL when there is none.
+static const Command *meant_command(const Invocation *call) {
+    if (call->bad_word && !call->meant_flag && strncmp(call->bad_word, "--", 2) == 0) {
+        const Command *named = cudnnctl_command_named(call->bad_word + 2);
+        if (named) {
+            return named;
+        }
+    }
+    if (call->unknown_command) {
+        return suggest_command(call->bad_word);
+    }
+    return NULL;
+}
+
+static void write_hint(const Invocation *call, char *hint, size_t size) {
+    const Command *meant = meant_command(call);
+    if (meant) {
+        print_into(hint, size, _("did you mean cudnnctl %s?"), meant->name);
+    } else if (call->meant_flag) {
+        print_into(hint, size, _("did you mean --%s?"), call->meant_flag->name);
+    } else if (call->unknown_command && command_for_path(call->bad_word)) {
+        print_into(hint, size, _("did you mean cudnnctl %s \"%.400s\"?"), command_for_path(call->bad_word),
+                   call->bad_word);
+    } else if (call->has_extra_argument && example_of(call->command)) {
+        print_into(hint, size, _("for example: %s"), example_of(call->command));
+    } else if (call->named_command) {
+        print_into(hint, size, _("see: cudnnctl %s --help"), call->command->name);
+    } else {
+        print_into(hint, size, _("see: cudnnctl --help"));
+    }
 }
 
 cudnnctl_result *usage_failure(const Invocation *call) {
     char message[600];
     char hint[600];
-    const Command *meant = call->unknown_command ? suggest_command(call->bad_word) : NULL;
-    if (call->bad_word && !call->meant_flag && strncmp(call->bad_word, "--", 2) == 0 &&
-        cudnnctl_command_named(call->bad_word + 2)) {
-        meant = cudnnctl_command_named(call->bad_word + 2);
-    }
-    const char *example = call->has_extra_argument ? example_of(call->command) : NULL;
-    const char *for_path = call->unknown_command ? command_for_path(call->bad_word) : NULL;
     print_into(message, sizeof message, _(call->problem), call->bad_word);
-    if (meant || call->meant_flag) {
-        print_into(hint, sizeof hint, _("did you mean %s%s?"), meant ? "cudnnctl " : "--",
-                   meant ? meant->name : call->meant_flag->name);
-    } else if (for_path) {
-        print_into(hint, sizeof hint, _("did you mean cudnnctl %s \"%.400s\"?"), for_path, call->bad_word);
-    } else if (example) {
-        print_into(hint, sizeof hint, _("for example: %s"), example);
-    } else {
-        print_into(hint, sizeof hint, _("see: cudnnctl %s%s--help"), call->named_command ? call->command->name : "",
-                   call->named_command ? " " : "");
-    }
+    write_hint(call, hint, sizeof hint);
     return cudnnctl_usage_error(message, hint);
 }

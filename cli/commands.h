@@ -33,8 +33,6 @@ const Flag *shown_flag_after(const Command *command, const Flag *previous);
 void show_doctor(Value result, Style style);
 void show_fix(Value result, Style style);
 void show_explain(Value result, Style style);
-// Takes a paste from the terminal, as the request's log.
-void ask_for_log(cudnnctl_request *request);
 void show_match(Value result, Style style);
 void show_env(Value result, Style style);
 void show_build_flags(Value result, Style style);

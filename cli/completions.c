@@ -61,6 +61,20 @@ static void write_bash(void) {
     emit("complete -o default -F _cudnnctl cudnnctl\n");
 }
 
+static void write_zsh_flag(const Flag *flag) {
+    emit(" \\\n    '*--%s[", flag->name);
+    write_description(flag->help);
+    if (has_only_choices(flag->value)) {
+        emit("]:value:(");
+        write_choices(flag->value, "%.*s ");
+        emit(")'");
+    } else if (flag->value) {
+        emit("]:value:_files'");
+    } else {
+        emit("]'");
+    }
+}
+
 static void write_zsh(void) {
     emit("#compdef cudnnctl\n_cudnnctl() {\n  if ((CURRENT == 2)); then\n    local -a names=(\n");
     EACH_COMMAND (command) {
@@ -68,19 +82,20 @@ static void write_zsh(void) {
         write_description(command->summary);
         emit("'\n");
     }
+
     emit("    )\n    _describe command names\n    return\n  fi\n  shift words\n  ((CURRENT--))\n  case $words[1] in\n");
     EACH_COMMAND (command) {
         emit("  %s) _arguments", command->name);
         EACH_FLAG (flag, command) {
-            emit(" \\\n    '*--%s[", flag->name);
-            write_description(flag->help);
-            emit(!flag->value ? "]" : "]:value:%s", has_only_choices(flag->value) ? "(" : "_files");
-            write_choices(has_only_choices(flag->value) ? flag->value : NULL, "%.*s ");
-            emit(has_only_choices(flag->value) ? ")'" : "'");
+            write_zsh_flag(flag);
         }
-        emit(command->run ? " '*:file:_files" : " ':kind:(");
-        write_choices(command->run ? NULL : COMPLETION_KINDS, "%.*s ");
-        emit(command->run ? "' ;;\n" : ")' ;;\n");
+        if (command->run) {
+            emit(" '*:file:_files' ;;\n");
+        } else {
+            emit(" ':kind:(");
+            write_choices(COMPLETION_KINDS, "%.*s ");
+            emit(")' ;;\n");
+        }
     }
     emit(
         "  esac\n}\nif [[ $funcstack[1] == _cudnnctl ]]; then _cudnnctl \"$@\"; else compdef _cudnnctl cudnnctl; fi\n");
@@ -93,7 +108,12 @@ static void write_fish(void) {
         emit("'\n");
         EACH_FLAG (flag, command) {
             emit("complete -c cudnnctl -n '__fish_seen_subcommand_from %s' -l %s", command->name, flag->name);
-            emit(has_only_choices(flag->value) ? " -x -a '" : " %s-a '", flag->value ? "-r " : "");
+            if (has_only_choices(flag->value)) {
+                emit(" -x");
+            } else if (flag->value) {
+                emit(" -r");
+            }
+            emit(" -a '");
             write_choices(flag->value, "%.*s ");
             emit("' -d '");
             write_description(flag->help);
@@ -139,14 +159,19 @@ bool write_completions(const char *kind, bool as_json) {
                  {"fish", write_fish},       {"powershell", write_powershell},
                  {"pwsh", write_powershell}, {"man", write_man_page}};
     for (size_t i = 0; kind && i < sizeof kinds / sizeof *kinds; i++) {
-        if (strcmp(kinds[i].name, kind) == 0) {
-            print(as_json ? "{\"schema\": 1, \"text\": \"" : "%s", "");
-            emit_into_json(as_json);
+        if (strcmp(kinds[i].name, kind) != 0) {
+            continue;
+        }
+        if (as_json) {
+            print("{\"schema\": 1, \"text\": \"");
+            emit_into_json(true);
             kinds[i].write();
             emit_into_json(false);
-            print(as_json ? "\"}\n" : "%s", "");
-            return true;
+            print("\"}\n");
+        } else {
+            kinds[i].write();
         }
+        return true;
     }
     return false;
 }

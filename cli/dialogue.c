@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BAR_WIDTH = 24, ACTIVITY_WIDTH = 44, SMALLEST_WORK = 100 * 1000 };
+enum { BAR_WIDTH = 24, ACTIVITY_WIDTH = 44, SMALLEST_WORK = 100 * 1000, LONGEST_PASTE = 4 * 1024 * 1024 };
 
 void dialogue_clear(Dialogue *dialogue) {
     if (dialogue->shown_percent < 0) {
@@ -67,6 +67,10 @@ void dialogue_notice(void *dialogue, const char *text) {
     print_to(STREAM_ERROR, CAUTION, "%s\n", text);
 }
 
+static bool is_blank(const char *line) {
+    return line[strspn(line, " \r\n")] == '\0';
+}
+
 static int ask_choice(Value question) {
     size_t count = 0;
     char line[64];
@@ -79,7 +83,10 @@ static int ask_choice(Value question) {
         if (!console_read_line(line, sizeof line)) {
             return -1;
         }
-        unsigned long number = line[strspn(line, " \r\n")] ? strtoul(line, NULL, 10) : 1;
+        if (is_blank(line)) {
+            return 0;
+        }
+        unsigned long number = strtoul(line, NULL, 10);
         if (number >= 1 && number <= count) {
             return (int)number - 1;
         }
@@ -101,5 +108,33 @@ int dialogue_ask(void *dialogue, const cudnnctl_value *question) {
         return -1;
     }
     const char *answer = line + strspn(line, " ");
-    return *answer == 'y' || *answer == 'Y' || strncmp(answer, "是", strlen("是")) == 0 ? 0 : -1;
+    bool is_yes = *answer == 'y' || *answer == 'Y' || strncmp(answer, "是", strlen("是")) == 0;
+    return is_yes ? 0 : -1;
+}
+
+void ask_for_log(cudnnctl_request *request) {
+    char *text = calloc(1, LONGEST_PASTE);
+    if (!text) {
+        exit_out_of_memory(false);
+    }
+    print_to(STREAM_ERROR, PLAIN, _("Paste the error message, then press Enter on two empty lines:\n"));
+
+    // Logs have single blank lines in them, so it takes two to end a paste.
+    size_t used = 0;
+    int blanks = 0;
+    while (blanks < 2 && used + 1 < LONGEST_PASTE) {
+        char *line = text + used;
+        if (!console_read_line(line, LONGEST_PASTE - used)) {
+            break;
+        }
+        if (is_blank(line)) {
+            blanks++;
+        } else {
+            blanks = 0;
+        }
+        used += strlen(line);
+    }
+
+    cudnnctl_set_text(request, "text", text);
+    free(text);
 }

@@ -20,5 +20,7 @@ void dialogue_progress(void *dialogue, const char *activity, uint64_t done, uint
 void dialogue_notice(void *dialogue, const char *text);
 int dialogue_ask(void *dialogue, const cudnnctl_value *question);
 void dialogue_clear(Dialogue *dialogue);
+// Takes a paste from the terminal, as the request's log.
+void ask_for_log(cudnnctl_request *request);
 
 #endif

@@ -7,7 +7,6 @@
 
 enum { FLAG_WIDTH = 26 };
 
-static const char purpose[] = N_("gets NVIDIA cuDNN working, and can take every change back");
 static const char targets[] =
     N_("A TARGET is a Python environment, a program, a library or a folder. With no command, doctor runs.");
 
@@ -17,8 +16,11 @@ static void show_flags(const Command *command) {
     EACH_FLAG (flag, command) {
         char words[96];
         (void)snprintf(words, sizeof words, "%s %s", flag->name, flag->value ? flag->value : "");
-        print("  %c%c%c --%-*s", flag->letter ? '-' : ' ', flag->letter ? flag->letter : ' ', flag->letter ? ',' : ' ',
-              FLAG_WIDTH, words);
+        if (flag->letter) {
+            print("  -%c, --%-*s", flag->letter, FLAG_WIDTH, words);
+        } else {
+            print("      --%-*s", FLAG_WIDTH, words);
+        }
         if (strlen(words) > FLAG_WIDTH) {
             print("\n%*s", FLAG_WIDTH + 8, "");
         }
@@ -31,7 +33,7 @@ void show_help(const Command *command) {
         show_flags(command);
         return;
     }
-    print("cudnnctl %s %s.\n\n", cudnnctl_version(), _(purpose));
+    print(_("cudnnctl %s gets NVIDIA cuDNN working, and can take every change back.\n\n"), cudnnctl_version());
     EACH_COMMAND (listed) {
         print("  %-11s %-17s %s\n", listed->name, listed->arguments, _(listed->summary));
     }
@@ -42,8 +44,10 @@ void show_help(const Command *command) {
 // A plain hyphen would be typeset, and could then be neither searched for nor pasted.
 static void write_roff(const char *text) {
     for (; *text; text++) {
-        if (*text == '-' || *text == '\\') {
-            emit(*text == '-' ? "\\-" : "\\e");
+        if (*text == '-') {
+            emit("\\-");
+        } else if (*text == '\\') {
+            emit("\\e");
         } else {
             emit("%c", *text);
         }
@@ -72,7 +76,8 @@ void write_man_page(void) {
         {"CUDNNCTL_LANG", "the language, as --lang takes it"},
         {"CUDNNCTL_THREADS", "the cores to unpack on"},
         {"CUDNNCTL_TIME_LIMIT", "the seconds that a check or a stalled download may take"}};
-    emit(".TH CUDNNCTL 1 \"\" \"cudnnctl %s\"\n.SH NAME\ncudnnctl \\- %s\n", cudnnctl_version(), purpose);
+    emit(".TH CUDNNCTL 1 \"\" \"cudnnctl %s\"\n.SH NAME\n", cudnnctl_version());
+    emit("cudnnctl \\- gets NVIDIA cuDNN working, and can take every change back\n");
     emit(".SH SYNOPSIS\n\\fBcudnnctl\\fR [\\fICOMMAND\\fR] [\\fIARGUMENTS\\fR] [\\fIFLAGS\\fR]\n");
     emit(".SH DESCRIPTION\n%s\n.PP\nThis program is not NVIDIA's.\n.SH FLAGS OF EVERY COMMAND\n", targets);
     EACH_FLAG (flag, NULL) {

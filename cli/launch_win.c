@@ -6,7 +6,10 @@
 enum { CANNOT_RUN = 126, LONGEST_LINE = 32768 };
 
 static const wchar_t *widened(const char *text, wchar_t *buffer) {
-    return text && MultiByteToWideChar(CP_UTF8, 0, text, -1, buffer, LONGEST_LINE) ? buffer : NULL;
+    if (!text || !MultiByteToWideChar(CP_UTF8, 0, text, -1, buffer, LONGEST_LINE)) {
+        return NULL;
+    }
+    return buffer;
 }
 
 // The rest of our own command line, untouched: cmd and others do not read theirs by the C run-time's rules.

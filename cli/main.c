@@ -3,8 +3,8 @@
 #include "dialogue.h"
 #include "help.h"
 #include "launch.h"
+#include "suggestions.h"
 #include "verbatim.h"
-#include "window.h"
 
 #include <string.h>
 
@@ -44,6 +44,7 @@ static cudnnctl_result *operate(const Invocation *call, cudnnctl_request *reques
     if (call->command->run == cudnnctl_explain && !call->has_input && console_can_ask()) {
         ask_for_log(request);
     }
+
     Dialogue dialogue = {.shown_percent = -1, .verbose = call->style.verbose};
     cudnnctl_set_callbacks(request, console_is_terminal(STREAM_ERROR) ? dialogue_progress : NULL,
                            console_can_ask() && !call->style.json ? dialogue_ask : NULL, &dialogue);
@@ -52,9 +53,14 @@ static cudnnctl_result *operate(const Invocation *call, cudnnctl_request *reques
     if (cudnnctl_option_named(call->command, "dry-run") || call->command->run == cudnnctl_inspect) {
         console_catch_interruption(stop_running);
     }
+
     running = request;
-    cudnnctl_result *result = cudnnctl_set_own_helper(request) ? call->command->run(request) : NULL;
+    cudnnctl_result *result = NULL;
+    if (cudnnctl_set_own_helper(request)) {
+        result = call->command->run(request);
+    }
     running = NULL;
+
     dialogue_clear(&dialogue);
     return result;
 }
@@ -75,10 +81,17 @@ static int carry_out(Invocation *call, cudnnctl_request *request, int argc, char
         call->problem = N_("name one of %s");
         call->bad_word = COMPLETION_KINDS;
     }
-    cudnnctl_result *result = call->problem ? usage_failure(call) : operate(call, request);
+
+    cudnnctl_result *result;
+    if (call->problem) {
+        result = usage_failure(call);
+    } else {
+        result = operate(call, request);
+    }
     if (!result) {
         exit_out_of_memory(call->style.json);
     }
+
     show_result(call, result);
     int status = (int)cudnnctl_result_status(result);
     if (status == CUDNNCTL_FINE && call->command->run == cudnnctl_run && !call->style.json) {
@@ -105,9 +118,53 @@ static int run_command_line(int argc, char **argv) {
     return status;
 }
 
+static void keep_window_open(const char *dropped) {
+    cudnnctl_request *language = cudnnctl_request_new();
+    cudnnctl_set_language(language, "auto");
+    speak_as(language);
+
+    if (!dropped) {
+        print(_("\nTo check one environment or program, drop its folder on cudnnctl.exe. To install a cuDNN archive, "
+                "drop that.\n"));
+    }
+    print_to(STREAM_ERROR, PLAIN, _("\nPress Enter to close this window."));
+    char line[64];
+    console_read_line(line, sizeof line);
+
+    speak_as(NULL);
+    cudnnctl_request_free(language);
+}
+
+// Explorer has started the program, by a double click or for the path that was `dropped` on it. Where doctor finds a
+// problem, the fix is offered too.
+static int run_in_own_window(char *program, const char *command, char *dropped) {
+    char *words[] = {program, (char *)command, dropped, NULL};
+    int count = dropped ? 3 : 2;
+    int status = run_command_line(count, words);
+    if (status == CUDNNCTL_PROBLEM && strcmp(command, "doctor") == 0) {
+        words[1] = "fix";
+        print("\n");
+        status = run_command_line(count, words);
+    }
+
+    keep_window_open(dropped);
+    return status;
+}
+
 int cli_main(int argc, char **argv) {
     cudnnctl_child_main(argc, argv);
     console_harden();
-    int status;
-    return run_in_own_window(argc, argv, run_command_line, &status) ? status : run_command_line(argc, argv);
+
+    if (console_is_own_window()) {
+        if (argc <= 1) {
+            return run_in_own_window(argv[0], "doctor", NULL);
+        }
+        if (argc == 2 && !cudnnctl_command_named(argv[1])) {
+            const char *command = command_for_path(argv[1]);
+            if (command) {
+                return run_in_own_window(argv[0], command, argv[1]);
+            }
+        }
+    }
+    return run_command_line(argc, argv);
 }

@@ -31,9 +31,11 @@ static size_t harmless_length(const unsigned char *at) {
     return *at == 0xC2 && at[1] < 0xA0 ? 0 : length;
 }
 
-static void defuse(char *text) {
+static void replace_control_characters(char *text) {
     for (unsigned char *at = (unsigned char *)text; *at; at += harmless_length(at)) {
-        *at = harmless_length(at) ? *at : '?';
+        if (!harmless_length(at)) {
+            *at = '?';
+        }
     }
 }
 
@@ -62,6 +64,7 @@ void print_to(Stream stream, Tone tone, const char *format, ...) {
     if (length <= 0) {
         return;
     }
+
     char *text = malloc((size_t)length + 1);
     if (!text) {
         exit_out_of_memory(false);
@@ -69,7 +72,8 @@ void print_to(Stream stream, Tone tone, const char *format, ...) {
     va_start(arguments, format);
     (void)cudnnctl_format(text, (size_t)length + 1, format, arguments);
     va_end(arguments);
-    defuse(text);
+    replace_control_characters(text);
+
     bool coloured = tone != PLAIN && wants_colour(stream);
     if (coloured) {
         console_write(stream, colours[tone], strlen(colours[tone]));
@@ -122,9 +126,10 @@ SizeText size_of(Value object, const char *key) {
     SizeText words;
     if (size >= 1e9) {
         (void)snprintf(words.text, sizeof words.text, "%.1f GB", size / 1e9);
+    } else if (size >= 1e6) {
+        (void)snprintf(words.text, sizeof words.text, "%.0f MB", size / 1e6);
     } else {
-        (void)snprintf(words.text, sizeof words.text, size >= 1e6 ? "%.0f MB" : "%.0f kB",
-                       size / (size >= 1e6 ? 1e6 : 1e3));
+        (void)snprintf(words.text, sizeof words.text, "%.0f kB", size / 1e3);
     }
     return words;
 }

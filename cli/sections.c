@@ -5,9 +5,26 @@
 
 void show_target(Value result) {
     Value target = cudnnctl_member(result, "target");
-    const char *path = text_or(target, "path", NULL);
-    print(path ? _("Target   %s at %s") : _("Target   %s%s"), text_of(target, "label"), path ? path : "");
+    if (text_or(target, "path", NULL)) {
+        print(_("Target   %s at %s"), text_of(target, "label"), text_of(target, "path"));
+    } else {
+        print(_("Target   %s"), text_of(target, "label"));
+    }
     print_to(STREAM_OUT, FAINT, " (%s)\n", text_of(target, "reason"));
+}
+
+Group group_of(Value item, Value holder, const char *key, bool (*belong_together)(Value, Value)) {
+    Group group = {0};
+    EACH_ITEM (other, holder, key) {
+        if (!belong_together(item, other)) {
+            continue;
+        }
+        if (!group.first) {
+            group.first = other;
+        }
+        group.count++;
+    }
+    return group;
 }
 
 const char *rule_text(const char *rule) {
@@ -31,19 +48,14 @@ static bool same_group(Value a, Value b) {
 
 void show_steps(Stream stream, Value holder, bool each_file) {
     EACH_ITEM (step, holder, "steps") {
+        const char *action = _(text_of(step, "action"));
         const char *path = text_of(step, "path");
-        size_t count = 0;
-        Value first = NULL;
-        EACH_ITEM (other, holder, "steps") {
-            if (same_group(step, other) && count++ == 0) {
-                first = other;
-            }
-        }
-        if (each_file || count <= 2) {
-            print_to(stream, PLAIN, "  %-8s %s\n", _(text_of(step, "action")), path);
-        } else if (step == first) {
-            print_to(stream, PLAIN, P_("  %-8s %zu file in %.*s\n", "  %-8s %zu files in %.*s\n", count),
-                     _(text_of(step, "action")), count, folder_length(path), path);
+        Group group = group_of(step, holder, "steps", same_group);
+        if (each_file || group.count <= 2) {
+            print_to(stream, PLAIN, "  %-8s %s\n", action, path);
+        } else if (step == group.first) {
+            print_to(stream, PLAIN, P_("  %-8s %zu file in %.*s\n", "  %-8s %zu files in %.*s\n", group.count), action,
+                     group.count, folder_length(path), path);
         }
     }
 }
@@ -56,14 +68,21 @@ bool has_error(Value result) {
     return found;
 }
 
+static Tone finding_tone(Value finding) {
+    if (text_is(finding, "severity", "error")) {
+        return BAD;
+    }
+    return text_is(finding, "severity", "note") ? PLAIN : CAUTION;
+}
+
 void show_findings(Value result) {
     EACH_ITEM (finding, result, "findings") {
-        Tone tone = text_is(finding, "severity", "error") ? BAD : CAUTION;
-        print_to(STREAM_OUT, text_is(finding, "severity", "note") ? PLAIN : tone,
-                 "%s: ", _(text_of(finding, "severity")));
+        print_to(STREAM_OUT, finding_tone(finding), "%s: ", _(text_of(finding, "severity")));
         print("%s", text_of(finding, "message"));
         print_to(STREAM_OUT, FAINT, " [%s]\n", text_of(finding, "code"));
-        if (!text_is(finding, "fix", _("nothing to do"))) {
+
+        // This one is good news, with nothing to fix.
+        if (!text_is(finding, "code", "framework-has-own-cudnn")) {
             print(_("  fix: %s\n"), text_of(finding, "fix"));
         }
     }
@@ -71,25 +90,40 @@ void show_findings(Value result) {
 
 static void show_loaded(Value holder) {
     EACH_ITEM (file, holder, "loaded") {
-        print("       %s%s\n", text_of(file, "path"), flag_of(file, "as_predicted") ? "" : _(" (not as predicted)"));
+        if (flag_of(file, "as_predicted")) {
+            print("       %s\n", text_of(file, "path"));
+        } else {
+            print(_("       %s (not as predicted)\n"), text_of(file, "path"));
+        }
     }
+}
+
+static Tone layer_tone(Value layer) {
+    if (text_is(layer, "status", "passed")) {
+        return GOOD;
+    }
+    return text_is(layer, "status", "failed") ? BAD : CAUTION;
 }
 
 void show_layers(Value result, bool each_file) {
     int width = 0;
     EACH_ITEM (layer, result, "layers") {
         int length = (int)strlen(text_of(layer, "name"));
-        width = length > width ? length : width;
+        if (length > width) {
+            width = length;
+        }
     }
+
     EACH_ITEM (layer, result, "layers") {
-        Tone tone = text_is(layer, "status", "failed") ? BAD : CAUTION;
-        print_mark(text_is(layer, "status", "passed") ? GOOD : tone);
+        print_mark(layer_tone(layer));
         print("%-*s %s: %s\n", width, text_of(layer, "name"), _(text_of(layer, "status")), text_of(layer, "message"));
         if (each_file && text_is(layer, "name", "load")) {
             show_loaded(result);
         }
-        EACH_ITEM (framework, each_file && text_is(layer, "name", "framework") ? result : NULL, "frameworks") {
-            show_loaded(framework);
+        if (each_file && text_is(layer, "name", "framework")) {
+            EACH_ITEM (framework, result, "frameworks") {
+                show_loaded(framework);
+            }
         }
     }
     show_findings(result);

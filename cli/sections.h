@@ -4,6 +4,15 @@
 
 #include "commands.h"
 
+// The items of an array that share one line.
+typedef struct {
+    Value first;
+    size_t count;
+} Group;
+
+// Those in the array `key` that belong together with `item`, itself included.
+Group group_of(Value item, Value holder, const char *key, bool (*belong_together)(Value, Value));
+
 void show_target(Value result);
 // A line for each folder, or with `each_file`, for each file.
 void show_steps(Stream stream, Value holder, bool each_file);

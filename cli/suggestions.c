@@ -34,24 +34,38 @@ static int least(int a, int b) {
     return a < b ? a : b;
 }
 
-// Insertions, deletions, changes and swaps; FAR when that is more than a slip. The start of a name counts as one slip.
-static int slips(const char *typed, const char *name) {
+// Counts insertions, deletions, changes and swaps of neighbours.
+static int edit_distance(const char *typed, const char *name) {
     int table[LONGEST_WORD + 1][LONGEST_WORD + 1] = {{0}};
     int rows = (int)strlen(typed);
     int columns = least((int)strlen(name), LONGEST_WORD);
     for (int i = 0; i <= rows; i++) {
         for (int j = 0; j <= columns; j++) {
-            table[i][j] = !i || !j ? i + j
-                                   : least(least(table[i - 1][j], table[i][j - 1]) + 1,
-                                           table[i - 1][j - 1] + (typed[i - 1] != name[j - 1]));
-            if (i > 1 && j > 1 && typed[i - 1] == name[j - 2] && typed[i - 2] == name[j - 1]) {
+            if (!i || !j) {
+                table[i][j] = i + j;
+                continue;
+            }
+            int by_gap = least(table[i - 1][j], table[i][j - 1]) + 1;
+            int by_change = table[i - 1][j - 1] + (typed[i - 1] != name[j - 1]);
+            table[i][j] = least(by_gap, by_change);
+
+            bool swapped = i > 1 && j > 1 && typed[i - 1] == name[j - 2] && typed[i - 2] == name[j - 1];
+            if (swapped) {
                 table[i][j] = least(table[i][j], table[i - 2][j - 2] + 1);
             }
         }
     }
-    int count =
-        rows >= 3 && strncmp(typed, name, (size_t)rows) == 0 ? least(1, table[rows][columns]) : table[rows][columns];
-    return count <= (rows + 1) / 3 && count <= 2 ? count : FAR;
+    return table[rows][columns];
+}
+
+// FAR when there are too many for a typing mistake. The start of a name counts as one.
+static int typos(const char *typed, const char *name) {
+    int length = (int)strlen(typed);
+    int count = edit_distance(typed, name);
+    if (length >= 3 && strncmp(typed, name, (size_t)length) == 0) {
+        count = least(1, count);
+    }
+    return count <= least((length + 1) / 3, 2) ? count : FAR;
 }
 
 const Command *suggest_command(const char *typed) {
@@ -59,13 +73,22 @@ const Command *suggest_command(const char *typed) {
     char spaced[LONGEST_WORD + 3];
     lower_copy(word, typed);
     (void)snprintf(spaced, sizeof spaced, " %s ", word);
+
     const char *meant = word;
     for (size_t i = 0; i < sizeof synonyms / sizeof *synonyms; i++) {
-        meant = strstr(synonyms[i][1], spaced) ? synonyms[i][0] : meant;
+        if (strstr(synonyms[i][1], spaced)) {
+            meant = synonyms[i][0];
+        }
     }
+
     const Command *best = NULL;
+    int fewest = FAR;
     EACH_COMMAND (command) {
-        best = slips(meant, command->name) < (best ? slips(meant, best->name) : FAR) ? command : best;
+        int count = typos(meant, command->name);
+        if (count < fewest) {
+            best = command;
+            fewest = count;
+        }
     }
     return best;
 }
@@ -73,10 +96,14 @@ const Command *suggest_command(const char *typed) {
 const Flag *suggest_flag(const Command *command, const char *typed) {
     char word[LONGEST_WORD + 1];
     lower_copy(word, typed);
+
     const Flag *best = NULL;
+    int fewest = FAR;
     EACH_FLAG (flag, command) {
-        if (slips(word, flag->name) < (best ? slips(word, best->name) : FAR)) {
+        int count = typos(word, flag->name);
+        if (count < fewest) {
             best = flag;
+            fewest = count;
         }
     }
     return best;

@@ -1,7 +1,5 @@
 #include "verbatim.h"
 
-#include "changes.h"
-
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -42,24 +40,37 @@ void emit(const char *format, ...) {
     }
 }
 
+// Writes one UTF-8 character that is not ASCII as JSON escapes it, and returns its length.
+static int write_escaped(const unsigned char *character) {
+    int following = (*character >= 0xC0) + (*character >= 0xE0) + (*character >= 0xF0);
+    unsigned point = *character & 0x3FU >> following;
+    for (int i = 1; i <= following; i++) {
+        point = point << 6 | (character[i] & 0x3FU);
+    }
+
+    if (point >= PLANE) {
+        emit("\\u%04X\\u%04X", FIRST_SURROGATE + ((point - PLANE) >> 10), SECOND_SURROGATE + (point & 0x3FF));
+    } else {
+        emit("\\u%04X", point);
+    }
+    return following + 1;
+}
+
 // Read as GBK, the last byte of a UTF-8 character would swallow the quote after it.
 void write_json(const char *json) {
-    bool escapes = console_misreads_utf8();
+    if (!console_misreads_utf8()) {
+        console_write(STREAM_OUT, json, strlen(json));
+        return;
+    }
+
     for (const unsigned char *at = (const unsigned char *)json; *at;) {
         const unsigned char *start = at;
-        while (*at && (*at < 0x80 || !escapes)) {
+        while (*at && *at < 0x80) {
             at++;
         }
         console_write(STREAM_OUT, (const char *)start, (size_t)(at - start));
-        int following = (*at >= 0xC0) + (*at >= 0xE0) + (*at >= 0xF0);
-        unsigned point = *at ? *at++ & 0x3FU >> following : 0;
-        for (; following > 0; following--) {
-            point = point << 6 | (*at++ & 0x3FU);
-        }
-        if (point >= PLANE) {
-            emit("\\u%04X\\u%04X", FIRST_SURROGATE + ((point - PLANE) >> 10), SECOND_SURROGATE + (point & 0x3FF));
-        } else if (point) {
-            emit("\\u%04X", point);
+        if (*at) {
+            at += write_escaped(at);
         }
     }
 }

@@ -1,0 +1,254 @@
+// What doctor, snapshot and diff print.
+#include "sections.h"
+
+#include <string.h>
+
+enum { MOST_COPIES_SHOWN = 6, NAME_WIDTH = 28 };
+
+static void show_framework(Value framework) {
+    const char *comma = C_("between the items of a list", ", ");
+    print("         %s", text_of(framework, "name"));
+    if (text_or(framework, "version", NULL)) {
+        print(" %s", text_of(framework, "version"));
+    }
+    if (!flag_of(framework, "gpu")) {
+        print("%s%s", comma, C_("framework", "CPU only"));
+    }
+    if (text_or(framework, "cuda", NULL)) {
+        print("%s", comma);
+        print(C_("framework", "built for CUDA %s"), text_of(framework, "cuda"));
+    }
+    if (text_or(framework, "cudnn", NULL)) {
+        print("%scuDNN %s", comma, text_of(framework, "cudnn"));
+    }
+    print("\n");
+}
+
+static const char *semicolon(void) {
+    return C_("between the items of a list", "; ");
+}
+
+static void show_driver(Value result) {
+    Value driver = cudnnctl_member(result, "driver");
+    if (text_is(driver, "state", "absent")) {
+        print(_("Driver   none found"));
+    } else if (text_or(driver, "version", NULL)) {
+        print(_("Driver   %s"), text_of(driver, "version"));
+    } else {
+        print(_("Driver   version unknown"));
+    }
+    EACH_ITEM (gpu, result, "gpus") {
+        print("%s", semicolon());
+        print(_("%s (compute capability %s)"), text_of(gpu, "name"), text_of(gpu, "compute_capability"));
+    }
+    print("\n");
+    if (text_or(driver, "cuda_ceiling", NULL)) {
+        print(
+            _("         runs CUDA up to %s: the \"CUDA Version\" in nvidia-smi is this ceiling, not an installation\n"),
+            text_of(driver, "cuda_ceiling"));
+    } else {
+        print_to(STREAM_OUT, FAINT,
+                 _("         (the \"CUDA Version\" in nvidia-smi is a driver's ceiling, not an installation)\n"));
+    }
+}
+
+static void show_toolkits(Value result, Style style) {
+    if (!count_of(result, "toolkits")) {
+        print(_("Toolkit  none found\n"));
+    }
+    const char *heading = _("Toolkit ");
+    EACH_ITEM (toolkit, result, "toolkits") {
+        print("%s %-9s %s\n", heading, text_of(toolkit, "version"), text_of(toolkit, "path"));
+        heading = "        ";
+    }
+    if (style.verbose) {
+        print(_("         CUDA_PATH: %s; first nvcc on PATH: %s\n"), text_or(result, "cuda_path", _("not set")),
+              text_or(result, "nvcc", _("none")));
+    }
+}
+
+static void show_copy(Value copy, const char *heading) {
+    const char *owner = _(text_of(copy, "owner"));
+    if (text_is(copy, "owner", "unknown")) {
+        owner = _("owner unknown");
+    }
+
+    print("%s %-9s %s", heading, text_of(copy, "version"), text_of(copy, "path"));
+    print_to(STREAM_OUT, FAINT, " (%s", owner);
+    if (text_or(copy, "cuda", NULL)) {
+        print_to(STREAM_OUT, FAINT, "%s", semicolon());
+        print_to(STREAM_OUT, FAINT, C_("copy of cuDNN", "for CUDA %s"), text_of(copy, "cuda"));
+    }
+    if (!flag_of(copy, "complete")) {
+        print_to(STREAM_OUT, FAINT, "%s%s", semicolon(), C_("copy of cuDNN", "not a whole set"));
+    }
+    print_to(STREAM_OUT, FAINT, ")\n");
+}
+
+static void show_copies(Value result, Style style) {
+    if (!count_of(result, "copies")) {
+        print(_("cuDNN    none found\n"));
+    }
+
+    size_t shown = 0;
+    EACH_ITEM (copy, result, "copies") {
+        if (!style.verbose && shown == MOST_COPIES_SHOWN) {
+            size_t more = count_of(result, "copies") - shown;
+            print(P_("         and %zu more; -v shows them\n", "         and %zu more; -v shows them\n", more), more);
+            break;
+        }
+        show_copy(copy, shown ? "        " : "cuDNN   ");
+        shown++;
+    }
+}
+
+static bool is_cudnn(Value library) {
+    return strstr(text_of(library, "name"), "cudnn") != NULL;
+}
+
+// pip's folders differ only in the component's name, which would give each library a line of its own.
+static int shared_length(const char *path) {
+    const char *packages = strstr(path, "-packages");
+    if (packages && !strstr(packages, "cudnn")) {
+        const char *separator = packages + strlen("-packages");
+        if (*separator && strncmp(separator + 1, "nvidia", strlen("nvidia")) == 0) {
+            return (int)(separator + strlen("/nvidia") - path);
+        }
+    }
+    return folder_length(path);
+}
+
+static bool shares_line(Value a, Value b) {
+    if (is_cudnn(a) != is_cudnn(b) || !text_is(a, "status", text_of(b, "status"))) {
+        return false;
+    }
+
+    const char *first = text_or(a, "path", "");
+    const char *second = text_or(b, "path", "");
+    int length = shared_length(first);
+    if (length != shared_length(second) || strncmp(first, second, (size_t)length) != 0) {
+        return false;
+    }
+    return !is_cudnn(a) || strncmp(text_or(a, "version", ""), text_or(b, "version", ""), strlen("9.5.0")) == 0;
+}
+
+// `others` is how many more libraries this line stands for.
+static void show_library(Value library, size_t others) {
+    bool loaded = text_is(library, "status", "loaded");
+    print_mark(loaded ? GOOD : BAD);
+    print("%s", text_of(library, "name"));
+    int padding = NAME_WIDTH - (int)strlen(text_of(library, "name"));
+    if (others) {
+        print(P_(" + %zu more", " + %zu more", others), others);
+        padding -= (int)strlen(" + 9 more") + (others > 9);
+    }
+    print("%*s ", padding > 0 ? padding : 0, "");
+
+    const char *path = text_or(library, "path", NULL);
+    if (!path) {
+        if (!loaded) {
+            print("%s", _(text_of(library, "status")));
+        }
+        print_to(STREAM_OUT, FAINT, _(" (needed by %s)\n"), C_("requester", text_of(library, "needed_by")));
+        return;
+    }
+
+    print("%-9s %.*s", text_or(library, "version", ""), others ? shared_length(path) : folder_length(path), path);
+    if (!loaded) {
+        print(": %s", _(text_of(library, "status")));
+    }
+    print_to(STREAM_OUT, FAINT, " (%s)\n", rule_text(text_of(library, "rule")));
+}
+
+static void show_each_library(Value result) {
+    EACH_ITEM (library, result, "libraries") {
+        show_library(library, 0);
+        EACH_ITEM (hidden, library, "hidden") {
+            print_to(STREAM_OUT, FAINT, _("       hides %s %s\n"), text_or(hidden, "version", ""),
+                     text_of(hidden, "path"));
+        }
+    }
+}
+
+static void show_libraries(Value result, Style style) {
+    if (count_of(result, "libraries")) {
+        print("\n");
+    }
+    if (style.verbose) {
+        show_each_library(result);
+        return;
+    }
+
+    EACH_ITEM (library, result, "libraries") {
+        Group group = group_of(library, result, "libraries", shares_line);
+        if (library == group.first) {
+            show_library(library, group.count - 1);
+        }
+    }
+}
+
+// The fence is made of tildes, and longer than any that a path could hold by accident.
+static void show_markdown(Value result) {
+    print("### cudnnctl %s on %s\n\n~~~~~~text\n", cudnnctl_version(), text_of(result, "platform"));
+    show_doctor(result, (Style){.verbose = true});
+    print("~~~~~~\n");
+}
+
+void show_doctor(Value result, Style style) {
+    if (style.markdown) {
+        show_markdown(result);
+        return;
+    }
+
+    show_target(result);
+    EACH_ITEM (framework, result, "frameworks") {
+        show_framework(framework);
+    }
+    show_driver(result);
+    show_toolkits(result, style);
+    show_copies(result, style);
+    show_libraries(result, style);
+
+    print("\n");
+    show_findings(result);
+    if (!has_error(result) && !text_is(cudnnctl_member(result, "target"), "kind", "process")) {
+        print(_("The files and settings show no error. Nothing was run; `cudnnctl verify` really loads cuDNN.\n"));
+    }
+}
+
+void show_snapshot(Value result, Style style) {
+    (void)style;
+    show_target(result);
+    print(_("Wrote %s, with user and computer names replaced. It replays with: cudnnctl doctor --from FILE\n"),
+          text_of(result, "path"));
+}
+
+enum { MOST_FILES_NAMED = 4 };
+
+void show_diff(Value result, Style style) {
+    if (!count_of(result, "differences")) {
+        size_t count = count_of(result, "files");
+        print(P_("The %zu snapshot agrees on system, driver, GPUs, frameworks, libraries, toolkits and findings.\n",
+                 "The %zu snapshots agree on system, driver, GPUs, frameworks, libraries, toolkits and findings.\n",
+                 count),
+              count);
+    }
+    EACH_ITEM (difference, result, "differences") {
+        print("%s\n", text_of(difference, "subject"));
+        EACH_ITEM (group, difference, "values") {
+            size_t named = 0;
+            print("  %-24s", text_or(group, "value", _("none")));
+            EACH_ITEM (file, group, "files") {
+                if (style.verbose || named < MOST_FILES_NAMED) {
+                    print_to(STREAM_OUT, FAINT, "%s %s", named ? "," : "", cudnnctl_text(file));
+                }
+                named++;
+            }
+            if (!style.verbose && named > MOST_FILES_NAMED) {
+                size_t more = named - MOST_FILES_NAMED;
+                print_to(STREAM_OUT, FAINT, P_(" and %zu more", " and %zu more", more), more);
+            }
+            print("\n");
+        }
+    }
+}

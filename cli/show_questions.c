@@ -1,0 +1,216 @@
+// What explain, why and match print: the commands that answer one question.
+#include "sections.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void show_cause(Value cause) {
+    if (text_is(cause, "status", "confirmed")) {
+        print_to(STREAM_OUT, BAD, "%s: ", _("true here"));
+    } else if (text_is(cause, "status", "possible")) {
+        print_to(STREAM_OUT, CAUTION, "%s: ", _("possible"));
+    } else {
+        print_to(STREAM_OUT, CAUTION, "%s: ", _("not seen here"));
+    }
+    print("%s", text_of(cause, "message"));
+    print_to(STREAM_OUT, FAINT, " [%s]\n", text_of(cause, "code"));
+    print(_("  fix: %s\n"), text_of(cause, "fix"));
+}
+
+void show_explain(Value result, Style style) {
+    if (!count_of(result, "causes")) {
+        print(_("This does not look like an error from cuDNN or CUDA. `cudnnctl doctor` checks the set-up all the "
+                "same.\n"));
+        return;
+    }
+    if (cudnnctl_member(result, "code")) {
+        Value cause = cudnnctl_item(cudnnctl_member(result, "causes"), 0);
+        print(_("%s\n  symptom: %s\n  cause:   %s\n  fix:     %s\n"), text_of(cause, "code"), text_of(cause, "symptom"),
+              text_of(cause, "message"), text_of(cause, "fix"));
+        return;
+    }
+
+    if (cudnnctl_member(result, "target")) {
+        show_target(result);
+    }
+    EACH_ITEM (status, result, "statuses") {
+        print(_("The status number means %s.\n"), cudnnctl_text(status));
+    }
+
+    bool confirmed = false;
+    EACH_ITEM (cause, result, "causes") {
+        bool is_true = text_is(cause, "status", "confirmed");
+        confirmed |= is_true;
+        if (is_true || !confirmed || style.verbose) {
+            show_cause(cause);
+        }
+    }
+}
+
+static void show_branches(Value holder, const char *key, int depth) {
+    EACH_ITEM (node, holder, key) {
+        print_mark(text_is(node, "status", "loaded") ? GOOD : BAD);
+        print("%*s%s", depth * 2, "", text_of(node, "name"));
+
+        const char *where = text_or(node, "path", _("not found"));
+        if (text_is(node, "rule", "already loaded")) {
+            where = _("already loaded");
+        }
+        if (text_or(node, "by", NULL)) {
+            print_to(STREAM_OUT, FAINT, _("  %s, opened by %s\n"), where, text_of(node, "by"));
+        } else {
+            print_to(STREAM_OUT, FAINT, "  %s\n", where);
+        }
+        show_branches(node, "needs", depth + 1);
+    }
+}
+
+static void show_place(Value place) {
+    Tone tone = PLAIN;
+    if (flag_of(place, "chosen")) {
+        tone = text_is(place, "found", "is there") ? GOOD : BAD;
+    }
+    print_mark(tone);
+    print("%-16s %s: ", rule_text(text_of(place, "rule")), text_or(place, "folder", "/etc/ld.so.cache"));
+
+    const char *found = _(text_of(place, "found"));
+    const char *version = text_or(place, "version", NULL);
+    bool is_hidden = !flag_of(place, "tried") && !text_is(place, "found", "not there");
+    if (version && is_hidden) {
+        // TRANSLATORS: here and below, the first %s is a verdict such as "is there"
+        print(_("%s, version %s, but is never reached\n"), found, version);
+    } else if (version) {
+        print(_("%s, version %s\n"), found, version);
+    } else if (is_hidden) {
+        print(_("%s, but is never reached\n"), found);
+    } else {
+        print("%s\n", found);
+    }
+}
+
+static void show_places(Value result, Style style) {
+    if (count_of(result, "places")) {
+        print("\n");
+    }
+
+    size_t unshown = 0;
+    EACH_ITEM (place, result, "places") {
+        if (style.verbose || flag_of(place, "tried") || !text_is(place, "found", "not there")) {
+            show_place(place);
+        } else {
+            unshown++;
+        }
+    }
+    if (unshown) {
+        print_to(STREAM_OUT, FAINT,
+                 P_("     and %zu later place that does not have it\n",
+                    "     and %zu later places that do not have it\n", unshown),
+                 unshown);
+    }
+}
+
+void show_why(Value result, Style style) {
+    show_target(result);
+    print(_("Library  %s, needed by %s\n"), text_of(result, "name"), C_("requester", text_of(result, "needed_by")));
+    if (!text_is(result, "asked_as", text_of(result, "name"))) {
+        print(_("         asked for as %s, by %s\n"), text_of(result, "asked_as"), text_of(result, "loaded_by"));
+    }
+    show_places(result, style);
+
+    if (text_or(result, "path", NULL)) {
+        print(_("\nChosen   %s (%s)\n"), text_of(result, "path"), rule_text(text_of(result, "rule")));
+    }
+    if (!text_is(result, "status", "loaded")) {
+        print_to(STREAM_OUT, BAD, _("\nResult   %s %s"), text_of(result, "status"), text_or(result, "symbol", ""));
+        EACH_ITEM (name, result, "failed_imports") {
+            print("%s ", cudnnctl_text(name));
+        }
+        print(_("\n         `cudnnctl doctor` gives the cause and the fix\n"));
+    }
+
+    if (count_of(result, "tree")) {
+        print("\n");
+    }
+    show_branches(result, "tree", 0);
+}
+
+enum { MOST_MATCHES_SHOWN = 8 };
+
+static void show_lines(Value holder, const char *key, Tone tone, const char *indent) {
+    EACH_ITEM (line, holder, key) {
+        print_to(STREAM_OUT, tone, "%s%s\n", indent, cudnnctl_text(line));
+    }
+}
+
+// The caller frees the text.
+static char *join_constraints(Value holder, const char *separator) {
+    size_t size = 1;
+    EACH_ITEM (label, holder, "constraints") {
+        size += strlen(separator) + strlen(cudnnctl_text(label));
+    }
+    char *text = calloc(1, size);
+    if (!text) {
+        exit_out_of_memory(false);
+    }
+
+    EACH_ITEM (label, holder, "constraints") {
+        size_t used = strlen(text);
+        print_into(text + used, size - used, "%s%s", used ? separator : "", cudnnctl_text(label));
+    }
+    return text;
+}
+
+static void show_conflict(Value conflict) {
+    char *constraints = join_constraints(conflict, C_("between constraints that conflict", " together with "));
+    print(_("Nothing fits %s:\n"), constraints);
+    free(constraints);
+
+    show_lines(conflict, "reasons", PLAIN, "  ");
+    print(_("Ways out, the smallest first:\n"));
+    show_lines(conflict, "ways_out", PLAIN, "  - ");
+}
+
+static const char *fit_words(Value match) {
+    if (text_is(match, "fit", "tested")) {
+        return _("the makers tested this");
+    }
+    return text_is(match, "fit", "should-work") ? _("should work") : _("unknown");
+}
+
+void show_match(Value result, Style style) {
+    if (cudnnctl_member(result, "conflict")) {
+        show_conflict(cudnnctl_member(result, "conflict"));
+        return;
+    }
+
+    if (count_of(result, "constraints")) {
+        char *constraints = join_constraints(result, C_("between the items of a list", ", "));
+        // TRANSLATORS: a heading; %s lists the frameworks, driver and GPU to fit
+        print(_("For %s:\n"), constraints);
+        free(constraints);
+    }
+    print_to(STREAM_OUT, FAINT, "  %-8s %-10s %s\n", "CUDA", "cuDNN", _("driver from"));
+
+    size_t count = 0;
+    EACH_ITEM (match, result, "matches") {
+        count++;
+        // What users report against a match is shown wherever it ranks.
+        if (count > MOST_MATCHES_SHOWN && !style.verbose && !count_of(match, "reports")) {
+            continue;
+        }
+        print("  %-8s %-10s %-12s %s\n", text_of(match, "cuda"), text_or(match, "cudnn", _("none")),
+              text_of(match, "min_driver"), fit_words(match));
+        if (count == 1 || style.verbose) {
+            show_lines(match, "reasons", FAINT, "      ");
+        }
+        EACH_ITEM (report, match, "reports") {
+            // TRANSLATORS: %s is a sentence on what users report against the match above
+            print_to(STREAM_OUT, CAUTION, _("      but %s\n"), cudnnctl_text(report));
+        }
+    }
+    if (count > MOST_MATCHES_SHOWN && !style.verbose) {
+        print(P_("-v shows all %zu, with the reasons for each.\n", "-v shows all %zu, with the reasons for each.\n",
+                 count),
+              count);
+    }
+}
