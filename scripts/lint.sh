@@ -17,6 +17,7 @@ mapfile -t headers <<<"$options"
 tracked 'tests/standins/*.c' 'tests/verify/*.c' |
   xargs -P "$(nproc)" -I '{}' clang-tidy --quiet '{}' -- -std=c11 -D_GNU_SOURCE -Isrc "${headers[@]}" 2>&1 |
   { grep -v 'warnings\? generated' || true; }
+python scripts/layers.py
 python scripts/translations.py check
 ruff check --quiet .
 ruff format --quiet --check .
