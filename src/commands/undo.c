@@ -1,262 +1,34 @@
-#include "core/os/access.h"
-#include "diagnosis/report.h"
-#include "journal/records/backups.h"
+#include "places/undo.h"
 #include "journal/records/describe.h"
-#include "journal/records/setting.h"
-#include "journal/records/trust.h"
-#include "journal/steps/change.h"
 #include "places/past_changes.h"
-#include "places/uses.h"
-
-static bool check_state(Context *ctx, const Change *change) {
-    const char *forget = str_format(ctx, "cudnnctl history --forget %s", change->id);
-    const char *folder = change->target;
-    if (change->state == CHANGE_DAMAGED) {
-        return fail(
-            ctx, ERR_JOURNAL_DAMAGED,
-            str_format(ctx, _("any files that it saved are in \"%s\"; drop it with: %s"), change->folder, forget),
-            _("change %s is %s"), change->id, recorded_text(change->summary));
-    }
-    if (!check_record_trusted(ctx, change)) {
-        return false;
-    }
-    if (change->state == CHANGE_UNDONE || change->state == CHANGE_KEPT) {
-        return fail(ctx, ERR_NOTHING_TO_UNDO, _("`cudnnctl history` lists the changes"), _("change %s %s"), change->id,
-                    change->state == CHANGE_UNDONE ? _("has already been undone")
-                                                   : _("was forgotten, so it cannot be undone"));
-    }
-    return !folder || os_stat(ctx, folder).kind == FILE_FOLDER ||
-           fail(ctx, ERR_TARGET_GONE,
-                str_format(ctx,
-                           _("put it back there; or if it has moved: cudnnctl unuse --for NEW-PLACE; or if it is gone "
-                             "for good: %s"),
-                           forget),
-                _("\"%s\", which change %s altered, is no longer there"), folder, change->id);
-}
-
-static const char *shared_place(const Change *one, const Change *other) {
-    EACH (const Step, step, one->steps) {
-        EACH (const Step, later, step_is_tree(step) ? (List){0} : other->steps) {
-            if (path_equal(step->path, later->path)) {
-                return step->path;
-            }
-        }
-    }
-    return path_equal(one->target, other->target) ? one->target : NULL;
-}
-
-// A later change to the same place was planned on top of this one.
-static bool check_order(Context *ctx, List changes, const Change *change) {
-    Context *scratch = ctx_child(ctx);
-    for (size_t i = changes.count; i-- > 0;) {
-        const Change *later = list_at(changes, i);
-        if (path_equal(later->folder, change->folder)) {
-            break;
-        }
-        const char *place =
-            later->state == CHANGE_APPLIED ? shared_place(change, journal_read_steps(scratch, later)) : NULL;
-        if (place) {
-            return fail(ctx, ERR_CHANGED_SINCE, str_format(ctx, _("undo that first: cudnnctl undo %s"), later->id),
-                        _("change %s altered \"%s\" after change %s did"), later->id, place, change->id);
-        }
-        ctx_release(scratch);
-    }
-    return true;
-}
-
-static bool is_reverted(const Change *change, List spared, const char *path) {
-    EACH (const Step, step, change->steps) {
-        if (path_equal(step->path, path)) {
-            return !path_in(spared, path);
-        }
-    }
-    return false;
-}
-
-static bool undo_takes_out(const Change *change, List spared, const Holding *holding) {
-    bool placed_it = false;
-    EACH (const Placement, placement, change->placements) {
-        placed_it |=
-            str_equal(placement->release, holding->release) && path_equal(placement->folder, holding->place.folder);
-    }
-    EACH (const char, setting, holding->settings) {
-        if (!is_reverted(change, spared, setting)) {
-            return false;
-        }
-    }
-    return placed_it && !path_in(spared, holding->front);
-}
-
-// A release that this change stored stays if a place has come to use it.
-static bool spare_used_releases(Operation *op, List changes, const Change *change, List *spared) {
-    Context *ctx = op->ctx;
-    List stored = {0};
-    EACH (const Step, step, change->steps) {
-        if (step->after.kind == NODE_TREE) {
-            list_add(ctx, &stored, step->path);
-        }
-    }
-    if (!stored.count) {
-        return true;
-    }
-
-    EACH (const Holding, holding, find_uses(operation_machine(op), changes, (List){0}).holdings) {
-        EACH (const char, folder, stored) {
-            if (!holding_uses_folder(holding, folder) || undo_takes_out(change, *spared, holding)) {
-                continue;
-            }
-            if (change->steps.count == 1) {
-                return fail(
-                    ctx, ERR_IN_USE, str_format(ctx, _("take it out of there first: %s"), unuse_command(ctx, holding)),
-                    _("the release that change %s stored is in use in \"%s\""), change->id, holding->place.folder);
-            }
-            add_note(op, str_format(ctx, _("the release stays in the store, because \"%s\" uses it"),
-                                    holding->place.folder));
-            path_add_once(ctx, spared, folder);
-        }
-    }
-    return true;
-}
-
-// What the setting of that step held before it; NULL for a step on anything else.
-static const char *earlier_setting(Context *ctx, const Change *change, size_t index) {
-    const size_t largest_configuration = 64 * 1024;
-    const Step *step = list_at(change->steps, index);
-    if (path_is_inside(step->path, LOADER_CONFIGURATION)) {
-        return read_text(ctx, journal_backup_path(ctx, change, index), largest_configuration);
-    }
-    return setting_text(step->before);
-}
-
-// The version that a search path had before may have been removed since.
-static bool check_restored_paths(Context *ctx, const Change *change, List spared) {
-    for (size_t i = 0; i < change->steps.count; i++) {
-        const Step *step = list_at(change->steps, i);
-        List named_now = folders_in_setting(ctx, step->path, setting_text(step->after));
-        EACH (const char, folder, folders_in_setting(ctx, step->path, earlier_setting(ctx, change, i))) {
-            const char *stored = stored_release_folder(ctx, folder);
-            if (!stored || path_in(spared, step->path) || path_in(named_now, folder) ||
-                os_stat(ctx, folder).kind != FILE_ABSENT) {
-                continue;
-            }
-            return fail(ctx, ERR_NOT_STORED,
-                        _("install that version again, and then undo; or take cudnnctl off the search path with "
-                          "`cudnnctl unuse --user` or `cudnnctl unuse --machine`"),
-                        _("undoing change %s would put %s back on the search path, and it is no longer stored"),
-                        change->id, path_name(stored));
-        }
-    }
-    return true;
-}
-
-// Undoing an `unuse` deletes the originals that it put back, which is safe only while they have a backup.
-static bool check_originals_saved(Context *ctx, List changes, const Change *change, List spared) {
-    List backups = {0};
-    EACH (const Step, step, change->steps) {
-        if (!step->restores_original || path_in(spared, step->path)) {
-            continue;
-        }
-        if (!backups.count) {
-            backups = backup_paths_of_all(ctx, changes);
-        }
-        if (!backup_find(ctx, backups, path_name(step->path), step->after)) {
-            return fail(ctx, ERR_BACKUP_DAMAGED, _("to place that version again, run: cudnnctl use"),
-                        _("undoing change %s would delete \"%s\", which no longer has a backup"), change->id,
-                        step->path);
-        }
-    }
-    return true;
-}
-
-static bool spare_changed_files(Operation *op, const Change *change, List *spared) {
-    Context *ctx = op->ctx;
-    List changed = {0};
-    if (!change_check_undo(ctx, change, &changed)) {
-        return false;
-    }
-    if (changed.count && !option(op, "keep-changed")) {
-        return fail(ctx, ERR_CHANGED_SINCE,
-                    str_format(ctx, _("to undo the rest and leave %s alone: cudnnctl undo %s --keep-changed"),
-                               changed.count > 1 ? _("those") : _("that"), change->id),
-                    _("nothing was undone, because someone has since changed: %s"), str_join(ctx, changed, ", "));
-    }
-    if (changed.count) {
-        add_note(op, str_format(ctx, _("left alone: %s; what was there before the change is in \"%s\""),
-                                str_join(ctx, changed, ", "), journal_backup_folder(ctx, change)));
-    }
-    list_add_all(ctx, spared, changed);
-    return true;
-}
-
-static bool take_back(Operation *op, const Home *home, Change *change, List spared) {
-    Context *ctx = op->ctx;
-    List touched = {0};
-    EACH (const Step, step, change->steps) {
-        list_add(ctx, &touched, path_in(spared, step->path) ? NULL : step);
-    }
-    json_t *question =
-        new_question(op, str_format(ctx, _("Undo change %s (%s)?"), change->id, recorded_text(change->summary)));
-    json_t *steps = put(question, "steps", describe_steps(touched, BACKWARDS));
-    const char *unasked = str_format(ctx, _("this would undo change %s (%s), and there is no terminal to ask on"),
-                                     change->id, recorded_text(change->summary));
-    if (!option(op, "dry-run")) {
-        const char *forbidden = change_forbidden_folder(ctx, change);
-        if (needs_elevation(home, change)) {
-            if (!delegate_change(op, "undo", change)) {
-                return false;
-            }
-        } else if (forbidden) {
-            return fail(ctx, ERR_NO_PERMISSION, _("run this with the rights that the change was made with"),
-                        _("no permission to write to \"%s\""), forbidden);
-        } else if (!confirm(op, question,
-                            (Error){ERR_NEEDS_CONFIRMATION, unasked, _("add --yes; --dry-run shows the plan")}) ||
-                   !change_undo(ctx, change, spared, &op->left_unsettled)) {
-            return false;
-        }
-        set_changed(op, true);
-    }
-    put(op->result, "steps", json_incref(steps));
-    put_text(op->result, "change", change->id);
-    put_text(op->result, "summary", recorded_text(change->summary));
-    return true;
-}
 
 static bool undo(Operation *op) {
-    Context *ctx = op->ctx;
     const char *id = list_at(option_values(op, "argument"), 0);
-    const Home *home = operation_home(op);
-    if (!open_home(op, home)) {
+    const Change *meant;
+    const Home *home = open_home_of_change(op, id, &meant);
+    if (!home) {
         return false;
     }
-    const Change *meant = find_change(op, all_changes(ctx), id);
-    ctx_take_error(ctx);
-    // The machine's journal is locked, and then read again.
-    if (meant && can_act_as_administrator(ctx, home, meant)) {
-        home = machine_home(ctx);
-        if (!open_home(op, home)) {
-            return false;
-        }
-    }
-    List changes = all_changes(ctx);
-    // The last change was an interrupted one, and opening the home has just taken it back.
-    if (op->changed && (!id || home->machine_wide)) {
+
+    // Opening the home may have done the job, by taking back an interrupted change or finishing an interrupted undo.
+    bool means_the_last = !id || home->machine_wide;
+    bool is_undone_now = meant && meant->state == CHANGE_UNDONE;
+    if (op->changed && (means_the_last || is_undone_now)) {
         return true;
     }
-    // So was the undo of the named one, which is now finished.
-    if (op->changed && meant && meant->state == CHANGE_UNDONE) {
-        return true;
-    }
-    Change *change = find_change(op, changes, id);
-    List spared = {0};
-    if (!change || !check_state(ctx, change) || !check_order(ctx, changes, change)) {
+
+    UndoPlan plan;
+    if (!plan_undo(op, home, id, &plan)) {
         return false;
     }
-    if (!home->machine_wide) {
-        recall_latest_changes(ctx, changes, change->target);
+    if (!option(op, "dry-run") && !carry_out_undo(op, home, &plan)) {
+        return false;
     }
-    return spare_changed_files(op, change, &spared) && spare_used_releases(op, changes, change, &spared) &&
-           check_restored_paths(ctx, change, spared) && check_originals_saved(ctx, changes, change, spared) &&
-           take_back(op, home, change, spared);
+
+    put(op->result, "steps", describe_steps(plan.steps, BACKWARDS));
+    put_text(op->result, "change", plan.change->id);
+    put_text(op->result, "summary", recorded_text(plan.change->summary));
+    return true;
 }
 
 cudnnctl_result *cudnnctl_undo(const cudnnctl_request *request) {

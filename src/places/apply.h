@@ -13,11 +13,5 @@ const Home *operation_home(Operation *op);
 MUST_CHECK bool open_home(Operation *op, const Home *home);
 // Checks, confirms and applies the plan, and describes it in the result. A dry run stops after the checks.
 MUST_CHECK bool carry_out(Operation *op, const Home *home, Plan *plan, bool already_confirmed);
-// Tells an elevated step where the user's release is, and what it has to find there.
-List from_store_arguments(Context *ctx, const Home *home, const Release *release);
-// Offers to run cudnnctl with `arguments` as an administrator. `before` is the command that would have to precede it.
-MUST_CHECK bool offer_elevation(Operation *op, const char *folder, List arguments, const char *before,
-                                const char *alternative);
-MUST_CHECK bool run_elevated(Operation *op, List arguments);
 
 #endif

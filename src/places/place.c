@@ -4,6 +4,7 @@
 #include "journal/records/describe.h"
 #include "journal/steps/change.h"
 #include "places/apply.h"
+#include "places/elevation.h"
 #include "places/place_on_path.h"
 #include "places/uses.h"
 #include "releases/store/store.h"

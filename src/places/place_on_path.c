@@ -9,6 +9,7 @@
 #include "journal/records/describe.h"
 #include "journal/records/trust.h"
 #include "places/apply.h"
+#include "places/elevation.h"
 #include "places/plan/search_path.h"
 
 // Windows puts the machine's entries before the user's.

@@ -86,7 +86,7 @@ static void add_change(Context *ctx, const GarbageSearch *search, const Change *
         return;
     }
 
-    Garbage garbage = {GARBAGE_RECORD, change->folder, change, backups.has_users_files};
+    Garbage garbage = {GARBAGE_RECORD, change->folder, change, backups.has_users_files, search->home};
     if (search->everything && !names_a_used_place(search, change)) {
         add_garbage(ctx, found, garbage);
         return;
@@ -116,7 +116,7 @@ static bool add_unused_releases(Context *ctx, const GarbageSearch *search, List 
         }
         any_stays |= is_used;
         if (!is_used && str_match(name, "cudnn-#*|cuda-#*")) {
-            add_garbage(ctx, found, (Garbage){.kind = GARBAGE_RELEASE, .path = folder});
+            add_garbage(ctx, found, (Garbage){.kind = GARBAGE_RELEASE, .home = search->home, .path = folder});
         }
     }
     return any_stays;
@@ -125,7 +125,8 @@ static bool add_unused_releases(Context *ctx, const GarbageSearch *search, List 
 List find_garbage(Context *ctx, const GarbageSearch *search) {
     const Home *home = search->home;
     List found = {0};
-    add_garbage(ctx, &found, (Garbage){.kind = GARBAGE_CACHE, .path = path_join(ctx, home->folder, "cache")});
+    add_garbage(ctx, &found,
+                (Garbage){.kind = GARBAGE_CACHE, .home = search->home, .path = path_join(ctx, home->folder, "cache")});
     EACH (const Change, change, search->changes) {
         if (path_equal(change->journal->folder, home->journal.folder) && !change_is_unsettled(change) &&
             change->state != CHANGE_DAMAGED) {
@@ -136,7 +137,9 @@ List find_garbage(Context *ctx, const GarbageSearch *search) {
     if (search->everything && !add_unused_releases(ctx, search, &found)) {
         // By their names, since CUDNNCTL_HOME may be a folder that has other things too.
         EACH (const char, name, str_split(ctx, "licences/cudnn licences/cuda python/sitecustomize.py", " ")) {
-            add_garbage(ctx, &found, (Garbage){.kind = GARBAGE_OTHER, .path = path_join(ctx, home->folder, name)});
+            add_garbage(
+                ctx, &found,
+                (Garbage){.kind = GARBAGE_OTHER, .home = search->home, .path = path_join(ctx, home->folder, name)});
         }
     }
     return found;

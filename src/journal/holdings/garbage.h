@@ -16,8 +16,9 @@ typedef enum {
 typedef struct {
     GarbageKind kind;
     const char *path;
-    const Change *change;
+    const Change *change; // for GARBAGE_BACKUPS and GARBAGE_RECORD
     bool has_users_files; // it has the only copy of a file that cudnnctl did not put there
+    const Home *home;
 } Garbage;
 
 typedef struct {

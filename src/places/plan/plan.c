@@ -32,6 +32,7 @@ static bool plan_folder(Plan *plan, const char *path) {
         return fail(ctx, ERR_PATH_BLOCKED, _("move it away, then run the command again"),
                     _("\"%s\" should be a folder, but is not"), path);
     }
+
     if (!plan_folder(plan, path_parent(ctx, path))) {
         return false;
     }
@@ -47,6 +48,7 @@ static bool plan_step(Plan *plan, Step step) {
     if (step.after.kind != NODE_ABSENT && !plan_folder(plan, path_parent(ctx, step.path))) {
         return false;
     }
+
     if (!node_read(ctx, step.path, FOLDER_AS_FOLDER, &step.before)) {
         return false;
     }
@@ -134,8 +136,10 @@ bool plan_content(Plan *plan, const char *path, Bytes content) {
 
 bool plan_setting(Plan *plan, const char *path, Node after) {
     Step step = {.path = path, .after = after};
-    if (!(is_registry_path(path) || plan_folder(plan, path_parent(plan->ctx, path))) ||
-        !setting_read(plan->ctx, path, &step.before)) {
+    if (!is_registry_path(path) && !plan_folder(plan, path_parent(plan->ctx, path))) {
+        return false;
+    }
+    if (!setting_read(plan->ctx, path, &step.before)) {
         return false;
     }
     if (!node_equal(step.before, after) && !planned_step(plan, path)) {
@@ -156,33 +160,48 @@ void plan_folder_removal(Plan *plan, const char *path) {
     }
     EACH (const char, name, names) {
         const Step *step = planned_step(plan, path_join(ctx, path, name));
-        if (step ? step->after.kind != NODE_ABSENT : !str_match(name, LEFTOVER_NAMES)) {
+        if (step && step->after.kind != NODE_ABSENT) {
+            return;
+        }
+        if (!step && !str_match(name, LEFTOVER_NAMES)) {
             return;
         }
     }
     append(plan, (Step){.path = path, .before = {.kind = NODE_FOLDER}});
 }
 
+// Moves `staged` to the release's folder, or with NULL removes that folder.
 static bool plan_tree(Plan *plan, const Release *release, const char *staged) {
     Step step = {.path = release->folder, .source = staged};
-    if (!node_read(plan->ctx, step.path, FOLDER_AS_TREE, &step.before) ||
-        (staged && !node_read(plan->ctx, staged, FOLDER_AS_TREE, &step.after))) {
+    if (!node_read(plan->ctx, step.path, FOLDER_AS_TREE, &step.before)) {
+        return false;
+    }
+    if (staged && !node_read(plan->ctx, staged, FOLDER_AS_TREE, &step.after)) {
         return false;
     }
     if (step.before.kind != NODE_ABSENT && step.before.kind != NODE_TREE) {
         return fail(plan->ctx, ERR_PATH_BLOCKED, _("move it away, then run the command again"),
                     _("\"%s\" should be a folder, but is not"), step.path);
     }
-    (staged ? &step.after : &step.before)->size = release->size;
-    append(plan, step);
+
+    if (staged) {
+        step.after.size = release->size;
+    } else {
+        step.before.size = release->size;
+    }
+
     // The store's steps come before all others.
-    List steps = plan->change.steps;
-    plan->change.steps = list_with(plan->ctx, list_without(plan->ctx, steps, steps.count - 1), 0, list_last(steps));
+    Step *first = NEW(plan->ctx, Step);
+    *first = step;
+    plan->change.steps = list_with(plan->ctx, plan->change.steps, 0, first);
     return true;
 }
 
 bool plan_storing(Plan *plan, const Release *release) {
-    return !release->staged || planned_step(plan, release->folder) || plan_tree(plan, release, release->staged);
+    if (!release->staged || planned_step(plan, release->folder)) {
+        return true;
+    }
+    return plan_tree(plan, release, release->staged);
 }
 
 bool plan_unstoring(Plan *plan, const Release *release) {

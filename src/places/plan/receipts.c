@@ -1,5 +1,6 @@
 // Keeping each place's receipt in step with what a plan does there.
 #include "places/plan/receipts.h"
+
 #include "journal/holdings/recall.h"
 #include "journal/records/home.h"
 #include "journal/records/setting.h"
@@ -34,11 +35,16 @@ bool check_receipt_format(Context *ctx, const Receipt *receipt) {
 bool plan_receipt(Plan *plan, const Receipt *receipt) {
     Context *ctx = plan->ctx;
     const char *path = receipt->place.receipt;
-    bool planned = receipt->files.count || receipt->releases.count
-                       ? plan_content(plan, path, bytes_of(receipt_text(ctx, receipt)))
-                       : plan_removal(plan, path);
-    if (planned_step(plan, path)) {
-        planned_step(plan, path)->replaces_own = true;
+    bool planned;
+    if (receipt->files.count || receipt->releases.count) {
+        planned = plan_content(plan, path, bytes_of(receipt_text(ctx, receipt)));
+    } else {
+        planned = plan_removal(plan, path);
+    }
+
+    Step *step = planned_step(plan, path);
+    if (step) {
+        step->replaces_own = true;
     }
     list_add(ctx, &plan->change.destinations, &receipt->place);
     return planned;
@@ -90,7 +96,10 @@ static bool plan_receipt_of(Plan *plan, const Destination *place, List changes) 
     }
     receipt_yield_links(ctx, receipt);
     receipt_enter_change(ctx, receipt, steps, plan->change.placements);
-    return check_receipt_format(ctx, receipt) && plan_receipt(plan, receipt);
+    if (!check_receipt_format(ctx, receipt)) {
+        return false;
+    }
+    return plan_receipt(plan, receipt);
 }
 
 // A place that is moved in the middle of a change must already know which files are cudnnctl's.
@@ -100,7 +109,11 @@ static void put_receipts_first(Plan *plan) {
     List rest = {0};
     EACH (const Step, step, plan->change.steps) {
         bool is_early = step_is_tree(step) || step_is_folder(step) || step_is_receipt(step);
-        list_add(ctx, is_early ? &first : &rest, step);
+        if (is_early) {
+            list_add(ctx, &first, step);
+        } else {
+            list_add(ctx, &rest, step);
+        }
     }
     list_add_all(ctx, &first, rest);
     plan->change.steps = first;

@@ -89,7 +89,7 @@ static bool would_dangle(Context *ctx, List entries, const Entry *link) {
 }
 
 // A portable Python cannot start without its ._pth file, to which cudnnctl only adds a line.
-static bool plan_shortened(Withdrawal *withdrawal, const ReceiptFile *file) {
+static bool plan_path_file_restored(Withdrawal *withdrawal, const ReceiptFile *file) {
     Context *ctx = withdrawal->plan.ctx;
     Bytes start = {0};
     if (read_head(ctx, file->path, (size_t)file->original.size, &start) &&
@@ -126,7 +126,7 @@ static bool plan_entry(Withdrawal *withdrawal, const Receipt *receipt, List entr
         return plan_original(plan, file->path, entry->backup, file->original);
     }
     if (str_match(file->path, "*._pth")) {
-        return plan_shortened(withdrawal, file);
+        return plan_path_file_restored(withdrawal, file);
     }
     list_add(ctx, &withdrawal->no_backup, file->path);
     return plan_removal(plan, file->path);
@@ -140,8 +140,10 @@ static bool check_leads_inside(Context *ctx, const Receipt *receipt, const char 
     if (!os_is_administrator() || path_is_inside(folder, root) || os_stat(ctx, folder).kind == FILE_ABSENT) {
         return true;
     }
-    return check_writers(ctx, path_parent(ctx, receipt->place.receipt), WRITERS_THIS_USER) &&
-           check_writers(ctx, receipt->place.receipt, WRITERS_THIS_USER);
+    if (!check_writers(ctx, path_parent(ctx, receipt->place.receipt), WRITERS_THIS_USER)) {
+        return false;
+    }
+    return check_writers(ctx, receipt->place.receipt, WRITERS_THIS_USER);
 }
 
 static bool plan_listed_files(Withdrawal *withdrawal, const Receipt *receipt, List files) {
@@ -185,15 +187,17 @@ static bool plan_hook_folder(Withdrawal *withdrawal, const char *folder) {
     return true;
 }
 
-// The hook is cudnnctl's by its names, so it can be taken out with no receipt at all.
+// The hook's files have fixed names, so they can be taken out with no receipt at all. A NULL `set` means all of them.
 static bool plan_hook(Withdrawal *withdrawal, const char *package, const char *set) {
     Plan *plan = &withdrawal->plan;
     Context *ctx = plan->ctx;
     const char *site = path_parent(ctx, package);
     path_add_once(ctx, &withdrawal->untidy_folders, site);
     // The .pth file goes first: without its package, it would have Python complain at every start.
-    if (!set && !(plan_removal(plan, path_join(ctx, site, HOOK_PTH)) &&
-                  plan_removal(plan, path_join(ctx, package, "__init__.py")))) {
+    if (!set && !plan_removal(plan, path_join(ctx, site, HOOK_PTH))) {
+        return false;
+    }
+    if (!set && !plan_removal(plan, path_join(ctx, package, "__init__.py"))) {
         return false;
     }
 
@@ -201,7 +205,7 @@ static bool plan_hook(Withdrawal *withdrawal, const char *package, const char *s
     os_list(ctx, package, &names);
     EACH (const char, name, names) {
         const char *folder = path_join(ctx, package, name);
-        bool is_meant = set ? str_equal(name, set) : str_match(name, "cudnn#*|cuda#*");
+        bool is_meant = str_equal(name, set) || (!set && str_match(name, "cudnn#*|cuda#*"));
         if (is_meant && os_lstat(ctx, folder).kind == FILE_FOLDER && !plan_hook_folder(withdrawal, folder)) {
             return false;
         }
@@ -237,7 +241,10 @@ bool withdraw_files(Withdrawal *withdrawal, Receipt *receipt) {
     Context *ctx = plan->ctx;
     const char *package = destination_package(ctx, &receipt->place);
     // What the sets share goes with the last of them.
-    const char *set = withdrawal->set && holds_other_sets(ctx, receipt, withdrawal->set) ? withdrawal->set : NULL;
+    const char *set = withdrawal->set;
+    if (set && !holds_other_sets(ctx, receipt, set)) {
+        set = NULL;
+    }
     if (!check_receipt_format(ctx, receipt)) {
         return false;
     }
@@ -255,8 +262,12 @@ bool withdraw_files(Withdrawal *withdrawal, Receipt *receipt) {
             list_add(ctx, &files, file);
         }
     }
+
     size_t first_step = plan->change.steps.count;
-    if ((package && !plan_hook(withdrawal, package, set)) || !plan_listed_files(withdrawal, receipt, files)) {
+    if (package && !plan_hook(withdrawal, package, set)) {
+        return false;
+    }
+    if (!plan_listed_files(withdrawal, receipt, files)) {
         return false;
     }
 
@@ -264,7 +275,8 @@ bool withdraw_files(Withdrawal *withdrawal, Receipt *receipt) {
     receipt->files = staying;
     drop_releases(ctx, receipt, set);
     path_add_once(ctx, &withdrawal->untidy_folders, path_parent(ctx, receipt->place.receipt));
-    if ((!set || first_step < plan->change.steps.count) && !plan_receipt(plan, receipt)) {
+    bool has_steps = first_step < plan->change.steps.count;
+    if ((!set || has_steps) && !plan_receipt(plan, receipt)) {
         return false;
     }
     if (package) {

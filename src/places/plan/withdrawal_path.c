@@ -79,7 +79,7 @@ static bool withdraw_from_profiles(Withdrawal *withdrawal) {
             return false;
         }
     }
-    // Those that were made for fish's profile.
+    // The folders that were created for fish's profile go too, once they are empty.
     for (size_t i = steps.count; i-- > 0;) {
         const Step *step = list_at(steps, i);
         if (step->before.kind == NODE_ABSENT && step->after.kind == NODE_FOLDER) {
@@ -102,8 +102,14 @@ static bool withdraw_from_loader(Withdrawal *withdrawal) {
 
 // NULL unless the entry leads into a store.
 static const char *set_of_entry(Context *ctx, const char *entry) {
-    const char *folder = entry ? stored_release_folder(ctx, os_registry_expand(ctx, entry)) : NULL;
-    return folder ? set_of_release(ctx, path_name(folder)) : NULL;
+    if (!entry) {
+        return NULL;
+    }
+    const char *folder = stored_release_folder(ctx, os_registry_expand(ctx, entry));
+    if (!folder) {
+        return NULL;
+    }
+    return set_of_release(ctx, path_name(folder));
 }
 
 static List entries_of(Context *ctx, Node node) {
@@ -145,8 +151,9 @@ static bool withdraw_path_entries(Withdrawal *withdrawal, List steps, const char
     List kept = {0};
     EACH (const char, entry, entries) {
         const char *set = set_of_entry(ctx, entry);
-        bool goes = set ? is_meant(withdrawal, set) : with_toolkit && str_in(added, entry);
-        if (!goes) {
+        bool is_our_release = set && is_meant(withdrawal, set);
+        bool is_our_toolkit = !set && with_toolkit && str_in(added, entry);
+        if (!is_our_release && !is_our_toolkit) {
             list_add(ctx, &kept, entry);
         }
     }
@@ -170,7 +177,9 @@ static bool withdraw_variable(Withdrawal *withdrawal, List steps, const char *pa
     const Step *ours = merged_step(ctx, steps, path);
     bool is_untouched = ours && node_equal(ours->after, current);
     const char *set = set_of_entry(ctx, node_value(current).text);
-    if (set ? !is_meant(withdrawal, set) : !(with_toolkit && is_untouched)) {
+    bool is_our_release = set && is_meant(withdrawal, set);
+    bool is_our_toolkit = !set && with_toolkit && is_untouched;
+    if (!is_our_release && !is_our_toolkit) {
         return true;
     }
 
@@ -200,7 +209,8 @@ static bool withdraw_from_registry(Withdrawal *withdrawal, PlaceKind kind, bool 
 
 static void mark_emptied(Plan *plan, PlaceKind kind, const char *folder, const char *set) {
     Placement *placement = NEW(plan->ctx, Placement);
-    *placement = (Placement){kind, folder, NULL, folder, search_path_slot(plan->ctx, kind, set)};
+    *placement =
+        (Placement){.kind = kind, .folder = folder, .front = folder, .slot = search_path_slot(plan->ctx, kind, set)};
     list_add(plan->ctx, &plan->change.placements, placement);
 }
 
@@ -217,5 +227,8 @@ bool withdraw_from_search_path(Withdrawal *withdrawal, PlaceKind kind) {
     if (os_windows_folder(ctx)) {
         return withdraw_from_registry(withdrawal, kind, with_toolkit);
     }
-    return kind == PLACE_USER ? withdraw_from_profiles(withdrawal) : withdraw_from_loader(withdrawal);
+    if (kind == PLACE_USER) {
+        return withdraw_from_profiles(withdrawal);
+    }
+    return withdraw_from_loader(withdrawal);
 }
