@@ -9,17 +9,10 @@
 #include "releases/sources.h"
 #include "releases/store/store.h"
 
-static json_t *record_for(Context *ctx, json_t *records, const char *product, Version version, Version cuda) {
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        json_t *record = json_array_get(records, i);
-        if (str_equal(get_text(record, "cudnn"), version_text(ctx, version)) &&
-            str_equal(get_text(record, "cuda"), version_text(ctx, cuda))) {
-            return record;
-        }
-    }
+static json_t *append_build(Context *ctx, json_t *records, const char *product, Version cudnn, Version cuda) {
     json_t *record = append_object(records);
     put_text(record, "product", product);
-    put_version(ctx, record, "cudnn", version);
+    put_version(ctx, record, "cudnn", cudnn);
     put_version(ctx, record, "cuda", cuda);
     return record;
 }
@@ -28,7 +21,29 @@ static int by_version(const void *a, const void *b) {
     const Offer *first = *(Offer *const *)a;
     const Offer *second = *(Offer *const *)b;
     int order = version_compare(first->version, second->version);
-    return order ? order : version_compare(first->cuda, second->cuda);
+    if (order) {
+        return order;
+    }
+    return version_compare(first->cuda, second->cuda);
+}
+
+// One for each build, by version. An archive that can be downloaded is preferred to one behind a login.
+static List one_offer_per_build(Context *ctx, List offers) {
+    List builds = {0};
+    List chosen = {0};
+    list_sort(offers, by_version);
+    EACH (Offer, offer, offers) {
+        const char *build = str_format(ctx, "%s %s", str_or(version_text(ctx, offer->version), ""),
+                                       str_or(version_text(ctx, offer->cuda), ""));
+        size_t index = str_index(builds, build);
+        if (index == builds.count) {
+            list_add(ctx, &builds, build);
+            list_add(ctx, &chosen, offer);
+        } else if (offer->url) {
+            chosen.items[index] = offer;
+        }
+    }
+    return chosen;
 }
 
 static bool list_available(Operation *op, const Home *home) {
@@ -50,19 +65,23 @@ static bool list_available(Operation *op, const Home *home) {
                  _("the server's list was not read, so releases that are newer than this cudnnctl are missing; they "
                    "can still be installed by number"));
     }
-    list_sort(offers, by_version);
+
     json_t *records = put_array(op->result, "available");
-    EACH (const Offer, offer, offers) {
-        json_t *record = record_for(ctx, records, "cudnn", offer->version, offer->cuda);
-        if (offer->url || !get_text(record, "file")) {
-            put_text(record, "file", offer->name);
-            put(record, "size", offer->size ? json_integer((json_int_t)offer->size) : json_null());
-            put_flag(record, "needs_login", !offer->url);
-        }
+    EACH (const Offer, offer, one_offer_per_build(ctx, offers)) {
+        json_t *record = append_build(ctx, records, "cudnn", offer->version, offer->cuda);
+        put_text(record, "file", offer->name);
+        put(record, "size", offer->size ? json_integer((json_int_t)offer->size) : json_null());
+        put_flag(record, "needs_login", !offer->url);
     }
-    EACH (const char, label, cuda_labels(ctx, supplier == FROM_NVIDIA && network->pages.count ? network : NULL)) {
+
+    bool reached_nvidia = supplier == FROM_NVIDIA && network->pages.count;
+    List labels = {0};
+    EACH (const char, label, cuda_labels(ctx, reached_nvidia ? network : NULL)) {
+        str_add_once(ctx, &labels, label);
+    }
+    EACH (const char, label, labels) {
         if (!version_conflicts(version_parse(label), cuda)) {
-            record_for(ctx, records, "cuda", (Version){0}, version_parse(label));
+            append_build(ctx, records, "cuda", (Version){0}, version_parse(label));
         }
     }
     return true;
@@ -79,12 +98,13 @@ static void put_stored(Operation *op, const Release *release, List holdings, con
     json_t *record = describe_release(ctx, release);
     const Active *active = release->build.is_cuda ? &selection->cuda : &selection->cudnn;
     json_array_append_new(put_array(op->result, "versions"), record);
-    put_text(record, "problem",
-             release_is_whole(ctx, release, BY_STAMP)
-                 ? NULL
-                 : str_or(release->problem, _("a file is missing or has changed")));
-    put_text(record, "active",
-             active->release && path_equal(active->release->folder, release->folder) ? active->reason : NULL);
+    const char *problem = NULL;
+    if (!release_is_whole(ctx, release, BY_STAMP)) {
+        problem = str_or(release->problem, _("a file is missing or has changed"));
+    }
+    put_text(record, "problem", problem);
+    bool is_active = active->release && path_equal(active->release->folder, release->folder);
+    put_text(record, "active", is_active ? active->reason : NULL);
 
     json_t *uses = put_array(record, "used_by");
     EACH (const Holding, holding, holdings) {
@@ -156,9 +176,13 @@ static void put_disk(Operation *op, const Home *home) {
 static bool list_releases(Operation *op) {
     Context *ctx = op->ctx;
     const Home *home = operation_home(op);
-    if (!home || option(op, "available")) {
-        return home && list_available(op, home);
+    if (!home) {
+        return false;
     }
+    if (option(op, "available")) {
+        return list_available(op, home);
+    }
+
     Machine *machine = operation_machine(op);
     List named = {0};
     if (!find_places(op, machine, &named)) {

@@ -26,24 +26,22 @@ static bool pin(Operation *op, const Home *home, const Release *release) {
                "without them"));
     put(op->result, "release", describe_release(ctx, release));
     put_text(op->result, "pin", path);
-    return plan_content(&plan, path,
-                        bytes_of(pin_text(ctx, words, pin_word(ctx, release->build.cudnn, release->build.cuda)))) &&
-           carry_out(op, home, &plan, true);
-}
 
-// The user who owns that store may have changed it since they asked for this step.
-static bool check_as_offered(Operation *op, const Release *release) {
-    Context *ctx = op->ctx;
-    const char *offered = option(op, "fingerprint");
-    if (!check_release_trusted(ctx, release, offered ? WRITERS_ITS_OWNER : WRITERS_THIS_USER)) {
+    const char *text = pin_text(ctx, words, pin_word(ctx, release->build.cudnn, release->build.cuda));
+    if (!plan_content(&plan, path, bytes_of(text))) {
         return false;
     }
-    bool same = !offered || (*offered && str_starts(release_fingerprint(ctx, release), offered));
-    EACH (const PackageFile, file, offered ? release->files : (List){0}) {
-        same &= file->link || path_is_inside(os_real_path(ctx, file->path), os_real_path(ctx, release->folder));
+    return carry_out(op, home, &plan, true);
+}
+
+// An elevated step is told where the user's store is.
+static const char *store_to_use(Operation *op, const Home *home) {
+    const char *other_home = typed_path(op, option(op, "from-store"));
+    if (other_home) {
+        return home_at(op->ctx, other_home, false)->store;
     }
-    return same || fail(ctx, ERR_STORE_DAMAGED, _("install it again, which replaces the stored copy"),
-                        _("\"%s\" changed while cudnnctl was working"), release->folder);
+    const Home *own = user_home(op->ctx);
+    return own ? own->store : home->store;
 }
 
 static bool use(Operation *op) {
@@ -58,22 +56,36 @@ static bool use(Operation *op) {
     if (!open_home(op, home)) {
         return false;
     }
-    const char *other_home = typed_path(op, option(op, "from-store"));
-    const Home *own = user_home(ctx);
     // Another user's manifest must not vouch for any file.
     if (home->machine_wide) {
         distrust_stamps(ctx);
     }
-    List releases =
-        find_releases(op, other_home ? home_at(ctx, other_home, false)->store : (own ? own : home)->store, wanted);
-    const Target *target = releases.count ? choose_place(op, places, release_builds(ctx, releases)) : NULL;
-    const Survey *survey = target ? survey_take(machine, target, false) : NULL;
-    const Release *release = ctx->error.code ? NULL : choose_release(op, releases, survey);
-    if (!release || !check_as_offered(op, release) || !check_stored_copy(ctx, release, BY_SIZE)) {
+
+    List releases = find_releases(op, store_to_use(op, home), wanted);
+    if (!releases.count) {
         return false;
     }
-    return target || option(op, "user") || option(op, "machine") ? store_and_place(op, home, release, survey, NULL)
-                                                                 : pin(op, home, release);
+    const Survey *survey = NULL;
+    if (places.count) {
+        const Target *target = choose_place(op, places, release_builds(ctx, releases));
+        if (!target) {
+            return false;
+        }
+        survey = survey_take(machine, target, false);
+    }
+
+    const Release *release = choose_release(op, releases, survey);
+    if (!release || !check_as_offered(ctx, release, option(op, "fingerprint"))) {
+        return false;
+    }
+    if (!check_stored_copy(ctx, release, BY_SIZE)) {
+        return false;
+    }
+
+    if (survey || option(op, "user") || option(op, "machine")) {
+        return store_and_place(op, home, release, survey, NULL);
+    }
+    return pin(op, home, release);
 }
 
 cudnnctl_result *cudnnctl_use(const cudnnctl_request *request) {

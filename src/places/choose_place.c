@@ -6,20 +6,26 @@ bool find_places(Operation *op, Machine *machine, List *targets) {
     Context *ctx = op->ctx;
     const char *toolkit = option(op, "toolkit");
     const char *path = option(op, "for");
-    if ((path != NULL) + (toolkit != NULL) + (option(op, "user") != NULL) + (option(op, "machine") != NULL) > 1) {
+    int named = (path != NULL) + (toolkit != NULL) + (option(op, "user") != NULL) + (option(op, "machine") != NULL);
+    if (named > 1) {
         return fail(ctx, ERR_USAGE, _("give one of them"),
                     _("--for, --toolkit, --user and --machine are different places"));
     }
     if ((path && !*path) || (toolkit && !*toolkit)) {
         return fail(ctx, ERR_USAGE, _("check the variable that you put there"), _("the place is empty"));
     }
+
     if (path) {
         *targets = list_of(ctx, target_find(machine, path, typed_path(op, path)));
+        return targets->count > 0;
     }
-    EACH (const Toolkit, found, toolkit ? toolkits_meant(machine, toolkit, typed_path(op, toolkit)) : (List){0}) {
-        list_add(ctx, targets, target_of_toolkit(ctx, found));
+    if (toolkit) {
+        EACH (const Toolkit, found, toolkits_meant(machine, toolkit, typed_path(op, toolkit))) {
+            list_add(ctx, targets, target_of_toolkit(ctx, found));
+        }
+        return targets->count > 0;
     }
-    return !ctx->error.code;
+    return true;
 }
 
 static const char *place_label(Context *ctx, const Target *target) {
@@ -27,15 +33,28 @@ static const char *place_label(Context *ctx, const Target *target) {
 }
 
 static bool suits(Context *ctx, const Target *target, BuildId build) {
-    return platform_equal(target->platform, build.platform) &&
-           (!target->toolkit ||
-            release_fit(ctx, build.cudnn, build.cuda, version_cut(target->toolkit->version, 2)) != FIT_NO);
+    if (!platform_equal(target->platform, build.platform)) {
+        return false;
+    }
+    if (!target->toolkit) {
+        return true;
+    }
+    return release_fit(ctx, build.cudnn, build.cuda, version_cut(target->toolkit->version, 2)) != FIT_NO;
 }
 
-static int ask_among(Operation *op, const char *text, List labels) {
+// NULL when there is no answer, or it is a label past the last of `places`.
+static const Target *ask_among(Operation *op, const char *text, List places, List labels) {
+    if (option(op, "yes")) {
+        return NULL;
+    }
+
     json_t *question = new_question(op, text);
     put(question, "choices", json_texts(labels));
-    return option(op, "yes") ? -1 : ask_user(op, question);
+    int answer = ask_user(op, question);
+    if (answer < 0) {
+        return NULL;
+    }
+    return list_at(places, (size_t)answer);
 }
 
 const Target *choose_place(Operation *op, List targets, List builds) {
@@ -43,6 +62,7 @@ const Target *choose_place(Operation *op, List targets, List builds) {
     if (targets.count < 2) {
         return list_at(targets, 0);
     }
+
     List fitting = {0};
     List labels = {0};
     EACH (const Target, target, targets) {
@@ -50,14 +70,21 @@ const Target *choose_place(Operation *op, List targets, List builds) {
         EACH (const BuildId, build, builds) {
             fits |= suits(ctx, target, *build);
         }
-        list_add(ctx, &fitting, fits ? target : NULL);
-        list_add(ctx, &labels, fits ? place_label(ctx, target) : NULL);
+        if (fits) {
+            list_add(ctx, &fitting, target);
+            list_add(ctx, &labels, place_label(ctx, target));
+        }
     }
+
     // When none fits, planning for the newest says why.
-    if (fitting.count < 2) {
-        return list_last(fitting.count ? fitting : targets);
+    if (!fitting.count) {
+        return list_last(targets);
     }
-    const Target *chosen = list_at(fitting, (size_t)ask_among(op, _("Which toolkit?"), labels));
+    if (fitting.count == 1) {
+        return list_at(fitting, 0);
+    }
+
+    const Target *chosen = ask_among(op, _("Which toolkit?"), fitting, labels);
     if (!chosen) {
         fail(ctx, ERR_SEVERAL_TOOLKITS, _("choose one with --toolkit VERSION or --toolkit FOLDER"),
              _("several toolkits suit this cuDNN: %s"), str_join(ctx, labels, "; "));
@@ -65,32 +92,49 @@ const Target *choose_place(Operation *op, List targets, List builds) {
     return chosen;
 }
 
+// The narrowest place first: one environment cannot break another.
+static List places_that_suit(Machine *machine, BuildId build) {
+    Context *ctx = machine->ctx;
+    List places = {0};
+    const Target *current = target_find(machine, NULL, NULL);
+    if (current->python && current->python->kind != PYTHON_SYSTEM) {
+        const Framework *bundling =
+            framework_bundling(machine, survey_frameworks(machine, current), build.cudnn.part[0]);
+        if (!bundling && suits(ctx, current, build)) {
+            list_add(ctx, &places, current);
+        }
+    }
+
+    List toolkits = survey_toolkits(machine);
+    for (size_t i = toolkits.count; i-- > 0;) {
+        const Target *target = target_of_toolkit(ctx, list_at(toolkits, i));
+        if (suits(ctx, target, build)) {
+            list_add(ctx, &places, target);
+        }
+    }
+    return places;
+}
+
 const Target *suggest_place(Operation *op, Machine *machine, const Release *release) {
     Context *ctx = op->ctx;
     if (!can_ask(op) || option(op, "yes") || option(op, "dry-run") || option(op, "user") || option(op, "machine")) {
         return NULL;
     }
-    // The narrowest place first: one environment cannot break another.
-    const Target *current = target_find(machine, NULL, NULL);
-    bool environment = current->python && current->python->kind != PYTHON_SYSTEM &&
-                       !framework_bundling(machine, survey_frameworks(machine, current), release->build.cudnn.part[0]);
-    List places = list_of(ctx, environment && suits(ctx, current, release->build) ? current : NULL);
-    List toolkits = survey_toolkits(machine);
-    for (size_t i = toolkits.count; i-- > 0;) {
-        const Target *target = target_of_toolkit(ctx, list_at(toolkits, i));
-        list_add(ctx, &places, suits(ctx, target, release->build) ? target : NULL);
+    List places = places_that_suit(machine, release->build);
+    if (!places.count) {
+        return NULL;
     }
+
     List labels = {0};
     EACH (const Target, place, places) {
-        list_add(ctx, &labels,
-                 str_format(ctx, "%s%s", place_label(ctx, place), labels.count ? "" : _(" (recommended)")));
+        if (labels.count) {
+            list_add(ctx, &labels, place_label(ctx, place));
+        } else {
+            list_add(ctx, &labels, str_format(ctx, _("%s at %s (recommended)"), target_label(ctx, place), place->path));
+        }
     }
     list_add(ctx, &labels, _("nowhere yet: only store it"));
-    return places.count
-               ? list_at(places,
-                         (size_t)ask_among(op, str_format(ctx, _("Where should %s go?"), release_label(ctx, release)),
-                                           labels))
-               : NULL;
+    return ask_among(op, str_format(ctx, _("Where should %s go?"), release_label(ctx, release)), places, labels);
 }
 
 // The usual target's framework, if all of those that use a GPU there have a whole cuDNN of their own.
@@ -101,17 +145,22 @@ static const Framework *self_sufficient_framework(Machine *machine) {
         if (framework->build == BUILD_GPU && (!own || own->missing.count)) {
             return NULL;
         }
-        found = own ? framework : found;
+        if (own) {
+            found = framework;
+        }
     }
     return found;
 }
 
 bool confirm_cudnn_is_wanted(Operation *op, Machine *machine) {
-    bool may_be_lost = can_ask(op) && !option(op, "for") && !option(op, "yes") && !option(op, "dry-run");
-    const Framework *framework = may_be_lost ? self_sufficient_framework(machine) : NULL;
+    if (!can_ask(op) || option(op, "for") || option(op, "yes") || option(op, "dry-run")) {
+        return true;
+    }
+    const Framework *framework = self_sufficient_framework(machine);
     if (!framework) {
         return true;
     }
+
     json_t *question = new_question(op, _("Install one all the same, for other programs?"));
     const char *note = str_format(op->ctx, _("%s has its own cuDNN, in \"%s\", and would not load another"),
                                   framework_label(op->ctx, framework), framework->own_cudnn);

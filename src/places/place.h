@@ -1,4 +1,4 @@
-// The part that install and use share.
+// Storing a release and putting it in a place: the part that install and use share.
 #ifndef PLACES_PLACE_H
 #define PLACES_PLACE_H
 

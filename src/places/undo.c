@@ -14,10 +14,12 @@ static bool check_state(Context *ctx, const Change *change) {
     const char *forget = str_format(ctx, "cudnnctl history --forget %s", change->id);
     const char *folder = change->target;
     if (change->state == CHANGE_DAMAGED) {
-        return fail(
-            ctx, ERR_JOURNAL_DAMAGED,
-            str_format(ctx, _("any files that it saved are in \"%s\"; drop it with: %s"), change->folder, forget),
-            _("change %s is %s"), change->id, recorded_text(change->summary));
+        const char *hint =
+            str_format(ctx, _("any files that it saved are in \"%s\"; drop it with: %s"), change->folder, forget);
+        if (change->is_from_newer_version) {
+            return fail(ctx, ERR_JOURNAL_DAMAGED, hint, _("change %s is a record from a newer cudnnctl"), change->id);
+        }
+        return fail(ctx, ERR_JOURNAL_DAMAGED, hint, _("change %s is a record that cannot be read"), change->id);
     }
     if (!check_record_trusted(ctx, change)) {
         return false;
@@ -54,7 +56,10 @@ static const char *shared_place(const Change *one, const Change *other) {
             }
         }
     }
-    return path_equal(one->target, other->target) ? one->target : NULL;
+    if (path_equal(one->target, other->target)) {
+        return one->target;
+    }
+    return NULL;
 }
 
 // A later change to the same place was planned on top of this one.

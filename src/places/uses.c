@@ -12,12 +12,18 @@ bool holding_uses(const Holding *holding, const Release *release) {
 const char *holding_label(Context *ctx, const Holding *holding) {
     const char *product = str_starts(holding->set, "cudnn") ? "cuDNN" : "CUDA";
     const char *version = version_text(ctx, holding->version);
-    return version ? str_format(ctx, "%s %s", product, version) : product;
+    if (!version) {
+        return product;
+    }
+    return str_format(ctx, "%s %s", product, version);
 }
 
 const char *unuse_command(Context *ctx, const Holding *holding) {
-    const char *version = str_format(ctx, str_starts(holding->set, "cudnn") ? "%s" : "cuda@%s",
-                                     str_or(version_text(ctx, version_cut(holding->version, 2)), ""));
+    const char *version = str_or(version_text(ctx, version_cut(holding->version, 2)), "");
+    if (!str_starts(holding->set, "cudnn")) {
+        version = str_format(ctx, "cuda@%s", version);
+    }
+
     if (is_search_path_kind(holding->place.kind)) {
         return str_format(ctx, "cudnnctl unuse %s --%s", version, place_kind_name(holding->place.kind));
     }
@@ -37,7 +43,7 @@ static bool has_libraries_of(Context *ctx, const char *folder, const Release *re
     return !release->problem;
 }
 
-// Where neither a receipt nor a record does, the files still tell which release they are.
+// Where neither a receipt nor the journal names the release, compares the files with those in the store.
 static void identify(Machine *machine, Holding *holding) {
     Context *ctx = machine->ctx;
     if (holding->release || !machine_is_file(machine, holding->front)) {
@@ -162,4 +168,13 @@ Uses find_uses(Machine *machine, List changes, List targets) {
     }
     list_sort(uses.holdings, by_newest);
     return uses;
+}
+
+const Holding *holding_that_uses(Machine *machine, const Release *release) {
+    EACH (const Holding, holding, find_uses(machine, all_changes(machine->ctx), (List){0}).holdings) {
+        if (holding_uses(holding, release)) {
+            return holding;
+        }
+    }
+    return NULL;
 }

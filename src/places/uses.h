@@ -18,6 +18,8 @@ Uses uses_in(Machine *machine, List changes, const Target *target, Recall recall
 List uses_on_search_paths(Context *ctx, List changes);
 // Whether the place loads that stored release, or its copy of it.
 bool holding_uses(const Holding *holding, const Release *release);
+// Any that does, among all the known places; NULL when none does.
+const Holding *holding_that_uses(Machine *machine, const Release *release);
 // "cuDNN 9.5.0"
 const char *holding_label(Context *ctx, const Holding *holding);
 // The command that takes it out.

@@ -104,7 +104,8 @@ static void mark_damaged(Change *change, const json_t *record) {
     change->state = CHANGE_DAMAGED;
     change->target = NULL;
     change->placements = change->destinations = change->steps = (List){0};
-    if (get_number(record, "format") > JOURNAL_FORMAT) {
+    change->is_from_newer_version = get_number(record, "format") > JOURNAL_FORMAT;
+    if (change->is_from_newer_version) {
         change->summary = RECORDED(_("a record from a newer cudnnctl"));
     } else {
         change->summary = RECORDED(_("a record that cannot be read"));

@@ -43,6 +43,7 @@ typedef struct Change {
     const char *id, *folder;
     uint64_t time; // milliseconds since 1970
     ChangeState state;
+    bool is_from_newer_version; // why it counts as CHANGE_DAMAGED
     RecordedText summary;
     const char *target; // the folder that it is about, or NULL
     List placements;

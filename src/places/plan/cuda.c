@@ -31,9 +31,16 @@ static List in_load_order(Context *ctx, List lines) {
         list_add(ctx, &ordered, shortest);
     }
     EACH (const char, line, lines) {
-        list_add(ctx, &ordered, component_row(ctx, path_name(line)) ? NULL : line);
+        if (!component_row(ctx, path_name(line))) {
+            list_add(ctx, &ordered, line);
+        }
     }
     return ordered;
+}
+
+// As file_on_disk makes them.
+static bool is_outside_store(const PackageFile *file) {
+    return !file->sha256 && !file->link;
 }
 
 bool plan_python_cuda(Plan *plan, const Survey *survey, Version cuda, List files) {
@@ -44,21 +51,28 @@ bool plan_python_cuda(Plan *plan, const Survey *survey, Version cuda, List files
     List placed = {0};
     plan_enter(plan, survey->target);
     EACH (const PackageFile, file, files) {
-        bool stays_where_it_is = !file->sha256 && !file->link;
+        if (is_outside_store(file)) {
+            list_add(ctx, &lines, hook_line(ctx, python, file->path));
+            continue;
+        }
         const char *path = path_join(ctx, folder, path_name(file->relative));
-        list_add(ctx, &lines, stays_where_it_is ? hook_line(ctx, python, file->path) : path_name(path));
-        list_add(ctx, &placed, stays_where_it_is ? NULL : path);
-        if (!stays_where_it_is && !plan_stored_file(plan, path, file, true)) {
+        list_add(ctx, &lines, path_name(path));
+        list_add(ctx, &placed, path);
+        if (!plan_stored_file(plan, path, file, true)) {
             return false;
         }
     }
+
+    // Earlier files of these components go, and those of the other components stay.
     EACH (const char, path, machine_find(survey->machine, folder, "*.dll|*.so.*")) {
         if (has_component(files, path_name(path)) && !path_in(placed, path) && !plan_removal(plan, path)) {
             return false;
         }
     }
     EACH (const char, line, machine_lines(survey->machine, path_join(ctx, folder, HOOK_ORDER), "?*")) {
-        list_add(ctx, &lines, has_component(files, path_name(line)) ? NULL : line);
+        if (!has_component(files, path_name(line))) {
+            list_add(ctx, &lines, line);
+        }
     }
     return plan_hook_set(plan, python, folder, in_load_order(ctx, lines));
 }
@@ -68,11 +82,14 @@ bool plan_copy(Plan *plan, const char *folder, const PackageFile *file) {
     const char *path = path_join(ctx, folder, path_name(file->relative));
     PackageFile *known = NEW(ctx, PackageFile);
     *known = *file;
-    if (!file->sha256 && !file->link) {
+    if (is_outside_store(file)) {
         known->sha256 = hash_file(ctx, file->path);
         known->size = os_stat(ctx, file->path).size;
+        if (!known->sha256) {
+            return false;
+        }
     }
-    return (known->sha256 || known->link) && plan_stored_file(plan, path, known, false);
+    return plan_stored_file(plan, path, known, false);
 }
 
 PackageFile *file_on_disk(Context *ctx, const char *path) {
@@ -85,12 +102,16 @@ static List libraries_of(Machine *machine, const Release *release) {
     Context *ctx = machine->ctx;
     List files = {0};
     EACH (const PackageFile, file, release->files) {
-        list_add(ctx, &files, file->role == ROLE_LIBRARY ? file : NULL);
+        if (file->role == ROLE_LIBRARY) {
+            list_add(ctx, &files, file);
+        }
     }
+
     List paths = {0};
     EACH (const char, path, machine_find(machine, release->toolkit_libraries, "*.dll|*.so.*")) {
-        list_add(ctx, &paths,
-                 cell(component_row(ctx, path_name(path)), "set") && !str_after(path, ".alt.") ? path : NULL);
+        if (cell(component_row(ctx, path_name(path)), "set") && !str_after(path, ".alt.")) {
+            list_add(ctx, &paths, path);
+        }
     }
     EACH (const char, path, in_load_order(ctx, paths)) {
         list_add(ctx, &files, file_on_disk(ctx, path));
@@ -98,29 +119,37 @@ static List libraries_of(Machine *machine, const Release *release) {
     return files;
 }
 
+static void note_frameworks_that_ignore(Plan *plan, const Survey *survey, Version cuda) {
+    Context *ctx = plan->ctx;
+    EACH (const Framework, framework, survey->frameworks) {
+        const char *label = framework_label(ctx, framework);
+        const char *theirs = version_text(ctx, cuda_series(framework->cuda));
+        if (framework->own_cudnn) {
+            list_add(ctx, &plan->notes, str_format(ctx, _("%s brings its own CUDA %s"), label, theirs));
+        } else if (version_conflicts(cuda_series(framework->cuda), cuda)) {
+            list_add(ctx, &plan->notes,
+                     str_format(ctx, _("%s needs CUDA %s, so it will not use this one"), label, theirs));
+        }
+    }
+}
+
 bool plan_cuda(Plan *plan, const Survey *survey, const Release *release) {
     Context *ctx = plan->ctx;
     const Target *target = survey->target;
     List files = libraries_of(survey->machine, release);
-    const char *folder =
-        target->python ? hook_set_folder(ctx, target->python, release_set_name(ctx, release)) : target->folder;
-    EACH (const PackageFile, file, target->python ? (List){0} : files) {
-        if (!plan_copy(plan, folder, file)) {
+    note_frameworks_that_ignore(plan, survey, release->build.cuda);
+    if (target->python) {
+        const char *folder = hook_set_folder(ctx, target->python, release_set_name(ctx, release));
+        plan_mark_placed(plan, PLACE_PYTHON, target, release_files(release), folder);
+        return plan_python_cuda(plan, survey, release->build.cuda, files);
+    }
+
+    EACH (const PackageFile, file, files) {
+        if (!plan_copy(plan, target->folder, file)) {
             return false;
         }
     }
-    EACH (const Framework, framework, survey->frameworks) {
-        if (framework->own_cudnn || version_conflicts(cuda_series(framework->cuda), release->build.cuda)) {
-            list_add(ctx, &plan->notes,
-                     str_format(ctx,
-                                framework->own_cudnn ? _("%s brings its own CUDA %s")
-                                                     : _("%s needs CUDA %s, so it will not use this one"),
-                                framework_label(ctx, framework), version_text(ctx, cuda_series(framework->cuda))));
-        }
-    }
-    plan_mark_placed(plan, target->python ? PLACE_PYTHON : PLACE_PROGRAM, target, release_files(release), folder);
-    if (!target->python) {
-        note_program_search(plan, survey, false);
-    }
-    return !target->python || plan_python_cuda(plan, survey, release->build.cuda, files);
+    plan_mark_placed(plan, PLACE_PROGRAM, target, release_files(release), target->folder);
+    note_program_search(plan, survey, false);
+    return true;
 }

@@ -16,7 +16,10 @@ Version placement_cuda(const Survey *survey, int cudnn_major) {
         return version_cut(survey->target->toolkit->version, 2);
     }
     const Framework *framework = framework_using(survey, cudnn_major);
-    return framework ? version_cut(framework->cuda, 2) : (Version){0};
+    if (!framework) {
+        return (Version){0};
+    }
+    return version_cut(framework->cuda, 2);
 }
 
 static bool check_platform(Context *ctx, const Target *target, BuildId build) {
@@ -33,15 +36,21 @@ static bool check_platform(Context *ctx, const Target *target, BuildId build) {
 }
 
 static bool check_cuda(Context *ctx, const Survey *survey, BuildId build) {
-    const Framework *framework = framework_using(survey, build.cudnn.part[0]);
     Version cuda = placement_cuda(survey, build.cudnn.part[0]);
+    if (release_fit(ctx, build.cudnn, build.cuda, cuda) != FIT_NO) {
+        return true;
+    }
+
+    const char *hint = str_format(ctx, _("download a cuDNN built for CUDA %s"), version_text(ctx, cuda_series(cuda)));
+    const char *cudnn = version_text(ctx, build.cudnn);
     const char *range = release_cuda_range(ctx, build.cudnn, build.cuda);
-    return release_fit(ctx, build.cudnn, build.cuda, cuda) != FIT_NO ||
-           fail(ctx, ERR_CUDNN_BUILT_FOR_OTHER_CUDA,
-                str_format(ctx, _("download a cuDNN built for CUDA %s"), version_text(ctx, cuda_series(cuda))),
-                _("cuDNN %s is built for %s, but %s has CUDA %s"), version_text(ctx, build.cudnn), range,
-                framework ? framework_label(ctx, framework)
-                          : str_format(ctx, _("the toolkit \"%s\""), survey->target->path),
+    const Framework *framework = framework_using(survey, build.cudnn.part[0]);
+    if (framework) {
+        return fail(ctx, ERR_CUDNN_BUILT_FOR_OTHER_CUDA, hint, _("cuDNN %s is built for %s, but %s has CUDA %s"), cudnn,
+                    range, framework_label(ctx, framework), version_text(ctx, cuda));
+    }
+    return fail(ctx, ERR_CUDNN_BUILT_FOR_OTHER_CUDA, hint,
+                _("cuDNN %s is built for %s, but the toolkit \"%s\" has CUDA %s"), cudnn, range, survey->target->path,
                 version_text(ctx, cuda));
 }
 
@@ -60,8 +69,11 @@ static void note_fit(Plan *plan, const Survey *survey, const Release *release) {
                  str_format(ctx, _("NVIDIA did not test this cuDNN with CUDA %s: it is built for %s"),
                             version_text(ctx, cuda), range));
     }
-    EACH (const Framework, other,
-          framework_using(survey, release->build.cudnn.part[0]) ? (List){0} : survey->frameworks) {
+
+    if (framework_using(survey, release->build.cudnn.part[0])) {
+        return;
+    }
+    EACH (const Framework, other, survey->frameworks) {
         if (other->build == BUILD_GPU && other->cudnn.count && !other->own_cudnn) {
             list_add(ctx, &plan->notes,
                      str_format(ctx, _("%s needs cuDNN %d, so it will not use this one"), framework_label(ctx, other),
@@ -80,12 +92,20 @@ bool placement_check(Context *ctx, const Survey *survey, BuildId build, bool rep
                     _("\"%s\" is for %s, which this computer does not run"), target->path,
                     platform_label(target->platform));
     }
-    if (build.is_cuda) {
-        return !target->toolkit || fail(ctx, ERR_USAGE, _("use --for, --user, or cudnnctl run --with"),
-                                        _("one CUDA cannot be merged into another's toolkit"));
+
+    if (build.is_cuda && target->toolkit) {
+        return fail(ctx, ERR_USAGE, _("use --for, --user, or cudnnctl run --with"),
+                    _("one CUDA cannot be merged into another's toolkit"));
     }
+    if (build.is_cuda) {
+        return true;
+    }
+
     // "PyTorch needs none" is the more useful refusal, so it comes before the one about CUDA.
-    return (!target->python || replace_bundled || check_not_bundled(survey, build)) && check_cuda(ctx, survey, build);
+    if (target->python && !replace_bundled && !check_not_bundled(survey, build)) {
+        return false;
+    }
+    return check_cuda(ctx, survey, build);
 }
 
 bool plan_placement(Plan *plan, const Survey *survey, const Release *release, bool replace_bundled) {
@@ -95,10 +115,13 @@ bool plan_placement(Plan *plan, const Survey *survey, const Release *release, bo
     if (release->build.is_cuda) {
         return plan_cuda(plan, survey, release);
     }
+
     note_fit(plan, survey, release);
     if (survey->target->python) {
         return plan_python(plan, survey, release);
     }
-    return survey->target->toolkit ? plan_toolkit(plan, survey, release_files(release))
-                                   : plan_program(plan, survey, release);
+    if (survey->target->toolkit) {
+        return plan_toolkit(plan, survey, release_files(release));
+    }
+    return plan_program(plan, survey, release);
 }

@@ -10,11 +10,14 @@ enum { LARGEST_PATH_FILE = 64 * 1024 };
 static List load_order(Context *ctx, Version cudnn, System system, List present) {
     List parts = {0};
     EACH (const Row, row, release_parts(ctx, cudnn)) {
-        list_add(ctx, &parts, str_in(present, cell(row, "part")) ? cell(row, "part") : NULL);
+        if (str_in(present, cell(row, "part"))) {
+            list_add(ctx, &parts, cell(row, "part"));
+        }
     }
     EACH (const char, part, present) {
         str_add_once(ctx, &parts, part);
     }
+
     List names = {0};
     EACH (const char, part, parts) {
         list_add(ctx, &names, part_file_name(ctx, system, part, cudnn.part[0]));
@@ -30,6 +33,7 @@ static bool plan_import_site(Plan *plan, const Python *python) {
         return fail(ctx, ERR_BAD_TARGET, _("save it as UTF-8, with a line that says: import site"),
                     _("Python cannot read \"%s\""), python->path_file);
     }
+
     bool ends_line = !old.size || old.data[old.size - 1] == '\n';
     str_add_once(ctx, &plan->notes,
                  str_format(ctx, _("%s gets the line \"import site\", without which Python skips .pth files"),
@@ -42,10 +46,14 @@ static bool plan_import_site(Plan *plan, const Python *python) {
 bool check_not_bundled(const Survey *survey, BuildId build) {
     Context *ctx = survey->machine->ctx;
     const Framework *owner = framework_bundling(survey->machine, survey->frameworks, build.cudnn.part[0]);
-    const Copy *bundled = owner ? copy_in(survey->machine, owner->own_cudnn, build.cudnn.part[0]) : NULL;
+    if (!owner) {
+        return true;
+    }
+    const Copy *bundled = copy_in(survey->machine, owner->own_cudnn, build.cudnn.part[0]);
     if (!bundled) {
         return true;
     }
+
     const char *version = version_text(ctx, bundled->version);
     if (bundled->missing.count) {
         return fail(ctx, ERR_BUNDLED_CUDNN,
@@ -67,7 +75,23 @@ static const char *cudnn_folder(Context *ctx, const Python *python, int major) {
 }
 
 const char *hook_line(Context *ctx, const Python *python, const char *path) {
-    return path_is_inside(path, python->site) ? str_format(ctx, "../../%s", path + strlen(python->site) + 1) : path;
+    if (!path_is_inside(path, python->site)) {
+        return path;
+    }
+    return str_format(ctx, "../../%s", path + strlen(python->site) + 1);
+}
+
+// A Python that every user runs must not load what an ordinary user can replace.
+static bool check_lines_guarded(Context *ctx, const Python *python, List lines) {
+    if (!os_is_administrator() || python->kind != PYTHON_SYSTEM || !is_guarded(ctx, python->site)) {
+        return true;
+    }
+    EACH (const char, line, lines) {
+        if (path_is_absolute(line) && !check_guarded(ctx, line)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool plan_hook_set(Plan *plan, const Python *python, const char *folder, List lines) {
@@ -76,19 +100,24 @@ bool plan_hook_set(Plan *plan, const Python *python, const char *folder, List li
         return fail(ctx, ERR_BAD_TARGET, _("create the environment again"), _("\"%s\" has no working Python"),
                     python->prefix);
     }
-    EACH (const char, line,
-          os_is_administrator() && python->kind == PYTHON_SYSTEM && is_guarded(ctx, python->site) ? lines : (List){0}) {
-        if (path_is_absolute(line) && !check_guarded(ctx, line)) {
-            return false;
-        }
+    if (!check_lines_guarded(ctx, python, lines)) {
+        return false;
     }
+
+    const char *order = str_format(ctx, "%s\n", str_join(ctx, lines, "\n"));
+    if (!plan_content(plan, path_join(ctx, folder, HOOK_ORDER), bytes_of(order))) {
+        return false;
+    }
+    const char *module = path_join(ctx, python->site, HOOK_PACKAGE "/__init__.py");
+    if (!plan_content(plan, module, bytes_of(data_text("python/hook.py")))) {
+        return false;
+    }
+    if (!python->runs_site && !plan_import_site(plan, python)) {
+        return false;
+    }
+
     // The .pth file comes last and is plain ASCII: a Chinese path in it would stop Python from starting.
-    return plan_content(plan, path_join(ctx, folder, HOOK_ORDER),
-                        bytes_of(str_format(ctx, "%s\n", str_join(ctx, lines, "\n")))) &&
-           plan_content(plan, path_join(ctx, python->site, HOOK_PACKAGE "/__init__.py"),
-                        bytes_of(data_text("python/hook.py"))) &&
-           (python->runs_site || plan_import_site(plan, python)) &&
-           plan_content(plan, path_join(ctx, python->site, HOOK_PTH), bytes_of("import " HOOK_PACKAGE "\n"));
+    return plan_content(plan, path_join(ctx, python->site, HOOK_PTH), bytes_of("import " HOOK_PACKAGE "\n"));
 }
 
 bool plan_override(Plan *plan, const Python *python, int major) {
@@ -105,9 +134,12 @@ bool plan_python_set(Plan *plan, const Survey *survey, const Release *release) {
             str_add_once(ctx, &parts, part_name_parse(ctx, path_name(file->relative)).part);
         }
     }
+
     plan_mark_placed(plan, PLACE_PYTHON, survey->target, release_files(release), folder);
-    return plan_exclusive(plan, release_files(release), ROLE_LIBRARY, folder, true) &&
-           plan_hook_set(plan, survey->target->python, folder,
+    if (!plan_exclusive(plan, release_files(release), ROLE_LIBRARY, folder, true)) {
+        return false;
+    }
+    return plan_hook_set(plan, survey->target->python, folder,
                          load_order(ctx, release->build.cudnn, release->build.platform.system, parts));
 }
 
@@ -120,8 +152,10 @@ bool plan_python_reference(Plan *plan, const Survey *survey, const Copy *copy) {
         list_add(ctx, &lines, hook_line(ctx, python, path_join(ctx, copy->folder, name)));
     }
     plan_enter(plan, survey->target);
-    return plan_clearing(plan, copy->version.part[0], ROLE_LIBRARY, folder) &&
-           plan_hook_set(plan, python, folder, lines);
+    if (!plan_clearing(plan, copy->version.part[0], ROLE_LIBRARY, folder)) {
+        return false;
+    }
+    return plan_hook_set(plan, python, folder, lines);
 }
 
 bool plan_python(Plan *plan, const Survey *survey, const Release *release) {
@@ -129,11 +163,17 @@ bool plan_python(Plan *plan, const Survey *survey, const Release *release) {
     int major = release->build.cudnn.part[0];
     const Framework *bundled = framework_bundling(survey->machine, survey->frameworks, major);
     plan_enter(plan, survey->target);
-    if (bundled && !(plan_exclusive(plan, release_files(release), ROLE_LIBRARY, bundled->own_cudnn, false) &&
-                     plan_override(plan, survey->target->python, major))) {
-        return false;
+    if (bundled) {
+        if (!plan_exclusive(plan, release_files(release), ROLE_LIBRARY, bundled->own_cudnn, false)) {
+            return false;
+        }
+        if (!plan_override(plan, survey->target->python, major)) {
+            return false;
+        }
+        return plan_python_set(plan, survey, release);
     }
-    EACH (const Framework, framework, bundled ? (List){0} : survey->frameworks) {
+
+    EACH (const Framework, framework, survey->frameworks) {
         if (framework->own_cudnn) {
             list_add(ctx, &plan->notes,
                      str_format(ctx, _("%s keeps its own cuDNN, and needs no other"), framework_label(ctx, framework)));

@@ -16,7 +16,6 @@ MUST_CHECK bool check_no_separator(Context *ctx, List folders, const char *separ
 MUST_CHECK bool plan_path_edit(Plan *plan, Machine *machine, const char *key, PathEdit edit);
 // The stored PATH, or on Linux the shells' profiles or ld.so.conf.d. `store` holds the releases that it replaces.
 MUST_CHECK bool plan_search_path(Plan *plan, Machine *machine, const Release *release, const char *store,
-                                 bool machine_wide);
-MUST_CHECK bool plan_profiles(Plan *plan, const Release *release);
+                                 PlaceKind kind);
 
 #endif

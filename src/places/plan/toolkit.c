@@ -3,8 +3,10 @@
 
 static bool clear_other_folder(Plan *plan, FileSet set, Role role, const char *folder, const char *chosen) {
     Context *ctx = plan->ctx;
-    return path_equal(os_real_path(ctx, folder), os_real_path(ctx, chosen)) ||
-           plan_clearing(plan, set.build.cudnn.part[0], role, folder);
+    if (path_equal(os_real_path(ctx, folder), os_real_path(ctx, chosen))) {
+        return true;
+    }
+    return plan_clearing(plan, set.build.cudnn.part[0], role, folder);
 }
 
 static bool has_role(FileSet set, Role role) {
@@ -16,7 +18,7 @@ static bool has_role(FileSet set, Role role) {
     return false;
 }
 
-static void note_reach(Plan *plan, const Survey *survey, const char *folder) {
+static void note_how_programs_find(Plan *plan, const Survey *survey, const char *folder) {
     Machine *machine = survey->machine;
     Context *ctx = plan->ctx;
     System system = survey->target->platform.system;
@@ -46,24 +48,27 @@ bool plan_toolkit(Plan *plan, const Survey *survey, FileSet set) {
         !plan_exclusive(plan, set, ROLE_LINKER_INPUT, toolkit->linker_folder, false)) {
         return false;
     }
+
     // Copying an archive by hand leaves its own layout, which is not always the toolkit's.
-    EACH (const char, relative,
-          str_split(ctx, set.build.platform.system == SYSTEM_WINDOWS ? "bin bin/x64 lib" : "lib lib64", " ")) {
+    const char *layouts = set.build.platform.system == SYSTEM_WINDOWS ? "bin bin/x64 lib" : "lib lib64";
+    EACH (const char, relative, str_split(ctx, layouts, " ")) {
         const char *folder = path_join(ctx, toolkit->root, relative);
         if (!clear_other_folder(plan, set, ROLE_LIBRARY, folder, toolkit->library_folder) ||
             !clear_other_folder(plan, set, ROLE_LINKER_INPUT, folder, toolkit->linker_folder)) {
             return false;
         }
     }
-    if (!has_role(set, ROLE_HEADER) || !has_role(set, ROLE_LINKER_INPUT)) {
-        list_add(
-            ctx, &plan->notes,
-            str_format(ctx,
-                       _("this archive has no %s, so programs can run with it but not be built against it; NVIDIA's "
-                         "zip has them"),
-                       has_role(set, ROLE_HEADER) ? _("import libraries") : _("headers")));
+
+    if (!has_role(set, ROLE_HEADER)) {
+        list_add(ctx, &plan->notes,
+                 _("this archive has no headers, so programs can run with it but not be built against it; NVIDIA's zip "
+                   "has them"));
+    } else if (!has_role(set, ROLE_LINKER_INPUT)) {
+        list_add(ctx, &plan->notes,
+                 _("this archive has no import libraries, so programs can run with it but not be built against it; "
+                   "NVIDIA's zip has them"));
     }
-    note_reach(plan, survey, toolkit->library_folder);
+    note_how_programs_find(plan, survey, toolkit->library_folder);
     plan_mark_placed(plan, PLACE_TOOLKIT, survey->target, set, toolkit->library_folder);
     return true;
 }
