@@ -8,6 +8,7 @@ from released.states import lay, user_files
 from support import frameworks, places_of_use, pythons
 from support import standins as st
 from support.hosts import tree, write
+from support.places_of_use import as_restored
 from support.stores import store
 
 RECEIPT = ".cudnnctl-receipt.json"
@@ -135,7 +136,7 @@ def test_a_frameworks_own_copy_comes_back_unless_pip_has_replaced_it(host, upgra
         names = [str((bundled / name).relative_to(environment.folder)) for name in st.cudnn(host.system)]
         expected |= {name: tree(environment.folder)[name] for name in names}
     host.run("unuse", "--for", environment.folder, "--yes")
-    assert tree(environment.folder) == expected
+    assert as_restored(host, tree(environment.folder)) == as_restored(host, expected)
 
 
 def test_a_portable_python_gets_its_path_file_back_with_no_backup(windows):
@@ -219,4 +220,4 @@ def test_what_the_first_release_placed(request, linux, name, fate):
 def test_what_the_first_release_placed_on_windows(request, windows, name):
     state = lay(request, windows, name)
     windows.run("unuse", state.target, "--yes")
-    assert user_files(windows) == state.original_files
+    assert as_restored(windows, user_files(windows)) == as_restored(windows, state.original_files)

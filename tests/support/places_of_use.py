@@ -11,6 +11,13 @@ from support.hosts import Host, tree
 LOAD = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).cudnnGetVersion())"
 
 
+def as_restored(host, files):
+    """`unuse` restores by copying, and a Windows program cannot copy the Unix mode that Wine's files have."""
+    if not host.windows:
+        return files
+    return {name: state[0] if isinstance(state, tuple) else state for name, state in files.items()}
+
+
 @dataclass
 class Place:
     host: Host
@@ -52,7 +59,7 @@ class Place:
         ]
 
     def files(self):
-        return tree(self.folder)
+        return as_restored(self.host, tree(self.folder))
 
     def moved(self):
         return replace(self, folder=self.folder.rename(self.folder.with_name("moved 别处")))
