@@ -172,10 +172,10 @@ def say_cudnn(was_used: bool) -> None:
 def check(gpus: List[int], names: List[str]) -> bool:
     """Returns whether a GPU computed."""
     for name in names:
-        say("doing", f"while {FRAMEWORKS[name][0]} was imported")
+        say("importing", FRAMEWORKS[name][0])
         module = importlib.import_module(FRAMEWORKS[name][0])
     for gpu in gpus:
-        say("doing", f"in the convolution for GPU {gpu}")
+        say("convolving", gpu)
         result, on_gpu = FRAMEWORKS[names[-1]][1](module, gpu)
         say("result", f"{gpu} {'gpu' if on_gpu else 'cpu'} {error_of(result)!r}")
         if not on_gpu:

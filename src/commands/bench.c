@@ -1,9 +1,9 @@
+#include "verify/bench.h"
 #include "commands/bench_options.h"
 #include "commands/check_options.h"
 #include "diagnosis/report.h"
-#include "diagnosis/rules/diagnose.h"
-#include "verify/children/bench_run.h"
 
+// One of the cuDNNs that are to be timed.
 typedef struct {
     const Target *target;
     Verification verification;
@@ -15,105 +15,79 @@ static Contender *new_contender(Context *ctx, Verification verification) {
     return contender;
 }
 
-// Empty after a failure. Every version is looked up before the first is run.
-static List find_contenders(Operation *op, Machine *machine, Verification usual) {
+// Every version is looked up before the first is run.
+static bool find_compared(Operation *op, Verification usual, List *contenders) {
     Context *ctx = op->ctx;
-    if (!option(op, "compare")) {
-        Contender *only = new_contender(ctx, usual);
-        only->target = tried_target(op, machine, &only->verification);
-        return list_of(ctx, only->target ? only : NULL);
+    if (option(op, "argument") || option(op, "toolkit") || option(op, "with")) {
+        return fail(ctx, ERR_USAGE, _("leave out TARGET, --toolkit and --with"),
+                    _("--compare itself says which cuDNNs are meant"));
     }
     List versions = str_split(ctx, option(op, "compare"), ", ");
-    List contenders = {0};
-    if (option(op, "argument") || option(op, "toolkit") || option(op, "with")) {
-        fail(ctx, ERR_USAGE, _("leave out TARGET, --toolkit and --with"),
-             _("--compare itself says which cuDNNs are meant"));
-    } else if (versions.count < 2) {
-        fail(ctx, ERR_USAGE, _("for example: --compare 8.9,9.5"), _("--compare needs two or more stored versions"));
+    if (versions.count < 2) {
+        return fail(ctx, ERR_USAGE, _("for example: --compare 8.9,9.5"),
+                    _("--compare needs two or more stored versions"));
     }
-    EACH (const char, version, ctx->error.code ? (List){0} : versions) {
+
+    EACH (const char, version, versions) {
         Contender *contender = new_contender(ctx, usual);
         contender->target = stored_target(op, version, &contender->verification);
         if (!contender->target) {
-            return (List){0};
+            return false;
         }
-        list_add(ctx, &contenders, contender);
+        list_add(ctx, contenders, contender);
     }
-    return contenders;
+    return true;
 }
 
-// Each run reports what is wrong with the computer, and an error supersedes the warning that it was at first.
-static void add_findings(Findings *all, Findings more) {
-    EACH (const Finding, finding, more.items) {
-        const Finding *earlier = findings_equal_to(all, finding);
-        List kept = {0};
-        EACH (const Finding, other, all->items) {
-            if (other != earlier) {
-                list_add(all->ctx, &kept, other);
-            }
+static bool find_contenders(Operation *op, Machine *machine, List *contenders) {
+    Verification usual = {0};
+    if (!gpu_option(op, &usual)) {
+        return false;
+    }
+    if (option(op, "compare")) {
+        return find_compared(op, usual, contenders);
+    }
+
+    Contender *only = new_contender(op->ctx, usual);
+    only->target = tried_target(op, machine, &only->verification);
+    if (!only->target) {
+        return false;
+    }
+    list_add(op->ctx, contenders, only);
+    return true;
+}
+
+static bool run_contenders(Operation *op, Machine *machine, List contenders, const BenchRequest *request,
+                           Findings *findings) {
+    json_t *runs = put_array(op->result, "runs");
+    EACH (const Contender, contender, contenders) {
+        BenchRun run = bench_target(machine, contender->target, contender->verification, request, findings);
+        json_array_append_new(runs, describe_bench_run(&run));
+        raise_status(op, status_of_grade(run.conclusion.grade));
+        if (!check_gpu_exists(op->ctx, contender->verification.gpu, run.gpu_count)) {
+            return false;
         }
-        list_add(all->ctx, &kept, finding);
-        all->items = kept;
     }
-}
-
-// The files and load layers come first, so that a broken set is not blamed on the GPU.
-static Conclusion prepare(Machine *machine, const Contender *contender, json_t *record, Findings *all) {
-    Verification verification = contender->verification;
-    // Hashing a gigabyte would take longer than the timing.
-    verification.stored_release = NULL;
-    Checks checks = verify_target(machine, contender->target, verification);
-    put(record, "cudnn", describe_verified_cudnn(&checks));
-    add_findings(all, checks.findings);
-
-    if (checks_grade(&checks) == GRADE_PASSED) {
-        return (Conclusion){GRADE_PASSED, NULL};
-    }
-    return layer_conclusion(&checks, checks.grades[LAYER_FILES] == checks_grade(&checks) ? LAYER_FILES : LAYER_LOAD);
-}
-
-static bool run_contender(Operation *op, Machine *machine, const Contender *contender, const json_t *request,
-                          Findings *all) {
-    Context *ctx = op->ctx;
-    json_t *record = json_pack("{so sn sn sn sn sn s[] s[]}", "target", describe_target(ctx, contender->target),
-                               "status", "message", "cudnn", "gpu", "handle_ms", "passes", "autotuning");
-    json_array_append_new(put_array(op->result, "runs"), record);
-
-    BenchRun run = {.conclusion = prepare(machine, contender, record, all)};
-    if (run.conclusion.grade == GRADE_PASSED) {
-        const Survey *survey = survey_take(machine, contender->target, false);
-        const Subject *subject = list_at(find_subjects(survey, contender->verification.major), 0);
-        Findings findings = findings_for(survey);
-        run = run_bench(subject, contender->verification.gpu, request, record, &findings);
-        findings_sort(&findings);
-        add_findings(all, findings);
-    }
-
-    put_text(record, "status", grade_name(run.conclusion.grade));
-    put_text(record, "message", run.conclusion.message);
-    raise_status(op, status_of_grade(run.conclusion.grade));
-    return check_gpu_exists(ctx, contender->verification.gpu, run.gpu_count);
+    return true;
 }
 
 static bool bench(Operation *op) {
     Machine *machine = operation_machine(op);
-    Verification usual = {.last_layer = LAYER_LOAD};
-    json_t *request = bench_request(op);
-    List contenders = request && gpu_option(op, &usual) ? find_contenders(op, machine, usual) : (List){0};
-    if (!contenders.count) {
+    BenchRequest request;
+    if (!read_bench_request(op, &request)) {
         return false;
     }
-    put(op->result, "problem", json_incref(json_object_get(request, "problem")));
-    put_number(op->result, "repeat", get_number(request, "repeat"));
-    put_array(op->result, "runs");
-
-    Findings findings = {.ctx = op->ctx};
-    bool has_gpu = true;
-    for (size_t i = 0; has_gpu && i < contenders.count; i++) {
-        has_gpu = run_contender(op, machine, list_at(contenders, i), request, &findings);
+    List contenders = {0};
+    if (!find_contenders(op, machine, &contenders)) {
+        return false;
     }
+
+    put(op->result, "problem", problem_to_json(&request.problem));
+    put_number(op->result, "repeat", (uint64_t)request.repeat);
+    Findings findings = {.ctx = op->ctx};
+    bool ran = run_contenders(op, machine, contenders, &request, &findings);
     put(op->result, "findings", describe_findings(findings.items));
-    return has_gpu;
+    return ran;
 }
 
 cudnnctl_result *cudnnctl_bench(const cudnnctl_request *request) {

@@ -1,13 +1,19 @@
 #include "commands/bench_options.h"
 
 #include "commands/check_options.h"
-#include "verify/gpu/problem.h"
 
 enum { LARGEST_SIZE = 1 << 24, USUAL_REPEAT = 20, MOST_REPEAT = 10000 };
 
 // cuDNN's classic calls count elements in an int.
 static const double most_elements = 2147483647;
 
+// Unlike str_or, it keeps an empty value, which is then refused.
+static const char *option_or(const Operation *op, const char *name, const char *usual) {
+    const char *value = option(op, name);
+    return value ? value : usual;
+}
+
+// The first is the default.
 static const Row *find_preset(Operation *op) {
     List rows = table_rows(op->ctx, "presets.tsv");
     const char *wanted = option(op, "preset");
@@ -18,6 +24,7 @@ static const Row *find_preset(Operation *op) {
         }
         list_add(op->ctx, &names, cell(row, "name"));
     }
+
     fail(op->ctx, ERR_USAGE, str_format(op->ctx, _("the presets are %s"), str_join(op->ctx, names, ", ")),
          _("there is no preset \"%s\""), wanted);
     return NULL;
@@ -25,31 +32,60 @@ static const Row *find_preset(Operation *op) {
 
 // "N" for both directions, or "HEIGHT,WIDTH".
 static bool read_pair(Operation *op, const char *name, const char *usual, int least, int *height, int *width) {
-    const char *text = option(op, name) ? option(op, name) : usual;
-    List fields = str_after(text, ",") ? str_fields(op->ctx, text, ',') : (List){0};
-    return read_number(op->ctx, name, fields.count == 2 ? list_at(fields, 0) : text, least, LARGEST_SIZE, height) &&
-           read_number(op->ctx, name, fields.count == 2 ? list_at(fields, 1) : text, least, LARGEST_SIZE, width);
+    const char *height_text = option_or(op, name, usual);
+    const char *width_text = height_text;
+    List fields = str_fields(op->ctx, height_text, ',');
+    if (fields.count == 2) {
+        height_text = list_at(fields, 0);
+        width_text = list_at(fields, 1);
+    }
+
+    if (!read_number(op->ctx, name, height_text, least, LARGEST_SIZE, height)) {
+        return false;
+    }
+    return read_number(op->ctx, name, width_text, least, LARGEST_SIZE, width);
 }
 
 static bool read_shape(Operation *op, Problem *problem) {
     static const char *const names[] = {"n", "c", "h", "w", "k", "r", "s"};
     int *const sizes[] = {&problem->n, &problem->c, &problem->h, &problem->w, &problem->k, &problem->r, &problem->s};
     const Row *preset = find_preset(op);
-    for (size_t i = 0; preset && i < COUNT_OF(names); i++) {
-        const char *text = option(op, names[i]) ? option(op, names[i]) : cell(preset, names[i]);
+    if (!preset) {
+        return false;
+    }
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *text = option_or(op, names[i], cell(preset, names[i]));
         if (!read_number(op->ctx, names[i], text, 1, LARGEST_SIZE, sizes[i])) {
             return false;
         }
     }
+
     // The default preset's padding goes with its filter, not with one that the user gave.
     bool own_filter = !option(op, "preset") && (option(op, "r") || option(op, "s"));
-    return preset &&
-           read_pair(op, "padding", own_filter ? "0" : cell(preset, "padding"), 0, &problem->pad_h, &problem->pad_w) &&
-           read_pair(op, "stride", cell(preset, "stride"), 1, &problem->stride_h, &problem->stride_w);
+    const char *padding = own_filter ? "0" : cell(preset, "padding");
+    if (!read_pair(op, "padding", padding, 0, &problem->pad_h, &problem->pad_w)) {
+        return false;
+    }
+    return read_pair(op, "stride", cell(preset, "stride"), 1, &problem->stride_h, &problem->stride_w);
+}
+
+static bool fail_too_large(Context *ctx, TensorRole role, Extent extent) {
+    const char *hint = _("make --n or another size smaller");
+    const char *shape = str_format(ctx, "%dx%dx%dx%d", extent.n, extent.c, extent.h, extent.w);
+    if (role == TENSOR_INPUT) {
+        return fail(ctx, ERR_USAGE, hint, _("the input of %s has more than the %.0f elements that cuDNN takes"), shape,
+                    most_elements);
+    }
+    if (role == TENSOR_FILTER) {
+        return fail(ctx, ERR_USAGE, hint, _("the filter of %s has more than the %.0f elements that cuDNN takes"), shape,
+                    most_elements);
+    }
+    return fail(ctx, ERR_USAGE, hint, _("the output of %s has more than the %.0f elements that cuDNN takes"), shape,
+                most_elements);
 }
 
 static bool check_shape(Context *ctx, const Problem *problem) {
-    static const char *const names[TENSOR_COUNT] = {"input", "filter", "output"};
     int height = problem->h + 2 * problem->pad_h;
     int width = problem->w + 2 * problem->pad_w;
     if (problem->r > height || problem->s > width) {
@@ -57,85 +93,113 @@ static bool check_shape(Context *ctx, const Problem *problem) {
                     _("a filter of %dx%d does not fit into a padded input of %dx%d"), problem->r, problem->s, height,
                     width);
     }
+
     for (TensorRole role = TENSOR_INPUT; role < TENSOR_COUNT; role++) {
         Extent extent = problem_extent(problem, role);
         if ((double)extent.n * extent.c * extent.h * extent.w > most_elements) {
-            return fail(ctx, ERR_USAGE, _("make --n or another size smaller"),
-                        _("the %s of %dx%dx%dx%d has more than the %.0f elements that cuDNN takes"), names[role],
-                        extent.n, extent.c, extent.h, extent.w, most_elements);
+            return fail_too_large(ctx, role, extent);
         }
     }
     return true;
 }
 
+static const char *choices_hint(Context *ctx, List names) {
+    return str_format(ctx, _("give one of %s"), str_join(ctx, names, ", "));
+}
+
 // The first is the default.
 static bool read_choice(Operation *op, const char *name, const char *const *choices, int count, int *chosen) {
-    *chosen = name_index(choices, count, option(op, name) ? option(op, name) : choices[0]);
+    *chosen = name_index(choices, count, option_or(op, name, choices[0]));
+    if (*chosen < count) {
+        return true;
+    }
+
     List names = {0};
     for (int i = 0; i < count; i++) {
         list_add(op->ctx, &names, choices[i]);
     }
-    return *chosen < count ||
-           fail(op->ctx, ERR_USAGE, str_format(op->ctx, _("give one of %s"), str_join(op->ctx, names, ", ")),
-                _("--%s cannot be \"%s\""), name, option(op, name));
+    return fail(op->ctx, ERR_USAGE, choices_hint(op->ctx, names), _("--%s cannot be \"%s\""), name, option(op, name));
 }
 
-// By name, constant or number; -1 when the pass has no such algorithm.
-static int find_algorithm(Context *ctx, Pass pass, const char *wanted, List *names) {
+static bool read_problem(Operation *op, Problem *problem) {
+    if (!read_shape(op, problem) || !check_shape(op->ctx, problem)) {
+        return false;
+    }
+
+    int precision;
+    if (!read_choice(op, "dtype", precision_names, PRECISION_COUNT, &precision)) {
+        return false;
+    }
+    problem->precision = (Precision)precision;
+
+    int layout;
+    if (!read_choice(op, "layout", layout_names, LAYOUT_COUNT, &layout)) {
+        return false;
+    }
+    problem->layout = (TensorLayout)layout;
+    return true;
+}
+
+// `wanted` is a name, a constant, a number or "all". False when the pass has no such algorithm.
+static bool find_algorithm(Context *ctx, Pass pass, const char *wanted, int *algorithm) {
+    if (str_equal_fold(wanted, "all")) {
+        *algorithm = EVERY_ALGORITHM;
+        return true;
+    }
+
+    const char *name = str_replace(ctx, wanted, "-", "_");
     int number = 0;
-    int found = -1;
     EACH (const Row, row, pass_algorithms(ctx, pass)) {
-        str_add_once(ctx, names, cell(row, "name"));
-        if (str_equal_fold(cell(row, "name"), str_replace(ctx, wanted, "-", "_")) ||
-            str_equal_fold(cell(row, "constant"), wanted) || str_equal(str_format(ctx, "%d", number), wanted)) {
-            found = number;
+        if (str_equal_fold(cell(row, "name"), name) || str_equal_fold(cell(row, "constant"), wanted) ||
+            str_equal(str_format(ctx, "%d", number), wanted)) {
+            *algorithm = number;
+            return true;
         }
         number++;
     }
-    return found;
+    return false;
 }
 
-static bool put_passes(Operation *op, json_t *request) {
+// With --pass all, a pass that lacks the algorithm is left out.
+static bool read_passes(Operation *op, BenchRequest *request) {
+    enum { ALL_PASSES = PASS_COUNT };
     Context *ctx = op->ctx;
     const char *const choices[] = {pass_names[0], pass_names[1], pass_names[2], "all"};
-    const char *wanted = option(op, "algo") ? option(op, "algo") : "all";
-    int chosen = 0;
+    const char *algorithm = option_or(op, "algo", "all");
+    int chosen;
     if (!read_choice(op, "pass", choices, PASS_COUNT + 1, &chosen)) {
         return false;
     }
-    json_t *passes = put_array(request, "passes");
-    List names = list_of(ctx, "all");
+
+    bool any_wanted = false;
+    List known = list_of(ctx, "all");
     for (Pass pass = PASS_FORWARD; pass < PASS_COUNT; pass++) {
-        if (chosen != PASS_COUNT && chosen != (int)pass) {
+        if (chosen != ALL_PASSES && chosen != (int)pass) {
             continue;
         }
-        int algorithm = find_algorithm(ctx, pass, wanted, &names);
-        if (algorithm >= 0 || str_equal_fold(wanted, "all")) {
-            json_array_append_new(passes, json_pack("{ss so}", "pass", pass_names[pass], "algorithm",
-                                                    algorithm >= 0 ? json_integer(algorithm) : json_null()));
+        if (find_algorithm(ctx, pass, algorithm, &request->passes[pass].algorithm)) {
+            request->passes[pass].wanted = true;
+            any_wanted = true;
+        }
+        EACH (const Row, row, pass_algorithms(ctx, pass)) {
+            str_add_once(ctx, &known, cell(row, "name"));
         }
     }
-    return json_array_size(passes) ||
-           fail(ctx, ERR_USAGE, str_format(ctx, _("give one of %s"), str_join(ctx, names, ", ")),
-                _("--pass %s has no algorithm \"%s\""), choices[chosen], wanted);
+
+    if (!any_wanted) {
+        return fail(ctx, ERR_USAGE, choices_hint(ctx, known), _("--pass %s has no algorithm \"%s\""), choices[chosen],
+                    algorithm);
+    }
+    return true;
 }
 
-json_t *bench_request(Operation *op) {
-    Context *ctx = op->ctx;
-    json_t *request = json_keep(ctx, json_object());
-    Problem problem = {0};
-    int precision = 0;
-    int layout = 0;
-    int repeat = USUAL_REPEAT;
-    if (!read_shape(op, &problem) || !check_shape(ctx, &problem) ||
-        !read_choice(op, "dtype", precision_names, PRECISION_COUNT, &precision) ||
-        !read_choice(op, "layout", layout_names, LAYOUT_COUNT, &layout) || !put_passes(op, request) ||
-        (option(op, "repeat") && !read_number(ctx, "repeat", option(op, "repeat"), 1, MOST_REPEAT, &repeat))) {
-        return NULL;
+bool read_bench_request(Operation *op, BenchRequest *request) {
+    *request = (BenchRequest){.repeat = USUAL_REPEAT};
+    if (!read_problem(op, &request->problem) || !read_passes(op, request)) {
+        return false;
     }
-    problem.precision = (Precision)precision;
-    problem.layout = (TensorLayout)layout;
-    put(request, "problem", problem_to_json(&problem));
-    put_number(request, "repeat", (uint64_t)repeat);
-    return request;
+    if (option(op, "repeat")) {
+        return read_number(op->ctx, "repeat", option(op, "repeat"), 1, MOST_REPEAT, &request->repeat);
+    }
+    return true;
 }

@@ -3,8 +3,8 @@
 #define COMMANDS_BENCH_OPTIONS_H
 
 #include "api/operation.h"
+#include "verify/gpu/problem.h"
 
-// As src/verify/gpu/work.h describes it. NULL after a usage failure.
-json_t *bench_request(Operation *op);
+MUST_CHECK bool read_bench_request(Operation *op, BenchRequest *request);
 
 #endif

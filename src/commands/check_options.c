@@ -12,8 +12,14 @@ enum { LAST_GPU = 1023, MOST_DIGITS = 9 };
 const Target *stored_target(Operation *op, const char *version, Verification *verification) {
     Context *ctx = op->ctx;
     const Home *home = operation_home(op);
-    List releases = home ? find_releases(op, home->store, version) : (List){0};
-    const Release *release = releases.count ? choose_release(op, releases, NULL) : NULL;
+    if (!home) {
+        return NULL;
+    }
+    List releases = find_releases(op, home->store, version);
+    if (!releases.count) {
+        return NULL;
+    }
+    const Release *release = choose_release(op, releases, NULL);
     if (!release || !check_release_trusted(ctx, release, WRITERS_THIS_USER)) {
         return NULL;
     }
@@ -31,32 +37,46 @@ static const Target *toolkit_target(Operation *op, Machine *machine) {
         return list_at(places, 0);
     }
     fail(op->ctx, ERR_SEVERAL_TOOLKITS, _("choose one with --toolkit VERSION or --toolkit FOLDER"),
-         _("%zu toolkits match \"%s\""), places.count, option(op, "toolkit"));
+         P_("%zu toolkit matches \"%s\"", "%zu toolkits match \"%s\"", places.count), places.count,
+         option(op, "toolkit"));
     return NULL;
 }
 
 const Target *tried_target(Operation *op, Machine *machine, Verification *verification) {
     const char *path = list_at(option_values(op, "argument"), 0);
-    if ((path != NULL) + (option(op, "toolkit") != NULL) + (option(op, "with") != NULL) > 1) {
+    int ways_given = (path != NULL) + (option(op, "toolkit") != NULL) + (option(op, "with") != NULL);
+    if (ways_given > 1) {
         fail(op->ctx, ERR_USAGE, _("give one of them"),
              _("TARGET, --toolkit and --with each say which cuDNN is meant"));
         return NULL;
     }
+
     if (option(op, "with")) {
         return stored_target(op, option(op, "with"), verification);
     }
-    return option(op, "toolkit") ? toolkit_target(op, machine) : target_find(machine, path, typed_path(op, path));
+    if (option(op, "toolkit")) {
+        return toolkit_target(op, machine);
+    }
+    return target_find(machine, path, typed_path(op, path));
 }
 
 bool read_number(Context *ctx, const char *name, const char *text, int least, int most, int *number) {
     size_t digits = strspn(text, "0123456789");
-    *number = digits && digits <= MOST_DIGITS && !text[digits] ? (int)strtol(text, NULL, 10) : -1;
-    return (*number >= least && *number <= most) ||
-           fail(ctx, ERR_USAGE, str_format(ctx, _("give a whole number from %d to %d"), least, most),
+    bool is_number = digits && digits <= MOST_DIGITS && !text[digits];
+    if (is_number) {
+        *number = (int)strtol(text, NULL, 10);
+        if (*number >= least && *number <= most) {
+            return true;
+        }
+    }
+    return fail(ctx, ERR_USAGE, str_format(ctx, _("give a whole number from %d to %d"), least, most),
                 _("--%s cannot be \"%s\""), name, text);
 }
 
 bool gpu_option(Operation *op, Verification *verification) {
     verification->one_gpu = option(op, "gpu") != NULL;
-    return !verification->one_gpu || read_number(op->ctx, "gpu", option(op, "gpu"), 0, LAST_GPU, &verification->gpu);
+    if (!verification->one_gpu) {
+        return true;
+    }
+    return read_number(op->ctx, "gpu", option(op, "gpu"), 0, LAST_GPU, &verification->gpu);
 }

@@ -6,17 +6,18 @@
 typedef struct {
     int argc;
     char **argv;
-} Words;
+} Arguments;
 
 static void run_child(void *argument) {
-    const Words *words = argument;
+    const Arguments *arguments = argument;
     Context *ctx = &(Context){0};
     List instructions = {0};
-    for (int i = 3; i < words->argc; i++) {
-        list_add(ctx, &instructions, words->argv[i]);
+    for (int i = 3; i < arguments->argc; i++) {
+        list_add(ctx, &instructions, arguments->argv[i]);
     }
+
     os_child_prepare();
-    if (str_equal(words->argv[2], "driver")) {
+    if (str_equal(arguments->argv[2], "driver")) {
         child_query_driver(ctx);
     } else {
         child_follow(ctx, instructions);
@@ -29,8 +30,9 @@ void cudnnctl_child_main(int argc, char **argv) {
     if (argc < 3 || !str_equal(argv[1], CHILD_ARGUMENT)) {
         return;
     }
+
     json_guard_memory();
-    if (!memory_guard(run_child, &(Words){argc, argv})) {
+    if (!memory_guard(run_child, &(Arguments){argc, argv})) {
         child_say_out_of_memory();
     }
     os_child_exit(1);

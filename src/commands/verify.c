@@ -2,18 +2,15 @@
 #include "diagnosis/report.h"
 #include "project/build_search.h"
 #include "project/link_check.h"
-#include "verify/children/framework_check.h"
 #include "verify/children/gpu_run.h"
 
-// Without --up-to, LAYER_COUNT.
-static bool layer_option(Operation *op, Layer *layer) {
-    const char *name = option(op, "up-to");
-    *layer = LAYER_FILES;
-    while (*layer < LAYER_COUNT && !str_equal_fold(layer_names[*layer], name)) {
-        ++*layer;
+static bool read_layer(Context *ctx, const char *name, Layer *layer) {
+    for (*layer = LAYER_FILES; *layer < LAYER_COUNT; ++*layer) {
+        if (str_equal_fold(layer_names[*layer], name)) {
+            return true;
+        }
     }
-    return !name || *layer < LAYER_COUNT ||
-           fail(op->ctx, ERR_USAGE, _("the layers are files, load, compute, train and framework"),
+    return fail(ctx, ERR_USAGE, _("the layers are files, load, compute, train and framework"),
                 _("there is no layer \"%s\""), name);
 }
 
@@ -39,17 +36,22 @@ static void add_link_layer(Operation *op, Machine *machine, const char *front) {
 static bool verify(Operation *op) {
     Machine *machine = operation_machine(op);
     Verification verification = {0};
-    if (!layer_option(op, &verification.last_layer) || !gpu_option(op, &verification)) {
+    const char *up_to = option(op, "up-to");
+    if (up_to && !read_layer(op->ctx, up_to, &verification.last_layer)) {
         return false;
     }
+    if (!gpu_option(op, &verification)) {
+        return false;
+    }
+
     const Target *target = tried_target(op, machine, &verification);
     if (!target) {
         return false;
     }
-    if (verification.last_layer == LAYER_COUNT) {
-        bool has_framework = checkable_frameworks(survey_take(machine, target, false)).count > 0;
-        verification.last_layer = has_framework ? LAYER_FRAMEWORK : LAYER_TRAIN;
+    if (!up_to) {
+        verification.last_layer = deepest_layer(machine, target);
     }
+
     put(op->result, "target", describe_target(op->ctx, target));
     Checks checks = verify_target(machine, target, verification);
     put_verified(op->result, &checks);
@@ -57,6 +59,7 @@ static bool verify(Operation *op) {
     if (!check_gpu_exists(op->ctx, verification.gpu, checks.gpu_count)) {
         return false;
     }
+
     if (option(op, "link")) {
         add_link_layer(op, machine, checks.cudnn.path);
     }

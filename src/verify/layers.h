@@ -11,7 +11,7 @@ typedef enum { LAYER_FILES, LAYER_LOAD, LAYER_COMPUTE, LAYER_TRAIN, LAYER_FRAMEW
 
 typedef struct {
     int major;                     // 0 for every major that the target loads
-    const char *expected_front;    // a warning is due when another copy wins
+    const char *expected_front;    // the main library that should be loaded; any other gets a warning
     const Release *stored_release; // its files are checked against their hashes too
     Layer last_layer;
     bool one_gpu; // only `gpu`, not all
@@ -39,7 +39,7 @@ typedef struct {
     List frameworks;     // FrameworkCheck
 } Checks;
 
-// The worst grade stands, and every message.
+// A layer may be checked several times, for each cuDNN and GPU. It keeps the worst grade, and every message.
 void record_layer(Checks *checks, Layer layer, Conclusion conclusion);
 Conclusion layer_conclusion(const Checks *checks, Layer layer);
 // The worst of the layers that were asked for.

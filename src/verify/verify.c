@@ -4,7 +4,6 @@
 #include "diagnosis/rules/diagnose.h"
 #include "verify/children/framework_check.h"
 #include "verify/children/gpu_check.h"
-#include "verify/gpu_layers.h"
 
 cudnnctl_status status_of_grade(Grade grade) {
     static const cudnnctl_status statuses[] = {CUDNNCTL_FINE, CUDNNCTL_NOT_CHECKED, CUDNNCTL_PROBLEM};
@@ -30,85 +29,213 @@ static void record_loaded(Checks *checks, const CudnnSet *set, const LoadCheck *
         return;
     }
 
-    const LoadedFile *front = list_at(check->files, 0);
-    checks->cudnn.path = front ? front->path : set->front->path;
+    const LoadedFile *main_library = list_at(check->files, 0);
+    checks->cudnn.path = main_library ? main_library->path : set->front->path;
     checks->cudnn.version = check->version.count ? check->version : set->release;
     checks->cudnn.number = check->number;
 }
 
-static LoadCheck run_load_layer(Checks *checks, const Prediction *prediction, const CudnnSet *set, Findings *judged) {
-    Context *ctx = checks->ctx;
+static const char *whole_set_text(const Subject *subject) {
+    Machine *machine = subject->survey->machine;
+    Context *ctx = machine->ctx;
+    const CudnnSet *set = subject->set;
+    size_t count = 1;
+    EACH (const Load, part, set->parts) {
+        if (part->path) {
+            count++;
+        }
+    }
+
+    const char *version = version_text(ctx, set->release);
+    const char *platform = platform_label(subject->survey->target->platform);
+    Version declared;
+    if (header_beside(machine, path_parent(ctx, set->front->path), &declared) && declared.part[0] == set->major) {
+        return str_format(ctx,
+                          P_("cuDNN %s is whole: %zu library for %s, and the headers agree",
+                             "cuDNN %s is whole: %zu libraries for %s, and the headers agree", count),
+                          version, count, platform);
+    }
+    return str_format(ctx,
+                      P_("cuDNN %s is whole: %zu library for %s, with no headers to compare",
+                         "cuDNN %s is whole: %zu libraries for %s, with no headers to compare", count),
+                      version, count, platform);
+}
+
+// `judged` has doctor's findings about the subject.
+static Conclusion check_files(const Checks *checks, const Subject *subject, Findings *judged) {
+    const Release *stored = checks->verification.stored_release;
+    if (stored && !first_error(judged, SCOPE_CUDNN_FILES) && !release_is_whole(checks->ctx, stored, BY_BYTES)) {
+        report(judged, FINDING_STORE_DAMAGED, "path", stored->folder, NULL)->scope = SCOPE_CUDNN_FILES;
+    }
+
+    const Finding *fault = first_error(judged, SCOPE_CUDNN_FILES);
+    if (fault) {
+        return (Conclusion){GRADE_FAILED, fault->message};
+    }
+    if (!subject->set->front->path) {
+        return (Conclusion){GRADE_FAILED, _("cuDNN was not found")};
+    }
+    return (Conclusion){GRADE_PASSED, whole_set_text(subject)};
+}
+
+static LoadCheck check_load_layer(Checks *checks, const Subject *subject, Findings *judged) {
     Findings observed = findings_for(checks->survey);
-    LoadCheck check = check_load(checks->survey, prediction, set, &observed);
-    const Finding *cause = first_error(judged, SCOPE_BELOW_CUDNN);
-    if (check.skipped) {
-        record(checks, LAYER_LOAD, GRADE_SKIPPED, check.skipped);
-    } else if (check.passed) {
-        record(checks, LAYER_LOAD, GRADE_PASSED,
-               str_format(ctx, _("cudnnGetVersion gives %llu (%s) and %zu version checks pass, %s"),
-                          (unsigned long long)check.number, version_text(ctx, check.version), check.checks,
-                          check.method));
-        // It loaded, so what is missing below it is needed only later.
+    LoadCheck check = check_load(subject, &observed);
+
+    if (check.conclusion.grade == GRADE_PASSED) {
+        // It loaded, so whatever doctor finds missing is needed only later.
         EACH (Finding, finding, judged->items) {
             if (finding->severity == SEVERITY_ERROR) {
                 finding->severity = SEVERITY_WARNING;
             }
         }
-    } else {
-        record(checks, LAYER_LOAD, GRADE_FAILED,
-               (cause ? cause : (const Finding *)list_at(observed.items, 0))->message);
-        list_add_all(ctx, &judged->items, observed.items);
+    } else if (check.conclusion.grade == GRADE_FAILED) {
+        // Doctor's cause says more than the loader's message.
+        const Finding *cause = first_error(judged, SCOPE_BELOW_CUDNN);
+        if (cause) {
+            check.conclusion.message = cause->message;
+        }
+        list_add_all(checks->ctx, &judged->items, observed.items);
     }
+
+    record_layer(checks, LAYER_LOAD, check.conclusion);
     return check;
 }
 
 // Returns whether it loads.
-static bool check_set(Checks *checks, const Prediction *prediction, const CudnnSet *set) {
-    Context *ctx = checks->ctx;
-    const Verification *verification = &checks->verification;
-    Findings judged = judge_cudnn(checks->survey, prediction, set, verification->expected_front);
-    const Release *stored = verification->stored_release;
-    if (stored && !first_error(&judged, SCOPE_CUDNN_FILES) && !release_is_whole(ctx, stored, BY_BYTES)) {
-        report(&judged, FINDING_STORE_DAMAGED, "path", stored->folder, NULL)->scope = SCOPE_CUDNN_FILES;
-    }
-    const Finding *fault = first_error(&judged, SCOPE_CUDNN_FILES);
-    LoadCheck check = {0};
-    if (fault || !set->front->path) {
-        record(checks, LAYER_FILES, GRADE_FAILED, fault ? fault->message : _("cuDNN was not found"));
+static bool check_files_and_load(Checks *checks, const Subject *subject) {
+    Findings judged =
+        judge_cudnn(checks->survey, subject->prediction, subject->set, checks->verification.expected_front);
+    Conclusion files = check_files(checks, subject, &judged);
+    record_layer(checks, LAYER_FILES, files);
+
+    LoadCheck load = {.conclusion.grade = GRADE_SKIPPED};
+    if (files.grade != GRADE_PASSED) {
         record(checks, LAYER_LOAD, GRADE_SKIPPED, _("the files have to be right first"));
-    } else {
-        size_t count = 1;
-        Version declared;
-        EACH (const Load, part, set->parts) {
-            count += part->path != NULL;
-        }
-        bool has_header = header_beside(checks->survey->machine, path_parent(ctx, set->front->path), &declared) &&
-                          declared.part[0] == set->major;
-        record(checks, LAYER_FILES, GRADE_PASSED,
-               str_format(ctx,
-                          count == 1 ? _("cuDNN %s is whole: %zu library for %s%s")
-                                     : _("cuDNN %s is whole: %zu libraries for %s%s"),
-                          version_text(ctx, set->release), count, platform_label(checks->survey->target->platform),
-                          has_header ? _(", and the headers agree") : _(", with no headers to compare")));
-        if (verification->last_layer >= LAYER_LOAD) {
-            check = run_load_layer(checks, prediction, set, &judged);
-        }
+    } else if (checks->verification.last_layer >= LAYER_LOAD) {
+        load = check_load_layer(checks, subject, &judged);
     }
-    if (set->front->path) {
-        record_loaded(checks, set, &check);
+
+    if (subject->set->front->path) {
+        record_loaded(checks, subject->set, &load);
     }
-    list_add_all(ctx, &checks->findings.items, judged.items);
-    return check.passed;
+    list_add_all(checks->ctx, &checks->findings.items, judged.items);
+    return load.conclusion.grade == GRADE_PASSED;
 }
 
-static void check_nothing(Checks *checks) {
+// Returns how many GPUs its child counted.
+static int check_on_gpu(Checks *checks, const Subject *subject, int index) {
+    GpuWork work = checks->verification.last_layer >= LAYER_TRAIN ? COMPUTE_AND_TRAIN : COMPUTE_ONLY;
+    GpuCheck *check = NEW(checks->ctx, GpuCheck);
+    *check = check_gpu(subject, index, work, &checks->findings);
+
+    record_layer(checks, LAYER_COMPUTE, check->compute);
+    record_layer(checks, LAYER_TRAIN, check->train);
+    if (check->gpu) {
+        list_add(checks->ctx, &checks->gpus, check);
+    }
+    if (check->count) {
+        checks->gpu_count = check->count;
+    }
+    return check->count;
+}
+
+// Each GPU has its own child, so that a crash on one does not hide the others. The first child counts them.
+static void check_on_gpus(Checks *checks, const Subject *subject) {
+    int count = check_on_gpu(checks, subject, checks->verification.gpu);
+    if (checks->verification.one_gpu) {
+        return;
+    }
+    for (int index = checks->verification.gpu + 1; index < count; index++) {
+        check_on_gpu(checks, subject, index);
+    }
+}
+
+static void skip_gpu_layers(Checks *checks) {
+    record(checks, LAYER_COMPUTE, GRADE_SKIPPED, _("cuDNN has to load first"));
+    record(checks, LAYER_TRAIN, GRADE_SKIPPED, _("cuDNN has to load first"));
+}
+
+static void check_subject(Checks *checks, const Subject *subject) {
+    bool loads = check_files_and_load(checks, subject);
+    if (checks->verification.last_layer < LAYER_COMPUTE) {
+        return;
+    }
+    if (loads) {
+        check_on_gpus(checks, subject);
+    } else {
+        skip_gpu_layers(checks);
+    }
+}
+
+static void record_no_cudnn(Checks *checks) {
     const char *label = target_label(checks->ctx, checks->survey->target);
     record(checks, LAYER_FILES, GRADE_FAILED,
            report(&checks->findings, FINDING_NOTHING_TO_VERIFY, "label", label, NULL)->message);
     record(checks, LAYER_LOAD, GRADE_SKIPPED, _("there is no cuDNN to load"));
     if (checks->verification.last_layer >= LAYER_COMPUTE) {
-        check_on_gpus(checks, NULL, false);
+        skip_gpu_layers(checks);
     }
+}
+
+// Why the framework is not tried, or NULL. A CPU build is always tried: it computes on the CPU whatever the other
+// layers found, and that is worth reporting.
+static const char *framework_obstacle(const Checks *checks, const Framework *framework) {
+    if (framework->build != BUILD_GPU) {
+        return NULL;
+    }
+    for (Layer layer = LAYER_FILES; layer < LAYER_FRAMEWORK; layer++) {
+        if (checks->grades[layer] == GRADE_FAILED) {
+            return str_format(checks->ctx, _("%s has to pass first"), layer_names[layer]);
+        }
+    }
+    if (!checks->gpus.count) {
+        return _("compute could not run");
+    }
+    return NULL;
+}
+
+// As text: those that were reached, or else the one that was asked for.
+static List gpu_indexes(const Checks *checks) {
+    Context *ctx = checks->ctx;
+    List indexes = {0};
+    EACH (const GpuCheck, check, checks->gpus) {
+        str_add_once(ctx, &indexes, str_format(ctx, "%d", check->gpu->index));
+    }
+    if (!indexes.count) {
+        list_add(ctx, &indexes, str_format(ctx, "%d", checks->verification.gpu));
+    }
+    return indexes;
+}
+
+static void check_frameworks(Checks *checks) {
+    Context *ctx = checks->ctx;
+    List frameworks = checkable_frameworks(checks->survey);
+    if (!frameworks.count) {
+        record_layer(checks, LAYER_FRAMEWORK,
+                     (Conclusion){GRADE_SKIPPED, _("the target is not a Python environment that computes with PyTorch, "
+                                                   "TensorFlow, ONNX Runtime, JAX or Paddle")});
+    }
+
+    EACH (const Framework, framework, frameworks) {
+        const char *obstacle = framework_obstacle(checks, framework);
+        if (obstacle) {
+            record_layer(checks, LAYER_FRAMEWORK, (Conclusion){GRADE_SKIPPED, obstacle});
+            continue;
+        }
+
+        FrameworkCheck *check = NEW(ctx, FrameworkCheck);
+        *check = check_framework(checks->survey, framework, gpu_indexes(checks), &checks->findings);
+        record_layer(checks, LAYER_FRAMEWORK, check->conclusion);
+        list_add(ctx, &checks->frameworks, check);
+    }
+}
+
+Layer deepest_layer(Machine *machine, const Target *target) {
+    if (checkable_frameworks(survey_take(machine, target, false)).count) {
+        return LAYER_FRAMEWORK;
+    }
+    return LAYER_TRAIN;
 }
 
 Checks verify_target(Machine *machine, const Target *target, Verification verification) {
@@ -118,13 +245,10 @@ Checks verify_target(Machine *machine, const Target *target, Verification verifi
 
     List subjects = find_subjects(survey, verification.major);
     EACH (const Subject, subject, subjects) {
-        bool loaded = check_set(&checks, subject->prediction, subject->set);
-        if (verification.last_layer >= LAYER_COMPUTE) {
-            check_on_gpus(&checks, subject, loaded);
-        }
+        check_subject(&checks, subject);
     }
     if (!subjects.count) {
-        check_nothing(&checks);
+        record_no_cudnn(&checks);
     }
     if (verification.last_layer >= LAYER_FRAMEWORK) {
         check_frameworks(&checks);
@@ -138,37 +262,39 @@ json_t *describe_verified_cudnn(const Checks *checks) {
     json_t *cudnn = json_object();
     put_version(checks->ctx, cudnn, "version", checks->cudnn.version);
     put_text(cudnn, "path", checks->cudnn.path);
-    put(cudnn, "number", checks->cudnn.number ? json_integer((json_int_t)checks->cudnn.number) : json_null());
+    if (checks->cudnn.number) {
+        put_number(cudnn, "number", checks->cudnn.number);
+    } else {
+        put(cudnn, "number", json_null());
+    }
     return cudnn;
 }
 
 static void put_gpus(json_t *result, const Checks *checks) {
     json_t *records = put_array(result, "gpus");
-    bool trained = checks->verification.last_layer >= LAYER_TRAIN;
     EACH (const GpuCheck, check, checks->gpus) {
-        put_text(check->gpu, "cudnn", check->front);
-        put_text(check->gpu, "compute", grade_name(check->compute.grade));
-        put_text(check->gpu, "train", trained ? grade_name(check->train.grade) : NULL);
-        json_array_append(records, check->gpu);
+        json_array_append_new(records, describe_gpu_check(check));
     }
 }
 
 static void put_frameworks(json_t *result, const Checks *checks) {
     json_t *records = put_array(result, "frameworks");
     EACH (const FrameworkCheck, check, checks->frameworks) {
-        put_text(check->details, "status", grade_name(check->conclusion.grade));
-        json_array_append(records, check->details);
+        json_array_append_new(records, describe_framework_check(checks->ctx, check));
     }
+}
+
+void put_layer(json_t *result, const char *name, Conclusion conclusion) {
+    json_t *record = append_object(put_array(result, "layers"));
+    put_text(record, "name", name);
+    put_text(record, "status", grade_name(conclusion.grade));
+    put_text(record, "message", conclusion.message);
 }
 
 void put_verified(json_t *result, const Checks *checks) {
     Layer last = checks->verification.last_layer;
     for (Layer layer = LAYER_FILES; layer <= last; layer++) {
-        Conclusion conclusion = layer_conclusion(checks, layer);
-        json_t *record = append_object(put_array(result, "layers"));
-        put_text(record, "name", layer_names[layer]);
-        put_text(record, "status", grade_name(conclusion.grade));
-        put_text(record, "message", conclusion.message);
+        put_layer(result, layer_names[layer], layer_conclusion(checks, layer));
     }
 
     put(result, "cudnn", describe_verified_cudnn(checks));

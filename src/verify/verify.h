@@ -4,11 +4,15 @@
 
 #include "verify/layers.h"
 
+// The last layer that makes sense for the target.
+Layer deepest_layer(Machine *machine, const Target *target);
 Checks verify_target(Machine *machine, const Target *target, Verification verification);
 
 cudnnctl_status status_of_grade(Grade grade);
 // Puts "layers", "cudnn", "loaded" and "findings" in `result`, and for the deeper layers "gpus" and "frameworks".
 void put_verified(json_t *result, const Checks *checks);
+// Adds one more to "layers".
+void put_layer(json_t *result, const char *name, Conclusion conclusion);
 // The value of "cudnn" alone.
 json_t *describe_verified_cudnn(const Checks *checks);
 

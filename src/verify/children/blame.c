@@ -22,9 +22,12 @@ static void adopt(Findings *findings, const Finding *finding) {
 const Finding *adopt_errors(Findings *findings, Findings judged) {
     const Finding *first = NULL;
     EACH (const Finding, finding, judged.items) {
-        if (finding->severity == SEVERITY_ERROR) {
-            adopt(findings, finding);
-            first = first ? first : finding;
+        if (finding->severity != SEVERITY_ERROR) {
+            continue;
+        }
+        adopt(findings, finding);
+        if (!first) {
+            first = finding;
         }
     }
     return first;
@@ -53,7 +56,8 @@ const Finding *adopt_cudnn_errors(Findings *findings, const Subject *subject) {
 }
 
 Conclusion failed_because(Context *ctx, const Finding *seen, const Finding *cause) {
-    return (Conclusion){GRADE_FAILED,
-                        cause ? str_format(ctx, _("%s; the likely cause: %s"), seen->message, cause->message)
-                              : seen->message};
+    if (!cause) {
+        return (Conclusion){GRADE_FAILED, seen->message};
+    }
+    return (Conclusion){GRADE_FAILED, str_format(ctx, _("%s; the likely cause: %s"), seen->message, cause->message)};
 }

@@ -8,17 +8,25 @@ enum { TEXT_SIZE = 256, MOST_GPUS = 64, CAPABILITY_MAJOR = 75, CAPABILITY_MINOR 
 #define CALL(library, name, parameters, ...)                                                                           \
     (os_library_function(library, name) ? ((int(*) parameters)os_library_function(library, name))(__VA_ARGS__) : -1)
 
+// From the first place that has it. `fallback` may be NULL.
+static void *open_either(Context *ctx, const char *usual, const char *fallback) {
+    const char *problem;
+    void *library = os_library_open(ctx, usual, &problem);
+    if (library || !fallback) {
+        return library;
+    }
+    return os_library_open(ctx, fallback, &problem);
+}
+
 // On Windows, only from where the driver installs it: never from the current folder or PATH.
 static void *open_driver_library(Context *ctx, const char *windows_name, const char *linux_name) {
-    const char *problem;
     if (!os_windows_folder(ctx)) {
-        void *library = os_library_open(ctx, linux_name, &problem);
-        return library ? library : os_library_open(ctx, path_join(ctx, "/usr/lib/wsl/lib", linux_name), &problem);
+        return open_either(ctx, linux_name, path_join(ctx, "/usr/lib/wsl/lib", linux_name));
     }
-    void *library = os_library_open(
-        ctx, path_join(ctx, path_join(ctx, os_windows_folder(ctx), "System32"), windows_name), &problem);
-    const char *older = path_join(ctx, os_variable(ctx, "ProgramW6432"), "NVIDIA Corporation/NVSMI");
-    return library || !older ? library : os_library_open(ctx, path_join(ctx, older, windows_name), &problem);
+
+    const char *system = path_join(ctx, os_windows_folder(ctx), "System32");
+    const char *of_old_drivers = path_join(ctx, os_variable(ctx, "ProgramW6432"), "NVIDIA Corporation/NVSMI");
+    return open_either(ctx, path_join(ctx, system, windows_name), path_join(ctx, of_old_drivers, windows_name));
 }
 
 static void say_number(Context *ctx, const char *key, int number) {
@@ -26,20 +34,30 @@ static void say_number(Context *ctx, const char *key, int number) {
 }
 
 static void say_gpu(Context *ctx, const char *key, int major, int minor, const char *name) {
-    child_say(ctx, key, major ? str_format(ctx, "%d.%d %s", major, minor, name) : str_format(ctx, "? %s", name));
+    if (major) {
+        child_say(ctx, key, str_format(ctx, "%d.%d %s", major, minor, name));
+    } else {
+        child_say(ctx, key, str_format(ctx, "? %s", name));
+    }
 }
 
+// Returns whether NVML gave both the CUDA version and some GPU.
 static bool query_nvml(Context *ctx) {
     void *nvml = open_driver_library(ctx, "nvml.dll", "libnvidia-ml.so.1");
-    Function start = nvml ? os_library_function(nvml, "nvmlInit_v2") : NULL;
+    if (!nvml) {
+        return false;
+    }
+    Function start = os_library_function(nvml, "nvmlInit_v2");
     if (!start) {
         return false;
     }
+
     int status = ((int (*)(void))start)();
     say_number(ctx, "nvml-status", status);
     if (status) {
         return false;
     }
+
     char text[TEXT_SIZE + 1] = "";
     int cuda = 0;
     unsigned count = 0;
@@ -52,6 +70,7 @@ static bool query_nvml(Context *ctx) {
     if (CALL(nvml, "nvmlDeviceGetCount_v2", (unsigned *), &count) != 0) {
         return false;
     }
+
     for (unsigned i = 0; i < count && i < MOST_GPUS; i++) {
         void *device = NULL;
         int major = 0;
@@ -71,16 +90,19 @@ static void query_driver_api(Context *ctx) {
     if (!cuda) {
         return;
     }
+
     int version = 0;
     int count = 0;
     if (CALL(cuda, "cuDriverGetVersion", (int *), &version) == 0) {
         say_number(ctx, "api-cuda", version);
     }
+
     int status = CALL(cuda, "cuInit", (unsigned), 0);
     say_number(ctx, "api-status", status);
     if (status || CALL(cuda, "cuDeviceGetCount", (int *), &count) != 0) {
         return;
     }
+
     for (int i = 0; i < count && i < MOST_GPUS; i++) {
         char name[TEXT_SIZE + 1] = "";
         int device = 0;
@@ -96,7 +118,7 @@ static void query_driver_api(Context *ctx) {
     }
 }
 
-// cuInit takes up to a second, so it is spared when NVML has told everything.
+// cuInit takes up to a second, so it is left out when NVML has told everything.
 void child_query_driver(Context *ctx) {
     if (!query_nvml(ctx)) {
         query_driver_api(ctx);

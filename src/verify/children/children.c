@@ -11,14 +11,20 @@ const char *python_obstacle(const Survey *survey) {
     if (!survey->target->python->interpreter) {
         return _("the environment's interpreter is missing");
     }
-    return survey->target->platform.system == survey->machine->platform.system ? NULL : cannot_load(survey);
+    if (survey->target->platform.system != survey->machine->platform.system) {
+        return cannot_load(survey);
+    }
+    return NULL;
 }
 
 const char *helper_obstacle(const Survey *survey) {
     if (!machine_helper(survey->machine)) {
         return _("no helper program was given");
     }
-    return platform_equal(survey->target->platform, survey->machine->platform) ? NULL : cannot_load(survey);
+    if (!platform_equal(survey->target->platform, survey->machine->platform)) {
+        return cannot_load(survey);
+    }
+    return NULL;
 }
 
 List python_arguments(const Survey *survey, const char *script) {
@@ -44,14 +50,33 @@ const char *ending_text(Context *ctx, const ChildReport *child) {
     if (child->result.ending != CHILD_CRASHED) {
         return str_format(ctx, _("exit status %u"), status);
     }
-    return str_format(ctx, status >= 0x80000000 ? "0x%08X" : _("signal %u"), status);
+    bool is_ntstatus = status >= 0x80000000;
+    if (is_ntstatus) {
+        return str_format(ctx, "0x%08X", status);
+    }
+    return str_format(ctx, _("signal %u"), status);
+}
+
+const char *last_output_text(const ChildReport *child) {
+    // TRANSLATORS: follows "and said:" when a process printed nothing.
+    return str_or(child->chatter, C_("output", "nothing"));
+}
+
+const char *never_began_text(Context *ctx, const ChildReport *child) {
+    return str_format(ctx, _("the child process ended before it began: %s"),
+                      str_or(child->chatter, _("it said nothing")));
 }
 
 const char *step_text(Context *ctx, const char *step) {
-    const char *subject = str_or(str_after(step, "="), "");
+    const char *argument = str_or(str_after(step, "="), "");
     if (str_starts(step, "gpu=")) {
-        return _("while loading the driver");
+        // TRANSLATORS: each "moment" fills {doing} in a finding, and says when a process aborted, hung or failed.
+        return C_("moment", "while loading the driver");
     }
-    return str_starts(step, "call=") ? str_format(ctx, _("in %s"), subject)
-                                     : str_format(ctx, _("while loading %s"), path_name(subject));
+    if (str_starts(step, "call=")) {
+        // TRANSLATORS: %s is a function.
+        return str_format(ctx, C_("moment", "in %s"), argument);
+    }
+    // TRANSLATORS: %s is a library.
+    return str_format(ctx, C_("moment", "while loading %s"), path_name(argument));
 }

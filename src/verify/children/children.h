@@ -1,4 +1,4 @@
-// Starting the two kinds of child, and putting their ends into words.
+// Starting the two kinds of child, and describing how one ended.
 #ifndef VERIFY_CHILDREN_CHILDREN_H
 #define VERIFY_CHILDREN_CHILDREN_H
 
@@ -14,6 +14,10 @@ List helper_arguments(const Survey *survey);
 
 // "signal 6", "0xC0000409" or "exit status 1"
 const char *ending_text(Context *ctx, const ChildReport *child);
+// The last lines that it printed, or "nothing".
+const char *last_output_text(const ChildReport *child);
+// Why a check is skipped whose child ended before its first instruction.
+const char *never_began_text(Context *ctx, const ChildReport *child);
 // "in cudnnGetVersion" or "while loading cudnn64_9.dll", for an instruction of a load script.
 const char *step_text(Context *ctx, const char *step);
 

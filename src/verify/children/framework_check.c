@@ -7,19 +7,32 @@
 #include "verify/children/gpu_run.h"
 #include "verify/gpu/reference.h"
 
+#include <float.h>
+#include <math.h>
+
 // TensorFlow's first import on Windows takes minutes.
 enum { FRAMEWORK_TIME_LIMIT = 300 };
 
 typedef struct {
     Context *ctx;
     Survey survey; // with only the frameworks that the child imports
-    const char *label;
     Findings *findings;
     ChildReport child;
-    Version cudnn; // that the framework reports
-    bool as_predicted;
-    json_t *details;
+    FrameworkCheck check;
 } Reading;
+
+// The convolution that was meant for one GPU.
+typedef struct {
+    int gpu;
+    const char *device; // where it ran: "gpu" or "cpu"
+    Accuracy accuracy;
+} FrameworkRun;
+
+typedef struct {
+    const char *path;
+    const char *predicted; // the file that doctor expects for that part of cuDNN, or NULL
+    bool as_predicted;
+} MappedLibrary;
 
 static bool is_known(Context *ctx, const Framework *framework) {
     return framework && framework->name && table_find(ctx, "checked_frameworks.tsv", "name", framework->name);
@@ -27,14 +40,21 @@ static bool is_known(Context *ctx, const Framework *framework) {
 
 List checkable_frameworks(const Survey *survey) {
     Context *ctx = survey->machine->ctx;
+    List checkable = {0};
+    if (!survey->target->python) {
+        return checkable;
+    }
+
     bool any_for_gpu = false;
     EACH (const Framework, framework, survey->frameworks) {
         any_for_gpu |= framework->build == BUILD_GPU;
     }
-    List checkable = {0};
-    EACH (const Framework, framework, survey->target->python ? survey->frameworks : (List){0}) {
-        bool meant = !any_for_gpu || framework->build == BUILD_GPU || framework->build == BUILD_CPU_OVER_GPU;
-        list_add(ctx, &checkable, meant && is_known(ctx, framework) ? framework : NULL);
+
+    EACH (const Framework, framework, survey->frameworks) {
+        bool meant_for_gpu = !any_for_gpu || framework->build == BUILD_GPU || framework->build == BUILD_CPU_OVER_GPU;
+        if (meant_for_gpu && is_known(ctx, framework)) {
+            list_add(ctx, &checkable, framework);
+        }
     }
     return checkable;
 }
@@ -46,129 +66,206 @@ static List import_order(const Survey *survey, const Framework *framework) {
     List suppliers = {0};
     EACH (const Load, load, prediction->process->loads) {
         Family family = library_family(ctx, load_name(load));
-        const Framework *first = load->reused ? load_framework(prediction, load->reused) : NULL;
-        if (first && load_framework(prediction, load) == framework &&
-            list_has(first->on_import, load->reused->action) && (family == FAMILY_CUDNN || family == FAMILY_CUDA)) {
-            list_add(ctx, &suppliers, first);
+        bool is_nvidias = family == FAMILY_CUDNN || family == FAMILY_CUDA;
+        if (!is_nvidias || !load->reused || load_framework(prediction, load) != framework) {
+            continue;
+        }
+        const Framework *supplier = load_framework(prediction, load->reused);
+        if (supplier && list_has(supplier->on_import, load->reused->action)) {
+            list_add(ctx, &suppliers, supplier);
         }
     }
+
     List order = {0};
     EACH (const Framework, other, survey->frameworks) {
-        list_add(ctx, &order, other != framework && list_has(suppliers, other) && is_known(ctx, other) ? other : NULL);
+        if (other != framework && list_has(suppliers, other) && is_known(ctx, other)) {
+            list_add(ctx, &order, other);
+        }
     }
     list_add(ctx, &order, framework);
     return order;
 }
 
-// Where doctor expects that file's part: the same file if it can, else the first of that name. NULL for nowhere.
-static const char *predicted_path(Machine *machine, const Prediction *prediction, const char *path, bool *same) {
+// Looks in the prediction for that very file, and else for the first that is the same part of cuDNN.
+static MappedLibrary compare_with_prediction(Machine *machine, const Prediction *prediction, const char *path) {
     PartName name = loaded_part(machine->ctx, path_name(path));
-    const char *namesake = NULL;
+    MappedLibrary library = {.path = path};
     EACH (const Load, load, prediction->process->modules) {
         PartName other = loaded_part(machine->ctx, load_name(load));
         if (!str_equal(other.part, name.part) || version_conflicts(version_cut(other.version, 1), name.version)) {
             continue;
         }
-        *same = path_equal(machine_real_path(machine, load->path), machine_real_path(machine, path));
-        if (*same) {
-            return load->path;
+        if (path_equal(machine_real_path(machine, load->path), machine_real_path(machine, path))) {
+            return (MappedLibrary){.path = path, .predicted = load->path, .as_predicted = true};
         }
-        namesake = namesake ? namesake : load->path;
+        if (!library.predicted) {
+            library.predicted = load->path;
+        }
     }
-    return namesake;
+    return library;
 }
 
-// Returns the cuDNN libraries that were in memory.
-static List put_loaded(Reading *reading) {
-    Context *ctx = reading->ctx;
-    const Prediction *prediction = list_at(predict_runs(&reading->survey), 0);
-    List paths = {0};
-    bool agrees = true;
-    EACH (const char, path, child_said(ctx, &reading->child, "file")) {
-        if (library_family(ctx, path_name(path)) != FAMILY_CUDNN) {
-            continue;
+static const MappedLibrary *first_unpredicted(const FrameworkCheck *check) {
+    EACH (const MappedLibrary, library, check->loaded) {
+        if (!library->as_predicted) {
+            return library;
         }
-        bool same = false;
-        const char *predicted = predicted_path(reading->survey.machine, prediction, path, &same);
-        json_t *file = append_object(put_array(reading->details, "loaded"));
-        put_text(file, "path", path);
-        put_text(file, "predicted", predicted);
-        put_flag(file, "as_predicted", same);
-        if (agrees && !same) {
-            report(reading->findings, FINDING_PREDICTION_DIFFERS, "framework", reading->label, "path", path,
-                   "predicted", str_or(predicted, _("no such file")), NULL);
-        }
-        agrees &= same;
-        list_add(ctx, &paths, path);
-    }
-    uint64_t number = (uint64_t)version_parse(child_last_said(ctx, &reading->child, "number")).part[0];
-    if (number) {
-        reading->cudnn = version_from_cudnn_number(number);
-    }
-    reading->as_predicted = paths.count && agrees;
-    put_version(ctx, reading->details, "cudnn", reading->cudnn);
-    put(reading->details, "as_predicted", paths.count ? json_boolean(agrees) : json_null());
-    return paths;
-}
-
-// `result` is the GPU's index, "gpu" or "cpu", and the error.
-static const Finding *read_result(Reading *reading, const char *result) {
-    Context *ctx = reading->ctx;
-    List words = str_split(ctx, result, " ");
-    const char *gpu = str_format(ctx, "GPU %d", version_parse(result).part[0]);
-    json_t *error = json_array_get(json_parse(ctx, str_format(ctx, "[%s]", str_or(list_at(words, 2), ""))), 0);
-    double tolerance = error_tolerance(PRECISION_TF32, "WINOGRAD");
-    json_t *run = append_object(put_array(reading->details, "runs"));
-    put_number(run, "gpu", (uint64_t)version_parse(result).part[0]);
-    put_text(run, "ran_on", list_at(words, 1));
-    put(run, "error", error ? json_incref(error) : json_null());
-    put(run, "tolerance", json_real(tolerance));
-    if (!str_equal(list_at(words, 1), "gpu")) {
-        const char *because = str_or(child_last_said(ctx, &reading->child, "because"), reading->child.chatter);
-        return report(reading->findings, FINDING_FRAMEWORK_FELL_BACK, "framework", reading->label, "gpu", gpu, "words",
-                      str_or(because, NULL) ? str_format(ctx, _(", and said: %s"), because) : "", NULL);
-    }
-    if (!error || json_number_value(error) > tolerance) {
-        return report(reading->findings, FINDING_FRAMEWORK_WRONG_RESULT, "framework", reading->label, "gpu", gpu,
-                      "wrong", wrong_text(ctx, run), NULL);
     }
     return NULL;
 }
 
-static const Finding *read_ending(Reading *reading, int time_limit) {
+// Returns the paths of cuDNN's libraries that were in memory.
+static List read_loaded(Reading *reading) {
+    Context *ctx = reading->ctx;
+    FrameworkCheck *check = &reading->check;
+    const Prediction *prediction = list_at(predict_runs(&reading->survey), 0);
+    List paths = {0};
+    EACH (const char, path, child_said(ctx, &reading->child, "file")) {
+        if (library_family(ctx, path_name(path)) != FAMILY_CUDNN) {
+            continue;
+        }
+        MappedLibrary *library = NEW(ctx, MappedLibrary);
+        *library = compare_with_prediction(reading->survey.machine, prediction, path);
+        list_add(ctx, &check->loaded, library);
+        list_add(ctx, &paths, path);
+    }
+
+    const MappedLibrary *surprise = first_unpredicted(check);
+    if (surprise) {
+        FindingId id = surprise->predicted ? FINDING_PREDICTION_DIFFERS : FINDING_PREDICTION_LACKS_FILE;
+        report(reading->findings, id, "framework", check->label, "path", surprise->path, "predicted",
+               str_or(surprise->predicted, ""), NULL);
+    }
+
+    uint64_t number = (uint64_t)version_parse(child_last_said(ctx, &reading->child, "number")).part[0];
+    if (number) {
+        check->cudnn = version_from_cudnn_number(number);
+    }
+    return paths;
+}
+
+// `result` is the GPU's index, "gpu" or "cpu", and the error.
+static FrameworkRun *parse_run(Context *ctx, const char *result) {
+    List words = str_split(ctx, result, " ");
+    FrameworkRun *run = NEW(ctx, FrameworkRun);
+    run->gpu = version_parse(result).part[0];
+    run->device = list_at(words, 1);
+    // A framework may choose any algorithm, and TF32.
+    run->accuracy = (Accuracy){INFINITY, error_tolerance(PRECISION_TF32, "WINOGRAD")};
+
+    // Unlike strtod, JSON's parser ignores the locale.
+    const json_t *error = json_array_get(json_parse(ctx, str_format(ctx, "[%s]", str_or(list_at(words, 2), ""))), 0);
+    if (json_is_number(error)) {
+        run->accuracy.error = json_number_value(error);
+    }
+    return run;
+}
+
+// NULL when it ran on the GPU, and is right.
+static const Finding *report_run(Reading *reading, const FrameworkRun *run) {
+    Context *ctx = reading->ctx;
+    Findings *findings = reading->findings;
+    const char *label = reading->check.label;
+    const char *gpu = str_format(ctx, "GPU %d", run->gpu);
+    if (!str_equal(run->device, "gpu")) {
+        const char *reason = str_or(child_last_said(ctx, &reading->child, "because"), reading->child.chatter);
+        if (reason && *reason) {
+            return report(findings, FINDING_FRAMEWORK_FELL_BACK, "framework", label, "gpu", gpu, "words", reason, NULL);
+        }
+        return report(findings, FINDING_FRAMEWORK_FELL_BACK_SILENTLY, "framework", label, "gpu", gpu, NULL);
+    }
+
+    Accuracy accuracy = run->accuracy;
+    if (accuracy.error > DBL_MAX) {
+        return report(findings, FINDING_FRAMEWORK_UNWRITTEN_RESULT, "framework", label, "gpu", gpu, NULL);
+    }
+    if (accuracy.error > accuracy.tolerance) {
+        return report(findings, FINDING_FRAMEWORK_WRONG_RESULT, "framework", label, "gpu", gpu, "error",
+                      percent_text(ctx, accuracy.error), "tolerance", percent_text(ctx, accuracy.tolerance), NULL);
+    }
+    return NULL;
+}
+
+static const char *doing_text(Context *ctx, const ChildReport *child) {
+    // The child imports everything before its first convolution.
+    const char *gpu = child_last_said(ctx, child, "convolving");
+    if (gpu) {
+        // TRANSLATORS: %s is the GPU's index.
+        return str_format(ctx, C_("moment", "in the convolution for GPU %s"), gpu);
+    }
+    const char *module = child_last_said(ctx, child, "importing");
+    if (module) {
+        // TRANSLATORS: %s is a Python module.
+        return str_format(ctx, C_("moment", "while %s was imported"), module);
+    }
+    return C_("moment", "at the interpreter's start");
+}
+
+// NULL when the child ran to its end.
+static const Finding *report_early_end(Reading *reading, int time_limit) {
     Context *ctx = reading->ctx;
     const ChildReport *child = &reading->child;
-    const char *doing = str_or(child_last_said(ctx, child, "doing"), _("at the interpreter's start"));
+    const char *label = reading->check.label;
+    const char *doing = doing_text(ctx, child);
     const char *raised = child_last_said(ctx, child, "raised");
     if (raised) {
-        return report(reading->findings, FINDING_FRAMEWORK_FAILED, "framework", reading->label, "doing", doing, "words",
-                      raised, NULL);
+        return report(reading->findings, FINDING_FRAMEWORK_FAILED, "framework", label, "doing", doing, "words", raised,
+                      NULL);
     }
     if (child_last_said(ctx, child, "done")) {
         return NULL;
     }
     if (child->result.ending == CHILD_TIMED_OUT) {
-        return report(reading->findings, FINDING_FRAMEWORK_HUNG, "framework", reading->label, "doing", doing, "seconds",
+        return report(reading->findings, FINDING_FRAMEWORK_HUNG, "framework", label, "doing", doing, "seconds",
                       str_format(ctx, "%d", time_limit), NULL);
     }
-    return report(reading->findings, FINDING_FRAMEWORK_ABORTED, "framework", reading->label, "doing", doing, "ending",
-                  ending_text(ctx, child), "words", str_or(child->chatter, "nothing"), NULL);
+    return report(reading->findings, FINDING_FRAMEWORK_ABORTED, "framework", label, "doing", doing, "ending",
+                  ending_text(ctx, child), "words", last_output_text(child), NULL);
+}
+
+// Reports what the child shows to be wrong, and returns the first of it, or NULL.
+static const Finding *read_faults(Reading *reading, int time_limit) {
+    Context *ctx = reading->ctx;
+    const Finding *first = NULL;
+    EACH (const char, result, child_said(ctx, &reading->child, "result")) {
+        const FrameworkRun *run = parse_run(ctx, result);
+        list_add(ctx, &reading->check.runs, run);
+        const Finding *fault = report_run(reading, run);
+        if (!first) {
+            first = fault;
+        }
+    }
+    if (first) {
+        return first;
+    }
+
+    const Finding *early_end = report_early_end(reading, time_limit);
+    if (early_end) {
+        return early_end;
+    }
+    if (!reading->check.cudnn.count || child_last_said(ctx, &reading->child, "without-cudnn")) {
+        return report(reading->findings, FINDING_FRAMEWORK_WITHOUT_CUDNN, "framework", reading->check.label, NULL);
+    }
+    return NULL;
+}
+
+static const char *success_text(Context *ctx, const FrameworkCheck *check, List gpus) {
+    const char *indexes = str_join(ctx, gpus, ", ");
+    const char *version = version_text(ctx, check->cudnn);
+    if (check->loaded.count && !first_unpredicted(check)) {
+        return str_format(ctx, _("%s convolves on GPU %s with cuDNN %s, from the files that doctor predicts"),
+                          check->label, indexes, version);
+    }
+    return str_format(ctx, _("%s convolves on GPU %s with cuDNN %s, from other files than those that doctor predicts"),
+                      check->label, indexes, version);
 }
 
 static Conclusion conclude(Reading *reading, List gpus, int time_limit) {
     Context *ctx = reading->ctx;
-    List paths = put_loaded(reading);
-    const Finding *seen = NULL;
-    EACH (const char, result, child_said(ctx, &reading->child, "result")) {
-        const Finding *fault = read_result(reading, result);
-        seen = seen ? seen : fault;
-    }
-    seen = seen ? seen : read_ending(reading, time_limit);
-    const char *version = version_text(ctx, reading->cudnn);
-    if (!seen && (!version || child_last_said(ctx, &reading->child, "without-cudnn"))) {
-        seen = report(reading->findings, FINDING_FRAMEWORK_WITHOUT_CUDNN, "framework", reading->label, NULL);
-    }
+    List paths = read_loaded(reading);
+    const Finding *seen = read_faults(reading, time_limit);
     const Finding *mixed = adopt_errors(reading->findings, judge_loaded_files(&reading->survey, paths));
+
     if (seen) {
         Findings diagnosed = diagnose(survey_with_driver(&reading->survey)).findings;
         const Finding *cause = adopt_errors(reading->findings, diagnosed);
@@ -177,33 +274,66 @@ static Conclusion conclude(Reading *reading, List gpus, int time_limit) {
     if (mixed) {
         return (Conclusion){GRADE_FAILED, mixed->message};
     }
-    return (Conclusion){GRADE_PASSED,
-                        str_format(ctx, _("%s convolves on GPU %s with cuDNN %s, from %s that doctor predicts"),
-                                   reading->label, str_join(ctx, gpus, ", "), version,
-                                   reading->as_predicted ? _("the files") : _("other files than those"))};
+    return (Conclusion){GRADE_PASSED, success_text(ctx, &reading->check, gpus)};
 }
 
 FrameworkCheck check_framework(const Survey *survey, const Framework *framework, List gpus, Findings *findings) {
     Context *ctx = findings->ctx;
-    Reading reading = {.ctx = ctx, .survey = *survey, .label = framework_label(ctx, framework), .findings = findings};
-    reading.survey.frameworks = import_order(survey, framework);
-    reading.details = json_keep(ctx, json_pack("{ss s[] s[] sn s[] sn}", "label", reading.label, "imported", "runs",
-                                               "cudnn", "loaded", "as_predicted"));
-    FrameworkCheck check = {{GRADE_SKIPPED, python_obstacle(survey)}, reading.details};
-    if (check.conclusion.message) {
-        return check;
+    const char *label = framework_label(ctx, framework);
+    const char *obstacle = python_obstacle(survey);
+    if (obstacle) {
+        return (FrameworkCheck){.conclusion = {GRADE_SKIPPED, obstacle}, .label = label};
     }
+
+    List imported = import_order(survey, framework);
     Command command = {python_arguments(survey, "python/framework.py"),
                        .time_limit = child_time_limit(ctx, FRAMEWORK_TIME_LIMIT)};
     list_add(ctx, &command.arguments, str_join(ctx, gpus, ","));
-    EACH (const Framework, imported, reading.survey.frameworks) {
-        list_add(ctx, &command.arguments, imported->name);
-        json_array_append_new(put_array(reading.details, "imported"), json_text(imported->label));
+    EACH (const Framework, each, imported) {
+        list_add(ctx, &command.arguments, each->name);
     }
+
+    Reading reading = {
+        .ctx = ctx, .survey = *survey, .findings = findings, .check = {.label = label, .imported = imported}};
+    reading.survey.frameworks = imported;
     if (child_listen(ctx, &command, &reading.child)) {
-        check.conclusion = conclude(&reading, gpus, command.time_limit);
+        reading.check.conclusion = conclude(&reading, gpus, command.time_limit);
     } else {
-        check.conclusion.message = reading.child.obstacle;
+        reading.check.conclusion = (Conclusion){GRADE_SKIPPED, reading.child.obstacle};
     }
-    return check;
+    return reading.check;
+}
+
+json_t *describe_framework_check(Context *ctx, const FrameworkCheck *check) {
+    json_t *record = json_object();
+    put_text(record, "label", check->label);
+    json_t *imported = put_array(record, "imported");
+    EACH (const Framework, framework, check->imported) {
+        json_array_append_new(imported, json_text(framework->label));
+    }
+
+    json_t *runs = put_array(record, "runs");
+    EACH (const FrameworkRun, run, check->runs) {
+        json_t *item = append_object(runs);
+        put_number(item, "gpu", (uint64_t)run->gpu);
+        put_text(item, "ran_on", run->device);
+        put_accuracy(item, run->accuracy);
+    }
+
+    put_version(ctx, record, "cudnn", check->cudnn);
+    json_t *loaded = put_array(record, "loaded");
+    EACH (const MappedLibrary, library, check->loaded) {
+        json_t *item = append_object(loaded);
+        put_text(item, "path", library->path);
+        put_text(item, "predicted", library->predicted);
+        put_flag(item, "as_predicted", library->as_predicted);
+    }
+    if (check->loaded.count) {
+        put_flag(record, "as_predicted", !first_unpredicted(check));
+    } else {
+        put(record, "as_predicted", json_null());
+    }
+
+    put_text(record, "status", grade_name(check->conclusion.grade));
+    return record;
 }

@@ -7,12 +7,19 @@
 
 typedef struct {
     Conclusion conclusion;
-    json_t *details; // as docs/verifying.md has them
+    const char *label;
+    List imported; // Framework: those that the child imported, this one last
+    List runs;     // one for each GPU
+    Version cudnn; // that the framework reports
+    List loaded;   // cuDNN's libraries that were in memory
 } FrameworkCheck;
 
-// Those that data/python/framework.py knows. Like doctor, it passes over a CPU build that only does side jobs.
+// Those that data/python/framework.py knows. Like doctor, it leaves out a CPU build beside another framework's GPU
+// build, such as an ONNX Runtime that only prepares data.
 List checkable_frameworks(const Survey *survey);
 // `gpus` are indexes, as text.
 FrameworkCheck check_framework(const Survey *survey, const Framework *framework, List gpus, Findings *findings);
+// An item of "frameworks" in docs/verifying.md.
+json_t *describe_framework_check(Context *ctx, const FrameworkCheck *check);
 
 #endif

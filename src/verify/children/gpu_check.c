@@ -6,6 +6,7 @@
 enum { CHECK_TIME_LIMIT = 180 };
 
 // The target's own, else the one beside the cuBLASLt that cuDNN gets, else the name that goes with cuDNN's build.
+// NULL when it is not known which CUDA that is for.
 static const char *cublas_of(const Subject *subject) {
     Machine *machine = subject->survey->machine;
     Context *ctx = machine->ctx;
@@ -17,71 +18,62 @@ static const char *cublas_of(const Subject *subject) {
             return load->path;
         }
         if (str_match(component, "cublas*") && !folder) {
-            folder = load->path ? path_parent(ctx, load->path) : NULL;
             cuda = cuda_of_library(ctx, load_name(load));
+            if (load->path) {
+                folder = path_parent(ctx, load->path);
+            }
         }
     }
+
     const Copy *copy = copy_in(machine, path_parent(ctx, subject->set->front->path), subject->set->major);
-    cuda = cuda.count || !copy ? cuda : copy->cuda;
-    const char *name =
-        cuda.count ? cuda_library_name(ctx, "cublas", cuda, subject->survey->target->platform.system) : NULL;
-    const char *beside = name ? path_join(ctx, folder, name) : NULL;
+    if (!cuda.count && copy) {
+        cuda = copy->cuda;
+    }
+    if (!cuda.count) {
+        return NULL;
+    }
+
+    const char *name = cuda_library_name(ctx, "cublas", cuda, subject->survey->target->platform.system);
+    if (!name) {
+        return NULL;
+    }
+    const char *beside = path_join(ctx, folder, name);
     return machine_is_file(machine, beside) ? beside : name;
 }
 
-static bool starts_training(const Statement *statement) {
-    return str_equal(statement->key, "step") && str_starts(statement->value, "train=");
-}
-
-static double error_of(const json_t *check) {
-    return json_number_value(json_object_get(check, "error"));
-}
-
-// Training repeats its checks at every step; the worst of each is kept.
-static void keep_check(Context *ctx, json_t *gpu, const char *layer, const char *text) {
-    json_t *check = json_parse(ctx, text);
-    put_text(check, "layer", layer);
-    EACH (json_t, earlier, get_items(ctx, gpu, "checks")) {
-        if (str_equal(get_text(earlier, "name"), get_text(check, "name"))) {
-            if (error_of(check) > error_of(earlier) || json_is_null(json_object_get(check, "error"))) {
-                json_object_update(earlier, check);
-            }
-            return;
-        }
-    }
-    json_array_append(put_array(gpu, "checks"), check);
-}
-
-static double worst_training_error(Context *ctx, const GpuRun *run) {
-    bool training = false;
-    double worst = 0;
-    EACH (const Statement, statement, run->child.statements) {
-        training |= starts_training(statement);
-        if (!training || !str_equal(statement->key, "right")) {
+static void keep_worst(Context *ctx, List *computations, Computation computation) {
+    EACH (Computation, earlier, *computations) {
+        if (!str_equal(earlier->name, computation.name)) {
             continue;
         }
-        double error = error_of(json_parse(ctx, statement->value));
-        if (error > worst) {
-            worst = error;
+        if (computation.accuracy.error > earlier->accuracy.error) {
+            *earlier = computation;
         }
+        return;
     }
-    return worst;
+
+    Computation *first = NEW(ctx, Computation);
+    *first = computation;
+    list_add(ctx, computations, first);
 }
 
 // Returns whether training began.
-static bool put_checks(Context *ctx, const GpuRun *run) {
-    bool training = false;
-    put_array(run->gpu, "checks");
+static bool read_results(Context *ctx, const GpuRun *run, GpuCheck *check) {
+    bool in_training = false;
     EACH (const Statement, statement, run->child.statements) {
-        training |= starts_training(statement);
-        if (str_match(statement->key, "right|wrong")) {
-            keep_check(ctx, run->gpu, training ? "train" : "compute", statement->value);
+        if (str_equal(statement->key, "step") && str_starts(statement->value, "train=")) {
+            in_training = true;
+        } else if (str_match(statement->key, "losses|not-learning")) {
+            check->losses = json_parse(ctx, statement->value);
+        } else if (str_match(statement->key, "right|wrong")) {
+            const json_t *said = json_parse(ctx, statement->value);
+            if (said) {
+                keep_worst(ctx, &check->computations,
+                           (Computation){get_text(said, "name"), in_training, read_accuracy(said)});
+            }
         }
     }
-    json_t *losses = run_said(ctx, run, "losses");
-    losses = losses ? losses : run_said(ctx, run, "not-learning");
-    put(run->gpu, "losses", losses ? json_incref(losses) : json_array());
-    return training;
+    return in_training;
 }
 
 static Conclusion conclude_compute(Context *ctx, const GpuRun *run, const char *cublas) {
@@ -91,44 +83,91 @@ static Conclusion conclude_compute(Context *ctx, const GpuRun *run, const char *
             GRADE_PASSED,
             str_format(ctx, _("on %s, FP32 and FP16 convolutions and a cuBLAS product match the CPU's"), run->label)};
     }
-    const char *reason = cublas ? str_format(ctx, _("%s cannot be loaded (%s)"), path_name(cublas), problem)
-                                : _("it is not known which CUDA this cuDNN is built for");
+
+    const char *reason = _("it is not known which CUDA this cuDNN is built for");
+    if (cublas) {
+        reason = str_format(ctx, _("%s cannot be loaded (%s)"), path_name(cublas), problem);
+    }
     return (Conclusion){
         GRADE_SKIPPED,
         str_format(ctx, _("on %s, FP32 and FP16 convolutions match the CPU's, but cuBLAS is not checked: %s"),
                    run->label, reason)};
 }
 
-static Conclusion conclude_train(Context *ctx, const GpuRun *run) {
-    const json_t *losses = run_said(ctx, run, "losses");
-    size_t steps = json_array_size(losses) - 1;
+static Conclusion conclude_train(Context *ctx, const GpuRun *run, const GpuCheck *check) {
+    double worst = 0;
+    EACH (const Computation, computation, check->computations) {
+        if (computation->in_training && computation->accuracy.error > worst) {
+            worst = computation->accuracy.error;
+        }
+    }
+
+    size_t steps = json_array_size(check->losses) - 1;
+    double first_loss = json_number_value(json_array_get(check->losses, 0));
+    double last_loss = json_number_value(json_array_get(check->losses, steps));
     return (Conclusion){
         GRADE_PASSED,
-        str_format(ctx,
-                   _("on %s, the gradients of %zu steps are within %.1g of the CPU's, and the loss falls "
-                     "from %.3g to %.3g"),
-                   run->label, steps, worst_training_error(ctx, run), json_number_value(json_array_get(losses, 0)),
-                   json_number_value(json_array_get(losses, steps)))};
+        str_format(
+            ctx,
+            P_("on %s, the gradients of %zu step are within %.1g of the CPU's, and the loss falls from %.3g to %.3g",
+               "on %s, the gradients of %zu steps are within %.1g of the CPU's, and the loss falls from %.3g to %.3g",
+               steps),
+            run->label, steps, worst, first_loss, last_loss)};
 }
 
-GpuCheck check_gpu(const Subject *subject, int index, bool train, Findings *findings) {
+static List instructions_for(Context *ctx, GpuWork work, const char *cublas) {
+    List instructions = list_of(ctx, "convolve=");
+    if (cublas) {
+        list_add(ctx, &instructions, str_format(ctx, "multiply=%s", cublas));
+    }
+    if (work == COMPUTE_AND_TRAIN) {
+        list_add(ctx, &instructions, "train=");
+    }
+    return instructions;
+}
+
+GpuCheck check_gpu(const Subject *subject, int index, GpuWork work, Findings *findings) {
     Context *ctx = findings->ctx;
     const char *cublas = cublas_of(subject);
-    List work = list_of(ctx, "convolve=");
-    list_add(ctx, &work, cublas ? str_format(ctx, "multiply=%s", cublas) : NULL);
-    list_add(ctx, &work, train ? "train=" : NULL);
-    GpuRun run = run_on_gpu(subject, index, work, CHECK_TIME_LIMIT, findings);
-    GpuCheck check = {.index = index, .front = subject->set->front->path, .count = run.count, .gpu = run.gpu};
-    bool training = run.gpu && put_checks(ctx, &run);
+    GpuRun run = run_on_gpu(subject, index, instructions_for(ctx, work, cublas), CHECK_TIME_LIMIT, findings);
+
+    GpuCheck check = {.gpu = run.gpu, .count = run.count, .cudnn = subject->set->front->path, .work = work};
+    bool began_training = read_results(ctx, &run, &check);
     bool finished = child_last_said(ctx, &run.child, "done") != NULL;
-    // What is wrong with a child that finished is the files that it loaded, and that belongs to the first layer.
-    if (run.conclusion.grade != GRADE_PASSED && (!training || finished)) {
+    bool stopped_in_training = began_training && !finished;
+
+    // A child that finished can still have loaded the wrong files. That counts against compute, the first layer.
+    if (run.conclusion.grade != GRADE_PASSED && !stopped_in_training) {
+        bool failed = run.conclusion.grade == GRADE_FAILED;
         check.compute = run.conclusion;
-        check.train = (Conclusion){GRADE_SKIPPED, run.conclusion.grade == GRADE_FAILED ? _("compute has to pass first")
-                                                                                       : _("compute could not run")};
+        check.train = (Conclusion){GRADE_SKIPPED, failed ? _("compute has to pass first") : _("compute could not run")};
         return check;
     }
+
     check.compute = conclude_compute(ctx, &run, cublas);
-    check.train = training && finished ? conclude_train(ctx, &run) : run.conclusion;
+    check.train = run.conclusion;
+    if (began_training && finished) {
+        check.train = conclude_train(ctx, &run, &check);
+    }
     return check;
+}
+
+json_t *describe_gpu_check(const GpuCheck *check) {
+    json_t *record = describe_gpu(check->gpu);
+    json_t *items = put_array(record, "checks");
+    EACH (const Computation, computation, check->computations) {
+        json_t *item = append_object(items);
+        put_text(item, "name", computation->name);
+        put_accuracy(item, computation->accuracy);
+        put_text(item, "layer", computation->in_training ? "train" : "compute");
+    }
+    json_array_extend(put_array(record, "losses"), check->losses);
+
+    put_text(record, "cudnn", check->cudnn);
+    put_text(record, "compute", grade_name(check->compute.grade));
+    put_text(record, "train", NULL);
+    if (check->work == COMPUTE_AND_TRAIN) {
+        put_text(record, "train", grade_name(check->train.grade));
+    }
+    return record;
 }

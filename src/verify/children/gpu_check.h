@@ -4,14 +4,27 @@
 
 #include "verify/children/gpu_run.h"
 
+typedef enum { COMPUTE_ONLY, COMPUTE_AND_TRAIN } GpuWork;
+
+// One computation that was compared with the CPU's. Training repeats each at every step, and the worst is kept.
 typedef struct {
-    int index;
-    const char *front; // of the cuDNN that was tried
+    const char *name; // in English
+    bool in_training;
+    Accuracy accuracy;
+} Computation;
+
+typedef struct {
+    const GpuFacts *gpu; // NULL when it was not reached
+    int count;           // of GPUs
+    const char *cudnn;   // the main library that was tried
+    GpuWork work;
     Conclusion compute, train;
-    int count;   // of GPUs
-    json_t *gpu; // with "checks" and "losses"; NULL when it was not reached
+    List computations;
+    json_t *losses; // an array of numbers: before training, and after each step. NULL when training did not end
 } GpuCheck;
 
-GpuCheck check_gpu(const Subject *subject, int index, bool train, Findings *findings);
+GpuCheck check_gpu(const Subject *subject, int index, GpuWork work, Findings *findings);
+// An item of "gpus" in docs/verifying.md, for a GPU that was reached.
+json_t *describe_gpu_check(const GpuCheck *check);
 
 #endif

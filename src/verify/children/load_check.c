@@ -7,137 +7,201 @@
 // Loading a gigabyte of DLLs past a virus scanner is slow.
 enum { LOAD_TIME_LIMIT = 120 };
 
+// What a child's report has shown so far.
 typedef struct {
-    const Survey *survey;
-    const CudnnSet *set;
+    Context *ctx;
+    const Subject *subject;
     Findings *findings;
     LoadCheck check;
-    bool failed;
+    size_t checks_passed;
+    const Finding *first_fault;
 } Reading;
 
-static void fail_with(Reading *reading, Finding *finding) {
+static void note_fault(Reading *reading, Finding *finding) {
     finding->scope = SCOPE_BELOW_CUDNN;
-    reading->failed = true;
-}
-
-static void read_call(Reading *reading, const char *function, const char *result) {
-    Context *ctx = reading->findings->ctx;
-    const CudnnSet *set = reading->set;
-    if (str_equal(function, "cudnnGetVersion")) {
-        reading->check.number = (uint64_t)version_parse(result).part[0];
-        reading->check.version = version_from_cudnn_number(reading->check.number);
-        if (!version_agrees(reading->check.version, set->release)) {
-            fail_with(reading, report(reading->findings, FINDING_REPORTS_OTHER_VERSION, "path", set->front->path,
-                                      "version", version_text(ctx, set->release), "result", result, NULL));
-        }
-    } else if (str_equal(result, "0")) {
-        reading->check.checks++;
-    } else if (!str_equal(result, "absent")) {
-        // The earliest releases of a major lack some checks; the summary counts those that ran.
-        fail_with(reading, report(reading->findings, FINDING_VERSION_CHECK_FAILED, "path", set->front->path, "function",
-                                  function, "status",
-                                  status_text(ctx, function, set->major, version_parse(result).part[0]), NULL));
+    if (!reading->first_fault) {
+        reading->first_fault = finding;
     }
 }
 
-static void read_place(Reading *reading, const char *name, const char *path) {
-    Machine *machine = reading->survey->machine;
-    List loads = list_of(machine->ctx, reading->set->front);
-    list_add_all(machine->ctx, &loads, reading->set->parts);
-    EACH (const Load, load, *path ? loads : (List){0}) {
+static void read_version(Reading *reading, const char *result) {
+    const CudnnSet *set = reading->subject->set;
+    reading->check.number = (uint64_t)version_parse(result).part[0];
+    reading->check.version = version_from_cudnn_number(reading->check.number);
+    if (!version_agrees(reading->check.version, set->release)) {
+        note_fault(reading, report(reading->findings, FINDING_REPORTS_OTHER_VERSION, "path", set->front->path,
+                                   "version", version_text(reading->ctx, set->release), "result", result, NULL));
+    }
+}
+
+static void read_version_check(Reading *reading, const char *function, const char *result) {
+    if (str_equal(result, "0")) {
+        reading->checks_passed++;
+        return;
+    }
+    // The earliest releases of a major lack some checks; the summary counts those that ran.
+    if (str_equal(result, "absent")) {
+        return;
+    }
+
+    const CudnnSet *set = reading->subject->set;
+    const char *status = status_text(reading->ctx, function, set->major, version_parse(result).part[0]);
+    note_fault(reading, report(reading->findings, FINDING_VERSION_CHECK_FAILED, "path", set->front->path, "function",
+                               function, "status", status, NULL));
+}
+
+// Compares the file that the child got for the library `name` with the predicted one.
+static void read_location(Reading *reading, const char *name, const char *path) {
+    Context *ctx = reading->ctx;
+    Machine *machine = reading->subject->survey->machine;
+    const CudnnSet *set = reading->subject->set;
+    List loads = list_of(ctx, set->front);
+    list_add_all(ctx, &loads, set->parts);
+
+    EACH (const Load, load, loads) {
         if (!str_equal(load_name(load), name)) {
             continue;
         }
-        LoadedFile *file = NEW(machine->ctx, LoadedFile);
-        bool as_predicted = path_equal(machine_real_path(machine, path), machine_real_path(machine, load->path));
-        *file = (LoadedFile){name, path, as_predicted ? NULL : load->path};
-        list_add(machine->ctx, &reading->check.files, file);
-        if (!as_predicted && version_conflicts(cudnn_file_version(machine, path), reading->set->release)) {
-            fail_with(reading,
-                      report(reading->findings, FINDING_LOADED_OTHER_FILE, "path", path, "other", load->path, NULL));
+        LoadedFile *file = NEW(ctx, LoadedFile);
+        *file = (LoadedFile){.name = name, .path = path};
+        list_add(ctx, &reading->check.files, file);
+        if (path_equal(machine_real_path(machine, path), machine_real_path(machine, load->path))) {
+            continue;
+        }
+
+        file->predicted = load->path;
+        if (version_conflicts(cudnn_file_version(machine, path), set->release)) {
+            note_fault(reading,
+                       report(reading->findings, FINDING_LOADED_OTHER_FILE, "path", path, "other", load->path, NULL));
         }
     }
 }
 
-static void read_ending(Reading *reading, const ChildReport *child, int time_limit) {
-    Context *ctx = reading->findings->ctx;
-    const char *doing = step_text(ctx, child_last_said(ctx, child, "step"));
-    const char *path = reading->set->front->path;
-    if (child->result.ending == CHILD_TIMED_OUT) {
-        fail_with(reading, report(reading->findings, FINDING_LOAD_HUNG, "path", path, "doing", doing, "seconds",
-                                  str_format(ctx, "%d", time_limit), NULL));
-        return;
+static void read_result(Reading *reading, const char *step, const char *result) {
+    const char *argument = str_after(step, "=");
+    if (str_equal(step, "call=cudnnGetVersion")) {
+        read_version(reading, result);
+    } else if (str_starts(step, "call=")) {
+        read_version_check(reading, argument, result);
+    } else if (str_starts(step, "where=") && *result) {
+        read_location(reading, argument, result);
     }
-    fail_with(reading, report(reading->findings, FINDING_LOAD_ABORTED, "path", path, "doing", doing, "ending",
-                              ending_text(ctx, child), "words", str_or(child->chatter, "nothing"), NULL));
 }
 
-static void read_steps(Reading *reading, const ChildReport *child) {
+static Reading read_steps(const Subject *subject, const ChildReport *child, Findings *findings) {
+    Reading reading = {.ctx = findings->ctx, .subject = subject, .findings = findings};
     const char *step = NULL;
     EACH (const Statement, statement, child->statements) {
-        const char *subject = str_after(step, "=");
+        const char *library = str_after(step, "=");
         if (str_equal(statement->key, "step")) {
             step = statement->value;
-        } else if (str_equal(statement->key, "failed") && subject && !str_starts(step, "try=")) {
-            fail_with(reading,
-                      report(reading->findings, FINDING_LOAD_FAILED, "path", subject, "words", statement->value, NULL));
-        } else if (str_equal(statement->key, "result") && str_starts(step, "call=")) {
-            read_call(reading, subject, statement->value);
-        } else if (str_equal(statement->key, "result") && str_starts(step, "where=")) {
-            read_place(reading, subject, statement->value);
+        } else if (str_equal(statement->key, "result")) {
+            read_result(&reading, step, statement->value);
+        } else if (str_equal(statement->key, "failed") && library && !str_starts(step, "try=")) {
+            note_fault(&reading,
+                       report(findings, FINDING_LOAD_FAILED, "path", library, "words", statement->value, NULL));
         }
     }
+    return reading;
 }
 
-LoadCheck read_loads(const Subject *subject, const ChildReport *child, Findings *findings) {
-    Reading reading = {.survey = subject->survey, .set = subject->set, .findings = findings};
-    read_steps(&reading, child);
-    reading.check.passed = !reading.failed;
-    return reading.check;
+bool loads_went_well(const Subject *subject, const ChildReport *child, Findings *findings) {
+    return !read_steps(subject, child, findings).first_fault;
 }
 
-static void read_report(Reading *reading, const ChildReport *child, int time_limit) {
-    Context *ctx = reading->findings->ctx;
-    read_steps(reading, child);
+static Finding *report_early_end(const Reading *reading, const ChildReport *child, int time_limit) {
+    Context *ctx = reading->ctx;
+    const char *doing = step_text(ctx, child_last_said(ctx, child, "step"));
+    const char *path = reading->subject->set->front->path;
+    if (child->result.ending == CHILD_TIMED_OUT) {
+        return report(reading->findings, FINDING_LOAD_HUNG, "path", path, "doing", doing, "seconds",
+                      str_format(ctx, "%d", time_limit), NULL);
+    }
+    return report(reading->findings, FINDING_LOAD_ABORTED, "path", path, "doing", doing, "ending",
+                  ending_text(ctx, child), "words", last_output_text(child), NULL);
+}
+
+static const char *success_text(const Reading *reading) {
+    Context *ctx = reading->ctx;
+    const Subject *subject = reading->subject;
+    unsigned long long number = reading->check.number;
+    const char *version = version_text(ctx, reading->check.version);
+    size_t count = reading->checks_passed;
+
+    const char *text;
+    if (subject->survey->target->python) {
+        text = str_format(
+            ctx,
+            P_("cudnnGetVersion gives %llu (%s) and %zu version check passes, in the target's own interpreter",
+               "cudnnGetVersion gives %llu (%s) and %zu version checks pass, in the target's own interpreter", count),
+            number, version, count);
+    } else {
+        text = str_format(ctx,
+                          P_("cudnnGetVersion gives %llu (%s) and %zu version check passes, in a child process that "
+                             "emulates the target's search",
+                             "cudnnGetVersion gives %llu (%s) and %zu version checks pass, in a child process that "
+                             "emulates the target's search",
+                             count),
+                          number, version, count);
+    }
+
+    if (needs_parts_opened(subject->survey, subject->set)) {
+        return str_format(ctx, _("%s; with no driver, its parts had to be opened first"), text);
+    }
+    return text;
+}
+
+static Conclusion conclude(Reading *reading, const ChildReport *child, int time_limit) {
+    Context *ctx = reading->ctx;
     if (!child_last_said(ctx, child, "step")) {
-        reading->check.skipped = str_format(ctx, _("the child process ended before it began: %s"),
-                                            str_or(child->chatter, _("it said nothing")));
-    } else if (!child_last_said(ctx, child, "done") && !reading->failed) {
-        read_ending(reading, child, time_limit);
+        return (Conclusion){GRADE_SKIPPED, never_began_text(ctx, child)};
     }
+
+    if (!reading->first_fault && !child_last_said(ctx, child, "done")) {
+        note_fault(reading, report_early_end(reading, child, time_limit));
+    }
+    if (reading->first_fault) {
+        return (Conclusion){GRADE_FAILED, reading->first_fault->message};
+    }
+    return (Conclusion){GRADE_PASSED, success_text(reading)};
 }
 
-LoadCheck check_load(const Survey *survey, const Prediction *prediction, const CudnnSet *set, Findings *findings) {
-    Context *ctx = survey->machine->ctx;
-    bool in_python = survey->target->python != NULL;
-    const char *obstacle = in_python ? python_obstacle(survey) : helper_obstacle(survey);
-    if (obstacle) {
-        return (LoadCheck){.skipped = obstacle};
+static const char *load_obstacle(const Survey *survey) {
+    if (survey->target->python) {
+        return python_obstacle(survey);
     }
+    return helper_obstacle(survey);
+}
 
-    Subject subject = {survey, prediction, set};
+static Command load_command(const Subject *subject) {
+    const Survey *survey = subject->survey;
+    Context *ctx = survey->machine->ctx;
     Command command = {.time_limit = child_time_limit(ctx, LOAD_TIME_LIMIT)};
-    if (in_python) {
+    if (survey->target->python) {
         command.arguments = python_arguments(survey, "python/probe.py");
     } else {
         command.arguments = helper_arguments(survey);
-        command.variables = helper_variables(&subject);
+        command.variables = helper_variables(subject);
     }
-    list_add_all(ctx, &command.arguments, load_script(&subject));
-    ChildReport child;
-    if (!child_listen(ctx, &command, &child)) {
-        return (LoadCheck){.skipped = child.obstacle};
+    list_add_all(ctx, &command.arguments, load_script(subject));
+    return command;
+}
+
+LoadCheck check_load(const Subject *subject, Findings *findings) {
+    Context *ctx = findings->ctx;
+    const char *obstacle = load_obstacle(subject->survey);
+    if (obstacle) {
+        return (LoadCheck){.conclusion = {GRADE_SKIPPED, obstacle}};
     }
 
-    Reading reading = {.survey = survey, .set = set, .findings = findings};
-    child_check_memory(ctx, &child);
-    read_report(&reading, &child, command.time_limit);
-    reading.check.passed = !reading.failed && !reading.check.skipped;
-    reading.check.method =
-        in_python ? _("in the target's own interpreter") : _("in a child process that emulates the target's search");
-    if (needs_parts_opened(survey, set)) {
-        reading.check.method =
-            str_format(ctx, _("%s; with no driver, its parts had to be opened first"), reading.check.method);
+    Command command = load_command(subject);
+    ChildReport child;
+    if (!child_listen(ctx, &command, &child)) {
+        return (LoadCheck){.conclusion = {GRADE_SKIPPED, child.obstacle}};
     }
+    child_check_memory(ctx, &child);
+
+    Reading reading = read_steps(subject, &child, findings);
+    reading.check.conclusion = conclude(&reading, &child, command.time_limit);
     return reading.check;
 }

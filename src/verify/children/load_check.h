@@ -12,18 +12,15 @@ typedef struct {
 } LoadedFile;
 
 typedef struct {
-    const char *skipped; // why it could not run
-    bool passed;
-    uint64_t number; // cudnnGetVersion
+    Conclusion conclusion; // a failure has the message of its first finding
+    uint64_t number;       // cudnnGetVersion
     Version version;
-    size_t checks; // version checks that passed
-    List files;    // the front library first
-    const char *method;
+    List files; // LoadedFile, cuDNN's main library first
 } LoadCheck;
 
 // Adds a finding for each failure.
-LoadCheck check_load(const Survey *survey, const Prediction *prediction, const CudnnSet *set, Findings *findings);
+LoadCheck check_load(const Subject *subject, Findings *findings);
 // Judges the steps of a load script that some other child has followed, as far as it got.
-LoadCheck read_loads(const Subject *subject, const ChildReport *child, Findings *findings);
+bool loads_went_well(const Subject *subject, const ChildReport *child, Findings *findings);
 
 #endif

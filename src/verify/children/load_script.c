@@ -2,31 +2,38 @@
 
 #include "core/catalog/libraries.h"
 
+enum { DEEPEST_IMPORT = 4 };
+
+typedef enum { FOR_LOAD_LAYER, FOR_GPU } Purpose;
+
 typedef struct {
     Context *ctx;
     const Survey *survey;
     const Prediction *prediction;
     const CudnnSet *set;
+    Purpose purpose;
     bool in_python; // the child is the target's interpreter, not the helper program
     bool windows;
     List lines;
 } Script;
 
-static Script new_script(const Subject *subject, bool in_python) {
+static Script new_script(const Subject *subject, Purpose purpose) {
     const Survey *survey = subject->survey;
     return (Script){.ctx = survey->machine->ctx,
                     .survey = survey,
                     .prediction = subject->prediction,
                     .set = subject->set,
-                    .in_python = in_python,
+                    .purpose = purpose,
+                    .in_python = purpose == FOR_LOAD_LAYER && survey->target->python,
                     .windows = survey->target->platform.system == SYSTEM_WINDOWS};
 }
 
-static void instruct(Script *script, const char *verb, const char *subject) {
-    str_add_once(script->ctx, &script->lines, str_format(script->ctx, "%s=%s", verb, subject));
+static void instruct(Script *script, const char *verb, const char *argument) {
+    str_add_once(script->ctx, &script->lines, str_format(script->ctx, "%s=%s", verb, argument));
 }
 
-// The hook and conda act in the interpreter by themselves; a framework's changes to the search are repeated.
+// Repeats what the frameworks do to the search path. The hook and conda need no repeating: they act when the
+// interpreter starts.
 static void prepare_search(Script *script) {
     static const char *const verbs[] = {[ACTION_ADD_FOLDER] = "add",
                                         [ACTION_SET_DLL_FOLDER] = "prefer",
@@ -36,6 +43,7 @@ static void prepare_search(Script *script) {
     if (!script->in_python && program_folder) {
         instruct(script, "prefer", program_folder);
     }
+
     EACH (const Framework, framework, script->prediction->order) {
         List actions = framework->on_import;
         list_add_all(script->ctx, &actions, framework->on_use);
@@ -47,8 +55,9 @@ static void prepare_search(Script *script) {
     }
 }
 
-// Whether the child's own search gets the file as the target's does. A program's folder is not the helper's.
-static bool found_unaided(const Script *script, const Load *load) {
+// Whether the child, asking by name alone, gets the file that the target gets. On Windows the helper program does not,
+// because the search starts in the program's own folder.
+static bool found_by_name(const Script *script, const Load *load) {
     switch (load_origin(load)->action->by) {
     case BY_CUDNN:
         return script->in_python || !script->windows;
@@ -63,19 +72,20 @@ static bool found_unaided(const Script *script, const Load *load) {
 }
 
 // Opens first what the target would have in memory by then, such as a cuBLAS that a framework loaded.
-static void open_with_imports(Script *script, const Load *load, int depth) {
-    EACH (const Load, import, depth < 4 ? load_origin(load)->imports : (List){0}) {
+static void open_imports(Script *script, const Load *load, int depth) {
+    if (depth >= DEEPEST_IMPORT) {
+        return;
+    }
+    EACH (const Load, import, load_origin(load)->imports) {
         Family family = library_family(script->ctx, load_name(import));
         if (import->outcome == LOAD_DONE && (family == FAMILY_CUDA || family == FAMILY_ZLIB)) {
-            open_with_imports(script, import, depth + 1);
+            open_imports(script, import, depth + 1);
+            instruct(script, "try", import->path);
         }
-    }
-    if (depth) {
-        instruct(script, "try", load->path);
     }
 }
 
-static const char *check_of(Context *ctx, const CudnnSet *set, const Load *part) {
+static const char *version_check_of(Context *ctx, const CudnnSet *set, const Load *part) {
     EACH (const Row, row, release_parts(ctx, set->release)) {
         if (str_equal(cell(row, "part"), loaded_part(ctx, load_name(part)).part)) {
             return cell(row, "check");
@@ -93,39 +103,49 @@ bool needs_parts_opened(const Survey *survey, const CudnnSet *set) {
     return survey->target->platform.system == SYSTEM_LINUX && set->major == 8;
 }
 
-static void open_cudnn(Script *script, bool all_parts) {
-    const Load *front = script->set->front;
+static void open_main_library(Script *script) {
+    const Load *library = script->set->front;
     // On Windows the hook preloads only for some imports, which the child does not make.
-    bool preloaded = load_origin(front)->action->by == BY_HOOK;
-    bool bare =
-        found_unaided(script, front) || (script->in_python && str_after(front->path, HOOK_PACKAGE) && !preloaded);
-    if (!bare) {
-        open_with_imports(script, front, 0);
+    bool preloaded = load_origin(library)->action->by == BY_HOOK;
+    bool on_hook_path = script->in_python && str_after(library->path, HOOK_PACKAGE) && !preloaded;
+    if (found_by_name(script, library) || on_hook_path) {
+        instruct(script, library->action->by == BY_NATIVE_CODE ? "native-front" : "front", load_name(library));
+        return;
     }
-    bool by_ctypes = bare && front->action->by != BY_NATIVE_CODE;
-    instruct(script, by_ctypes ? "front" : "native-front", bare ? load_name(front) : front->path);
+
+    open_imports(script, library, 0);
+    instruct(script, "native-front", library->path);
+}
+
+static void open_parts(Script *script) {
+    bool every_part = script->purpose == FOR_LOAD_LAYER && needs_parts_opened(script->survey, script->set);
     EACH (const Load, part, script->set->parts) {
-        if (part->path && (all_parts || !found_unaided(script, part))) {
-            open_with_imports(script, part, 0);
+        if (part->path && (every_part || !found_by_name(script, part))) {
+            open_imports(script, part, 0);
             instruct(script, "open", part->path);
         }
     }
 }
 
-static void check_versions(Script *script, bool open_engines) {
+static void check_versions(Script *script) {
     instruct(script, "call", "cudnnGetVersion");
     EACH (const Load, part, script->set->parts) {
-        const char *check = check_of(script->ctx, script->set, part);
-        // No call reaches the engines without a GPU. Only graph's own search path finds them on Linux.
-        if (part->path && check) {
+        if (!part->path) {
+            continue;
+        }
+
+        const char *check = version_check_of(script->ctx, script->set, part);
+        if (check) {
             instruct(script, "call", check);
-        } else if (open_engines && part->path && found_unaided(script, part)) {
+        } else if (script->purpose == FOR_LOAD_LAYER && found_by_name(script, part)) {
+            // Without a GPU, no call makes cuDNN load its engine libraries. On Linux they are opened by path, because
+            // only the search path of the graph library leads to them.
             instruct(script, "open", script->windows ? load_name(part) : part->path);
         }
     }
 }
 
-static void ask_for_places(Script *script) {
+static void ask_for_locations(Script *script) {
     instruct(script, "where", load_name(script->set->front));
     EACH (const Load, part, script->set->parts) {
         if (part->path) {
@@ -135,28 +155,33 @@ static void ask_for_places(Script *script) {
 }
 
 List load_script(const Subject *subject) {
-    Script script = new_script(subject, subject->survey->target->python != NULL);
+    Script script = new_script(subject, FOR_LOAD_LAYER);
     prepare_search(&script);
-    open_cudnn(&script, needs_parts_opened(subject->survey, subject->set));
-    check_versions(&script, true);
-    ask_for_places(&script);
+    open_main_library(&script);
+    open_parts(&script);
+    check_versions(&script);
+    ask_for_locations(&script);
     return script.lines;
 }
 
 List gpu_script(const Subject *subject, int gpu, List work) {
-    Script script = new_script(subject, false);
+    Script script = new_script(subject, FOR_GPU);
     instruct(&script, "gpu", str_format(script.ctx, "%d", gpu));
     prepare_search(&script);
+
     // cuDNN asks for these by bare name when it computes, and gets those that the target has loaded by then.
     EACH (const Load, load, subject->prediction->process->modules) {
         if (str_match(cuda_component(load_name(load)), "cublas*|nvrtc*") && load->action->by != BY_CUDNN) {
-            open_with_imports(&script, load, 1);
+            open_imports(&script, load, 1);
+            instruct(&script, "try", load->path);
         }
     }
-    open_cudnn(&script, false);
-    check_versions(&script, false);
+
+    open_main_library(&script);
+    open_parts(&script);
+    check_versions(&script);
     list_add_all(script.ctx, &script.lines, work);
-    ask_for_places(&script);
+    ask_for_locations(&script);
     return script.lines;
 }
 
@@ -165,6 +190,7 @@ List helper_variables(const Subject *subject) {
     const Target *target = subject->survey->target;
     System system = target->platform.system;
     const Process *process = subject->prediction->process;
+
     List folders = {0};
     // A program's RPATH, unlike its RUNPATH, also steers the loads of cuDNN's own libraries.
     EACH (const Load, load, process->loads) {

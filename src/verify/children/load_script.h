@@ -4,8 +4,8 @@
 
 #include "verify/children/subject.h"
 
-// cuDNN 8's front library on Linux mistakes a part's failed search for the driver for a failure to load that part,
-// and aborts. Without a driver, the parts can only be checked by opening them first.
+// On Linux, when a part of cuDNN 8 finds no driver, the main library takes that for a failure to load the part, and
+// aborts. So without a driver, the parts can only be checked by opening them first.
 bool needs_parts_opened(const Survey *survey, const CudnnSet *set);
 List load_script(const Subject *subject);
 // For the helper program: opens that GPU, loads the files that the target would, and then follows `work`.

@@ -8,21 +8,33 @@ const char *grade_name(Grade grade) {
 static List subjects_in(const Survey *survey, const Prediction *prediction, int major) {
     Context *ctx = survey->machine->ctx;
     const char *own_folder = survey->target->first_folder;
-    List fronts = {0};
+    List seen = {0};
     List subjects = {0};
     EACH (const CudnnSet, set, prediction->sets) {
-        const char *front = str_or(set->front->path, load_name(set->front));
+        const char *main_library = str_or(set->front->path, load_name(set->front));
         // A toolkit or a stored release is asked about its own copy, not about others on the search path.
         bool foreign = prediction->assumed && own_folder && !copy_in(survey->machine, own_folder, set->major);
-        if (foreign || (major && set->major != major) || path_in(fronts, front)) {
+        if (foreign || (major && set->major != major) || path_in(seen, main_library)) {
             continue;
         }
+
         Subject *subject = NEW(ctx, Subject);
         *subject = (Subject){survey, prediction, set};
-        list_add(ctx, &fronts, front);
+        list_add(ctx, &seen, main_library);
         list_add(ctx, &subjects, subject);
     }
     return subjects;
+}
+
+// 0 when the target's folder holds no cuDNN.
+static int newest_major_inside(const Survey *survey) {
+    int newest = 0;
+    EACH (const Copy, copy, survey->copies) {
+        if (path_is_inside(copy->folder, survey->target->folder) && copy->major > newest) {
+            newest = copy->major;
+        }
+    }
+    return newest;
 }
 
 List find_subjects(const Survey *survey, int major) {
@@ -30,10 +42,12 @@ List find_subjects(const Survey *survey, int major) {
     if (subjects.count) {
         return subjects;
     }
-    EACH (const Copy, copy, major ? (List){0} : survey->copies) {
-        if (path_is_inside(copy->folder, survey->target->folder) && copy->major > major) {
-            major = copy->major;
-        }
+
+    if (!major) {
+        major = newest_major_inside(survey);
     }
-    return major ? subjects_in(survey, predict_plain_load(survey, major), major) : subjects;
+    if (!major) {
+        return (List){0};
+    }
+    return subjects_in(survey, predict_plain_load(survey, major), major);
 }

@@ -19,7 +19,10 @@ static cudnnMathType_t math_type(const Device *device, Precision precision) {
     if (precision == PRECISION_FP16) {
         return CUDNN_TENSOR_OP_MATH;
     }
-    return precision == PRECISION_FP32 && device->major >= 8 ? CUDNN_FMA_MATH : CUDNN_DEFAULT_MATH;
+    if (precision == PRECISION_FP32 && device->major >= 8) {
+        return CUDNN_FMA_MATH;
+    }
+    return CUDNN_DEFAULT_MATH;
 }
 
 Convolution convolution_new(Device *device, const Problem *problem, Pass pass, Tensor *input, Tensor *filter,
@@ -37,7 +40,8 @@ Tensor *convolution_result(const Convolution *convolution) {
 }
 
 static void *descriptor_of(const Convolution *convolution, TensorRole role) {
-    return role == TENSOR_FILTER ? convolution->tensors[role]->filter : convolution->tensors[role]->descriptor;
+    const Tensor *tensor = convolution->tensors[role];
+    return role == TENSOR_FILTER ? tensor->filter : tensor->descriptor;
 }
 
 static Ranking rank(const Convolution *convolution, const char *function) {
@@ -77,7 +81,7 @@ void convolution_start(const Convolution *convolution) {
     device_require(convolution->device, functions[convolution->pass].run, launch(convolution));
 }
 
-// Stops the child for any status that does not lead to the finding `excused`.
+// A failure stops the child, unless the status tables give it a finding that matches the pattern `excused`.
 static Attempt attempt(Device *device, const char *function, int status, const char *excused) {
     if (status && !str_match(status_finding(device->ctx, function, device->major, status), excused)) {
         device_require(device, function, status);
@@ -98,6 +102,7 @@ static Attempt reserve_workspace(Convolution *convolution) {
     Device *device = convolution->device;
     PassRoles roles = pass_roles[convolution->pass];
     const char *function = functions[convolution->pass].workspace;
+
     convolution_free_workspace(convolution);
     int status = ((cudnnGetConvolutionForwardWorkspaceSize_call)device_announce(device, device->cudnn, function))(
         device->handle, descriptor_of(convolution, roles.first), descriptor_of(convolution, roles.second),
@@ -107,9 +112,12 @@ static Attempt reserve_workspace(Convolution *convolution) {
         // The heuristic has taken these descriptors, so a bad parameter here is the algorithm.
         return attempt(device, function, status, "gpu-unsupported|gpu-bad-parameter");
     }
+
     CUdeviceptr address = 0;
     status = DRIVER_FUNCTION(device, cuMemAlloc_v2)(&address, convolution->workspace_size);
-    convolution->workspace = status ? 0 : address;
+    if (!status) {
+        convolution->workspace = address;
+    }
     return attempt(device, "cuMemAlloc_v2", status, "gpu-out-of-memory");
 }
 
@@ -119,6 +127,7 @@ Attempt convolution_try(Convolution *convolution, int algorithm) {
     if (reserved.status) {
         return reserved;
     }
+
     tensor_spoil(convolution_result(convolution));
     return attempt(convolution->device, functions[convolution->pass].run, launch(convolution), "gpu-unsupported");
 }
@@ -134,6 +143,7 @@ void convolution_try_best(Convolution *convolution, const Ranking *ranking) {
             return;
         }
     }
+
     device_require(convolution->device, last.function, last.status);
     device_stop(convolution->device, "no-algorithm", json_pack("{ss}", "function", last.function));
 }

@@ -41,20 +41,33 @@ static json_t *describe_memory(Device *device) {
     return json_pack("{sI sI}", "memory_free", (json_int_t)available, "memory_total", (json_int_t)total);
 }
 
+// cuDNN's own explanation of its last failure, on one line. Empty before cuDNN 9.
+static const char *last_cudnn_error(Device *device) {
+    char text[ERROR_TEXT_SIZE + 1] = "";
+    Function last_error = os_library_function(device->cudnn, "cudnnGetLastErrorString");
+    if (last_error) {
+        ((cudnnGetLastErrorString_call)last_error)(text, ERROR_TEXT_SIZE);
+    }
+    return str_join(device->ctx, str_split(device->ctx, text, " \t\r\n"), " ");
+}
+
 void device_require(Device *device, const char *function, int status) {
     if (!status) {
         return;
     }
-    char words[ERROR_TEXT_SIZE + 1] = "";
-    Function last_error =
-        str_starts(function, "cudnn") ? os_library_function(device->cudnn, "cudnnGetLastErrorString") : NULL;
-    if (last_error) {
-        ((cudnnGetLastErrorString_call)last_error)(words, ERROR_TEXT_SIZE);
+
+    const char *explanation = "";
+    if (str_starts(function, "cudnn")) {
+        explanation = last_cudnn_error(device);
     }
-    json_t *failure = str_equal(function, "cuInit") ? json_object() : describe_memory(device);
+
+    json_t *failure = json_object();
+    if (!str_equal(function, "cuInit")) {
+        json_object_update(failure, json_keep(device->ctx, describe_memory(device)));
+    }
     put_text(failure, "function", function);
     put(failure, "status", json_integer(status));
-    put_text(failure, "words", str_join(device->ctx, str_split(device->ctx, words, " \t\r\n"), " "));
+    put_text(failure, "words", explanation);
     device_stop(device, "refused", failure);
 }
 
@@ -63,7 +76,10 @@ void device_wait(Device *device) {
 }
 
 json_t *json_error(double error) {
-    return error <= DBL_MAX ? json_real(error) : json_null();
+    if (error <= DBL_MAX) {
+        return json_real(error);
+    }
+    return json_null();
 }
 
 void device_judge(Device *device, const char *name, double error, double tolerance) {
@@ -83,8 +99,12 @@ static void load_driver(Device *device) {
     Context *ctx = device->ctx;
     const char *name = driver_library_name(os_platform().system);
     const char *system = path_join(ctx, os_windows_folder(ctx), "System32");
+    if (system) {
+        name = path_join(ctx, system, name);
+    }
+
     const char *problem;
-    device->driver = os_library_open(ctx, system ? path_join(ctx, system, name) : name, &problem);
+    device->driver = os_library_open(ctx, name, &problem);
     if (!device->driver) {
         device_stop(device, "no-driver", json_pack("{so}", "words", json_text(problem)));
     }
@@ -92,6 +112,7 @@ static void load_driver(Device *device) {
 
 void device_open(Device *device, int index) {
     load_driver(device);
+
     int count = 0;
     ANNOUNCED(device, driver, cuInit, 0);
     DRIVER(device, cuDeviceGetCount, &count);
@@ -99,6 +120,7 @@ void device_open(Device *device, int index) {
     if (index >= count) {
         os_child_exit(1);
     }
+
     CUdevice gpu = 0;
     char name[NAME_SIZE + 1] = "";
     int minor = 0;
@@ -109,10 +131,11 @@ void device_open(Device *device, int index) {
     device_say(device, "gpu",
                json_pack("{so ss}", "name", json_text(name), "capability",
                          str_format(device->ctx, "%d.%d", device->capability, minor)));
+
     CUcontext context = NULL;
     ANNOUNCED(device, driver, cuDevicePrimaryCtxRetain, &context, gpu);
     DRIVER(device, cuCtxSetCurrent, context);
-    device_say(device, "gpu", describe_memory(device));
+    device_say(device, "memory", describe_memory(device));
 }
 
 void device_create_handle(Device *device) {

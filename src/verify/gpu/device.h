@@ -16,7 +16,8 @@ typedef struct {
     const char *calling; // the last function that was announced
 } Device;
 
-// Kernels run behind the caller's back, so what goes wrong in a later driver call belongs to the announced one.
+// Each macro calls a function by name, and stops the child if it fails. ANNOUNCED and CUDNN first tell the parent
+// which it is. DRIVER does not: kernels run asynchronously, so its failure is blamed on the last announced call.
 #define DRIVER_FUNCTION(device, name) ((name##_call)device_function(device, (device)->driver, #name))
 #define DRIVER(device, name, ...) device_require(device, #name, DRIVER_FUNCTION(device, name)(__VA_ARGS__))
 #define ANNOUNCED(device, library, name, ...)                                                                          \

@@ -18,10 +18,17 @@ uint16_t half_from_float(float value) {
     if (exponent < -10) {
         return (uint16_t)sign;
     }
+
     // A subnormal half shifts the leading one in. A carry out of the fraction rightly raises the exponent.
-    int shift = exponent > 0 ? EXTRA_BITS : EXTRA_BITS + 1 - exponent;
-    uint32_t exact = (uint32_t)(exponent > 0 ? exponent : 1) << 23 | (size & 0x7FFFFF);
-    return (uint16_t)(sign | (exact + (1U << (shift - 1)) - 1 + (exact >> shift & 1)) >> shift);
+    int shift = EXTRA_BITS;
+    if (exponent < 1) {
+        shift += 1 - exponent;
+        exponent = 1;
+    }
+    uint32_t exact = (uint32_t)exponent << 23 | (size & 0x7FFFFF);
+    uint32_t is_odd = exact >> shift & 1;
+    uint32_t rounded = (exact + (1U << (shift - 1)) - 1 + is_odd) >> shift;
+    return (uint16_t)(sign | rounded);
 }
 
 float float_from_half(uint16_t half) {

@@ -1,5 +1,6 @@
 #include "verify/gpu/problem.h"
 
+const char *const trial_outcome_names[TRIAL_OUTCOME_COUNT] = {"timed", "wrong", "unsupported", "no-memory"};
 const char *const precision_names[PRECISION_COUNT] = {"fp32", "tf32", "fp16"};
 const char *const layout_names[LAYOUT_COUNT] = {"nchw", "nhwc"};
 const char *const pass_names[PASS_COUNT] = {"forward", "backward-data", "backward-filter"};
@@ -60,15 +61,41 @@ Problem problem_from_json(const json_t *object) {
                      .layout = (TensorLayout)name_index(layout_names, LAYOUT_COUNT, get_text(object, "layout"))};
 }
 
+json_t *bench_request_to_json(const BenchRequest *request) {
+    json_t *object = json_pack("{so si}", "problem", problem_to_json(&request->problem), "repeat", request->repeat);
+    for (Pass pass = PASS_FORWARD; pass < PASS_COUNT; pass++) {
+        if (request->passes[pass].wanted) {
+            put(object, pass_names[pass], json_integer(request->passes[pass].algorithm));
+        }
+    }
+    return object;
+}
+
+BenchRequest bench_request_from_json(const json_t *object) {
+    BenchRequest request = {.problem = problem_from_json(json_object_get(object, "problem")),
+                            .repeat = (int)get_number(object, "repeat")};
+    for (Pass pass = PASS_FORWARD; pass < PASS_COUNT; pass++) {
+        const json_t *algorithm = json_object_get(object, pass_names[pass]);
+        request.passes[pass].wanted = algorithm != NULL;
+        request.passes[pass].algorithm = (int)json_integer_value(algorithm);
+    }
+    return request;
+}
+
 List pass_algorithms(Context *ctx, Pass pass) {
     List rows = {0};
     EACH (const Row, row, table_rows(ctx, "algorithms.tsv")) {
-        list_add(ctx, &rows, str_equal(cell(row, "pass"), pass_names[pass]) ? row : NULL);
+        if (str_equal(cell(row, "pass"), pass_names[pass])) {
+            list_add(ctx, &rows, row);
+        }
     }
     return rows;
 }
 
 const char *algorithm_name(Context *ctx, Pass pass, int algorithm) {
     const char *name = cell(list_at(pass_algorithms(ctx, pass), (size_t)algorithm), "name");
-    return name ? name : str_format(ctx, "%d", algorithm);
+    if (name) {
+        return name;
+    }
+    return str_format(ctx, "%d", algorithm);
 }

@@ -28,6 +28,23 @@ typedef struct {
     TensorRole first, second, result;
 } PassRoles;
 
+// In the place of an algorithm's number.
+enum { EVERY_ALGORITHM = -1 };
+
+// What bench is to time.
+typedef struct {
+    Problem problem;
+    int repeat;
+    struct {
+        bool wanted;
+        int algorithm; // its number, or EVERY_ALGORITHM
+    } passes[PASS_COUNT];
+} BenchRequest;
+
+// What came of trying one algorithm.
+typedef enum { TRIAL_TIMED, TRIAL_WRONG, TRIAL_UNSUPPORTED, TRIAL_NO_MEMORY, TRIAL_OUTCOME_COUNT } TrialOutcome;
+
+extern const char *const trial_outcome_names[TRIAL_OUTCOME_COUNT];
 extern const char *const precision_names[PRECISION_COUNT];
 extern const char *const layout_names[LAYOUT_COUNT];
 extern const char *const pass_names[PASS_COUNT];
@@ -42,6 +59,10 @@ size_t extent_count(Extent extent);
 double problem_operations(const Problem *problem);
 json_t *problem_to_json(const Problem *problem);
 Problem problem_from_json(const json_t *object);
+
+// For the way from the parent to the child.
+json_t *bench_request_to_json(const BenchRequest *request);
+BenchRequest bench_request_from_json(const json_t *object);
 
 // The rows of data/algorithms.tsv for one pass. A row's index is the algorithm's number.
 List pass_algorithms(Context *ctx, Pass pass);

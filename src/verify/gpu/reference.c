@@ -28,17 +28,24 @@ void fill_with_noise(float *values, size_t count, unsigned seed) {
 }
 
 static double larger_size(double size, double value) {
-    value = value < 0 ? -value : value;
-    return value > size ? value : size;
+    double magnitude = value < 0 ? -value : value;
+    return magnitude > size ? magnitude : size;
 }
 
 void deviation_add(Deviation *deviation, double expected, float actual) {
-    deviation->difference = isfinite(actual) ? larger_size(deviation->difference, actual - expected) : INFINITY;
+    if (isfinite(actual)) {
+        deviation->difference = larger_size(deviation->difference, actual - expected);
+    } else {
+        deviation->difference = INFINITY;
+    }
     deviation->scale = larger_size(deviation->scale, expected);
 }
 
 double deviation_error(Deviation deviation) {
-    return deviation.scale > 0 ? deviation.difference / deviation.scale : deviation.difference;
+    if (deviation.scale > 0) {
+        return deviation.difference / deviation.scale;
+    }
+    return deviation.difference;
 }
 
 static Position position_of(Extent extent, size_t index) {
@@ -56,9 +63,12 @@ static double value_at(const Operands *operands, TensorRole role, Position at) {
     if (at.h < 0 || at.h >= extent->h || at.w < 0 || at.w >= extent->w) {
         return 0;
     }
-    return operands->values[role][extent->layout == LAYOUT_NHWC
-                                      ? ((at.n * extent->h + at.h) * extent->w + at.w) * extent->c + at.c
-                                      : ((at.n * extent->c + at.c) * extent->h + at.h) * extent->w + at.w];
+
+    const float *values = operands->values[role];
+    if (extent->layout == LAYOUT_NHWC) {
+        return values[((at.n * extent->h + at.h) * extent->w + at.w) * extent->c + at.c];
+    }
+    return values[((at.n * extent->c + at.c) * extent->h + at.h) * extent->w + at.w];
 }
 
 // The input element that a filter element meets for an output element.
@@ -124,6 +134,15 @@ double reference_element(const Problem *problem, Pass pass, const float *const v
     return elements[pass](&operands, position_of(operands.extents[pass_roles[pass].result], index));
 }
 
+// A sample starts with both ends, where a kernel's tiles are cut short. The rest is random, because a fixed step could
+// match one of the tensor's strides, and so miss whole rows or channels.
+static size_t sampled_index(size_t sample, size_t count, uint64_t *state) {
+    if (sample < 2) {
+        return sample * (count - 1);
+    }
+    return next_random(state) % count;
+}
+
 double reference_error(const Problem *problem, Pass pass, const float *const values[TENSOR_COUNT]) {
     const float *result = values[pass_roles[pass].result];
     size_t count = extent_count(problem_extent(problem, pass_roles[pass].result));
@@ -132,18 +151,24 @@ double reference_error(const Problem *problem, Pass pass, const float *const val
             return INFINITY;
         }
     }
+
     size_t samples = FEWEST_SAMPLES + (size_t)((double)count * MOST_PRODUCTS / (problem_operations(problem) / 2));
     Deviation deviation = {0};
     uint64_t state = 0;
     for (size_t i = 0; i < samples && i < count; i++) {
-        // A sample has both ends, where tiles are cut short, and otherwise no step that a layout could share.
-        size_t sampled = i < 2 ? i * (count - 1) : next_random(&state) % count;
-        size_t index = samples < count ? sampled : i;
+        size_t index = i;
+        if (samples < count) {
+            index = sampled_index(i, count, &state);
+        }
         deviation_add(&deviation, reference_element(problem, pass, values, index), result[index]);
     }
     return deviation_error(deviation);
 }
 
 double error_tolerance(Precision precision, const char *algorithm) {
-    return (precision == PRECISION_FP32 ? 1e-3 : 1e-2) * (str_match(algorithm, "FFT*|WINOGRAD*") ? 5 : 1);
+    double tolerance = precision == PRECISION_FP32 ? 1e-3 : 1e-2;
+    if (str_match(algorithm, "FFT*|WINOGRAD*")) {
+        return tolerance * 5;
+    }
+    return tolerance;
 }

@@ -12,7 +12,10 @@ static const Row *status_row(Context *ctx, const char *function, int major, int 
 
 const char *status_text(Context *ctx, const char *function, int major, int status) {
     const char *name = cell(status_row(ctx, function, major, status), "name");
-    return name ? str_format(ctx, "%s (%d)", name, status) : str_format(ctx, "status %d", status);
+    if (name) {
+        return str_format(ctx, "%s (%d)", name, status);
+    }
+    return str_format(ctx, "status %d", status);
 }
 
 const char *status_finding(Context *ctx, const char *function, int major, int status) {

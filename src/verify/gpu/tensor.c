@@ -8,13 +8,17 @@ Tensor *tensor_new(Device *device, const Problem *problem, TensorRole role) {
     bool half = problem->precision == PRECISION_FP16;
     cudnnDataType_t type = half ? CUDNN_DATA_HALF : CUDNN_DATA_FLOAT;
     cudnnTensorFormat_t format = problem->layout == LAYOUT_NHWC ? CUDNN_TENSOR_NHWC : CUDNN_TENSOR_NCHW;
+
     Tensor *tensor = NEW(device->ctx, Tensor);
     *tensor = (Tensor){.device = device, .count = extent_count(extent)};
     tensor->size = tensor->count * (half ? sizeof(uint16_t) : sizeof(float));
     ANNOUNCED(device, driver, cuMemAlloc_v2, &tensor->address, tensor->size);
     tensor->memory = device_pointer(tensor->address);
     tensor->values = ctx_alloc(device->ctx, tensor->count * sizeof(float));
-    tensor->halves = half ? ctx_alloc(device->ctx, tensor->size) : NULL;
+    if (half) {
+        tensor->halves = ctx_alloc(device->ctx, tensor->size);
+    }
+
     CUDNN(device, cudnnCreateTensorDescriptor, &tensor->descriptor);
     CUDNN(device, cudnnSetTensor4dDescriptor, tensor->descriptor, format, type, extent.n, extent.c, extent.h, extent.w);
     if (role == TENSOR_FILTER) {
@@ -33,22 +37,26 @@ Tensor *tensor_randomise(Tensor *tensor, unsigned seed, float scale) {
     return tensor;
 }
 
-static void *as_sent(const Tensor *tensor) {
+static void *transfer_buffer(const Tensor *tensor) {
     return tensor->halves ? (void *)tensor->halves : (void *)tensor->values;
 }
 
 void tensor_upload(Tensor *tensor) {
-    for (size_t i = 0; tensor->halves && i < tensor->count; i++) {
-        tensor->halves[i] = half_from_float(tensor->values[i]);
+    if (tensor->halves) {
+        for (size_t i = 0; i < tensor->count; i++) {
+            tensor->halves[i] = half_from_float(tensor->values[i]);
+        }
     }
-    DRIVER(tensor->device, cuMemcpyHtoD_v2, tensor->address, as_sent(tensor), tensor->size);
+    DRIVER(tensor->device, cuMemcpyHtoD_v2, tensor->address, transfer_buffer(tensor), tensor->size);
 }
 
 void tensor_download(Tensor *tensor) {
     device_wait(tensor->device);
-    DRIVER(tensor->device, cuMemcpyDtoH_v2, as_sent(tensor), tensor->address, tensor->size);
-    for (size_t i = 0; tensor->halves && i < tensor->count; i++) {
-        tensor->values[i] = float_from_half(tensor->halves[i]);
+    DRIVER(tensor->device, cuMemcpyDtoH_v2, transfer_buffer(tensor), tensor->address, tensor->size);
+    if (tensor->halves) {
+        for (size_t i = 0; i < tensor->count; i++) {
+            tensor->values[i] = float_from_half(tensor->halves[i]);
+        }
     }
 }
 

@@ -9,11 +9,11 @@ typedef struct {
     Device *device;
     size_t count, size; // elements and bytes
     CUdeviceptr address;
-    void *memory; // the address again
+    void *memory; // the same address, as cuDNN takes it
     cudnnTensorDescriptor_t descriptor;
     cudnnFilterDescriptor_t filter; // NULL for the other roles
     float *values;
-    uint16_t *halves; // for FP16, what the values travel as
+    uint16_t *halves; // for FP16, the values as the GPU holds them
 } Tensor;
 
 Tensor *tensor_new(Device *device, const Problem *problem, TensorRole role);

@@ -15,7 +15,7 @@ Stopwatch stopwatch_new(Device *device, int repeat) {
     return watch;
 }
 
-static void mark(const Stopwatch *watch, int event) {
+static void record_event(const Stopwatch *watch, int event) {
     DRIVER(watch->device, cuEventRecord, watch->events[event], NULL);
 }
 
@@ -27,13 +27,13 @@ static float time_after(const Stopwatch *watch, int event) {
 }
 
 void stopwatch_start(const Stopwatch *watch) {
-    mark(watch, 0);
+    record_event(watch, 0);
     // Windows holds commands back until something waits for them.
     DRIVER(watch->device, cuEventSynchronize, watch->events[0]);
 }
 
 double stopwatch_stop(const Stopwatch *watch) {
-    mark(watch, 1);
+    record_event(watch, 1);
     return time_after(watch, 0);
 }
 
@@ -52,15 +52,18 @@ Timing time_convolution(const Stopwatch *watch, const Convolution *convolution) 
     stopwatch_start(watch);
     convolution_start(convolution);
     double estimate = stopwatch_stop(watch);
+
     // Nothing waits from here to the last run, so the queue stays full and launching costs the GPU no time.
     for (int i = 0; i < FEWEST_WARM_UPS || (i * estimate < WARM_UP_MS && i < MOST_WARM_UPS); i++) {
         convolution_start(convolution);
     }
-    mark(watch, 0);
+
+    record_event(watch, 0);
     for (int i = 0; i < watch->repeat; i++) {
         convolution_start(convolution);
-        mark(watch, i + 1);
+        record_event(watch, i + 1);
     }
+
     for (int i = 0; i < watch->repeat; i++) {
         watch->samples[i] = time_after(watch, i);
     }

@@ -40,8 +40,10 @@ static Network new_network(Device *device) {
                    .target = tensor_randomise(tensor_new(device, &second_layer, TENSOR_OUTPUT), 6, 0.25F)};
     tensor_randomise(net.first_filter.value, 7, 0.5F);
     tensor_randomise(net.second_filter.value, 8, 0.25F);
+
     CUDNN(device, cudnnCreateActivationDescriptor, &net.relu);
     CUDNN(device, cudnnSetActivationDescriptor, net.relu, CUDNN_ACTIVATION_RELU, CUDNN_PROPAGATE_NAN, 0);
+
     net.first_forward =
         convolution_new(device, &first_layer, PASS_FORWARD, input, net.first_filter.value, net.hidden.value);
     net.first_backward_filter = convolution_new(device, &first_layer, PASS_BACKWARD_FILTER, input,
@@ -56,7 +58,7 @@ static Network new_network(Device *device) {
 }
 
 // Both directions of a ReLU pass `source` on where the hidden value is positive.
-static void judge_gate(const Network *net, const char *name, const Tensor *source, Tensor *result) {
+static void judge_relu(const Network *net, const char *name, const Tensor *source, Tensor *result) {
     Deviation deviation = {0};
     tensor_download(result);
     for (size_t i = 0; i < result->count; i++) {
@@ -70,17 +72,20 @@ static double run_forward(Network *net) {
     Device *device = net->device;
     void *shape = net->hidden.value->descriptor;
     convolution_check(&net->first_forward, N_("the forward pass"));
+
     tensor_spoil(net->active.value);
     CUDNN(device, cudnnActivationForward, device->handle, net->relu, &one, shape, net->hidden.value->memory, &zero,
           shape, net->active.value->memory);
-    judge_gate(net, N_("the activation"), net->hidden.value, net->active.value);
+    judge_relu(net, N_("the activation"), net->hidden.value, net->active.value);
+
     convolution_check(&net->second_forward, N_("the forward pass"));
+
     size_t count = net->target->count;
     double loss = 0;
     for (size_t i = 0; i < count; i++) {
-        float miss = net->output.value->values[i] - net->target->values[i];
-        net->output.gradient->values[i] = miss / (float)count;
-        loss += (double)miss * miss / 2 / (double)count;
+        float residual = net->output.value->values[i] - net->target->values[i];
+        net->output.gradient->values[i] = residual / (float)count;
+        loss += (double)residual * residual / 2 / (double)count;
     }
     tensor_upload(net->output.gradient);
     return loss;
@@ -91,10 +96,12 @@ static void run_backward(Network *net) {
     void *shape = net->hidden.value->descriptor;
     convolution_check(&net->second_backward_filter, N_("the filter gradient"));
     convolution_check(&net->second_backward_data, N_("the data gradient"));
+
     tensor_spoil(net->hidden.gradient);
     CUDNN(device, cudnnActivationBackward, device->handle, net->relu, &one, shape, net->active.value->memory, shape,
           net->active.gradient->memory, shape, net->hidden.value->memory, &zero, shape, net->hidden.gradient->memory);
-    judge_gate(net, N_("the activation's gradient"), net->active.gradient, net->hidden.gradient);
+    judge_relu(net, N_("the activation's gradient"), net->active.gradient, net->hidden.gradient);
+
     convolution_check(&net->first_backward_filter, N_("the filter gradient"));
 }
 
@@ -110,6 +117,7 @@ void gpu_train(Device *device) {
     Network net = new_network(device);
     double loss = run_forward(&net);
     json_t *losses = json_pack("[f]", loss);
+
     bool falls = true;
     for (int step = 0; step < STEPS; step++) {
         double before = loss;
@@ -117,10 +125,14 @@ void gpu_train(Device *device) {
         descend(device, net.first_filter);
         descend(device, net.second_filter);
         loss = run_forward(&net);
-        // By more than rounding could make it.
-        falls &= loss < before * 0.999;
+        // The loss has to fall by more than rounding alone could explain.
+        bool fell = loss < before * 0.999;
+        if (!fell) {
+            falls = false;
+        }
         json_array_append_new(losses, json_real(loss));
     }
+
     if (!falls) {
         device_stop(device, "not-learning", losses);
     }

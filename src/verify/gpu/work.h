@@ -3,13 +3,13 @@
 #define VERIFY_GPU_WORK_H
 
 #include "verify/gpu/device.h"
+#include "verify/gpu/problem.h"
 
 // Creates the handle, and checks a forward convolution in FP32 and in FP16.
 void gpu_convolve(Device *device);
 // Checks a matrix product with the cuBLAS of that name or path.
 void gpu_multiply(Device *device, const char *cublas);
 void gpu_train(Device *device);
-// `request` has "problem", "repeat" and "passes": [{"pass", "algorithm"}], where the algorithm is null for all.
-void gpu_bench(Device *device, const json_t *request);
+void gpu_bench(Device *device, const BenchRequest *request);
 
 #endif
