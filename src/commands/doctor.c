@@ -1,5 +1,5 @@
-#include "core/catalog/libraries.h"
 #include "core/os/process.h"
+#include "diagnosis/listing.h"
 #include "diagnosis/machine/snapshot.h"
 #include "diagnosis/report.h"
 
@@ -12,12 +12,15 @@ static bool examine_process(Operation *op, const char *typed) {
         return fail(ctx, ERR_USAGE, _("give the number that the task manager or ps shows"),
                     _("\"%s\" is not a process id"), typed);
     }
+
     if (option(op, "from") || option(op, "argument")) {
         return fail(ctx, ERR_USAGE, _("give only --pid"), _("--pid is itself the target"));
     }
+
     if (!os_process_files(ctx, (unsigned long)id.part[0], &paths)) {
         return false;
     }
+
     Machine *machine = operation_machine(op);
     Target target = {.kind = TARGET_PROCESS,
                      .path = list_at(paths, 0),
@@ -26,21 +29,8 @@ static bool examine_process(Operation *op, const char *typed) {
                      .platform = machine->platform};
     const Survey *survey = survey_take(machine, &target, true);
     put_computer(op->result, survey);
-    json_t *libraries = put_array(op->result, "libraries");
-    EACH (const char, path, paths) {
-        if (!family_is_nvidia(library_family(ctx, path_name(path)))) {
-            continue;
-        }
-        json_t *record = append_object(libraries);
-        put_text(record, "name",
-                 str_or(path_is_windows(path) ? NULL : machine_binary(machine, path)->own_name, path_name(path)));
-        put_text(record, "needed_by", NULL);
-        put_text(record, "path", path);
-        put_text(record, "rule", N_("in memory"));
-        put_version(ctx, record, "version", library_version(machine, path));
-        put_text(record, "status", "loaded");
-        put_array(record, "hidden");
-    }
+    put_libraries(op->result, machine, list_loaded_libraries(machine, paths));
+
     Findings findings = judge_loaded_files(survey, paths);
     put(op->result, "findings", describe_findings(findings.items));
     raise_status(op, findings_have_error(&findings) ? CUDNNCTL_PROBLEM : CUDNNCTL_FINE);
@@ -49,7 +39,7 @@ static bool examine_process(Operation *op, const char *typed) {
 
 // A report for a bug tracker.
 static void hide_home_folders(Operation *op, Machine *machine) {
-    List names = option(op, "markdown") && !machine->replayed ? snapshot_private_names(machine) : (List){0};
+    List names = snapshot_private_names(machine);
     EACH (PrivateName, name, names) {
         name->hiding = HIDE_HOME_FOLDERS;
     }
@@ -62,14 +52,21 @@ static bool doctor(Operation *op) {
     if (option(op, "pid")) {
         return examine_process(op, option(op, "pid"));
     }
+
     const Survey *survey = open_survey(op, list_at(option_values(op, "argument"), 0), true);
-    if (survey && put_diagnosis(op->result, survey)) {
+    if (!survey) {
+        return false;
+    }
+
+    Findings findings = put_diagnosis(op->result, survey);
+    if (findings_have_error(&findings)) {
         raise_status(op, CUDNNCTL_PROBLEM);
     }
-    if (survey) {
+
+    if (option(op, "markdown") && !survey->machine->replayed) {
         hide_home_folders(op, survey->machine);
     }
-    return survey != NULL;
+    return true;
 }
 
 cudnnctl_result *cudnnctl_doctor(const cudnnctl_request *request) {

@@ -1,15 +1,5 @@
-#include "core/catalog/libraries.h"
+#include "diagnosis/listing.h"
 #include "diagnosis/report.h"
-#include "diagnosis/survey/startup.h"
-
-// "cudnn" and "cublas" stand for whichever version the target loads.
-static bool is_meant(Context *ctx, const Load *load, const char *wanted) {
-    const char *name = load_name(load);
-    const char *part = loaded_part(ctx, name).part;
-    return str_equal_fold(name, wanted) || str_equal_fold(name, str_format(ctx, "%s.dll", wanted)) ||
-           str_equal_fold(cuda_component(name), wanted) || str_equal_fold(part, wanted) ||
-           (part && str_equal_fold(str_format(ctx, "cudnn_%s", part), wanted));
-}
 
 // The value of "found" in JSON, which is the same in every language.
 static const char *describe_candidate(Machine *machine, const Process *process, const char *path) {
@@ -17,13 +7,16 @@ static const char *describe_candidate(Machine *machine, const Process *process, 
     if (kind != FILE_REGULAR) {
         return kind == FILE_UNKNOWN ? "unknown" : N_("not there");
     }
+
     const Binary *binary = machine_binary(machine, path);
     if (binary_fault(binary)) {
         return binary_fault(binary);
     }
-    return platform_equal(binary->platform, process->launch->platform)
-               ? N_("is there")
-               : str_format(machine->ctx, _("is for %s"), platform_label(binary->platform));
+
+    if (!platform_equal(binary->platform, process->launch->platform)) {
+        return str_format(machine->ctx, _("is for %s"), platform_label(binary->platform));
+    }
+    return N_("is there");
 }
 
 static void put_places(json_t *object, const Process *process, const Load *load) {
@@ -32,12 +25,20 @@ static void put_places(json_t *object, const Process *process, const Load *load)
     for (size_t i = 0; i < load->places.count; i++) {
         const Place *place = list_at(load->places, i);
         const char *path = place_candidate(process, place, load->name);
+        const char *folder = place->folder;
+        if (!folder && path) {
+            folder = path_parent(machine->ctx, path);
+        }
+        Version version = {0};
+        if (machine_is_file(machine, path)) {
+            version = library_version(machine, path);
+        }
+
         json_t *record = append_object(places);
-        put_text(record, "folder", place->folder || !path ? place->folder : path_parent(machine->ctx, path));
+        put_text(record, "folder", folder);
         put_text(record, "rule", rule_name(machine->ctx, place->rule));
         put_text(record, "found", IN_ENGLISH(describe_candidate(machine, process, path)));
-        put_version(machine->ctx, record, "version",
-                    machine_is_file(machine, path) ? library_version(machine, path) : (Version){0});
+        put_version(machine->ctx, record, "version", version);
         put_flag(record, "tried", i < load->tried);
         put_flag(record, "chosen", i + 1 == load->tried && path_equal(path, load->path));
     }
@@ -61,6 +62,7 @@ static void put_search(json_t *object, const Process *process, const Load *load)
             str_add_once(ctx, &missing, load_name(failure));
         }
     }
+
     put(object, "failed_imports", json_texts(missing));
     put_places(object, process, origin);
 }
@@ -85,13 +87,17 @@ static void put_branch(json_t *branches, const Process *process, const Load *loa
     if (!load_matters(load) || list_has(*shown, load)) {
         return;
     }
+
     list_add(ctx, shown, load);
     json_t *node = json_keep(ctx, json_object());
     put_text(node, "name", load_name(load));
     put_text(node, "path", load->path);
     put_text(node, "rule", rule_name(ctx, load->rule));
     put_text(node, "status", outcome_name(load->outcome));
-    put_text(node, "by", load->importer ? NULL : actor_name(load->action));
+    put_text(node, "by", NULL);
+    if (!load->importer) {
+        put_text(node, "by", actor_name(load->action));
+    }
     json_t *needs = put_array(node, "needs");
     EACH (const Load, need, needs_of(ctx, process, load)) {
         put_branch(needs, process, need, shown);
@@ -101,61 +107,47 @@ static void put_branch(json_t *branches, const Process *process, const Load *loa
     }
 }
 
-static const Load *load_unasked(const Survey *survey, Process *process, const char *name) {
-    Action *action = NEW(survey->machine->ctx, Action);
-    const Python *python = survey->target->python;
-    *action = (Action){.subject = name, .by = BY_PROGRAM_IF_ASKED};
-    if (python) {
-        action->by = BY_CTYPES_IF_ASKED;
-        action->flags = python_ctypes_flags(python, name);
-    }
-    return process_run(process, action);
-}
-
-static const Load *find_load(Context *ctx, List runs, const char *wanted, Process **process) {
-    EACH (const Prediction, run, runs) {
-        EACH (const Load, load, run->process->loads) {
-            *process = run->process;
-            if (!load_top(load)->replaced && is_meant(ctx, load, wanted)) {
-                return load;
-            }
+static void put_tree(json_t *object, const Process *process) {
+    List shown = {0};
+    EACH (const Load, top, process->loads) {
+        if (!top->importer) {
+            put_branch(put_array(object, "tree"), process, top, &shown);
         }
     }
-    *process = ((const Prediction *)list_at(runs, 0))->process;
-    return NULL;
 }
 
 static bool why(Operation *op) {
     Context *ctx = op->ctx;
     const char *typed = required_argument(op, _("the library's name"), "why cudnn_ops64_9.dll");
-    const Survey *survey = typed ? open_survey(op, list_at(option_values(op, "argument"), 1), false) : NULL;
+    if (!typed) {
+        return false;
+    }
+
+    const Survey *survey = open_survey(op, list_at(option_values(op, "argument"), 1), false);
     if (!survey) {
         return false;
     }
+
     const char *wanted = path_name(str_trim(ctx, str_replace(ctx, typed, "\"", "")));
-    List runs = predict_runs(survey);
-    Process *process;
-    const Load *load = find_load(ctx, runs, wanted, &process);
-    const char *real_name = load ? NULL : library_real_name(ctx, wanted, survey->target->platform.system);
-    put(op->result, "target", describe_target(ctx, survey->target));
-    put_text(op->result, "real_name", real_name);
-    if (real_name) {
-        add_note(op, str_format(ctx, _("no release for this system has a %s; the real name is %s"), wanted, real_name));
-        wanted = real_name;
-        load = find_load(ctx, runs, wanted, &process);
+    Lookup lookup = predict_lookup(survey, wanted);
+    if (lookup.is_corrected) {
+        add_note(op,
+                 str_format(ctx, _("no release for this system has a %s; the real name is %s"), wanted, lookup.name));
     }
-    if (!load) {
+
+    if (lookup.is_unasked) {
         add_note(op, str_format(ctx, _("nothing in this target is known to ask for %s; this is a plain load of it"),
-                                wanted));
-        load = load_unasked(survey, process, wanted);
+                                lookup.name));
     }
-    put_search(op->result, process, load);
-    List shown = {0};
-    EACH (const Load, top, process->loads) {
-        if (option(op, "tree") && !top->importer) {
-            put_branch(put_array(op->result, "tree"), process, top, &shown);
-        }
+
+    const Load *load = lookup.load;
+    put(op->result, "target", describe_target(ctx, survey->target));
+    put_text(op->result, "real_name", lookup.is_corrected ? lookup.name : NULL);
+    put_search(op->result, lookup.process, load);
+    if (option(op, "tree")) {
+        put_tree(op->result, lookup.process);
     }
+
     if (load->outcome != LOAD_DONE) {
         raise_status(op, load->outcome == LOAD_UNKNOWN ? CUDNNCTL_NOT_CHECKED : CUDNNCTL_PROBLEM);
     }

@@ -1,12 +1,14 @@
 #include "diagnosis/report.h"
 
-#include "core/catalog/libraries.h"
 #include "core/os/system.h"
+#include "diagnosis/listing.h"
 #include "diagnosis/machine/snapshot.h"
-#include "diagnosis/survey/cudnn_loads.h"
 
 Machine *operation_machine(const Operation *op) {
-    return machine_live(op->ctx, option(op, "own-helper") ? os_own_program(op->ctx) : option(op, "helper"));
+    if (option(op, "own-helper")) {
+        return machine_live(op->ctx, os_own_program(op->ctx));
+    }
+    return machine_live(op->ctx, option(op, "helper"));
 }
 
 json_t *describe_target(Context *ctx, const Target *target) {
@@ -39,8 +41,14 @@ json_t *describe_findings(List findings) {
 }
 
 Survey *survey_of_replay(Machine *machine, const char *target) {
-    const Target *found = machine ? target_find(machine, target, target) : NULL;
-    return found ? survey_take(machine, found, true) : NULL;
+    if (!machine) {
+        return NULL;
+    }
+    const Target *found = target_find(machine, target, target);
+    if (!found) {
+        return NULL;
+    }
+    return survey_take(machine, found, true);
 }
 
 Survey *open_survey(Operation *op, const char *typed, bool ask_driver) {
@@ -48,94 +56,53 @@ Survey *open_survey(Operation *op, const char *typed, bool ask_driver) {
         fail(op->ctx, ERR_USAGE, _("leave out TARGET"), _("a snapshot already names its target"));
         return NULL;
     }
+
     if (option(op, "from")) {
         const char *target = NULL;
         Machine *machine = snapshot_open(op->ctx, typed_path(op, option(op, "from")), &target);
         return survey_of_replay(machine, target);
     }
+
     Machine *machine = operation_machine(op);
     const Target *target = target_find(machine, typed, typed_path(op, typed));
-    return target ? survey_take(machine, target, ask_driver) : NULL;
+    if (!target) {
+        return NULL;
+    }
+    return survey_take(machine, target, ask_driver);
 }
 
-Version library_version(Machine *machine, const char *path) {
+void put_libraries(json_t *object, Machine *machine, List libraries) {
     Context *ctx = machine->ctx;
-    if (!path) {
-        return (Version){0};
-    }
-    const char *name = path_name(path);
-    if (library_family(ctx, name) == FAMILY_CUDNN) {
-        return cudnn_release_at(machine, path);
-    }
-    const char *real = path_name(machine_real_path(machine, path));
-    if (!cuda_component(name)) {
-        return path_is_windows(path) ? machine_binary(machine, path)->file_version
-                                     : version_parse(str_after(real, ".so."));
-    }
-    // pip's copies carry only the major in their names; the wheel's record has the rest.
-    const char *wheel = cell(table_find(ctx, "cuda_components.tsv", "component", cuda_component(name)), "wheel");
-    const char *packages = path_parent(ctx, path_parent(ctx, path_parent(ctx, path)));
-    if (wheel && str_equal(path_name(packages), "nvidia")) {
-        const char *stem = str_replace(ctx, wheel, "-", "_");
-        List records = machine_find(machine, path_parent(ctx, packages),
-                                    str_format(ctx, "%s_cu##-*.dist-info|%s-*.dist-info", stem, stem));
-        if (records.count == 1) {
-            return version_parse(str_after(path_name(list_at(records, 0)), "-"));
+    json_t *records = put_array(object, "libraries");
+    EACH (const ListedLibrary, library, libraries) {
+        json_t *record = append_object(records);
+        put_text(record, "name", library->name);
+        put_text(record, "needed_by", library->needed_by);
+        put_text(record, "path", library->path);
+        put_text(record, "rule", library->rule);
+        put_version(ctx, record, "version", library->version);
+        put_text(record, "status", outcome_name(library->outcome));
+
+        json_t *hidden = put_array(record, "hidden");
+        EACH (const char, path, library->hidden) {
+            json_t *other = append_object(hidden);
+            put_text(other, "path", path);
+            put_version(ctx, other, "version", library_version(machine, path));
         }
     }
-    if (!path_is_windows(path)) {
-        return version_parse(str_after(real, ".so."));
-    }
-    // Of CUDA's version resources, only cudart's can be read without doubt: 6.14.11.12080 is 12.8.
-    Version stated = version_from_cuda_number((uint64_t)machine_binary(machine, path)->file_version.part[3]);
-    Version named = str_match(name, "cudart*|cublas*") ? cuda_of_library(ctx, name) : (Version){0};
-    return str_match(name, "cudart*") && version_agrees(stated, named) ? stated : named;
 }
 
-bool is_listed(Context *ctx, const Load *load) {
-    Family family = library_family(ctx, load_name(load));
-    bool failed = load->outcome != LOAD_DONE && !(load->delayed && family == FAMILY_OTHER);
-    return load_matters(load) && (family_is_nvidia(family) || family == FAMILY_ZLIB || failed);
-}
-
-static void put_library(json_t *libraries, const Prediction *run, const Load *load) {
-    Machine *machine = run->process->machine;
-    Context *ctx = machine->ctx;
-    const Load *origin = load_origin(load);
-    const char *status = outcome_name(load->outcome);
-    for (size_t i = 0; i < json_array_size(libraries); i++) {
-        json_t *earlier = json_array_get(libraries, i);
-        if (!str_equal_fold(get_text(earlier, "name"), load_name(load)) ||
-            !path_equal(str_or(get_text(earlier, "path"), ""), str_or(load->path, ""))) {
-            continue;
-        }
-        if (load->outcome != LOAD_DONE) {
-            put_text(earlier, "status", status);
-        }
-        return;
-    }
-    json_t *record = append_object(libraries);
-    put_text(record, "name", load_name(load));
-    put_text(record, "needed_by", load_needed_by(load));
-    put_text(record, "path", load->path);
-    put_text(record, "rule",
-             origin->rule.kind == RULE_FULL_PATH ? str_format(ctx, "full path, by %s", actor_name(origin->action))
-                                                 : rule_name(ctx, origin->rule));
-    put_version(ctx, record, "version",
-                load->outcome == LOAD_BAD_FILE ? (Version){0} : library_version(machine, load->path));
-    put_text(record, "status", status);
-    json_t *hidden = put_array(record, "hidden");
-    EACH (const char, path, load->path ? load_hidden(run->process, origin) : (List){0}) {
-        json_t *other = append_object(hidden);
-        put_text(other, "path", path);
-        put_version(ctx, other, "version", library_version(machine, path));
-    }
+const char *driver_state_name(DriverState state) {
+    static const char *const names[] = {[DRIVER_UNKNOWN] = "unknown",
+                                        [DRIVER_ABSENT] = "absent",
+                                        [DRIVER_WORKING] = "working",
+                                        [DRIVER_FILES_ONLY] = "files-only"};
+    return names[state];
 }
 
 static void put_driver(Context *ctx, json_t *object, const Driver *driver) {
-    static const char *const states[] = {"unknown", "absent", "working", "files-only"};
     json_t *record = put(object, "driver", json_object());
-    put_text(record, "state", states[driver->state]);
+    put_text(record, "state", driver_state_name(driver->state));
     put_text(record, "version", driver->version);
     put_version(ctx, record, "cuda_ceiling", driver->cuda_ceiling);
     put_text(record, "basis", driver_basis_name(driver->basis));
@@ -155,6 +122,7 @@ static void put_installations(json_t *object, const Survey *survey) {
         put_text(record, "path", toolkit->root);
         put_version(ctx, record, "version", toolkit->version);
     }
+
     put_text(object, "cuda_path", machine_variable(survey->machine, "CUDA_PATH"));
     put_text(object, "nvcc", program_on_path(survey->machine, "nvcc"));
     json_t *copies = put_array(object, "copies");
@@ -181,21 +149,15 @@ void put_computer(json_t *object, const Survey *survey) {
         put_version(ctx, record, "cuda", framework->cuda);
         put_version(ctx, record, "cudnn", framework->cudnn);
     }
+
     put_driver(ctx, object, &survey->driver);
     put_installations(object, survey);
 }
 
-bool put_diagnosis(json_t *object, const Survey *survey) {
+Findings put_diagnosis(json_t *object, const Survey *survey) {
     put_computer(object, survey);
     Diagnosis diagnosis = diagnose(survey);
-    json_t *libraries = put_array(object, "libraries");
-    EACH (const Prediction, run, diagnosis.runs) {
-        EACH (const Load, load, run->alternate ? (List){0} : run->process->loads) {
-            if (is_listed(survey->machine->ctx, load)) {
-                put_library(libraries, run, load);
-            }
-        }
-    }
+    put_libraries(object, survey->machine, list_predicted_libraries(&diagnosis));
     put(object, "findings", describe_findings(diagnosis.findings.items));
-    return findings_have_error(&diagnosis.findings);
+    return diagnosis.findings;
 }

@@ -9,14 +9,16 @@
 Machine *operation_machine(const Operation *op);
 // From --from, or of this computer for the target that the user typed.
 Survey *open_survey(Operation *op, const char *typed, bool ask_driver);
+// NULL for no machine. `target` is the path that the snapshot names, or NULL.
 Survey *survey_of_replay(Machine *machine, const char *target);
-// Diagnoses, and puts doctor's keys in `object`. Returns whether there is an error.
-bool put_diagnosis(json_t *object, const Survey *survey);
+
+// Diagnoses, and puts doctor's keys in `object`.
+Findings put_diagnosis(json_t *object, const Survey *survey);
+// Two parts of that. `libraries` are from listing.h.
 void put_computer(json_t *object, const Survey *survey);
-// As exact as the file, its name and its neighbours tell.
-Version library_version(Machine *machine, const char *path);
-// Whether reports list that load.
-bool is_listed(Context *ctx, const Load *load);
+void put_libraries(json_t *object, Machine *machine, List libraries);
+
+const char *driver_state_name(DriverState state);
 json_t *describe_target(Context *ctx, const Target *target);
 json_t *describe_findings(List findings);
 

@@ -34,7 +34,7 @@ static bool is_only_for_path(const Operation *op) {
 
 static bool should_repair_entry(const Fix *fix, const PathFault *fault) {
     if (is_only_for_path(fix->op)) {
-        return option(fix->op, str_equal(fault->key, USER_VARIABLES) ? "user" : "machine") != NULL;
+        return option(fix->op, fault->owner == PATH_OF_USER ? "user" : "machine") != NULL;
     }
     // One environment comes before the whole computer, so entries are added and moved only where no framework is at
     // stake.
@@ -50,7 +50,7 @@ static void choose_path_faults(Fix *fix) {
         if (!should_repair_entry(fix, fault)) {
             continue;
         }
-        if (str_equal(fault->key, USER_VARIABLES) || os_registry_can_write(fix->ctx, MACHINE_VARIABLES "\\Path")) {
+        if (fault->owner == PATH_OF_USER || os_registry_can_write(fix->ctx, MACHINE_VARIABLES "\\Path")) {
             list_add(fix->ctx, &fix->repairs.path_faults, fault);
         } else {
             add_note(fix->op,

@@ -24,11 +24,6 @@ const char *own_folder_searched(const Survey *survey, const Load *load) {
     return target->platform.system == SYSTEM_WINDOWS ? target->folder : NULL;
 }
 
-bool is_fit_file(const Survey *survey, const char *path) {
-    const Binary *binary = machine_is_file(survey->machine, path) ? machine_binary(survey->machine, path) : NULL;
-    return binary && binary->state == BINARY_WHOLE && platform_equal(binary->platform, survey->target->platform);
-}
-
 int nearness_to_target(const Survey *survey, const char *path) {
     if (str_after(path, HOOK_PACKAGE) || path_is_inside(path, machine_store(survey->machine)) ||
         str_after(path, "/stubs")) {

@@ -50,8 +50,6 @@ MUST_CHECK bool repairs_plan(Plan *plan, const Repairs *repairs);
 
 // The first folder of the target's own in which the load looks, or NULL.
 const char *own_folder_searched(const Survey *survey, const Load *load);
-// Whether it is a whole library for the target.
-bool is_fit_file(const Survey *survey, const char *path);
 // 2 inside the target, 1 elsewhere, and 0 for files that are cudnnctl's or another environment's.
 int nearness_to_target(const Survey *survey, const char *path);
 

@@ -62,7 +62,7 @@ List repairs_describe(const Repairs *repairs) {
     EACH (const PathFault, fault, repairs->path_faults) {
         str_add_once(ctx, &sentences,
                      str_format(ctx, _(path_verbs[fault->fault]), fault->folder,
-                                str_equal(fault->key, USER_VARIABLES) ? _("user's") : _("machine's")));
+                                fault->owner == PATH_OF_USER ? _("user's") : _("machine's")));
     }
     return sentences;
 }

@@ -136,7 +136,7 @@ static bool plan_stored_path(Plan *plan, const Repairs *repairs, const char *key
                        (fault->fault == ENTRY_REPEATED && !str_equal(key, MACHINE_VARIABLES) &&
                         path_in(stored_folders(repairs->survey->machine, MACHINE_VARIABLES), fault->folder));
         List *folders = fault->fault == ENTRY_REPEATED ? &edit.only_once : &edit.in_front;
-        if (str_equal(fault->key, key)) {
+        if (str_equal(path_owner_key(fault->owner), key)) {
             path_add_once(plan->ctx, dropped ? &edit.dropped : folders, fault->folder);
             any = true;
         }

@@ -24,6 +24,7 @@ char *log_decode(Context *ctx, Bytes bytes) {
             *out++ = *at++;
         }
     }
+
     *out = '\0';
     return text;
 }
@@ -44,13 +45,31 @@ char *log_squeeze(Context *ctx, const char *text) {
     return squeezed;
 }
 
-// Paths may hold spaces, so each possible start is tried. Network paths are never touched.
-static const char *existing_path(Machine *machine, const char *before) {
-    for (const char *at = before; *at; at++) {
-        bool starts = machine->windows_folder ? at[1] == ':' && (at[2] == '\\' || at[2] == '/') && path_is_windows(at)
-                                              : *at == '/' && (at == before || strchr(" \"'(:=[`\n", at[-1]));
-        const char *path =
-            starts ? path_clean(machine->ctx, str_join(machine->ctx, str_split(machine->ctx, at, "\r\n"), "")) : NULL;
+static bool starts_path(const Machine *machine, const char *text, const char *at) {
+    if (machine->windows_folder) {
+        return at[1] == ':' && (at[2] == '\\' || at[2] == '/') && path_is_windows(at);
+    }
+    return *at == '/' && (at == text || strchr(" \"'(:=[`\n", at[-1]));
+}
+
+static const char *without_line_breaks(Context *ctx, const char *text) {
+    char *joined = ctx_alloc(ctx, strlen(text) + 1);
+    for (char *out = joined; *text; text++) {
+        if (*text != '\r' && *text != '\n') {
+            *out++ = *text;
+        }
+    }
+    return joined;
+}
+
+// The path that `text` ends with, or NULL. Paths may hold spaces, so each possible start is tried. Network paths are
+// never touched.
+static const char *existing_path(Machine *machine, const char *text) {
+    for (const char *at = text; *at; at++) {
+        if (!starts_path(machine, text, at)) {
+            continue;
+        }
+        const char *path = path_clean(machine->ctx, without_line_breaks(machine->ctx, at));
         if (machine_is_file(machine, path) || machine_is_folder(machine, path)) {
             return path;
         }
@@ -58,44 +77,61 @@ static const char *existing_path(Machine *machine, const char *before) {
     return NULL;
 }
 
-static const Target *target_in(Machine *machine, const char *text) {
-    static const struct {
-        const char *marker;
-        int levels_up;
-    } clues[] = {{"site-packages", 2},
-                 {"dist-packages", 3},
-                 {"runtimes", 1},
-                 {".exe", 0},
-                 {"onnxruntime_providers_cuda.dll", 1}};
+// A word that ends a path in a log, and how far above that path the target is.
+typedef struct {
+    const char *marker;
+    int levels_on_windows, levels_on_linux;
+} Clue;
+
+static const Clue clues[] = {
+    {"site-packages", 2, 3},
+    {"dist-packages", 3, 3},
+    {"runtimes", 1, 1},
+    {".exe", 0, 0},
+    {"onnxruntime_providers_cuda.dll", 1, 1},
+};
+
+// The clue's marker ends at `end` in `text`.
+static const Target *target_by_clue(Machine *machine, const Clue *clue, const char *text, const char *end) {
     Context *ctx = machine->ctx;
+    size_t length = (size_t)(end - text);
+    if (length > LONGEST_LOGGED_PATH) {
+        length = LONGEST_LOGGED_PATH;
+    }
+
+    const char *path = existing_path(machine, str_slice(ctx, end - length, length));
+    if (!path) {
+        return NULL;
+    }
+
+    int levels = machine->windows_folder ? clue->levels_on_windows : clue->levels_on_linux;
+    for (int up = 0; up < levels; up++) {
+        path = path_parent(ctx, path);
+    }
+    return target_at(machine, path);
+}
+
+static const Target *target_in(Machine *machine, const char *text) {
     for (size_t i = 0; i < COUNT_OF(clues); i++) {
         const char *end = text;
         for (int tried = 0; tried < MOST_PATHS_TRIED && (end = str_after(end, clues[i].marker)); tried++) {
-            size_t length = end - text < LONGEST_LOGGED_PATH ? (size_t)(end - text) : LONGEST_LOGGED_PATH;
-            const char *path = existing_path(machine, str_slice(ctx, end - length, length));
-            for (int up = clues[i].levels_up + (i == 0 && !machine->windows_folder); path && up > 0; up--) {
-                path = path_parent(ctx, path);
-            }
-            const Target *target = target_at(machine, path);
+            const Target *target = target_by_clue(machine, &clues[i], text, end);
             if (target) {
-                Target *named = NEW(ctx, Target);
-                *named = *target;
-                named->reason = CHOSEN_BY_LOG;
-                return named;
+                Target *logged = NEW(machine->ctx, Target);
+                *logged = *target;
+                logged->reason = CHOSEN_BY_LOG;
+                return logged;
             }
         }
     }
     return NULL;
 }
 
-// A line may have been wrapped in the middle of the very word that is looked for.
 const Target *log_target(Machine *machine, const char *text) {
     const Target *target = target_in(machine, text);
-    char *joined = target ? NULL : ctx_alloc(machine->ctx, strlen(text) + 1);
-    for (char *out = joined; out && *text; text++) {
-        if (*text != '\r' && *text != '\n') {
-            *out++ = *text;
-        }
+    if (target) {
+        return target;
     }
-    return target ? target : target_in(machine, joined);
+    // A line may have been wrapped in the middle of the very word that is looked for.
+    return target_in(machine, without_line_breaks(machine->ctx, text));
 }

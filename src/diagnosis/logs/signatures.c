@@ -68,6 +68,7 @@ static void learn_terms(Scanner *scanner) {
             scanner->buckets[bucket_of(text)] = phrase;
         }
     }
+
     scanner->status_term = term_number(scanner, "status-number");
 }
 
@@ -77,11 +78,14 @@ static void learn_signatures(Scanner *scanner) {
         Signature *signature = NEW(ctx, Signature);
         signature->row = row;
         EACH (const char, word, str_split(ctx, cell(row, "terms"), " ")) {
-            TermSet *set = *word == '!' ? &signature->excluded : NEW(ctx, TermSet);
+            TermSet *set = &signature->excluded;
+            if (*word != '!') {
+                set = NEW(ctx, TermSet);
+                list_add(ctx, &signature->needed, set);
+            }
             EACH (const char, name, str_split(ctx, word, "!/")) {
                 include(set, term_number(scanner, name));
             }
-            list_add(ctx, &signature->needed, *word == '!' ? NULL : set);
         }
         list_add(ctx, &scanner->signatures, signature);
     }
@@ -105,8 +109,18 @@ static void read_status_number(Scanner *scanner, const char *after, TermSet *see
     for (int skipped = 0; skipped < 3 && *after && strchr(":=(#[", *after); skipped++) {
         after++;
     }
+
     size_t digits = strspn(after, "0123456789");
-    EACH (const Row, row, digits && *after != '0' ? table_rows(scanner->ctx, "statuses.tsv") : (List){0}) {
+    if (!digits) {
+        return;
+    }
+
+    scanner->numbers_left--;
+    if (*after == '0') {
+        return;
+    }
+
+    EACH (const Row, row, table_rows(scanner->ctx, "statuses.tsv")) {
         const char *number = cell(row, digits > 2 ? "cudnn9" : "cudnn8");
         if (number && after_phrase(after, number) == after + digits) {
             const char *name = log_squeeze(scanner->ctx, cell(row, "name"));
@@ -114,7 +128,6 @@ static void read_status_number(Scanner *scanner, const char *after, TermSet *see
             scan_stretch(scanner, name, strlen(name), seen);
         }
     }
-    scanner->numbers_left -= digits > 0;
 }
 
 static void scan_stretch(Scanner *scanner, const char *text, size_t length, TermSet *seen) {
@@ -134,7 +147,9 @@ static void scan_stretch(Scanner *scanner, const char *text, size_t length, Term
 static void suspect(Scanner *scanner, FindingCode code, int score) {
     EACH (Suspect, known, scanner->reading.suspects) {
         if (known->code == code) {
-            known->score = score > known->score ? score : known->score;
+            if (score > known->score) {
+                known->score = score;
+            }
             return;
         }
     }
@@ -171,6 +186,7 @@ LogReading log_read(Context *ctx, const char *text) {
     Scanner scanner = {.ctx = ctx, .numbers_left = MOST_NUMBERS};
     learn_terms(&scanner);
     learn_signatures(&scanner);
+
     const char *squeezed = log_squeeze(ctx, text);
     size_t length = strlen(squeezed);
     TermSet recent[4] = {{{0}}};
@@ -184,9 +200,13 @@ LogReading log_read(Context *ctx, const char *text) {
         TermSet around = united(near, united(recent[0], recent[3]));
         judge_stretch(&scanner, &near, &around);
     }
+
     EACH (const Signature, signature, scanner.signatures) {
+        if (!signature->matched) {
+            continue;
+        }
         int score = version_parse(cell(signature->row, "weight")).part[0];
-        EACH (const char, code, str_split(ctx, signature->matched ? cell(signature->row, "causes") : NULL, " ")) {
+        EACH (const char, code, str_split(ctx, cell(signature->row, "causes"), " ")) {
             suspect(&scanner, code_named(code), score);
             score -= SCORE_STEP;
             scanner.reading.any_error |= str_equal(cell(signature->row, "any_error"), "yes");

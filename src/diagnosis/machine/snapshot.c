@@ -112,7 +112,7 @@ json_t *snapshot_record(Machine *machine, const char *target, List private_names
     return snapshot;
 }
 
-Machine *snapshot_replay(Context *ctx, json_t *snapshot, const char *file, const char **target) {
+Machine *snapshot_machine(Context *ctx, json_t *snapshot, const char **target) {
     const json_t *computer = json_object_get(snapshot, "computer");
     Machine *machine = NEW(ctx, Machine);
     *machine = (Machine){.ctx = ctx,
@@ -122,18 +122,26 @@ Machine *snapshot_replay(Context *ctx, json_t *snapshot, const char *file, const
                          .answers = json_object_get(computer, "answers"),
                          .replayed = true};
     *target = get_text(computer, "target");
-    if (get_number(snapshot, "format") > SNAPSHOT_FORMAT) {
-        fail(ctx, ERR_BAD_SNAPSHOT, _("update cudnnctl"), _("\"%s\" was written by a newer cudnnctl"), file);
-        return NULL;
-    }
     if (get_number(snapshot, "format") && machine->platform.system && machine->current_folder &&
         path_is_absolute(machine->current_folder) && json_is_object(machine->answers) &&
         (machine->platform.system == SYSTEM_WINDOWS) == (machine->windows_folder != NULL)) {
         return machine;
     }
-    fail(ctx, ERR_BAD_SNAPSHOT, _("take one with: cudnnctl snapshot -o FILE"),
-         _("\"%s\" is not a whole cudnnctl snapshot"), file);
     return NULL;
+}
+
+Machine *snapshot_replay(Context *ctx, json_t *snapshot, const char *file, const char **target) {
+    if (get_number(snapshot, "format") > SNAPSHOT_FORMAT) {
+        fail(ctx, ERR_BAD_SNAPSHOT, _("update cudnnctl"), _("\"%s\" was written by a newer cudnnctl"), file);
+        return NULL;
+    }
+
+    Machine *machine = snapshot_machine(ctx, snapshot, target);
+    if (!machine) {
+        fail(ctx, ERR_BAD_SNAPSHOT, _("take one with: cudnnctl snapshot -o FILE"),
+             _("\"%s\" is not a whole cudnnctl snapshot"), file);
+    }
+    return machine;
 }
 
 Machine *snapshot_open(Context *ctx, const char *file, const char **target) {

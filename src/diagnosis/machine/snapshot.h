@@ -20,6 +20,8 @@ List snapshot_private_names(Machine *machine);
 json_t *snapshot_disguise(Context *ctx, const json_t *value, List private_names);
 // What has been asked of a live machine so far. `target` is the full path that was named, or NULL.
 json_t *snapshot_record(Machine *machine, const char *target, List private_names);
+// NULL, which is no failure, when it is not a whole snapshot.
+Machine *snapshot_machine(Context *ctx, json_t *snapshot, const char **target);
 // Fails when it is no snapshot, or a newer one.
 Machine *snapshot_replay(Context *ctx, json_t *snapshot, const char *file, const char **target);
 Machine *snapshot_open(Context *ctx, const char *file, const char **target);

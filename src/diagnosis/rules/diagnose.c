@@ -5,15 +5,29 @@ Findings findings_for(const Survey *survey) {
     Context *ctx = survey->machine->ctx;
     const Target *target = survey->target;
     System system = target->platform.system;
+
+    const char *python = "python";
+    if (target->python) {
+        python = str_or(target->python->interpreter, python);
+    }
+
+    const char *fix = "cudnnctl fix";
+    const char *place = "--toolkit auto";
+    if (target->path && target->kind != TARGET_STORED) {
+        const char *quoted = shell_quote(ctx, system, target->path);
+        if (target->toolkit) {
+            place = str_format(ctx, "--toolkit %s", quoted);
+        } else {
+            fix = str_format(ctx, "cudnnctl fix %s", quoted);
+            place = str_format(ctx, "--for %s", quoted);
+        }
+    }
+
     Findings findings = {.ctx = ctx, .system = system};
-    const char *quoted = target->path && target->kind != TARGET_STORED ? shell_quote(ctx, system, target->path) : NULL;
     findings_define(&findings, "variable", library_variable(system));
-    findings_define(&findings, "python", target->python ? str_or(target->python->interpreter, "python") : "python");
-    findings_define(&findings, "fix",
-                    quoted && !target->toolkit ? str_format(ctx, "cudnnctl fix %s", quoted) : "cudnnctl fix");
-    findings_define(&findings, "place",
-                    quoted ? str_format(ctx, "%s %s", target->toolkit ? "--toolkit" : "--for", quoted)
-                           : "--toolkit auto");
+    findings_define(&findings, "python", python);
+    findings_define(&findings, "fix", fix);
+    findings_define(&findings, "place", place);
     return findings;
 }
 
@@ -35,11 +49,13 @@ static List root_failures(Context *ctx, List loads) {
     return failures;
 }
 
-// A renamed front library makes every later failure a symptom.
+// A renamed cuDNN library makes every later failure a symptom.
 static void judge_loads(Judge *judge, List loads, List sets, const char *expected_front) {
     bool renamed = false;
     EACH (const Load, load, loads) {
-        renamed |= load_matters(load) && judge_renamed(judge, load);
+        if (load_matters(load)) {
+            renamed |= judge_renamed(judge, load);
+        }
     }
     if (renamed) {
         return;
@@ -50,6 +66,7 @@ static void judge_loads(Judge *judge, List loads, List sets, const char *expecte
     List failures = root_failures(judge->ctx, loads);
     judge_faulty(judge, failures);
     judge_missing(judge, failures);
+
     // With the wrong CUDA installed, a cuDNN that matches it is part of the same mistake.
     bool wrong_cuda = false;
     EACH (const Finding, finding, judge->findings->items) {
@@ -82,15 +99,18 @@ Findings judge_cudnn(const Survey *survey, const Prediction *prediction, const C
     EACH (const Load, part, set->parts) {
         add_with_imports(ctx, &loads, part);
     }
+
     EACH (const Load, outside, set->outside) {
         add_with_imports(ctx, &loads, outside);
     }
+
     judge_loads(&judge, loads, list_of(ctx, set), expected_front);
     EACH (Finding, finding, findings.items) {
         if (finding->scope == SCOPE_ELSEWHERE) {
             finding->scope = SCOPE_BELOW_CUDNN;
         }
     }
+
     findings_sort(&findings);
     return findings;
 }
@@ -144,6 +164,7 @@ static void judge_unasked(Judge *judge) {
         report(judge->findings, FINDING_NO_CUDNN_ANYWHERE, NULL);
         return;
     }
+
     const Prediction *plain = predict_plain_load(judge->survey, newest->major);
     Findings unreached = judge_cudnn(judge->survey, plain, list_last(plain->sets), NULL);
     EACH (Finding, finding, unreached.items) {
@@ -165,11 +186,13 @@ Diagnosis diagnose(const Survey *survey) {
             judge_loads(&judge, run->process->loads, run->sets, NULL);
         }
     }
+
     Judge judge = judge_for(survey, list_at(diagnosis.runs, 0), &diagnosis.findings);
     judge_driver(&judge);
     if (judge.run->assumed && !judge.run->sets.count && !survey->frameworks.count) {
         judge_unasked(&judge);
     }
+
     judge_copies(&judge);
     judge_frameworks(&judge);
     judge_stored_path(&judge);
@@ -179,6 +202,7 @@ Diagnosis diagnose(const Survey *survey) {
         report(&diagnosis.findings, FINDING_SNAPSHOT_INCOMPLETE, "count",
                str_format(judge.ctx, "%zu", survey->machine->unknown_answers), NULL);
     }
+
     findings_sort(&diagnosis.findings);
     return diagnosis;
 }

@@ -13,10 +13,13 @@ typedef struct {
 Diagnosis diagnose(const Survey *survey);
 // An empty list that knows the target's placeholders.
 Findings findings_for(const Survey *survey);
-// Only what concerns one cuDNN and what it needs. `expected_front`, if given, is the copy that ought to win.
+// Only what concerns one cuDNN and what it needs. `expected_front`, if given, is the main library that ought to win.
 Findings judge_cudnn(const Survey *survey, const Prediction *prediction, const CudnnSet *set,
                      const char *expected_front);
 // Only that the cuDNN files that a running process has loaded are of one release.
 Findings judge_loaded_files(const Survey *survey, List paths);
+
+// Whether it is a whole library for the target's platform.
+bool is_fit_file(const Survey *survey, const char *path);
 
 #endif

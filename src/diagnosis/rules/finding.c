@@ -62,11 +62,18 @@ static const char *findings_fill(const Findings *findings, const char *english, 
     List pieces = {0};
     for (const char *open; (open = strchr(wording, '{')); wording = strchr(open, '}') + 1) {
         const char *name = str_slice(ctx, open + 1, strcspn(open + 1, ":}"));
-        const char *value = value_of(values, name) ? value_of(values, name) : value_of(findings->values, name);
+        const char *value = value_of(values, name);
+        if (!value) {
+            value = value_of(findings->values, name);
+        }
         assert(value);
+        if (open[strlen(name) + 1] == ':') {
+            value = shell_quote(ctx, findings->system, value);
+        }
         list_add(ctx, &pieces, str_slice(ctx, wording, (size_t)(open - wording)));
-        list_add(ctx, &pieces, open[strlen(name) + 1] == ':' ? shell_quote(ctx, findings->system, value) : value);
+        list_add(ctx, &pieces, value);
     }
+
     list_add(ctx, &pieces, wording);
     return str_join(ctx, pieces, "");
 }
@@ -88,6 +95,7 @@ static Finding *new_finding(const Findings *findings, FindingId id, List values)
     if (!row) {
         row = table_find(ctx, "gpu_findings.tsv", "id", finding_names[id]);
     }
+
     assert(row);
 
     Finding *finding = NEW(ctx, Finding);
@@ -165,6 +173,7 @@ Finding *report(Findings *findings, FindingId id, ...) {
     if (earlier) {
         return earlier;
     }
+
     list_add(findings->ctx, &findings->items, finding);
     return finding;
 }

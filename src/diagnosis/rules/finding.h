@@ -61,7 +61,7 @@ void findings_define(Findings *findings, const char *name, const char *value);
 Finding *findings_equal_to(const Findings *findings, const Finding *finding);
 bool findings_have(const Findings *findings, FindingCode code);
 bool findings_have_error(const Findings *findings);
-// "cuDNN is not the problem" first, then errors, warnings and notes.
+// Errors, warnings, then notes; each in the order of the table's rows.
 void findings_sort(Findings *findings);
 
 // For names in the tables. Each gives its enum's NONE for any other.

@@ -20,55 +20,81 @@ static const Toolkit *stored_toolkit(const Survey *survey) {
     Machine *machine = survey->machine;
     const char *root = str_or(stored_value(machine, USER_VARIABLES, "CUDA_PATH"),
                               stored_value(machine, MACHINE_VARIABLES, "CUDA_PATH"));
-    return root ? toolkit_at(machine, stored_entry_folder(machine, root)) : NULL;
+    if (!root) {
+        return NULL;
+    }
+    return toolkit_at(machine, stored_entry_folder(machine, root));
 }
 
-static void judge_entries(const Survey *survey, const char *key, List *seen, List *faults) {
+// cudnnctl's own entries are not among them.
+static bool is_cuda_entry(const char *folder) {
+    return str_match(folder, "*\\cuda|*\\cuda\\*|*\\cuda-#*|*\\cuda#*|*\\cudnn*") &&
+           !str_after(folder, "\\cudnnctl\\bin") && !str_starts_fold(path_name(folder), "cudnnctl");
+}
+
+const char *path_owner_key(PathOwner owner) {
+    return owner == PATH_OF_USER ? USER_VARIABLES : MACHINE_VARIABLES;
+}
+
+static void judge_entries(const Survey *survey, PathOwner owner, List *seen, List *faults) {
     Machine *machine = survey->machine;
     Context *ctx = machine->ctx;
     const Toolkit *named = stored_toolkit(survey);
-    List entries = str_fields(ctx, stored_value(machine, key, "Path"), ';');
+    List entries = str_fields(ctx, stored_value(machine, path_owner_key(owner), "Path"), ';');
     bool follows_other_toolkit = false;
     for (size_t i = 0; i < entries.count; i++) {
         const char *folder = stored_entry_folder(machine, entries.items[i]);
-        if (!str_match(folder, "*\\cuda|*\\cuda\\*|*\\cuda-#*|*\\cuda#*|*\\cudnn*") ||
-            str_after(folder, "\\cudnnctl\\bin") || str_starts_fold(path_name(folder), "cudnnctl")) {
+        if (!is_cuda_entry(folder)) {
             continue;
         }
         bool is_named = named && path_is_inside(folder, named->root);
         if (is_dead(machine, folder)) {
-            add_fault(ctx, faults, (PathFault){ENTRY_DEAD, key, folder});
+            add_fault(ctx, faults, (PathFault){ENTRY_DEAD, owner, folder});
         } else if (path_in(*seen, folder)) {
-            add_fault(ctx, faults, (PathFault){ENTRY_REPEATED, key, folder});
+            add_fault(ctx, faults, (PathFault){ENTRY_REPEATED, owner, folder});
         } else if (is_named && follows_other_toolkit && str_match(folder, "*\\bin|*\\bin\\*")) {
-            add_fault(ctx, faults, (PathFault){ENTRY_TOO_LATE, key, folder});
+            add_fault(ctx, faults, (PathFault){ENTRY_TOO_LATE, owner, folder});
         }
         follows_other_toolkit |= !is_named && toolkit_at(machine, path_parent(ctx, folder));
         list_add(ctx, seen, folder);
     }
 }
 
-static void find_missing(const Survey *survey, List *faults) {
-    Machine *machine = survey->machine;
-    Context *ctx = machine->ctx;
-    List reached = stored_path(machine);
-    list_add_all(ctx, &reached, machine_search_path(machine, "PATH"));
-    const Toolkit *toolkit = stored_toolkit(survey);
-    bool any_reached = false;
-    EACH (const Toolkit, other, toolkit ? list_of(ctx, toolkit) : survey->toolkits) {
-        any_reached |= path_in(reached, other->library_folder);
+// The toolkit that CUDA_PATH names has to be reached. With none named, any one will do, and else the newest is added.
+static void find_missing_toolkit(const Survey *survey, const Toolkit *named, List reached, List *faults) {
+    Context *ctx = survey->machine->ctx;
+    List candidates = survey->toolkits;
+    if (named) {
+        candidates = list_of(ctx, named);
     }
-    toolkit = toolkit ? toolkit : list_last(survey->toolkits);
-    EACH (const char, folder,
-          toolkit && !any_reached
-              ? list_with(ctx, list_of(ctx, toolkit->library_folder), 0,
-                          toolkit->version.part[0] >= 13 ? path_join(ctx, toolkit->root, "bin") : NULL)
-              : (List){0}) {
-        if (!path_in(reached, folder)) {
-            add_fault(ctx, faults, (PathFault){ENTRY_MISSING, USER_VARIABLES, folder});
+
+    EACH (const Toolkit, candidate, candidates) {
+        if (path_in(reached, candidate->library_folder)) {
+            return;
         }
     }
-    // NVIDIA's cuDNN installer leaves an entry above the DLLs, or none.
+
+    const Toolkit *toolkit = list_last(candidates);
+    if (!toolkit) {
+        return;
+    }
+
+    const char *bin = path_join(ctx, toolkit->root, "bin");
+    if (toolkit->version.part[0] >= 13 && !path_in(reached, bin)) {
+        add_fault(ctx, faults, (PathFault){ENTRY_MISSING, PATH_OF_USER, bin});
+    }
+
+    add_fault(ctx, faults, (PathFault){ENTRY_MISSING, PATH_OF_USER, toolkit->library_folder});
+}
+
+// NVIDIA's cuDNN installer leaves an entry above the DLLs, or none.
+static void find_missing_cudnn(const Survey *survey, const Toolkit *named, List reached, List *faults) {
+    Context *ctx = survey->machine->ctx;
+    const Toolkit *toolkit = named;
+    if (!toolkit) {
+        toolkit = list_last(survey->toolkits);
+    }
+
     const Copy *unreached = NULL;
     EACH (const Copy, copy, survey->copies) {
         if (path_in(reached, copy->folder)) {
@@ -76,23 +102,32 @@ static void find_missing(const Survey *survey, List *faults) {
         }
         bool is_meant =
             str_match(copy->folder, "*\\NVIDIA\\CUDNN\\v#*") || path_in(reached, path_parent(ctx, copy->folder));
-        unreached = is_meant && !copy->missing.count &&
-                            !(toolkit && version_conflicts(version_cut(copy->cuda, 1), toolkit->version))
-                        ? copy
-                        : unreached;
+        bool is_for_other_cuda = toolkit && version_conflicts(version_cut(copy->cuda, 1), toolkit->version);
+        if (is_meant && !copy->missing.count && !is_for_other_cuda) {
+            unreached = copy;
+        }
     }
+
     if (unreached) {
-        add_fault(ctx, faults, (PathFault){ENTRY_MISSING, USER_VARIABLES, unreached->folder});
+        add_fault(ctx, faults, (PathFault){ENTRY_MISSING, PATH_OF_USER, unreached->folder});
     }
 }
 
 List find_path_faults(const Survey *survey) {
+    Machine *machine = survey->machine;
     List faults = {0};
-    List seen = {0};
-    if (survey->machine->windows_folder) {
-        judge_entries(survey, MACHINE_VARIABLES, &seen, &faults);
-        judge_entries(survey, USER_VARIABLES, &seen, &faults);
-        find_missing(survey, &faults);
+    if (!machine->windows_folder) {
+        return faults;
     }
+
+    List seen = {0};
+    judge_entries(survey, PATH_OF_MACHINE, &seen, &faults);
+    judge_entries(survey, PATH_OF_USER, &seen, &faults);
+
+    List reached = stored_path(machine);
+    list_add_all(machine->ctx, &reached, machine_search_path(machine, "PATH"));
+    const Toolkit *named = stored_toolkit(survey);
+    find_missing_toolkit(survey, named, reached, &faults);
+    find_missing_cudnn(survey, named, reached, &faults);
     return faults;
 }

@@ -6,13 +6,16 @@
 
 typedef enum { ENTRY_DEAD, ENTRY_REPEATED, ENTRY_TOO_LATE, ENTRY_MISSING } EntryFault;
 
+typedef enum { PATH_OF_MACHINE, PATH_OF_USER } PathOwner;
+
 typedef struct {
     EntryFault fault;
-    const char *key; // whose PATH
-
+    PathOwner owner;
     const char *folder;
 } PathFault;
 
 List find_path_faults(const Survey *survey);
+// The registry key that holds that PATH.
+const char *path_owner_key(PathOwner owner);
 
 #endif

@@ -5,7 +5,10 @@
 #include "diagnosis/survey/native_loads.h"
 #include "diagnosis/survey/startup.h"
 
-enum { MOST_ORDERED_FRAMEWORKS = 4 };
+enum { MOST_ORDERED_FRAMEWORKS = 4, OLDEST_MAJOR = 5, NEWEST_MAJOR = 12 };
+
+// When the frameworks are first used.
+typedef enum { USE_AFTER_ALL_IMPORTS, USE_AFTER_EACH_IMPORT } UseTime;
 
 typedef struct {
     Context *ctx;
@@ -41,7 +44,9 @@ static List run_actions(Run *run, List actions) {
         list_add(run->ctx, &loads, process_run(process, action));
     }
     EACH (const Load, load, loads) {
-        list_add(run->ctx, &settled, load_matters(load) ? load : NULL);
+        if (load_matters(load)) {
+            list_add(run->ctx, &settled, load);
+        }
     }
     return settled;
 }
@@ -52,13 +57,16 @@ static void follow_library(Run *run, CudnnSet *set, const Load *load) {
     if (!load->binary || load->outcome == LOAD_BAD_FILE) {
         return;
     }
+
     Version release = cudnn_release_at(machine, load->path);
     if (release.part[0] != set->major) {
         return;
     }
+
     if (load == set->front || (load == list_at(set->parts, 0) && release.count >= 3)) {
         set->release = release;
     }
+
     list_add_all(run->ctx, &set->parts, run_actions(run, cudnn_part_actions(machine, load->path, release, system)));
     list_add_all(run->ctx, &set->outside,
                  run_actions(run, cudnn_outside_actions(machine, load->path, release, system)));
@@ -75,7 +83,7 @@ static void follow_front(Run *run, const Load *front, int major) {
     }
 }
 
-// A front library that was only preloaded, or swept up with its folder, does nothing until something calls it.
+// A main library that was only preloaded, or swept up with its folder, does nothing until something calls it.
 static bool is_used(const Run *run, const Load *load) {
     const Framework *framework = load_framework(run->prediction, load);
     if (framework) {
@@ -84,29 +92,43 @@ static bool is_used(const Run *run, const Load *load) {
     return load->action->by != BY_HOOK && load->action->by != BY_CUDNN;
 }
 
+// 0 when it is not cuDNN's main library.
 static int front_major(Run *run, const Load *load) {
     PartName name = loaded_part(run->ctx, load_name(load));
     if (!str_equal(name.part, FRONT_PART)) {
         return 0;
     }
+
     if (name.version.count) {
         return name.version.part[0];
     }
-    return load->path ? cudnn_file_version(run->survey->machine, load->path).part[0] : 0;
+
+    if (!load->path) {
+        return 0;
+    }
+    return cudnn_file_version(run->survey->machine, load->path).part[0];
 }
 
+static bool has_set(const Prediction *prediction, int major, const Framework *user) {
+    EACH (const CudnnSet, set, prediction->sets) {
+        if (set->major == major && set->user == user) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// What the first call loads: delay imports, and the parts of each cuDNN that is now in use.
 static void first_use(Run *run) {
     Process *process = run->prediction->process;
     process_run_delayed(process);
     for (; run->loads_examined < process->loads.count; run->loads_examined++) {
         const Load *load = list_at(process->loads, run->loads_examined);
-        int major = load_matters(load) && is_used(run, load) ? front_major(run, load) : 0;
-        EACH (const CudnnSet, set, run->prediction->sets) {
-            if (set->major == major && set->user == load_framework(run->prediction, load)) {
-                major = 0;
-            }
+        if (!load_matters(load) || !is_used(run, load)) {
+            continue;
         }
-        if (major) {
+        int major = front_major(run, load);
+        if (major && !has_set(run->prediction, major, load_framework(run->prediction, load))) {
             follow_front(run, load, major);
         }
     }
@@ -138,6 +160,7 @@ static void load_plainly(Run *run, int major, Need need) {
     if (action.flags) {
         add_action(run->ctx, &actions, (Action){.subject = name, .by = BY_NATIVE_CODE, .need = need, .fallback = true});
     }
+
     run_actions(run, actions);
     first_use(run);
 }
@@ -157,7 +180,7 @@ const Prediction *predict_plain_load(const Survey *survey, int major) {
 
 static void assume_plain_loads(Run *run) {
     run->prediction->assumed = true;
-    for (int major = 12; major >= 5; major--) {
+    for (int major = NEWEST_MAJOR; major >= OLDEST_MAJOR; major--) {
         bool seen = false;
         EACH (const Copy, copy, run->survey->copies) {
             seen |= copy->major == major;
@@ -168,7 +191,8 @@ static void assume_plain_loads(Run *run) {
     }
 }
 
-static Prediction *predict(const Survey *survey, const char *program, List order, bool alternate) {
+static Prediction *predict(const Survey *survey, const char *program, List order, UseTime use_time) {
+    bool alternate = use_time == USE_AFTER_EACH_IMPORT;
     Run run = start(survey, program);
     const Python *python = survey->target->python;
     run.prediction->order = order;
@@ -176,6 +200,7 @@ static Prediction *predict(const Survey *survey, const char *program, List order
     if (survey->target->kind != TARGET_PYTHON) {
         run_actions(&run, native_actions(survey->machine, survey->target, program));
     }
+
     EACH (const Framework, framework, order) {
         if (python && framework->quirks.makes_hook_preload) {
             run_actions(&run, hook_preload_actions(survey->machine, python, true));
@@ -186,11 +211,13 @@ static Prediction *predict(const Survey *survey, const char *program, List order
             first_use(&run);
         }
     }
+
     if (!alternate) {
         EACH (const Framework, framework, order) {
             run_actions(&run, framework->on_use);
         }
     }
+
     first_use(&run);
     if (!run.prediction->sets.count && !order.count && !program && survey->target->kind != TARGET_LIBRARY) {
         assume_plain_loads(&run);
@@ -198,33 +225,47 @@ static Prediction *predict(const Survey *survey, const char *program, List order
     return run.prediction;
 }
 
+static void add_alternate_orders(const Survey *survey, List frameworks, List *runs) {
+    Context *ctx = survey->machine->ctx;
+    for (size_t first = 0; first < frameworks.count && first < MOST_ORDERED_FRAMEWORKS; first++) {
+        for (size_t second = 0; second < frameworks.count && second < MOST_ORDERED_FRAMEWORKS; second++) {
+            if (first == second) {
+                continue;
+            }
+            List order = list_of(ctx, list_at(frameworks, first));
+            list_add(ctx, &order, list_at(frameworks, second));
+            list_add(ctx, runs, predict(survey, NULL, order, USE_AFTER_EACH_IMPORT));
+        }
+    }
+}
+
 List predict_runs(const Survey *survey) {
     Context *ctx = survey->machine->ctx;
     List frameworks = {0};
     EACH (const Framework, framework, survey->frameworks) {
-        list_add(ctx, &frameworks, framework->on_import.count || framework->on_use.count ? framework : NULL);
+        if (framework->on_import.count || framework->on_use.count) {
+            list_add(ctx, &frameworks, framework);
+        }
     }
+
     List runs = {0};
     EACH (const char, program, survey->target->programs) {
-        const Prediction *prediction = predict(survey, program, frameworks, false);
-        list_add(ctx, &runs, prediction->sets.count || survey->target->kind == TARGET_PROGRAM ? prediction : NULL);
+        const Prediction *prediction = predict(survey, program, frameworks, USE_AFTER_ALL_IMPORTS);
+        if (prediction->sets.count || survey->target->kind == TARGET_PROGRAM) {
+            list_add(ctx, &runs, prediction);
+        }
         // The frameworks in a folder load alike whichever program starts them.
         if (frameworks.count) {
             break;
         }
     }
+
     if (!runs.count) {
-        list_add(ctx, &runs, predict(survey, NULL, frameworks, false));
+        list_add(ctx, &runs, predict(survey, NULL, frameworks, USE_AFTER_ALL_IMPORTS));
     }
-    for (size_t first = 0; survey->target->python && first < frameworks.count && first < MOST_ORDERED_FRAMEWORKS;
-         first++) {
-        for (size_t second = 0; second < frameworks.count && second < MOST_ORDERED_FRAMEWORKS; second++) {
-            List order = list_of(ctx, list_at(frameworks, first));
-            list_add(ctx, &order, list_at(frameworks, second));
-            if (first != second) {
-                list_add(ctx, &runs, predict(survey, NULL, order, true));
-            }
-        }
+
+    if (survey->target->python) {
+        add_alternate_orders(survey, frameworks, &runs);
     }
     return runs;
 }
@@ -236,9 +277,68 @@ const Load *predict_lone_load(const Survey *survey, const char *name) {
 }
 
 const char *cudnn_driver_link(Machine *machine, const Prediction *prediction) {
+    Context *ctx = machine->ctx;
     const Load *opener = process_module(prediction->process, "libcudnn_cnn_infer.so.8");
-    const char *run_path = opener && opener->binary ? str_or(opener->binary->runpath, opener->binary->rpath) : NULL;
-    return run_path && str_in(str_split(machine->ctx, run_path, ":"), "$ORIGIN")
-               ? path_join(machine->ctx, path_parent(machine->ctx, opener->path), "libcuda.so")
-               : NULL;
+    if (!opener || !opener->binary) {
+        return NULL;
+    }
+
+    const char *run_path = str_or(opener->binary->runpath, opener->binary->rpath);
+    if (!str_in(str_split(ctx, run_path, ":"), "$ORIGIN")) {
+        return NULL;
+    }
+    return path_join(ctx, path_parent(ctx, opener->path), "libcuda.so");
+}
+
+// "cudnn" and "cublas" stand for whichever version the target loads.
+static bool is_meant(Context *ctx, const Load *load, const char *wanted) {
+    const char *name = load_name(load);
+    const char *part = loaded_part(ctx, name).part;
+    return str_equal_fold(name, wanted) || str_equal_fold(name, str_format(ctx, "%s.dll", wanted)) ||
+           str_equal_fold(cuda_component(name), wanted) || str_equal_fold(part, wanted) ||
+           (part && str_equal_fold(str_format(ctx, "cudnn_%s", part), wanted));
+}
+
+static const Load *load_unasked(const Survey *survey, Process *process, const char *name) {
+    Action *action = NEW(survey->machine->ctx, Action);
+    const Python *python = survey->target->python;
+    *action = (Action){.subject = name, .by = BY_PROGRAM_IF_ASKED};
+    if (python) {
+        action->by = BY_CTYPES_IF_ASKED;
+        action->flags = python_ctypes_flags(python, name);
+    }
+    return process_run(process, action);
+}
+
+static Lookup find_load(Context *ctx, List runs, const char *name) {
+    EACH (const Prediction, run, runs) {
+        EACH (const Load, load, run->process->loads) {
+            if (!load_top(load)->replaced && is_meant(ctx, load, name)) {
+                return (Lookup){.name = name, .process = run->process, .load = load};
+            }
+        }
+    }
+    const Prediction *likeliest = list_at(runs, 0);
+    return (Lookup){.name = name, .process = likeliest->process};
+}
+
+Lookup predict_lookup(const Survey *survey, const char *name) {
+    Context *ctx = survey->machine->ctx;
+    List runs = predict_runs(survey);
+    Lookup lookup = find_load(ctx, runs, name);
+    if (lookup.load) {
+        return lookup;
+    }
+
+    const char *real_name = library_real_name(ctx, name, survey->target->platform.system);
+    if (real_name) {
+        lookup = find_load(ctx, runs, real_name);
+        lookup.is_corrected = true;
+    }
+
+    if (!lookup.load) {
+        lookup.load = load_unasked(survey, lookup.process, lookup.name);
+        lookup.is_unasked = true;
+    }
+    return lookup;
 }

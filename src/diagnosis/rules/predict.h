@@ -7,9 +7,9 @@
 
 // One cuDNN major as the process gets it.
 typedef struct {
-    const Load *front; // as it was asked for
+    const Load *front; // the load of the main library, cudnn64_9.dll or libcudnn.so.9
     int major;
-    Version release;       // of the sub-libraries where they tell, else of the front
+    Version release;       // of the sub-libraries where they tell, else of the main library
     List parts;            // the load that settles each sub-library, in cuDNN's order
     List outside;          // its loads of other libraries
     const Framework *user; // NULL when no framework asked for it
@@ -30,7 +30,7 @@ List predict_runs(const Survey *survey);
 const Prediction *predict_plain_load(const Survey *survey, int major);
 // The framework whose action caused the load, or NULL.
 const Framework *load_framework(const Prediction *prediction, const Load *load);
-// Whether it is a front library that a package brings without the other parts.
+// Whether it is a main library that a package brings without the other parts.
 bool is_vendored_front(const Load *load);
 // Whether the load counts: it was not one failed try among several, nor a miss that nobody minds.
 bool load_matters(const Load *load);
@@ -41,5 +41,17 @@ const Load *predict_lone_load(const Survey *survey, const char *name);
 Version prediction_cuda(const Survey *survey, const Prediction *prediction, const Framework *framework);
 // The path at which cuDNN 8 on Linux would find a libcuda.so through its own search path, or NULL.
 const char *cudnn_driver_link(Machine *machine, const Prediction *prediction);
+
+// One library's search, for `why`.
+typedef struct {
+    const char *name;
+    bool is_corrected; // no release has the name that was wanted, and `name` is the real one
+    Process *process;
+    const Load *load;
+    bool is_unasked; // nothing in the target asks for it, so this is a plain load
+} Lookup;
+
+// `name` may lack its version: "cudnn" and "cublas" stand for whichever the target loads.
+Lookup predict_lookup(const Survey *survey, const char *name);
 
 #endif

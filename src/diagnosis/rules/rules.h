@@ -1,10 +1,11 @@
-// The rules. Each reads facts and adds findings.
+// The rules, which are in rules_*.c and are called by diagnose.c. Each reads facts and adds findings.
 #ifndef DIAGNOSIS_RULES_RULES_H
 #define DIAGNOSIS_RULES_RULES_H
 
 #include "core/catalog/libraries.h"
 #include "diagnosis/rules/diagnose.h"
 
+// What a rule reads, and the findings that it adds to.
 typedef struct {
     Context *ctx;
     Machine *machine;
@@ -32,8 +33,6 @@ void judge_journal(Judge *judge);
 
 // Whether two releases have been found in one process, of which much else is a symptom.
 bool found_mixed_releases(const Judge *judge);
-// Who needs the load: a framework with its version, else its importer.
-const char *needer(const Judge *judge, const Load *load);
 // Whether cuDNN asked for it.
 bool is_below_cudnn(Context *ctx, const Load *load);
 // The CUDA that the program itself uses, which cuDNN has to match. Unknown when nothing says.
@@ -41,6 +40,7 @@ Version consumer_cuda(const Judge *judge, const Framework *framework);
 
 // A command that puts `folder` in front of the search path.
 const char *prepend_command(const Judge *judge, const char *folder);
-Finding *scoped(Finding *finding, Scope scope);
+// For a finding about that load.
+Scope scope_of(Context *ctx, const Load *load);
 
 #endif

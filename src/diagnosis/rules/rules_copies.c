@@ -18,6 +18,7 @@ static void judge_build_layout(Judge *judge, const Copy *copy) {
     if (copy->missing.count || !(in_toolkit || str_match(copy->folder, "*\\bin\\##.#|*\\bin\\##.#\\x64"))) {
         return;
     }
+
     Version declared = {0};
     const char *beside = header_beside(judge->machine, copy->folder, &declared);
     const char *header = str_or(beside, header_elsewhere(judge->machine));
@@ -25,11 +26,12 @@ static void judge_build_layout(Judge *judge, const Copy *copy) {
     if (in_toolkit && beside && (library || declared.part[0] != copy->major)) {
         return;
     }
+
     if (header && library) {
         report(judge->findings, FINDING_BUILD_CANNOT_FIND_CUDNN, "path", library, "other", header, NULL);
     } else if (in_toolkit) {
-        report(judge->findings, FINDING_BUILD_FILES_MISSING, "path", copy->folder, "missing",
-               header ? _("import library or link") : "cudnn.h", NULL);
+        FindingId id = header ? FINDING_LINKER_INPUT_MISSING : FINDING_HEADER_MISSING;
+        report(judge->findings, id, "path", copy->folder, NULL);
     }
 }
 

@@ -9,6 +9,7 @@ static const Framework *loader_of(const Judge *judge, const Load *load) {
     if (framework) {
         return framework;
     }
+
     EACH (const CudnnSet, set, judge->run->sets) {
         if (list_has(set->parts, load_top(origin))) {
             return set->user;
@@ -17,18 +18,22 @@ static const Framework *loader_of(const Judge *judge, const Load *load) {
     return NULL;
 }
 
+static bool is_from_pip(const Load *load) {
+    return str_match(load->path, "*-packages?nvidia?cudnn?*");
+}
+
 // pip's copy can follow the other framework's.
-static const char *align_advice(const Judge *judge, const Load *first, const Load *second) {
+static Advice align_advice(const Judge *judge, const Load *first, const Load *second) {
     Context *ctx = judge->ctx;
-    const char *pips = "*-packages?nvidia?cudnn?*";
-    const Load *other = str_match(first->path, pips) ? second : first;
+    const Load *other = is_from_pip(first) ? second : first;
     const Framework *user = loader_of(judge, other);
-    return advice(judge->findings,
-                  user && str_match(first->path, pips) != str_match(second->path, pips) ? "align-by-wheel"
-                                                                                        : "align-by-hand",
-                  "cuda", user ? version_text(ctx, version_cut(user->cuda, 1)) : NULL, "version",
-                  version_text(ctx, version_cut(cudnn_release_at(judge->machine, other->path), 3)), NULL)
-        .text;
+    if (!user || is_from_pip(first) == is_from_pip(second)) {
+        return advice(judge->findings, "align-by-hand", NULL);
+    }
+
+    Version release = cudnn_release_at(judge->machine, other->path);
+    return advice(judge->findings, "align-by-wheel", "cuda", version_text(ctx, version_cut(user->cuda, 1)), "version",
+                  version_text(ctx, version_cut(release, 3)), NULL);
 }
 
 void judge_pair(Judge *judge, const Load *first, const Load *second) {
@@ -37,23 +42,28 @@ void judge_pair(Judge *judge, const Load *first, const Load *second) {
         found_mixed_releases(judge)) {
         return;
     }
+
     Version one = cudnn_release_at(judge->machine, first->path);
     Version other = cudnn_release_at(judge->machine, second->path);
     if (one.part[0] != other.part[0] || !version_conflicts(one, other)) {
         return;
     }
+
     const Framework *a = loader_of(judge, first);
     const Framework *b = loader_of(judge, second);
-    FindingId id = FINDING_MIXED_CUDNN_SUBLIBRARIES;
+    Finding *finding;
     if (a && b && a != b) {
-        id = FINDING_TWO_FRAMEWORKS_DLL_CLASH;
-    } else if (path_equal(path_parent(ctx, first->path), path_parent(ctx, second->path))) {
-        id = FINDING_MIXED_IN_ONE_FOLDER;
+        finding = report(judge->findings, FINDING_TWO_FRAMEWORKS_DLL_CLASH, "path", first->path, "version",
+                         version_text(ctx, one), "other", second->path, "other_version", version_text(ctx, other),
+                         "first", a->label, "second", b->label, "align", align_advice(judge, first, second).text, NULL);
+    } else {
+        bool in_one_folder = path_equal(path_parent(ctx, first->path), path_parent(ctx, second->path));
+        FindingId id = in_one_folder ? FINDING_MIXED_IN_ONE_FOLDER : FINDING_MIXED_CUDNN_SUBLIBRARIES;
+        finding = report(judge->findings, id, "path", first->path, "version", version_text(ctx, one), "other",
+                         second->path, "other_version", version_text(ctx, other), NULL);
     }
-    scoped(report(judge->findings, id, "path", first->path, "version", version_text(ctx, one), "other", second->path,
-                  "other_version", version_text(ctx, other), "first", a ? a->label : NULL, "second",
-                  b ? b->label : NULL, "align", align_advice(judge, first, second), NULL),
-           SCOPE_CUDNN_FILES);
+
+    finding->scope = SCOPE_CUDNN_FILES;
 }
 
 static bool is_sub_library(Context *ctx, const Load *load) {
@@ -82,49 +92,63 @@ void judge_clashes(Judge *judge) {
 }
 
 static void judge_one_release(Judge *judge, const CudnnSet *set) {
-    // A bundled front library only passes calls on, and is meant to meet other releases' parts.
-    List loads = list_of(judge->ctx, is_vendored_front(set->front) ? NULL : set->front);
+    // A bundled main library only passes calls on, and is meant to meet other releases' parts.
+    List loads = {0};
+    if (!is_vendored_front(set->front)) {
+        list_add(judge->ctx, &loads, set->front);
+    }
     EACH (const Load, part, set->parts) {
         list_add(judge->ctx, &loads, part);
         EACH (const Load, import, load_origin(part)->imports) {
-            list_add(judge->ctx, &loads, is_sub_library(judge->ctx, import) ? import : NULL);
+            if (is_sub_library(judge->ctx, import)) {
+                list_add(judge->ctx, &loads, import);
+            }
         }
     }
     const Load *reference = NULL;
     EACH (const Load, load, loads) {
         if (reference) {
             judge_pair(judge, reference, load);
-        }
-        if (!reference && load->path && cudnn_release_at(judge->machine, load->path).count >= 3) {
+        } else if (load->path && cudnn_release_at(judge->machine, load->path).count >= 3) {
             reference = load;
         }
     }
 }
 
-// The file that stands for the set: a bundled front library does not.
+// The file that stands for the set: a bundled main library does not.
 static const Load *leading_load(const CudnnSet *set) {
     const Load *first_part = list_at(set->parts, 0);
-    return is_vendored_front(set->front) && first_part && first_part->path ? first_part : set->front;
+    if (is_vendored_front(set->front) && first_part && first_part->path) {
+        return first_part;
+    }
+    return set->front;
 }
 
 static void judge_header(Judge *judge, const CudnnSet *set, const char *folder) {
     Context *ctx = judge->ctx;
     Version declared = {0};
     const char *header = header_beside(judge->machine, folder, &declared);
-    // A toolkit may keep an older major's libraries beside the newer one's headers.
-    if (header && version_conflicts(declared, set->release) &&
-        (declared.part[0] == set->major || !copy_in(judge->machine, folder, declared.part[0])) &&
-        !findings_have(judge->findings, CODE_MIXED_CUDNN_SUBLIBRARIES)) {
-        scoped(report(judge->findings, FINDING_HEADER_MISMATCH, "path", header, "other", folder, "declared",
-                      version_text(ctx, declared), "version", version_text(ctx, set->release), NULL),
-               SCOPE_CUDNN_FILES);
+    if (!header || !version_conflicts(declared, set->release)) {
+        return;
     }
+
+    // A toolkit may keep an older major's libraries beside the newer one's headers.
+    if (declared.part[0] != set->major && copy_in(judge->machine, folder, declared.part[0])) {
+        return;
+    }
+
+    Finding *finding = report(judge->findings, FINDING_HEADER_MISMATCH, "path", header, "other", folder, "declared",
+                              version_text(ctx, declared), "version", version_text(ctx, set->release), NULL);
+    finding->scope = SCOPE_CUDNN_FILES;
 }
 
 // The first hidden or bundled copy that is at least `floor`.
 static const char *better_folder(const Judge *judge, const CudnnSet *set, Version floor) {
     Context *ctx = judge->ctx;
-    List folders = list_of(ctx, set->user ? set->user->own_cudnn : NULL);
+    List folders = {0};
+    if (set->user) {
+        list_add(ctx, &folders, set->user->own_cudnn);
+    }
     EACH (const char, path, load_hidden(judge->run->process, load_origin(leading_load(set)))) {
         list_add(ctx, &folders, path_parent(ctx, path));
     }
@@ -143,51 +167,88 @@ static const char *intended_folder(const Judge *judge, const CudnnSet *set, cons
     if (expected_front) {
         return path_parent(judge->ctx, expected_front);
     }
+
     if (set->user && set->user->own_cudnn) {
         return set->user->own_cudnn;
     }
+
     EACH (const char, front, machine_placed_fronts(judge->machine)) {
         const char *folder = path_parent(judge->ctx, front);
-        if ((target->python ? path_is_inside(front, target->folder) : path_equal(folder, target->folder)) &&
-            copy_in(judge->machine, folder, set->major)) {
+        bool is_targets = path_equal(folder, target->folder);
+        if (target->python) {
+            is_targets = path_is_inside(front, target->folder);
+        }
+        if (is_targets && copy_in(judge->machine, folder, set->major)) {
             return folder;
         }
     }
     return target->first_folder;
 }
 
-static void judge_winner(Judge *judge, const CudnnSet *set, const char *expected_front) {
+// `better` is the folder of a copy that loses to the set, or NULL.
+static const char *version_in(const Judge *judge, const CudnnSet *set, const char *better) {
+    const Copy *hidden = copy_in(judge->machine, better, set->major);
+    if (!hidden) {
+        return NULL;
+    }
+    return version_text(judge->ctx, hidden->version);
+}
+
+static void report_too_old(Judge *judge, const CudnnSet *set, Version floor) {
     Context *ctx = judge->ctx;
     const Load *winner = load_origin(leading_load(set));
-    const char *folder = path_parent(ctx, winner->path);
-    Version floor = set->user && set->user->quirks.checks_minor ? version_cut(set->user->cudnn, 2) : (Version){0};
-    bool too_old = floor.part[0] == set->major && version_compare(set->release, floor) < 0;
-    const char *better = better_folder(judge, set, too_old ? floor : set->release);
-    FindingId id = too_old ? FINDING_OTHER_CUDNN_SHADOWS : FINDING_NEWER_COPY_HIDDEN;
-    const char *intended = too_old ? NULL : intended_folder(judge, set, expected_front);
-    const Copy *meant = copy_in(judge->machine, intended, set->major);
-    if (meant) {
-        bool elsewhere =
-            !path_equal(machine_real_path(judge->machine, folder), machine_real_path(judge->machine, intended));
-        better = elsewhere && (expected_front || version_conflicts(meant->version, set->release)) ? intended : NULL;
-        id = FINDING_INTENDED_COPY_HIDDEN;
-    }
+    const char *version = version_text(ctx, set->release);
+    const char *needer = framework_label(ctx, set->user);
+    const char *better = better_folder(judge, set, floor);
     const Framework *first = loader_of(judge, winner);
-    if (too_old && first && first != set->user) {
-        id = FINDING_CLASH_BY_VERSION;
-    } else if (too_old && !better) {
-        id = FINDING_CUDNN_MINOR_TOO_OLD;
+
+    Finding *finding;
+    if (first && first != set->user) {
+        finding = report(judge->findings, FINDING_CLASH_BY_VERSION, "path", winner->path, "version", version, "floor",
+                         version_text(ctx, floor), "needer", needer, "first", first->label, NULL);
+    } else {
+        FindingId id = better ? FINDING_OTHER_CUDNN_SHADOWS : FINDING_CUDNN_MINOR_TOO_OLD;
+        finding = report(judge->findings, id, "path", winner->path, "version", version, "rule",
+                         rule_wording(ctx, winner->rule), "folder", path_parent(ctx, winner->path), "better", better,
+                         "better_version", version_in(judge, set, better), "floor", version_text(ctx, floor), "needer",
+                         needer, NULL);
     }
-    if (!too_old && !better) {
-        return;
-    }
-    const Copy *hidden = copy_in(judge->machine, better, set->major);
-    Finding *finding =
-        report(judge->findings, id, "path", winner->path, "version", version_text(ctx, set->release), "rule",
-               rule_wording(ctx, winner->rule), "folder", folder, "better", better, "better_version",
-               hidden ? version_text(ctx, hidden->version) : NULL, "floor", version_text(ctx, floor), "needer",
-               set->user ? framework_label(ctx, set->user) : NULL, "first", first ? first->label : NULL, NULL);
+
     path_add_once(ctx, &finding->paths, better);
+}
+
+static void report_hidden(Judge *judge, const CudnnSet *set, FindingId id, const char *better) {
+    Context *ctx = judge->ctx;
+    const Load *winner = load_origin(leading_load(set));
+    Finding *finding = report(judge->findings, id, "path", winner->path, "version", version_text(ctx, set->release),
+                              "rule", rule_wording(ctx, winner->rule), "folder", path_parent(ctx, winner->path),
+                              "better", better, "better_version", version_in(judge, set, better), NULL);
+    path_add_once(ctx, &finding->paths, better);
+}
+
+// Whether the copy that wins the search is new enough, and the one that was meant.
+static void judge_winner(Judge *judge, const CudnnSet *set, const char *expected_front) {
+    Machine *machine = judge->machine;
+    if (set->user && set->user->quirks.checks_minor) {
+        Version floor = version_cut(set->user->cudnn, 2);
+        if (floor.part[0] == set->major && version_compare(set->release, floor) < 0) {
+            report_too_old(judge, set, floor);
+            return;
+        }
+    }
+
+    const char *newer = better_folder(judge, set, set->release);
+    const char *intended = intended_folder(judge, set, expected_front);
+    const Copy *meant = copy_in(machine, intended, set->major);
+    if (meant) {
+        const char *folder = path_parent(judge->ctx, load_origin(leading_load(set))->path);
+        bool elsewhere = !path_equal(machine_real_path(machine, folder), machine_real_path(machine, intended));
+        if (elsewhere && (expected_front || version_conflicts(meant->version, set->release))) {
+            report_hidden(judge, set, FINDING_INTENDED_COPY_HIDDEN, intended);
+        }
+    } else if (newer) {
+        report_hidden(judge, set, FINDING_NEWER_COPY_HIDDEN, newer);
+    }
 }
 
 static void judge_build(Judge *judge, const CudnnSet *set, const Copy *copy) {
@@ -198,16 +259,22 @@ static void judge_build(Judge *judge, const CudnnSet *set, const Copy *copy) {
     if (!cuda.count && toolkit) {
         cuda = version_cut(toolkit->version, 2);
     }
+
     const char *variant = version_text(ctx, copy->cuda);
     if (release_fit(ctx, set->release, copy->cuda, cuda) == FIT_NO) {
-        report(judge->findings, FINDING_CUDNN_BUILT_FOR_OTHER_CUDA, "path", copy->folder, "version",
-               version_text(ctx, set->release), "variant", variant, "needer",
-               set->user ? framework_label(ctx, set->user) : _("the rest of the program"), "cuda",
-               version_text(ctx, cuda_series(cuda)), NULL);
+        FindingId id = FINDING_CUDNN_UNLIKE_PROGRAM;
+        const char *needer = NULL;
+        if (set->user) {
+            id = FINDING_CUDNN_BUILT_FOR_OTHER_CUDA;
+            needer = framework_label(ctx, set->user);
+        }
+        report(judge->findings, id, "path", copy->folder, "version", version_text(ctx, set->release), "variant",
+               variant, "needer", needer, "cuda", version_text(ctx, cuda_series(cuda)), NULL);
     } else if (!cuda.count && version_compare(driver->cuda_ceiling, version_cut(copy->cuda, 1)) < 0) {
         report(judge->findings, FINDING_CUDNN_BUILD_ABOVE_DRIVER, "path", copy->folder, "variant", variant, "ceiling",
                version_text(ctx, driver->cuda_ceiling), NULL);
     }
+
     Version floor = release_oldest_gpu(ctx, set->release, copy->cuda);
     EACH (const Gpu, gpu, driver->gpus) {
         if (version_compare(gpu->capability, floor) < 0) {
@@ -223,6 +290,7 @@ void judge_set(Judge *judge, const CudnnSet *set, const char *expected_front) {
     if (!leader->path || leader->outcome == LOAD_BAD_FILE || is_vendored_front(leader)) {
         return;
     }
+
     const char *folder = path_parent(judge->ctx, leader->path);
     const Copy *copy = copy_in(judge->machine, folder, set->major);
     if (set->user && set->user->cudnn.count && set->user->cudnn.part[0] != set->major) {
@@ -231,10 +299,12 @@ void judge_set(Judge *judge, const CudnnSet *set, const char *expected_front) {
                version_text(judge->ctx, version_cut(set->user->cudnn, 1)), NULL);
         return;
     }
+
     judge_one_release(judge, set);
     if (found_mixed_releases(judge)) {
         return;
     }
+
     judge_header(judge, set, folder);
     judge_winner(judge, set, expected_front);
     if (copy) {

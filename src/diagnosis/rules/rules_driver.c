@@ -12,10 +12,20 @@ static void judge_ceiling(Judge *judge, const Framework *framework) {
     if (version_compare(driver->cuda_ceiling, cuda_series(cuda)) >= 0) {
         return;
     }
-    report(judge->findings, FINDING_DRIVER_TOO_OLD, "needer",
-           framework ? framework_label(ctx, framework) : _("the program"), "cuda", version_text(ctx, cuda), "driver",
-           str_or(driver->version, _("that is installed")), "ceiling", version_text(ctx, driver->cuda_ceiling),
-           "minimum", str_or(cuda_minimum_driver(ctx, cuda, judge->system), _("the newest")), NULL);
+
+    const char *needer = C_("requester", "the program");
+    if (framework) {
+        needer = framework_label(ctx, framework);
+    }
+
+    const char *ceiling = version_text(ctx, driver->cuda_ceiling);
+    const char *minimum = cuda_minimum_driver(ctx, cuda, judge->system);
+    Advice update = advice(judge->findings, minimum ? "driver-at-least" : "newest-driver", "minimum", minimum,
+                           "ceiling", ceiling, NULL);
+
+    FindingId id = driver->version ? FINDING_DRIVER_TOO_OLD : FINDING_UNKNOWN_DRIVER_TOO_OLD;
+    report(judge->findings, id, "needer", needer, "cuda", version_text(ctx, cuda), "driver", driver->version, "ceiling",
+           ceiling, "update", update.text, NULL);
 }
 
 // In a process of its own, so that a failure or an earlier load does not change the answer.
@@ -34,41 +44,80 @@ static bool opens_unversioned_driver(const Judge *judge) {
     return false;
 }
 
+// Whichever of the two is the toolkit's stub, or NULL.
+static const char *stub_among(Machine *machine, const char *versioned, const char *unversioned) {
+    if (str_after(machine_real_path(machine, versioned), "/stubs/")) {
+        return versioned;
+    }
+    if (str_after(machine_real_path(machine, unversioned), "/stubs/") && str_after(unversioned, "/stubs/")) {
+        return unversioned;
+    }
+    return NULL;
+}
+
+// Here and below, `loaded` is the libcuda.so.1 that programs get, or NULL.
+static void judge_wsl(Judge *judge, const char *loaded) {
+    Machine *machine = judge->machine;
+    const char *wsl = WSL_FOLDER "/libcuda.so.1";
+    if (!machine_is_file(machine, wsl) ||
+        path_equal(machine_real_path(machine, loaded), machine_real_path(machine, wsl))) {
+        return;
+    }
+
+    FindingId id = loaded ? FINDING_WSL_DRIVER_HIDDEN : FINDING_WSL_DRIVER_UNREACHED;
+    report(judge->findings, id, "path", str_or(loaded, wsl), "prepend", prepend_command(judge, WSL_FOLDER), NULL);
+}
+
+static void judge_kernel_module(Judge *judge, const char *loaded) {
+    const Driver *driver = &judge->survey->driver;
+    const char *kernel = driver->kernel_version;
+    const char *library = driver->library_version;
+    if (loaded) {
+        const char *real = path_name(machine_real_path(judge->machine, loaded));
+        if (str_match(real, "libcuda.so.###.#*")) {
+            library = str_after(real, ".so.");
+        }
+    }
+
+    if (!driver->reports_mismatch && !version_conflicts(version_parse(library), version_parse(kernel))) {
+        return;
+    }
+
+    FindingId id = FINDING_DRIVER_LIBRARY_MISMATCH;
+    if (!kernel) {
+        id = FINDING_UNKNOWN_KERNEL_MISMATCH;
+    } else if (!library) {
+        id = FINDING_UNKNOWN_LIBRARY_MISMATCH;
+    }
+
+    Finding *finding = report(judge->findings, id, "kernel", kernel, "library", library, NULL);
+    path_add_once(judge->ctx, &finding->paths, loaded);
+}
+
 static void judge_linux_libraries(Judge *judge) {
     Context *ctx = judge->ctx;
     Machine *machine = judge->machine;
-    const Driver *driver = &judge->survey->driver;
     const char *versioned = load_alone(judge, "libcuda.so.1")->path;
     const char *unversioned = load_alone(judge, "libcuda.so")->path;
-    const char *stub = str_after(machine_real_path(machine, versioned), "/stubs/") ? versioned : NULL;
-    if (!stub && str_after(machine_real_path(machine, unversioned), "/stubs/") && str_after(unversioned, "/stubs/")) {
-        stub = unversioned;
-    }
+
+    const char *stub = stub_among(machine, versioned, unversioned);
     if (stub) {
         report(judge->findings, FINDING_STUB_LIBCUDA, "path", stub, "folder", path_parent(ctx, stub), NULL);
+    } else {
+        judge_wsl(judge, versioned);
     }
+
     if (versioned && !unversioned && opens_unversioned_driver(judge) &&
         !machine_is_file(machine, cudnn_driver_link(machine, judge->run))) {
         report(judge->findings, FINDING_UNVERSIONED_DRIVER_MISSING, "path", versioned, NULL);
     }
-    const char *wsl = path_join(ctx, WSL_FOLDER, "libcuda.so.1");
-    if (!stub && machine_is_file(machine, wsl) &&
-        !path_equal(machine_real_path(machine, versioned), machine_real_path(machine, wsl))) {
-        report(judge->findings, FINDING_WSL_DRIVER_HIDDEN, "path", str_or(versioned, wsl), "found",
-               str_or(versioned, _("none")), "prepend", prepend_command(judge, WSL_FOLDER), NULL);
-    }
+
     if (versioned && !machine_link_target(machine, versioned) &&
         machine_find(machine, path_parent(ctx, versioned), "libcuda.so.#*.#*").count) {
         report(judge->findings, FINDING_DRIVER_LINKS_FLATTENED, "path", versioned, NULL);
     }
-    const char *real = versioned ? path_name(machine_real_path(machine, versioned)) : NULL;
-    const char *library = str_match(real, "libcuda.so.###.#*") ? str_after(real, ".so.") : driver->library_version;
-    if (driver->reports_mismatch || version_conflicts(version_parse(library), version_parse(driver->kernel_version))) {
-        Finding *finding =
-            report(judge->findings, FINDING_DRIVER_LIBRARY_MISMATCH, "kernel",
-                   str_or(driver->kernel_version, _("one version")), "library", str_or(library, "another"), NULL);
-        path_add_once(ctx, &finding->paths, versioned);
-    }
+
+    judge_kernel_module(judge, versioned);
 }
 
 void judge_driver(Judge *judge) {
@@ -76,22 +125,26 @@ void judge_driver(Judge *judge) {
     if (judge->system == SYSTEM_LINUX && judge->machine->platform.system == SYSTEM_LINUX) {
         judge_linux_libraries(judge);
     }
+
     if (!findings_have(judge->findings, CODE_STUB_LIBCUDA) &&
         !findings_have(judge->findings, CODE_DRIVER_LIBRARY_MISMATCH)) {
-        if (driver->query != QUERY_ENDED) {
-            report(judge->findings, FINDING_DRIVER_QUERY_FAILED, "trouble",
-                   driver->query == QUERY_HUNG ? "hung" : "crashed", NULL);
+        if (driver->query == QUERY_HUNG) {
+            report(judge->findings, FINDING_DRIVER_QUERY_HUNG, NULL);
+        } else if (driver->query == QUERY_CRASHED) {
+            report(judge->findings, FINDING_DRIVER_QUERY_FAILED, NULL);
         } else if (driver->state == DRIVER_ABSENT) {
             report(judge->findings, FINDING_NO_DRIVER, NULL);
         } else if (driver->state == DRIVER_FILES_ONLY) {
             report(judge->findings, FINDING_DRIVER_NOT_ANSWERING, NULL);
         }
     }
+
     EACH (const Framework, framework, judge->survey->frameworks) {
         if (framework->build == BUILD_GPU) {
             judge_ceiling(judge, framework);
         }
     }
+
     if (!judge->survey->frameworks.count) {
         judge_ceiling(judge, NULL);
     }

@@ -2,25 +2,27 @@
 #include "diagnosis/rules/rules.h"
 #include "diagnosis/survey/cudnn_loads.h"
 
-static Scope scope_of(Context *ctx, const Load *load) {
-    return library_family(ctx, load_name(load)) == FAMILY_CUDNN ? SCOPE_CUDNN_FILES : SCOPE_ELSEWHERE;
-}
-
 bool judge_renamed(Judge *judge, const Load *load) {
     Context *ctx = judge->ctx;
     if (!load->binary || load->reused) {
         return false;
     }
+
     const char *name = path_name(load->path);
     const char *own_name = load->binary->own_name;
     PartName claimed = loaded_part(ctx, name);
-    Version real = load->binary->cudnn.count ? load->binary->cudnn : loaded_part(ctx, str_or(own_name, "")).version;
+    Version real = load->binary->cudnn;
+    if (!real.count) {
+        real = loaded_part(ctx, str_or(own_name, "")).version;
+    }
+
     if (claimed.role == ROLE_LIBRARY && version_conflicts(version_cut(claimed.version, 1), real)) {
-        scoped(report(judge->findings, FINDING_CUDNN_RENAMED, "path", load->path, "version", version_text(ctx, real),
-                      "major", version_text(ctx, version_cut(claimed.version, 1)), NULL),
-               SCOPE_CUDNN_FILES);
+        Finding *finding = report(judge->findings, FINDING_CUDNN_RENAMED, "path", load->path, "version",
+                                  version_text(ctx, real), NULL);
+        finding->scope = SCOPE_CUDNN_FILES;
         return true;
     }
+
     if (own_name && str_equal(cuda_component(name), cuda_component(own_name)) &&
         version_conflicts(cuda_of_library(ctx, name), cuda_of_library(ctx, own_name))) {
         report(judge->findings, FINDING_CUDA_RENAMED, "path", load->path, "name", own_name, NULL);
@@ -28,8 +30,35 @@ bool judge_renamed(Judge *judge, const Load *load) {
     return false;
 }
 
-static bool have_same_fault(const Binary *a, const Binary *b) {
-    return a->state == b->state && (binary_fault(a) || platform_equal(a->platform, b->platform));
+static FindingId bad_file_finding(const Binary *binary) {
+    switch (binary->state) {
+    case BINARY_EMPTY:
+        return FINDING_LIBRARY_IS_EMPTY;
+    case BINARY_FOREIGN:
+        return FINDING_NOT_A_LIBRARY;
+    case BINARY_TRUNCATED:
+        return FINDING_LIBRARY_CUT_SHORT;
+    case BINARY_UNREADABLE:
+        return FINDING_LIBRARY_UNREADABLE;
+    default:
+        return FINDING_LIBRARY_FOR_OTHER_PLATFORM;
+    }
+}
+
+// A whole folder with one fault, such as the wrong architecture, is one mistake.
+static Finding *earlier_with_same_fault(const Judge *judge, const Load *load) {
+    Context *ctx = judge->ctx;
+    FindingId id = bad_file_finding(load->binary);
+    EACH (Finding, earlier, judge->findings->items) {
+        if (earlier->id != id || !path_equal(path_parent(ctx, earlier->subject), path_parent(ctx, load->path))) {
+            continue;
+        }
+        Platform platform = machine_binary(judge->machine, earlier->subject)->platform;
+        if (id != FINDING_LIBRARY_FOR_OTHER_PLATFORM || platform_equal(platform, load->binary->platform)) {
+            return earlier;
+        }
+    }
+    return NULL;
 }
 
 static Advice bad_file_advice(const Judge *judge, const Load *load) {
@@ -45,28 +74,18 @@ static Advice bad_file_advice(const Judge *judge, const Load *load) {
 
 static void judge_bad_file(Judge *judge, const Load *load) {
     Context *ctx = judge->ctx;
-    // A whole folder of the wrong architecture is one mistake.
-    EACH (Finding, earlier, judge->findings->items) {
-        if (earlier->id == FINDING_BAD_LIBRARY_FILE &&
-            path_equal(path_parent(ctx, earlier->subject), path_parent(ctx, load->path)) &&
-            have_same_fault(machine_binary(judge->machine, earlier->subject), load->binary)) {
-            path_add_once(ctx, &earlier->paths, load->path);
-            str_add_once(ctx, &earlier->libraries, load_name(load));
-            return;
-        }
+    Finding *finding = earlier_with_same_fault(judge, load);
+    if (!finding) {
+        Advice repair = bad_file_advice(judge, load);
+        finding = report(judge->findings, bad_file_finding(load->binary), "path", load->path, "platform",
+                         platform_label(load->binary->platform), "wanted",
+                         platform_label(judge->survey->target->platform), "repair", repair.text, NULL);
+        take_advice(finding, repair);
+        finding->scope = scope_of(ctx, load);
     }
 
-    const char *fault = binary_fault(load->binary);
-    if (!fault) {
-        fault = str_format(ctx, _("is for %s, not %s"), platform_label(load->binary->platform),
-                           platform_label(judge->survey->target->platform));
-    }
-    Advice repair = bad_file_advice(judge, load);
-    Finding *finding = report(judge->findings, FINDING_BAD_LIBRARY_FILE, "path", load->path, "fault", fault, "repair",
-                              repair.text, NULL);
-    take_advice(finding, repair);
+    path_add_once(ctx, &finding->paths, load->path);
     str_add_once(ctx, &finding->libraries, load_name(load));
-    finding->scope = scope_of(ctx, load);
 }
 
 static const Load *import_of_component(const Load *load, const char *component) {
@@ -78,17 +97,23 @@ static const Load *import_of_component(const Load *load, const char *component) 
     return NULL;
 }
 
+static bool is_named_after(Context *ctx, const char *symbol, const Load *library) {
+    const char *component = cuda_component(load_name(library));
+    if (component) {
+        return str_starts(symbol, component);
+    }
+    return library_family(ctx, load_name(library)) == FAMILY_CUDNN && str_after(symbol, "cudnn");
+}
+
 // The library that ought to define what `user` lacks.
 static const Load *likely_provider(Context *ctx, const Load *user) {
     if (str_after(user->symbol, "nvJitLink")) {
         return import_of_component(user, "nvJitLink");
     }
+
     const Load *provider = NULL;
     EACH (const Load, import, user->imports) {
-        const char *component = cuda_component(load_name(import));
-        bool by_name = component
-                           ? str_starts(user->symbol, component)
-                           : library_family(ctx, load_name(import)) == FAMILY_CUDNN && str_after(user->symbol, "cudnn");
+        bool by_name = is_named_after(ctx, user->symbol, import);
         if (by_name && (!provider || !path_equal(path_parent(ctx, import->path), path_parent(ctx, user->path)))) {
             provider = import;
         }
@@ -113,39 +138,67 @@ static bool found_wrong_release(const Judge *judge) {
            findings_have(judge->findings, CODE_CUDNN_MINOR_TOO_OLD);
 }
 
-static void judge_symbol(Judge *judge, const Load *load) {
+// A symbol that one library needs, and another lacks.
+typedef struct {
+    const Load *user;
+    const char *provider; // its path; the user's own when it is not known
+    Family family;        // the provider's
+    bool is_nvjitlink;
+    const Framework *first, *second; // those that load the provider and the user; either may be NULL
+    const char *better;              // a copy that the provider hides, or NULL
+} MissingSymbol;
+
+static FindingId symbol_finding(Context *ctx, const MissingSymbol *missing) {
+    if (missing->is_nvjitlink) {
+        return FINDING_NVJITLINK_SHADOWED;
+    }
+
+    if (missing->family == FAMILY_MSVC) {
+        return FINDING_MSVC_RUNTIME_TOO_OLD;
+    }
+
+    if (missing->first && missing->second && missing->first != missing->second) {
+        return FINDING_CLASH_BY_SYMBOL;
+    }
+
+    if (missing->family != FAMILY_CUDNN) {
+        return FINDING_SYMBOL_MISSING;
+    }
+
+    if (library_family(ctx, load_name(missing->user)) == FAMILY_CUDNN) {
+        return FINDING_MIXED_BY_SYMBOL;
+    }
+    return missing->better ? FINDING_SHADOW_LACKS_SYMBOL : FINDING_CUDNN_LACKS_SYMBOL;
+}
+
+// `provider` may be NULL.
+static void judge_symbol(Judge *judge, const Load *failed, const Load *user, const Load *provider) {
     Context *ctx = judge->ctx;
-    const Load *user = load->outcome == LOAD_UNDEFINED ? load : load->importer;
-    const Load *provider = load->outcome == LOAD_UNDEFINED ? likely_provider(ctx, load) : load;
-    Family family = provider ? library_family(ctx, load_name(provider)) : FAMILY_OTHER;
-    if (family == FAMILY_CUDNN && found_wrong_release(judge)) {
-        return;
-    }
-    const Framework *first = provider ? load_framework(judge->run, load_origin(provider)) : NULL;
-    const Framework *second = load_framework(judge->run, user);
-
-    FindingId id = FINDING_SYMBOL_MISSING;
-    if (provider && str_equal(cuda_component(load_name(provider)), "nvJitLink")) {
-        id = FINDING_NVJITLINK_SHADOWED;
-    } else if (family == FAMILY_MSVC) {
-        id = FINDING_MSVC_RUNTIME_TOO_OLD;
-    } else if (first && second && first != second) {
-        id = FINDING_CLASH_BY_SYMBOL;
-    } else if (family == FAMILY_CUDNN) {
-        id =
-            library_family(ctx, load_name(user)) == FAMILY_CUDNN ? FINDING_MIXED_BY_SYMBOL : FINDING_CUDNN_LACKS_SYMBOL;
-    }
-    const char *better = provider ? list_at(load_hidden(judge->run->process, load_origin(provider)), 0) : NULL;
-    if (better && id == FINDING_CUDNN_LACKS_SYMBOL) {
-        id = FINDING_SHADOW_LACKS_SYMBOL;
+    MissingSymbol missing = {.user = user, .provider = user->path, .second = load_framework(judge->run, user)};
+    if (provider) {
+        missing.family = library_family(ctx, load_name(provider));
+        if (missing.family == FAMILY_CUDNN && found_wrong_release(judge)) {
+            return;
+        }
+        missing.provider = provider->path;
+        missing.is_nvjitlink = str_equal(cuda_component(load_name(provider)), "nvJitLink");
+        missing.first = load_framework(judge->run, load_origin(provider));
+        missing.better = list_at(load_hidden(judge->run->process, load_origin(provider)), 0);
     }
 
-    Advice reach = symbol_advice(judge, family, better);
-    Finding *finding = report(judge->findings, id, "path", provider ? provider->path : user->path, "other", user->path,
-                              "symbol", load->symbol, "first", first ? first->label : NULL, "second",
-                              second ? second->label : NULL, "reach", reach.text, NULL);
-    take_advice(finding, reach);
-    str_add_once(ctx, &finding->libraries, load_name(load));
+    FindingId id = symbol_finding(ctx, &missing);
+    Finding *finding;
+    if (id == FINDING_CLASH_BY_SYMBOL) {
+        finding = report(judge->findings, id, "path", missing.provider, "other", user->path, "symbol", failed->symbol,
+                         "first", missing.first->label, "second", missing.second->label, NULL);
+    } else {
+        Advice reach = symbol_advice(judge, missing.family, missing.better);
+        finding = report(judge->findings, id, "path", missing.provider, "other", user->path, "symbol", failed->symbol,
+                         "reach", reach.text, NULL);
+        take_advice(finding, reach);
+    }
+
+    str_add_once(ctx, &finding->libraries, load_name(failed));
     finding->scope = id == FINDING_MIXED_BY_SYMBOL ? SCOPE_CUDNN_FILES : SCOPE_ELSEWHERE;
 }
 
@@ -153,9 +206,10 @@ void judge_faulty(Judge *judge, List failures) {
     EACH (const Load, load, failures) {
         if (load->outcome == LOAD_BAD_FILE) {
             judge_bad_file(judge, load);
-        }
-        if (load->outcome == LOAD_MISSING_SYMBOL || load->outcome == LOAD_UNDEFINED) {
-            judge_symbol(judge, load);
+        } else if (load->outcome == LOAD_MISSING_SYMBOL) {
+            judge_symbol(judge, load, load->importer, load);
+        } else if (load->outcome == LOAD_UNDEFINED) {
+            judge_symbol(judge, load, load, likely_provider(judge->ctx, load));
         }
     }
 }

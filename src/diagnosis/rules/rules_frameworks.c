@@ -6,19 +6,29 @@
 
 #define MEMORY_SETTINGS "HKLM\\System\\CurrentControlSet\\Control\\Session Manager\\Memory Management"
 
+static FindingId cpu_build_finding(const Framework *framework) {
+    if (framework->build == BUILD_CPU_OVER_GPU) {
+        return FINDING_CPU_WHEEL_OVER_GPU;
+    }
+    if (framework->build != BUILD_NO_WINDOWS_GPU) {
+        return FINDING_CPU_ONLY_PACKAGE;
+    }
+    if (framework->quirks.never_had_windows_gpu) {
+        return FINDING_JAX_NO_NATIVE_WINDOWS_GPU;
+    }
+    return FINDING_TF_NO_NATIVE_WINDOWS_GPU;
+}
+
 static void judge_cpu_build(Judge *judge, const Framework *framework) {
     bool gpu_elsewhere = false;
     EACH (const Framework, other, judge->survey->frameworks) {
         gpu_elsewhere |= other->build == BUILD_GPU;
     }
-    FindingId id = framework->build == BUILD_CPU_OVER_GPU ? FINDING_CPU_WHEEL_OVER_GPU : FINDING_CPU_ONLY_PACKAGE;
-    if (framework->build == BUILD_NO_WINDOWS_GPU) {
-        id = framework->quirks.never_had_windows_gpu ? FINDING_JAX_NO_NATIVE_WINDOWS_GPU
-                                                     : FINDING_TF_NO_NATIVE_WINDOWS_GPU;
-    }
-    Finding *finding = report(
-        judge->findings, id, "path", framework->folder, "framework", framework_label(judge->ctx, framework), "command",
-        advice(judge->findings, str_format(judge->ctx, "gpu-build-of-%s", framework->name), NULL).text, NULL);
+
+    Advice command = advice(judge->findings, str_format(judge->ctx, "gpu-build-of-%s", framework->name), NULL);
+    Finding *finding = report(judge->findings, cpu_build_finding(framework), "path", framework->folder, "framework",
+                              framework_label(judge->ctx, framework), "command", command.text, NULL);
+
     // Packages pull in CPU builds for side jobs, as faster-whisper does ONNX Runtime.
     if (gpu_elsewhere && framework->build != BUILD_CPU_OVER_GPU) {
         finding->severity = SEVERITY_NOTE;
@@ -57,7 +67,10 @@ static List xla_roots(const Judge *judge, const Framework *framework) {
     Context *ctx = judge->ctx;
     const Python *python = judge->survey->target->python;
     const char *flag = str_after(machine_variable(judge->machine, "XLA_FLAGS"), "--xla_gpu_cuda_data_dir=");
-    List roots = flag ? machine_split_path(judge->machine, str_slice(ctx, flag, strcspn(flag, " "))) : (List){0};
+    List roots = {0};
+    if (flag) {
+        roots = machine_split_path(judge->machine, str_slice(ctx, flag, strcspn(flag, " ")));
+    }
     if (framework->quirks.reads_cuda_root) {
         list_add_all(ctx, &roots, machine_search_path(judge->machine, "CUDA_ROOT"));
     }
@@ -76,14 +89,24 @@ static void judge_xla(Judge *judge, const Framework *framework) {
         libdevice = str_or(libdevice, list_at(machine_find(judge->machine, root, "nvvm/libdevice/libdevice*.bc"), 0));
         ptxas = str_or(ptxas, list_at(machine_find(judge->machine, root, "bin/ptxas"), 0));
     }
+
     // Until 2022 XLA took the one on PATH first.
     const char *on_path = program_on_path(judge->machine, "ptxas");
-    ptxas = framework->cuda.part[0] < 12 ? str_or(on_path, ptxas) : str_or(ptxas, on_path);
-    const Toolkit *home = ptxas ? toolkit_at(judge->machine, path_parent(ctx, path_parent(ctx, ptxas))) : NULL;
+    if (on_path && (!ptxas || framework->cuda.part[0] < 12)) {
+        ptxas = on_path;
+    }
+
+    const Toolkit *home = NULL;
+    if (ptxas) {
+        home = toolkit_at(judge->machine, path_parent(ctx, path_parent(ctx, ptxas)));
+    }
+
     const char *label = framework_label(ctx, framework);
-    const char *wheel = framework->cuda.part[0] >= 13
-                            ? "nvidia-cuda-nvcc"
-                            : str_format(ctx, "nvidia-cuda-nvcc-cu%d", framework->cuda.part[0]);
+    const char *wheel = "nvidia-cuda-nvcc";
+    if (framework->cuda.part[0] < 13) {
+        wheel = str_format(ctx, "%s-cu%d", wheel, framework->cuda.part[0]);
+    }
+
     if (!libdevice || !ptxas) {
         report(judge->findings, FINDING_XLA_COMPILER_PIECES, "path", framework->folder, "framework", label, "wheel",
                wheel, "pieces", libdevice ? "ptxas" : "nvvm/libdevice/libdevice.10.bc", NULL);
@@ -117,9 +140,11 @@ static void judge_page_file(Judge *judge) {
 
 static void note_own_copy(Judge *judge, const Framework *framework) {
     EACH (const CudnnSet, set, judge->run->sets) {
-        if (set->user == framework &&
-            path_equal(set->front->path ? path_parent(judge->ctx, set->front->path) : NULL, framework->own_cudnn) &&
-            !findings_have_error(judge->findings)) {
+        if (set->user != framework || !set->front->path) {
+            continue;
+        }
+        bool is_own = path_equal(path_parent(judge->ctx, set->front->path), framework->own_cudnn);
+        if (is_own && !findings_have_error(judge->findings)) {
             report(judge->findings, FINDING_FRAMEWORK_HAS_OWN_CUDNN, "path", framework->own_cudnn, "framework",
                    framework_label(judge->ctx, framework), "version", version_text(judge->ctx, set->release), NULL);
         }
@@ -143,6 +168,7 @@ void judge_frameworks(Judge *judge) {
             judge_xla(judge, framework);
         }
     }
+
     EACH (const Framework, framework, judge->survey->frameworks) {
         note_own_copy(judge, framework);
     }

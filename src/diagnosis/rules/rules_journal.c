@@ -3,7 +3,10 @@
 
 static void judge_placed_files(Judge *judge) {
     EACH (const Copy, copy, judge->survey->copies) {
-        EACH (const char, front, copy->missing.count ? machine_placed_fronts(judge->machine) : (List){0}) {
+        if (!copy->missing.count) {
+            continue;
+        }
+        EACH (const char, front, machine_placed_fronts(judge->machine)) {
             if (path_equal(path_parent(judge->ctx, front), copy->folder)) {
                 report(judge->findings, FINDING_PLACED_FILE_GONE, "path", copy->folder, NULL);
             }
@@ -11,15 +14,25 @@ static void judge_placed_files(Judge *judge) {
     }
 }
 
+// `state` is as the journal and snapshots spell it.
+static FindingId unsettled_finding(const char *state) {
+    if (str_equal(state, "damaged")) {
+        return FINDING_JOURNAL_DAMAGED;
+    }
+    if (str_equal(state, "undoing")) {
+        return FINDING_INTERRUPTED_UNDO;
+    }
+    return FINDING_INTERRUPTED_CHANGE;
+}
+
 void judge_journal(Judge *judge) {
     Context *ctx = judge->ctx;
     EACH (const char, line, machine_unsettled_changes(judge->machine)) {
         List fields = str_fields(ctx, line, '\t');
-        const char *state = list_at(fields, 1);
-        FindingId unfinished = str_equal(state, "undoing") ? FINDING_INTERRUPTED_UNDO : FINDING_INTERRUPTED_CHANGE;
-        report(judge->findings, str_equal(state, "damaged") ? FINDING_JOURNAL_DAMAGED : unfinished, "id",
-               list_at(fields, 0), "path", list_at(fields, 2), "summary", list_at(fields, 3), NULL);
+        report(judge->findings, unsettled_finding(list_at(fields, 1)), "id", list_at(fields, 0), "path",
+               list_at(fields, 2), "summary", list_at(fields, 3), NULL);
     }
+
     judge_placed_files(judge);
 
     for (PlaceKind kind = PLACE_USER; kind <= PLACE_MACHINE; kind++) {

@@ -1,124 +1,525 @@
-// Libraries that are missing for one reason make one finding.
-#include "diagnosis/rules/causes.h"
+// Libraries that were not found: why each is missing, and one finding for those that share a cause.
+#include "diagnosis/rules/rules.h"
+#include "diagnosis/survey/stored_path.h"
 
-static const char *name_list(Context *ctx, List names) {
-    if (names.count > 3) {
-        return str_format(ctx, _("%s and %zu more libraries"), (char *)list_at(names, 0), names.count - 1);
-    }
-    return str_join(ctx, names, ", ");
+enum { MOST_LEVELS_OFF = 3, MOST_NAMES_SHOWN = 3 };
+
+typedef struct {
+    FindingId id;       // FINDING_NONE when this is not the cause, or another rule speaks for it
+    const char *folder; // where the file is instead
+    const char *detail; // a PATH entry, or the version that is there
+} Cause;
+
+// The libraries that are missing for one cause.
+typedef struct {
+    Cause cause;
+    const Load *first;
+    List names;
+    List folders; // where they are instead
+    bool required;
+} Group;
+
+// The file is on this computer, but not where the search goes
+
+static bool is_usable(const Judge *judge, const char *path) {
+    return is_fit_file(judge->survey, path);
 }
 
-// What makes the files in `folder` reachable for this target.
-static Advice reach_advice(const Judge *judge, const Cause *cause, List folders) {
+// cuDNN's main library without the parts that do the work.
+static bool is_lone_main_library(const Copy *copy) {
+    return copy->missing.count && copy->parts.count == 1;
+}
+
+static const char *first_holding(const Judge *judge, List folders, const char *name, const char *pattern) {
+    EACH (const char, folder, folders) {
+        if (str_match(str_replace(judge->ctx, folder, "\\", "/"), pattern) &&
+            is_usable(judge, path_join(judge->ctx, folder, name))) {
+            return folder;
+        }
+    }
+    return NULL;
+}
+
+// A lone main library is no copy to point anyone to, and nor is a build for another CUDA.
+static List folders_with(const Judge *judge, const Load *load) {
+    const char *name = load_name(load);
+    PartName part = loaded_part(judge->ctx, name);
+    const Framework *user = load_framework(judge->run, load);
+    EACH (const CudnnSet, set, judge->run->sets) {
+        if (list_has(set->parts, load)) {
+            user = set->user;
+        }
+    }
+
+    Version cuda = version_cut(consumer_cuda(judge, user), 1);
+
+    List folders = {0};
+    EACH (const char, folder, judge->survey->library_folders) {
+        if (!is_usable(judge, path_join(judge->ctx, folder, name))) {
+            continue;
+        }
+        if (part.role == ROLE_LIBRARY) {
+            const Copy *copy = copy_in(judge->machine, folder, part.version.part[0]);
+            if (copy && (is_lone_main_library(copy) || version_conflicts(copy->cuda, cuda))) {
+                continue;
+            }
+        }
+        list_add(judge->ctx, &folders, folder);
+    }
+    return folders;
+}
+
+// On Windows: a folder that PATH has, or would have in a new terminal, or would have without its quotes.
+static Cause on_path_in_vain(const Judge *judge, const char *name) {
+    Context *ctx = judge->ctx;
+    if (judge->system == SYSTEM_WINDOWS) {
+        const char *ignored = first_holding(judge, judge->run->process->search_path, name, "*");
+        if (ignored) {
+            FindingId id = judge->survey->target->python ? FINDING_PYTHON_IGNORES_PATH : FINDING_SEARCH_IGNORES_PATH;
+            return (Cause){id, ignored, NULL};
+        }
+    }
+
+    const char *stored = first_holding(judge, stored_path(judge->machine), name, "*");
+    if (stored) {
+        return (Cause){FINDING_STALE_PROCESS_ENVIRONMENT, stored, NULL};
+    }
+
+    if (judge->system == SYSTEM_WINDOWS) {
+        EACH (const char, entry, str_split(ctx, machine_variable(judge->machine, "PATH"), ";")) {
+            const char *bare = str_trim(ctx, str_replace(ctx, entry, "\"", ""));
+            if (!str_equal(bare, entry) && path_is_absolute(bare) && is_usable(judge, path_join(ctx, bare, name))) {
+                return (Cause){FINDING_PATH_ENTRY_QUOTED, bare, entry};
+            }
+        }
+    }
+    return (Cause){0};
+}
+
+static Cause below_path_entry(const Judge *judge, const char *name, List holders) {
+    EACH (const char, folder, holders) {
+        if (str_after(folder, "site-packages")) {
+            continue;
+        }
+        const char *parent = folder;
+        for (int up = 0; up < MOST_LEVELS_OFF; up++) {
+            parent = path_parent(judge->ctx, parent);
+            if (!path_in(judge->run->process->search_path, parent)) {
+                continue;
+            }
+            if (str_match(folder, "*\\bin\\x64") && cuda_component(name)) {
+                return (Cause){FINDING_CUDA13_FOLDER, folder, parent};
+            }
+            if (str_match(folder, "*?bin?bin|*?lib64?lib64|*?lib?lib")) {
+                return (Cause){FINDING_FOLDER_COPIED_INTO_ITSELF, folder, parent};
+            }
+            return (Cause){FINDING_PATH_ONE_LEVEL_OFF, folder, parent};
+        }
+    }
+    return (Cause){0};
+}
+
+static Cause in_unsearched_folder(const Judge *judge, const char *name, List holders) {
+    static const struct {
+        const char *folders;
+        FindingId id;
+    } layouts[] = {
+        {"*/nvidia/cu##/bin/x86_64|*/Library/bin/x64", FINDING_CUDA13_FOLDER},
+        {"*-packages/nvidia/*", FINDING_PIP_LIBS_NOT_ON_LOADER_PATH},
+        {"*/torch/lib", FINDING_ONLY_IN_TORCH},
+        {"*/bin/bin", FINDING_FOLDER_COPIED_INTO_ITSELF},
+    };
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+        const char *folder = first_holding(judge, holders, name, layouts[i].folders);
+        if (folder) {
+            return (Cause){layouts[i].id, folder, path_parent(judge->ctx, folder)};
+        }
+    }
+
+    EACH (const char, folder, holders) {
+        if (path_is_inside(folder, machine_store(judge->machine))) {
+            return (Cause){FINDING_STORED_NOT_PLACED, folder, NULL};
+        }
+        // What cudnnctl has placed for another environment is that one's.
+        if (str_after(folder, HOOK_PACKAGE)) {
+            continue;
+        }
+        if (toolkit_holding(judge->machine, judge->survey->toolkits, folder)) {
+            return (Cause){FINDING_TOOLKIT_NOT_ON_PATH, folder, NULL};
+        }
+        return (Cause){FINDING_LIBRARY_NOT_ON_PATH, folder, NULL};
+    }
+    return (Cause){0};
+}
+
+static Cause found_elsewhere(const Judge *judge, const Load *load) {
+    const char *name = load_name(load);
+    List holders = folders_with(judge, load);
+
+    Cause cause = on_path_in_vain(judge, name);
+    if (cause.id == FINDING_NONE) {
+        cause = below_path_entry(judge, name, holders);
+    }
+
+    if (cause.id == FINDING_NONE) {
+        cause = in_unsearched_folder(judge, name, holders);
+    }
+    return cause;
+}
+
+// No file of that name will do
+
+static Cause only_versioned_exists(const Judge *judge, const Load *load) {
+    Context *ctx = judge->ctx;
+    const char *name = load_name(load);
+    if (!str_match(name, "lib*.so")) {
+        return (Cause){0};
+    }
+
+    List folders = judge->survey->library_folders;
+    EACH (const Place, place, load->places) {
+        list_add(ctx, &folders, place->folder);
+    }
+
+    List versioned =
+        machine_cached_libraries(judge->machine, str_format(ctx, "%s.*", name), judge->survey->target->platform.arch);
+    EACH (const char, folder, folders) {
+        list_add_all(ctx, &versioned, machine_find(judge->machine, folder, str_format(ctx, "%s.#*", name)));
+    }
+
+    const char *first = list_at(versioned, 0);
+    if (!first) {
+        return (Cause){0};
+    }
+    return (Cause){FINDING_UNVERSIONED_SO_MISSING, path_parent(ctx, first), first};
+}
+
+// The folder that the set's other parts come from; NULL when there is only a bundled main library.
+static const char *folder_of_siblings(Context *ctx, const CudnnSet *set) {
+    const char *folder = NULL;
+    if (!is_vendored_front(set->front)) {
+        folder = path_parent(ctx, set->front->path);
+    }
+    EACH (const Load, sibling, set->parts) {
+        if (sibling->path) {
+            folder = path_parent(ctx, sibling->path);
+        }
+    }
+    return folder;
+}
+
+static Cause explain_cudnn(const Judge *judge, const Load *load) {
+    Context *ctx = judge->ctx;
+    PartName part = loaded_part(ctx, load_name(load));
+    int major = part.version.part[0];
+
+    const Copy *other_major = NULL;
+    const Copy *other_cuda = NULL;
+    EACH (const Copy, copy, judge->survey->copies) {
+        if (is_lone_main_library(copy)) {
+            continue;
+        }
+        if (!other_major && version_conflicts((Version){1, {copy->major}}, part.version)) {
+            other_major = copy;
+        }
+        bool is_complete = copy->major == major && !copy->missing.count;
+        if (is_complete && is_usable(judge, list_at(copy->paths, 0)) && !str_after(copy->folder, HOOK_PACKAGE)) {
+            other_cuda = copy;
+        }
+    }
+
+    EACH (const CudnnSet, set, judge->run->sets) {
+        if (str_equal(part.part, FRONT_PART) || set->major != major || !set->front->path) {
+            continue;
+        }
+        const char *folder = folder_of_siblings(ctx, set);
+        if (folder) {
+            return (Cause){FINDING_INCOMPLETE_CUDNN, folder, str_format(ctx, "%d", major)};
+        }
+        if (!other_major && !other_cuda) {
+            return (Cause){FINDING_ONLY_FRONT_BUNDLED, path_parent(ctx, set->front->path),
+                           str_format(ctx, "%d", major)};
+        }
+    }
+
+    if (other_cuda && other_cuda->cuda.count) {
+        return (Cause){FINDING_ONLY_OTHER_CUDA_BUILD, other_cuda->folder, version_text(ctx, other_cuda->cuda)};
+    }
+
+    if (other_major) {
+        return (Cause){FINDING_CUDNN_MAJOR_MISMATCH, other_major->folder, version_text(ctx, other_major->version)};
+    }
+    return (Cause){.id = FINDING_CUDNN_NOT_FOUND};
+}
+
+static Cause explain_cuda(const Judge *judge, const Load *load) {
+    Context *ctx = judge->ctx;
+    Version needed = consumer_cuda(judge, load_framework(judge->run, load));
+    Version named = cuda_of_library(ctx, load_name(load));
+    if (named.count && !version_agrees(needed, named)) {
+        needed = named;
+    }
+
+    // Every folder is listed, so that a snapshot holds them all.
+    Cause cause = {.id = FINDING_CUDA_NOT_FOUND};
+    EACH (const char, folder, judge->survey->library_folders) {
+        EACH (const char, path,
+              machine_find(judge->machine, folder, "cudart64_*.dll|cublas*64_*.dll|libcudart.so.*|libcublas*.so.*")) {
+            Version there = cuda_of_library(ctx, path_name(path));
+            if (!cause.folder && version_conflicts(there, cuda_series(needed))) {
+                cause = (Cause){FINDING_CUDA_VERSION_MISMATCH, folder, version_text(ctx, there)};
+            }
+        }
+    }
+
+    if (cause.folder) {
+        return cause;
+    }
+
+    EACH (const Toolkit, toolkit, judge->survey->toolkits) {
+        if (version_conflicts(toolkit->version, cuda_series(needed))) {
+            const char *there = version_text(ctx, version_cut(toolkit->version, 2));
+            cause = (Cause){FINDING_CUDA_VERSION_MISMATCH, toolkit->root, there};
+        }
+    }
+    return cause;
+}
+
+// Fetching one part from another copy would mix releases.
+static bool has_loaded_siblings(const Judge *judge, const Load *load) {
+    EACH (const CudnnSet, set, judge->run->sets) {
+        if (!list_has(set->parts, load)) {
+            continue;
+        }
+        EACH (const Load, sibling, set->parts) {
+            if (sibling->path &&
+                !machine_is_file(judge->machine,
+                                 path_join(judge->ctx, path_parent(judge->ctx, sibling->path), load_name(load)))) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static Cause find_cause(const Judge *judge, const Load *load) {
+    Family family = library_family(judge->ctx, load_name(load));
+    Cause cause = {0};
+    if (family != FAMILY_MSVC && !path_is_absolute(load->name) && !has_loaded_siblings(judge, load)) {
+        cause = found_elsewhere(judge, load);
+    }
+
+    if (cause.id == FINDING_NONE) {
+        cause = only_versioned_exists(judge, load);
+    }
+
+    if (cause.id != FINDING_NONE) {
+        return cause;
+    }
+
+    switch (family) {
+    case FAMILY_CUDNN:
+        return explain_cudnn(judge, load);
+    case FAMILY_CUDA:
+        return explain_cuda(judge, load);
+    case FAMILY_ZLIB:
+        return (Cause){.id = FINDING_ZLIBWAPI_MISSING};
+    case FAMILY_MSVC:
+        return (Cause){.id = FINDING_MSVC_RUNTIME};
+    case FAMILY_DRIVER: // rules_driver.c speaks for it
+        return (Cause){0};
+    default:
+        return (Cause){.id = FINDING_LIBRARY_NOT_FOUND};
+    }
+}
+
+// From causes to findings
+
+static const char *name_list(Context *ctx, List names) {
+    if (names.count <= MOST_NAMES_SHOWN) {
+        return str_join(ctx, names, ", ");
+    }
+    size_t more = names.count - 1;
+    return str_format(ctx, P_("%s and %zu more library", "%s and %zu more libraries", more), (char *)list_at(names, 0),
+                      more);
+}
+
+// What makes the files reachable for this target.
+static Advice reach_advice(const Judge *judge, const Group *group) {
     Context *ctx = judge->ctx;
     const Target *target = judge->survey->target;
     bool placeable = target->python || (judge->system == SYSTEM_WINDOWS && target->programs.count);
-    if (placeable && family_is_nvidia(library_family(ctx, load_name(cause->load)))) {
+    if (placeable && family_is_nvidia(library_family(ctx, load_name(group->first)))) {
         return advice(judge->findings, "reach-by-fix", NULL);
     }
+
     bool ignores_path = judge->system == SYSTEM_WINDOWS && target->python &&
-                        (cause->load->action->flags & SEARCH_DEFAULT_FOLDERS || target->python->packaged);
-    List added = {0};
-    EACH (const char, folder, folders) {
-        list_add(ctx, &added, str_format(ctx, "os.add_dll_directory(r\"%s\")", folder));
+                        (group->first->action->flags & SEARCH_DEFAULT_FOLDERS || target->python->packaged);
+    if (ignores_path) {
+        List calls = {0};
+        EACH (const char, folder, group->folders) {
+            list_add(ctx, &calls, str_format(ctx, "os.add_dll_directory(r\"%s\")", folder));
+        }
+        return advice(judge->findings, "reach-by-added-folder", "calls", str_join(ctx, calls, "; "), NULL);
     }
-    return advice(judge->findings, ignores_path ? "reach-by-added-folder" : "reach-by-variable", "prepend",
-                  prepend_command(judge, str_join(ctx, folders, entry_separator(judge->system))), "calls",
-                  str_join(ctx, added, "; "), NULL);
+
+    const char *entries = str_join(ctx, group->folders, entry_separator(judge->system));
+    return advice(judge->findings, "reach-by-variable", "prepend", prepend_command(judge, entries), NULL);
 }
 
-// NVIDIA's separate archives start with CUDA 11.
 static Advice cuda_advice(const Judge *judge, Version cuda) {
-    const char *by_download = judge->survey->target->kind == TARGET_STORED ? "cuda-by-install" : "cuda-by-fix";
-    const char *by_installer = judge->system == SYSTEM_WINDOWS ? "cuda-by-toolkit" : "cuda-by-runfile";
-    return advice(judge->findings, cuda.part[0] >= 11 ? by_download : by_installer, "cuda",
-                  str_or(version_text(judge->ctx, cuda), _("as its makers name it")), NULL);
+    bool is_windows = judge->system == SYSTEM_WINDOWS;
+    if (!cuda.count) {
+        return advice(judge->findings, is_windows ? "unknown-cuda-by-toolkit" : "unknown-cuda-by-runfile", NULL);
+    }
+
+    // NVIDIA's separate archives start with CUDA 11.
+    const char *id = "cuda-by-fix";
+    if (cuda.part[0] < 11) {
+        id = is_windows ? "cuda-by-toolkit" : "cuda-by-runfile";
+    } else if (judge->survey->target->kind == TARGET_STORED) {
+        id = "cuda-by-install";
+    }
+    return advice(judge->findings, id, "cuda", version_text(judge->ctx, cuda), NULL);
 }
 
-static void report_cause(Judge *judge, const Cause *cause) {
-    Context *ctx = judge->ctx;
-    const Load *load = cause->load;
-    bool is_cudnn = library_family(ctx, load_name(load)) == FAMILY_CUDNN;
+// cuDNN's parts are needed by the framework that uses the set.
+static const Framework *framework_needing(const Judge *judge, const Load *load) {
     const Framework *user = load_framework(judge->run, load);
     EACH (const CudnnSet, set, judge->run->sets) {
-        user = list_has(set->parts, load) && set->user ? set->user : user;
+        if (set->user && list_has(set->parts, load)) {
+            user = set->user;
+        }
     }
-    Version cuda = is_cudnn ? (Version){0} : cuda_of_library(ctx, load_name(load));
-    if (!version_conflicts(cuda, consumer_cuda(judge, user)) && consumer_cuda(judge, user).count) {
-        cuda = consumer_cuda(judge, user);
+    return user;
+}
+
+// Who needs the load: a framework with its version, else its importer.
+static const char *needer(Context *ctx, const Load *load, const Framework *user) {
+    if (user) {
+        return framework_label(ctx, user);
     }
+    if (load->action->by == BY_CUDNN) {
+        return C_("requester", actor_name(load->action));
+    }
+    return C_("requester", load_needed_by(load));
+}
+
+static Version cuda_needed(const Judge *judge, const Load *load, const Framework *user) {
+    Version named = {0};
+    if (library_family(judge->ctx, load_name(load)) != FAMILY_CUDNN) {
+        named = cuda_of_library(judge->ctx, load_name(load));
+    }
+    Version used = consumer_cuda(judge, user);
+    if (used.count && !version_conflicts(named, used)) {
+        return used;
+    }
+    return named;
+}
+
+static Finding *report_cause(Judge *judge, const Group *group) {
+    Context *ctx = judge->ctx;
+    const Load *load = group->first;
+    const Framework *user = framework_needing(judge, load);
+    Version cuda = cuda_needed(judge, load, user);
     Version major = loaded_part(ctx, load_name(load)).version;
     if (!major.count && user) {
         major = user->cudnn;
     }
-    List folders = {0};
-    EACH (const char, path, cause->paths) {
-        path_add_once(ctx, &folders, path_parent(ctx, path));
+
+    FindingId id = group->cause.id;
+    Advice way_out;
+    if (id == FINDING_CUDA_NOT_FOUND || id == FINDING_CUDA_VERSION_MISMATCH) {
+        way_out = cuda_advice(judge, cuda);
+    } else {
+        way_out = reach_advice(judge, group);
     }
 
-    bool lacks_cuda = cause->id == FINDING_CUDA_NOT_FOUND || cause->id == FINDING_CUDA_VERSION_MISMATCH;
-    Advice way_out = lacks_cuda ? cuda_advice(judge, cuda) : reach_advice(judge, cause, folders);
+    if (!cuda.count && id == FINDING_CUDA_NOT_FOUND) {
+        id = FINDING_UNKNOWN_CUDA_NOT_FOUND;
+    } else if (!cuda.count && id == FINDING_ONLY_OTHER_CUDA_BUILD) {
+        id = FINDING_ONLY_OTHER_BUILD;
+    }
+
     Finding *finding =
-        report(judge->findings, cause->id, "names", name_list(ctx, cause->names), "name", load_name(load), "needer",
-               user ? framework_label(ctx, user) : needer(judge, load), "folder", cause->folder, "detail",
-               cause->detail, "major", version_text(ctx, version_cut(major, 1)), "cuda",
-               cuda.count ? version_text(ctx, cuda_series(cuda)) : _("the program's version"),
-               lacks_cuda ? "get_cuda" : "reach", way_out.text, NULL);
+        report(judge->findings, id, "names", name_list(ctx, group->names), "name", load_name(load), "needer",
+               needer(ctx, load, user), "folder", group->cause.folder, "detail", group->cause.detail, "major",
+               version_text(ctx, version_cut(major, 1)), "cuda", version_text(ctx, cuda_series(cuda)), "get_cuda",
+               way_out.text, "reach", way_out.text, NULL);
     take_advice(finding, way_out);
-    finding->subject = cause->folder;
-    EACH (const char, name, cause->names) {
+    return finding;
+}
+
+static void report_group(Judge *judge, const Group *group) {
+    Context *ctx = judge->ctx;
+    Finding *finding = report_cause(judge, group);
+    finding->subject = group->cause.folder;
+    finding->scope = scope_of(ctx, group->first);
+    if (!group->required) {
+        finding->severity = SEVERITY_WARNING;
+    }
+
+    EACH (const char, name, group->names) {
         str_add_once(ctx, &finding->libraries, name);
     }
 
-    path_add_once(ctx, &finding->paths, cause->folder);
-    EACH (const char, folder, folders) {
+    path_add_once(ctx, &finding->paths, group->cause.folder);
+    EACH (const char, folder, group->folders) {
         path_add_once(ctx, &finding->paths, folder);
     }
-    if (load->importer) {
-        path_add_once(ctx, &finding->paths, load->importer->path);
-    }
-    finding->scope = is_cudnn ? SCOPE_CUDNN_FILES : SCOPE_ELSEWHERE;
-    if (!cause->required) {
-        finding->severity = SEVERITY_WARNING;
+
+    if (group->first->importer) {
+        path_add_once(ctx, &finding->paths, group->first->importer->path);
     }
 }
 
 // pip keeps each library in a folder of its own, and that is still one cause.
-static bool same_cause(const Cause *a, const Cause *b) {
-    if (a->id != b->id) {
+static bool same_cause(Cause a, Cause b) {
+    if (a.id != b.id) {
         return false;
     }
-    return a->id == FINDING_PIP_LIBS_NOT_ON_LOADER_PATH || a->id == FINDING_CUDA_VERSION_MISMATCH ||
-           path_equal(str_or(a->folder, ""), str_or(b->folder, ""));
+    return a.id == FINDING_PIP_LIBS_NOT_ON_LOADER_PATH || a.id == FINDING_CUDA_VERSION_MISMATCH ||
+           path_equal(str_or(a.folder, ""), str_or(b.folder, ""));
+}
+
+static Group *group_for(Context *ctx, List *groups, Cause cause, const Load *load) {
+    EACH (Group, group, *groups) {
+        if (same_cause(group->cause, cause)) {
+            return group;
+        }
+    }
+
+    Group *group = NEW(ctx, Group);
+    *group = (Group){.cause = cause, .first = load};
+    list_add(ctx, groups, group);
+    return group;
+}
+
+// The cuBLAS of a cuDNN that is built for the wrong CUDA.
+static bool is_symptom(const Judge *judge, const Load *load) {
+    return cuda_component(load_name(load)) && is_below_cudnn(judge->ctx, load) &&
+           findings_have(judge->findings, CODE_CUDNN_BUILT_FOR_OTHER_CUDA);
 }
 
 void judge_missing(Judge *judge, List failures) {
     Context *ctx = judge->ctx;
-    List causes = {0};
+    List groups = {0};
     EACH (const Load, load, failures) {
         if (load->outcome != LOAD_NOT_FOUND) {
             continue;
         }
-        Cause found = find_cause(judge, load);
-        // The cuBLAS of a cuDNN that is built for the wrong CUDA is a symptom; the driver has its own rule.
-        if (found.id == FINDING_NONE || (cuda_component(load_name(load)) && is_below_cudnn(ctx, load) &&
-                                         findings_have(judge->findings, CODE_CUDNN_BUILT_FOR_OTHER_CUDA))) {
+        Cause cause = find_cause(judge, load);
+        if (cause.id == FINDING_NONE || is_symptom(judge, load)) {
             continue;
         }
-        Cause *cause = NULL;
-        EACH (Cause, earlier, causes) {
-            cause = same_cause(earlier, &found) ? earlier : cause;
-        }
-        if (!cause) {
-            cause = NEW(ctx, Cause);
-            *cause = found;
-            list_add(ctx, &causes, cause);
-        }
-        str_add_once(ctx, &cause->names, load_name(load));
-        list_add(ctx, &cause->paths, path_join(ctx, found.folder, load_name(load)));
-        cause->required |= load->action->need == NEED_REQUIRED;
+
+        Group *group = group_for(ctx, &groups, cause, load);
+        str_add_once(ctx, &group->names, load_name(load));
+        path_add_once(ctx, &group->folders, cause.folder);
+        group->required |= load->action->need == NEED_REQUIRED;
     }
-    EACH (const Cause, cause, causes) {
-        report_cause(judge, cause);
+
+    EACH (const Group, group, groups) {
+        report_group(judge, group);
     }
 }

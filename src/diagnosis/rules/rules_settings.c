@@ -10,6 +10,13 @@
 
 enum { SETX_LIMIT = 1024 };
 
+// By EntryFault, then by PathOwner.
+static const FindingId entry_findings[][2] = {
+    [ENTRY_DEAD] = {FINDING_MACHINE_ENTRY_DEAD, FINDING_USER_ENTRY_DEAD},
+    [ENTRY_REPEATED] = {FINDING_MACHINE_ENTRY_REPEATED, FINDING_USER_ENTRY_REPEATED},
+    [ENTRY_TOO_LATE] = {FINDING_MACHINE_ENTRY_TOO_LATE, FINDING_USER_ENTRY_TOO_LATE},
+};
+
 static size_t character_count(const char *text) {
     size_t count = 0;
     for (; text && *text; text++) {
@@ -23,23 +30,22 @@ void judge_stored_path(Judge *judge) {
     if (!machine->windows_folder) {
         return;
     }
+
     if (character_count(stored_value(machine, MACHINE_VARIABLES, "Path")) == SETX_LIMIT) {
-        report(judge->findings, FINDING_PATH_TRUNCATED, "whose", _("machine's"), NULL);
+        report(judge->findings, FINDING_MACHINE_PATH_TRUNCATED, NULL);
     }
+
     if (character_count(stored_value(machine, USER_VARIABLES, "Path")) == SETX_LIMIT) {
-        report(judge->findings, FINDING_PATH_TRUNCATED, "whose", _("user's"), NULL);
+        report(judge->findings, FINDING_USER_PATH_TRUNCATED, NULL);
     }
-    static const FindingId ids[] = {[ENTRY_DEAD] = FINDING_PATH_ENTRY_DEAD,
-                                    [ENTRY_REPEATED] = FINDING_PATH_ENTRY_REPEATED,
-                                    [ENTRY_TOO_LATE] = FINDING_PATH_ENTRIES_MISORDERED};
+
     EACH (const PathFault, fault, find_path_faults(judge->survey)) {
-        bool is_users = str_equal(fault->key, USER_VARIABLES);
         // A missing entry shows in what is not found.
         if (fault->fault != ENTRY_MISSING) {
-            report(judge->findings, ids[fault->fault], "path", fault->folder, "whose",
-                   is_users ? _("user's") : _("machine's"), "scope", is_users ? "--user" : "--machine", NULL);
+            report(judge->findings, entry_findings[fault->fault][fault->owner], "path", fault->folder, NULL);
         }
     }
+
     List current = machine_search_path(machine, "PATH");
     EACH (const char, folder, stored_path(machine)) {
         if (!findings_have(judge->findings, CODE_STALE_PROCESS_ENVIRONMENT) && !path_in(current, folder) &&
@@ -59,28 +65,42 @@ static bool loads_from_toolkit(const Judge *judge) {
     return false;
 }
 
+static const Toolkit *first_toolkit_on_path(const Judge *judge) {
+    EACH (const char, folder, machine_search_path(judge->machine, "PATH")) {
+        const Toolkit *toolkit = toolkit_holding(judge->machine, judge->survey->toolkits, folder);
+        if (toolkit) {
+            return toolkit;
+        }
+    }
+    return NULL;
+}
+
 static void judge_cuda_variable(Judge *judge, const char *variable) {
     Context *ctx = judge->ctx;
     Machine *machine = judge->machine;
     const char *root = list_at(machine_search_path(machine, variable), 0);
     const char *nvcc = program_on_path(machine, "nvcc");
     const Toolkit *named = toolkit_at(machine, root);
-    const Toolkit *first =
-        nvcc ? toolkit_at(machine, path_parent(ctx, path_parent(ctx, machine_real_path(machine, nvcc)))) : NULL;
-    EACH (const char, folder, first || !named ? (List){0} : machine_search_path(machine, "PATH")) {
-        if (!first) {
-            first = toolkit_holding(machine, judge->survey->toolkits, folder);
-        }
+    const Toolkit *first = NULL;
+    if (nvcc) {
+        first = toolkit_at(machine, path_parent(ctx, path_parent(ctx, machine_real_path(machine, nvcc))));
     }
+
+    if (named && !first) {
+        first = first_toolkit_on_path(judge);
+    }
+
     Finding *finding = NULL;
     if (root && !named) {
         finding = report(judge->findings, FINDING_CUDA_PATH_DEAD, "name", variable, "path", root, NULL);
     } else if (named && first &&
                !path_equal(machine_real_path(machine, named->root), machine_real_path(machine, first->root))) {
-        finding = report(judge->findings, FINDING_CUDA_PATH_MISMATCH, "name", variable, "path", named->root, "version",
+        FindingId id = nvcc ? FINDING_CUDA_PATH_MISMATCH : FINDING_CUDA_PATH_UNLIKE_TOOLKIT;
+        finding = report(judge->findings, id, "name", variable, "path", named->root, "version",
                          version_text(ctx, version_cut(named->version, 2)), "other", first->root, "other_version",
-                         version_text(ctx, version_cut(first->version, 2)), "what", nvcc ? "nvcc" : "toolkit", NULL);
+                         version_text(ctx, version_cut(first->version, 2)), NULL);
     }
+
     // A framework that brings its own CUDA does not care.
     if (finding && judge->survey->frameworks.count && !loads_from_toolkit(judge) &&
         !findings_have_error(judge->findings)) {
@@ -88,41 +108,56 @@ static void judge_cuda_variable(Judge *judge, const char *variable) {
     }
 }
 
-// Only where no library has shown what the target needs.
+static void judge_conda_folder(Judge *judge, const Python *python) {
+    const char *folder = path_join(judge->ctx, python->prefix, "Library/bin/x64");
+    if (machine_find(judge->machine, folder, "cu*.dll|nv*.dll").count &&
+        !path_in(judge->run->process->search_path, folder)) {
+        report(judge->findings, FINDING_CUDA13_FOLDER_UNUSED, "path", folder, "prepend", prepend_command(judge, folder),
+               NULL);
+    }
+}
+
+// Windows finds the toolkit's DLLs along PATH, and Linux only its programs.
+static const char *folder_for_path(const Judge *judge, const Toolkit *toolkit) {
+    if (judge->system == SYSTEM_WINDOWS) {
+        return toolkit->library_folder;
+    }
+    return path_join(judge->ctx, toolkit->root, "bin");
+}
+
+static const char *path_command(const Judge *judge, const char *folder) {
+    if (judge->system == SYSTEM_WINDOWS) {
+        return prepend_command(judge, folder);
+    }
+    return str_format(judge->ctx, "export PATH=%s:\"$PATH\"", shell_quote(judge->ctx, SYSTEM_LINUX, folder));
+}
+
+// Whether PATH leads to any toolkit. Only where no library has shown what the target needs.
 static void judge_reach(Judge *judge) {
     Context *ctx = judge->ctx;
     List path = machine_search_path(judge->machine, "PATH");
-    const Python *python = judge->survey->target->python;
-    const char *conda_folder = python ? path_join(ctx, python->prefix, "Library/bin/x64") : NULL;
-    if (machine_find(judge->machine, conda_folder, "cu*.dll|nv*.dll").count &&
-        !path_in(judge->run->process->search_path, conda_folder)) {
-        report(judge->findings, FINDING_CUDA13_FOLDER_UNUSED, "path", conda_folder, "prepend",
-               prepend_command(judge, conda_folder), NULL);
+    if (judge->survey->target->python) {
+        judge_conda_folder(judge, judge->survey->target->python);
     }
-    const Toolkit *unreached = NULL;
+
     EACH (const Toolkit, toolkit, judge->survey->toolkits) {
-        const char *bin = path_join(ctx, toolkit->root, "bin");
-        const char *folder = judge->system == SYSTEM_WINDOWS ? toolkit->library_folder : bin;
+        const char *folder = folder_for_path(judge, toolkit);
         if (path_in(path, folder) || (judge->system == SYSTEM_LINUX && program_on_path(judge->machine, "nvcc"))) {
             return;
         }
-        if (path_in(path, bin)) {
+        if (path_in(path, path_join(ctx, toolkit->root, "bin"))) {
             report(judge->findings, FINDING_CUDA13_FOLDER_UNUSED, "path", folder, "prepend",
                    prepend_command(judge, folder), NULL);
             return;
         }
-        unreached = toolkit;
     }
-    if (!unreached) {
-        return;
+
+    const Toolkit *newest = list_last(judge->survey->toolkits);
+    if (newest) {
+        const char *folder = folder_for_path(judge, newest);
+        report(judge->findings, FINDING_TOOLKIT_UNUSED, "version", version_text(ctx, version_cut(newest->version, 2)),
+               "path", folder, "prepend", path_command(judge, folder), NULL);
     }
-    const char *folder =
-        judge->system == SYSTEM_WINDOWS ? unreached->library_folder : path_join(ctx, unreached->root, "bin");
-    const char *command = judge->system == SYSTEM_WINDOWS
-                              ? prepend_command(judge, folder)
-                              : str_format(ctx, "export PATH=%s:\"$PATH\"", shell_quote(ctx, SYSTEM_LINUX, folder));
-    report(judge->findings, FINDING_TOOLKIT_UNUSED, "version", version_text(ctx, version_cut(unreached->version, 2)),
-           "path", folder, "prepend", command, NULL);
 }
 
 void judge_toolkits(Judge *judge) {

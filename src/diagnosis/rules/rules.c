@@ -1,25 +1,21 @@
 // What the rules share.
 #include "diagnosis/rules/rules.h"
 
-Finding *scoped(Finding *finding, Scope scope) {
-    finding->scope = scope;
-    return finding;
+Scope scope_of(Context *ctx, const Load *load) {
+    return library_family(ctx, load_name(load)) == FAMILY_CUDNN ? SCOPE_CUDNN_FILES : SCOPE_ELSEWHERE;
+}
+
+bool is_fit_file(const Survey *survey, const char *path) {
+    if (!machine_is_file(survey->machine, path)) {
+        return false;
+    }
+    const Binary *binary = machine_binary(survey->machine, path);
+    return binary->state == BINARY_WHOLE && platform_equal(binary->platform, survey->target->platform);
 }
 
 bool found_mixed_releases(const Judge *judge) {
     return findings_have(judge->findings, CODE_MIXED_CUDNN_SUBLIBRARIES) ||
            findings_have(judge->findings, CODE_TWO_FRAMEWORKS_DLL_CLASH);
-}
-
-const char *needer(const Judge *judge, const Load *load) {
-    const Framework *framework = load_framework(judge->run, load);
-    if (framework) {
-        return framework_label(judge->ctx, framework);
-    }
-    if (load->action->by == BY_CUDNN) {
-        return C_("requester", actor_name(load->action));
-    }
-    return C_("requester", load_needed_by(load));
 }
 
 bool is_below_cudnn(Context *ctx, const Load *load) {
@@ -35,9 +31,11 @@ Version consumer_cuda(const Judge *judge, const Framework *framework) {
     if (framework && framework->cuda.count) {
         return framework->cuda;
     }
+
     if (judge->survey->target->toolkit) {
         return version_cut(judge->survey->target->toolkit->version, 2);
     }
+
     Version cuda = {0};
     EACH (const Load, load, judge->run->process->loads) {
         if (!str_match(cuda_component(load_name(load)), "cudart|cublas*") || !load_matters(load) ||

@@ -1,0 +1,25 @@
+// The libraries that a report lists, and their versions.
+#ifndef DIAGNOSIS_LISTING_H
+#define DIAGNOSIS_LISTING_H
+
+#include "diagnosis/rules/diagnose.h"
+
+typedef struct {
+    const char *name, *needed_by;
+    const char *path; // NULL when it was not found
+    const char *rule; // as JSON gives it
+    Version version;
+    Outcome outcome;
+    List hidden; // the paths of other files of that name along its search
+} ListedLibrary;
+
+// Each name and file once, from the runs in the likeliest import order.
+List list_predicted_libraries(const Diagnosis *diagnosis);
+// NVIDIA's libraries among the files that a running process has loaded.
+List list_loaded_libraries(Machine *machine, List paths);
+// NVIDIA's libraries and zlib are, and whatever fails.
+bool is_listed(Context *ctx, const Load *load);
+// As exact as the file, its name and its neighbours tell. Unknown for NULL.
+Version library_version(Machine *machine, const char *path);
+
+#endif
