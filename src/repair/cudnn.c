@@ -49,8 +49,29 @@ static bool is_troubled(const Survey *survey, const Prediction *run, const Cudnn
     return false;
 }
 
+// Of two that are equal as far as both go, the more exact.
 static Version newer_of(Version a, Version b) {
-    return version_compare(a, b) > 0 || (version_compare(a, b) == 0 && a.count > b.count) ? a : b;
+    int order = version_compare(a, b);
+    if (order != 0) {
+        return order > 0 ? a : b;
+    }
+    return a.count > b.count ? a : b;
+}
+
+// For when nothing says which CUDA: the toolkit's, as far as the driver runs it.
+static Version toolkit_cuda(const Survey *survey, const CudnnSet *set) {
+    const Toolkit *toolkit = toolkit_holding(survey->machine, survey->toolkits, set->front->path);
+    if (!toolkit && survey->toolkits.count == 1) {
+        toolkit = list_at(survey->toolkits, 0);
+    }
+    if (!toolkit || version_compare(cuda_series(toolkit->version), survey->driver.cuda_ceiling) > 0) {
+        return (Version){0};
+    }
+    return version_cut(toolkit->version, 2);
+}
+
+static void add_obstacle(Repairs *repairs, Advice what_to_do) {
+    str_add_once(repairs->survey->machine->ctx, &repairs->obstacles, what_to_do.text);
 }
 
 // Every framework that uses this major gets the same copy, so all of them have a say.
@@ -65,15 +86,14 @@ static bool learn_need(Repairs *repairs, CudnnRepair *repair) {
     EACH (const Gpu, gpu, survey->driver.gpus) {
         list_add(ctx, &need->capabilities, &gpu->capability);
     }
+
     EACH (const Framework, framework, survey->frameworks) {
         if (framework->build != BUILD_GPU || !version_agrees(framework->cudnn, need->major)) {
             continue;
         }
         if (user && version_conflicts(cuda_series(framework->cuda), need->cuda)) {
-            str_add_once(
-                ctx, &repairs->obstacles,
-                advice(&repairs->wording, "one-cuda-for-all", "first", user->label, "second", framework->label, NULL)
-                    .text);
+            add_obstacle(repairs, advice(&repairs->wording, "one-cuda-for-all", "first", user->label, "second",
+                                         framework->label, NULL));
             return false;
         }
         need->tested = newer_of(need->tested, framework->cudnn);
@@ -81,12 +101,9 @@ static bool learn_need(Repairs *repairs, CudnnRepair *repair) {
             need->floor = newer_of(need->floor, version_cut(framework->cudnn, 2));
         }
     }
-    // Nothing says which CUDA: take the toolkit's, as far as the driver runs it.
-    const Toolkit *toolkit = toolkit_holding(survey->machine, survey->toolkits, repair->set->front->path);
-    toolkit = toolkit || survey->toolkits.count != 1 ? toolkit : list_at(survey->toolkits, 0);
-    if (!need->cuda.count && toolkit &&
-        version_compare(cuda_series(toolkit->version), survey->driver.cuda_ceiling) <= 0) {
-        need->cuda = version_cut(toolkit->version, 2);
+
+    if (!need->cuda.count) {
+        need->cuda = toolkit_cuda(survey, repair->set);
     }
     return true;
 }
@@ -102,149 +119,238 @@ static bool covers_loaded_parts(const Survey *survey, const CudnnSet *set, const
     return true;
 }
 
-static bool copy_suits(const Survey *survey, const CudnnRepair *repair, const Copy *copy) {
-    Context *ctx = survey->machine->ctx;
-    if (!copy) {
+// Whether the file is whole, and really of that release.
+static bool is_sound_part(const Survey *survey, const char *path, Version release) {
+    if (!is_fit_file(survey, path) || version_conflicts(cudnn_file_version(survey->machine, path), release)) {
         return false;
     }
-    bool suits =
-        copy->major == repair->set->major && !copy->missing.count &&
-        need_is_met(ctx, &repair->need, copy->version, copy->cuda) && covers_loaded_parts(survey, repair->set, copy) &&
-        (repair->need.cuda.count || version_compare(version_cut(copy->cuda, 1), survey->driver.cuda_ceiling) <= 0);
-    EACH (const char, path, suits ? copy->paths : (List){0}) {
-        const char *own_name = machine_binary(survey->machine, path)->own_name;
-        suits &= is_fit_file(survey, path) &&
-                 !version_conflicts(cudnn_file_version(survey->machine, path), copy->version) &&
-                 !version_conflicts(loaded_part(ctx, str_or(own_name, "")).version, copy->version);
-    }
-    return suits;
+    const char *own_name = str_or(machine_binary(survey->machine, path)->own_name, "");
+    return !version_conflicts(loaded_part(survey->machine->ctx, own_name).version, release);
 }
 
-static void find_on_disk(const Survey *survey, CudnnRepair *repair, List stored) {
-    Context *ctx = survey->machine->ctx;
-    int best_nearness = 0;
+static bool copy_suits(const Survey *survey, const CudnnRepair *repair, const Copy *copy) {
+    if (!copy || copy->major != repair->set->major || copy->missing.count) {
+        return false;
+    }
+
+    if (!need_is_met(survey->machine->ctx, &repair->need, copy->version, copy->cuda) ||
+        !covers_loaded_parts(survey, repair->set, copy)) {
+        return false;
+    }
+
+    bool is_above_driver = version_compare(version_cut(copy->cuda, 1), survey->driver.cuda_ceiling) > 0;
+    if (!repair->need.cuda.count && is_above_driver) {
+        return false;
+    }
+
+    EACH (const char, path, copy->paths) {
+        if (!is_sound_part(survey, path, copy->version)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// The nearest, and of those the one that best meets the need. NULL when none suits.
+static const Copy *best_copy(const Survey *survey, const CudnnRepair *repair) {
+    const Copy *best = NULL;
+    Nearness best_nearness = NEAR_UNUSABLE;
     EACH (const Copy, copy, survey->copies) {
-        int nearness = copy_suits(survey, repair, copy) ? nearness_to_target(survey, copy->folder) : 0;
-        if (nearness > best_nearness || (nearness && nearness == best_nearness &&
-                                         need_compare(ctx, &repair->need, copy->version, repair->copy->version) > 0)) {
-            repair->copy = copy;
+        if (!copy_suits(survey, repair, copy)) {
+            continue;
+        }
+        Nearness nearness = nearness_to_target(survey, copy->folder);
+        bool wins_tie = best && nearness == best_nearness &&
+                        need_compare(survey->machine->ctx, &repair->need, copy->version, best->version) > 0;
+        if (nearness > best_nearness || wins_tie) {
+            best = copy;
             best_nearness = nearness;
         }
     }
-    // The store's copy cannot be uninstalled from under the target, so only the target's own comes before it.
-    EACH (const Release, release, best_nearness < 2 ? stored : (List){0}) {
-        if (!release->build.is_cuda && release_is_whole(ctx, release, BY_STAMP) &&
-            copy_suits(survey, repair,
-                       copy_in(survey->machine, release_library_folder(ctx, release), repair->set->major)) &&
-            (!repair->release ||
-             need_compare(ctx, &repair->need, release->build.cudnn, repair->release->build.cudnn) >= 0)) {
-            repair->release = release;
-            repair->version = release->build.cudnn;
-            repair->copy = NULL;
+    return best;
+}
+
+static const Release *best_stored(const Survey *survey, const CudnnRepair *repair, List stored) {
+    Context *ctx = survey->machine->ctx;
+    const Release *best = NULL;
+    EACH (const Release, release, stored) {
+        if (release->build.is_cuda || !release_is_whole(ctx, release, BY_STAMP)) {
+            continue;
         }
+        const Copy *copy = copy_in(survey->machine, release_library_folder(ctx, release), repair->set->major);
+        if (!copy_suits(survey, repair, copy)) {
+            continue;
+        }
+        if (!best || need_compare(ctx, &repair->need, release->build.cudnn, best->build.cudnn) >= 0) {
+            best = release;
+        }
+    }
+    return best;
+}
+
+// The store's copy cannot be uninstalled from under the target, so only the target's own comes before it.
+static void find_on_disk(const Survey *survey, CudnnRepair *repair, List stored) {
+    repair->copy = best_copy(survey, repair);
+    if (repair->copy && nearness_to_target(survey, repair->copy->folder) == NEAR_IN_TARGET) {
+        return;
+    }
+
+    repair->release = best_stored(survey, repair, stored);
+    if (repair->release) {
+        repair->version = repair->release->build.cudnn;
+        repair->copy = NULL;
     }
 }
 
-static const char *reinstall_advice(const Repairs *repairs, const Framework *owner, const Copy *bundled) {
+static Advice reinstall_advice(const Repairs *repairs, const Framework *owner, const Copy *bundled) {
     Context *ctx = repairs->survey->machine->ctx;
     if (path_is_inside(bundled->folder, owner->folder)) {
         return advice(&repairs->wording, "reinstall-torch", "version", version_text(ctx, owner->version), "tag",
-                      str_format(ctx, "%d%d", owner->cuda.part[0], owner->cuda.part[1]), NULL)
-            .text;
+                      str_format(ctx, "%d%d", owner->cuda.part[0], owner->cuda.part[1]), NULL);
     }
     return advice(&repairs->wording, "reinstall-cudnn-wheel", "cuda", version_text(ctx, version_cut(owner->cuda, 1)),
-                  "version", version_text(ctx, version_cut(owner->cudnn, 3)), NULL)
-        .text;
+                  "version", version_text(ctx, version_cut(owner->cudnn, 3)), NULL);
 }
 
 static bool choose_source(Repairs *repairs, CudnnRepair *repair, List stored) {
     const Survey *survey = repairs->survey;
     const Framework *owner = framework_bundling(survey->machine, survey->frameworks, repair->set->major);
-    const Copy *bundled = owner ? copy_in(survey->machine, owner->own_cudnn, repair->set->major) : NULL;
+    const Copy *bundled = NULL;
+    if (owner) {
+        bundled = copy_in(survey->machine, owner->own_cudnn, repair->set->major);
+    }
+
     if (copy_suits(survey, repair, bundled)) {
         repair->copy = bundled;
         return true;
     }
+
     // On Windows a framework loads its own copy by path, so no other can stand in for it.
     if (bundled && survey->target->platform.system == SYSTEM_WINDOWS) {
-        str_add_once(survey->machine->ctx, &repairs->obstacles, reinstall_advice(repairs, owner, bundled));
+        add_obstacle(repairs, reinstall_advice(repairs, owner, bundled));
         return false;
     }
+
     repair->outranks_bundled = bundled != NULL;
     find_on_disk(survey, repair, stored);
     return true;
 }
 
-// A distribution's /usr is left to its packages.
+// The toolkit whose libraries are in `folder`. A distribution's /usr is left to its packages.
 static const Toolkit *toolkit_with_folder(Machine *machine, const char *folder) {
-    const Toolkit *toolkit = folder ? toolkit_at(machine, path_parent(machine->ctx, folder)) : NULL;
-    return toolkit && path_equal(toolkit->library_folder, folder) && !str_match(toolkit->root, "/|/usr") ? toolkit
-                                                                                                         : NULL;
+    const Toolkit *toolkit = toolkit_at(machine, path_parent(machine->ctx, folder));
+    if (!toolkit || !path_equal(toolkit->library_folder, folder) || str_match(toolkit->root, "/|/usr")) {
+        return NULL;
+    }
+    return toolkit;
 }
 
+// The toolkit that the target gets its cuDNN from, or would. NULL when there is none.
 static const Toolkit *toolkit_searched(const Survey *survey, const CudnnRepair *repair) {
-    const char *front = repair->set->front->path;
-    const Toolkit *toolkit =
-        survey->target->toolkit ? survey->target->toolkit : toolkit_holding(survey->machine, survey->toolkits, front);
-    EACH (const char, folder,
-          front ? list_of(survey->machine->ctx, path_parent(survey->machine->ctx, front))
-                : repair->run->process->search_path) {
-        toolkit = toolkit ? toolkit : toolkit_with_folder(survey->machine, folder);
+    Machine *machine = survey->machine;
+    if (survey->target->toolkit) {
+        return survey->target->toolkit;
     }
-    return toolkit && !version_conflicts(cuda_series(toolkit->version), repair->need.cuda) ? toolkit : NULL;
+
+    const char *front = repair->set->front->path;
+    if (front) {
+        const Toolkit *holding = toolkit_holding(machine, survey->toolkits, front);
+        if (holding) {
+            return holding;
+        }
+        return toolkit_with_folder(machine, path_parent(machine->ctx, front));
+    }
+
+    EACH (const char, folder, repair->run->process->search_path) {
+        const Toolkit *toolkit = toolkit_with_folder(machine, folder);
+        if (toolkit) {
+            return toolkit;
+        }
+    }
+    return NULL;
 }
 
 // A toolkit serves every program, so it is changed only when the target has no folder of its own that is searched.
 static bool choose_place(Repairs *repairs, CudnnRepair *repair) {
     const Survey *survey = repairs->survey;
-    if (survey->target->python) {
+    const Target *target = survey->target;
+    if (target->python) {
         return true;
     }
+
     repair->front_folder = own_folder_searched(survey, repair->set->front);
-    repair->parts_folder = survey->target->platform.system == SYSTEM_WINDOWS && survey->target->programs.count
-                               ? survey->target->folder
-                               : repair->front_folder;
-    repair->toolkit = repair->front_folder ? NULL : toolkit_searched(survey, repair);
-    if (repair->front_folder || repair->toolkit) {
+    repair->parts_folder = repair->front_folder;
+    if (target->platform.system == SYSTEM_WINDOWS && target->programs.count) {
+        repair->parts_folder = target->folder;
+    }
+
+    if (repair->front_folder) {
         return true;
     }
-    if (!survey->target->folder) {
-        str_add_once(survey->machine->ctx, &repairs->obstacles, advice(&repairs->wording, "name-a-target", NULL).text);
+
+    const Toolkit *toolkit = toolkit_searched(survey, repair);
+    if (toolkit && !version_conflicts(cuda_series(toolkit->version), repair->need.cuda)) {
+        repair->toolkit = toolkit;
+        return true;
+    }
+
+    if (!target->folder) {
+        add_obstacle(repairs, advice(&repairs->wording, "name-a-target", NULL));
         return false;
     }
+
     // Linux does not look there unasked, so a copy that is on the disk already would gain nothing by it.
-    repair->front_folder = repair->parts_folder = survey->target->folder;
+    repair->front_folder = repair->parts_folder = target->folder;
     return !repair->copy;
 }
 
-static void consider(Repairs *repairs, const Prediction *run, List stored, List *majors) {
+// Adds nothing when the set is beyond cudnnctl's reach.
+static void add_repair(Repairs *repairs, const Prediction *run, const CudnnSet *set, List stored) {
     Context *ctx = repairs->survey->machine->ctx;
-    EACH (const CudnnSet, set, run->sets) {
-        const char *major = str_format(ctx, "%d", set->major);
-        if (str_in(*majors, major) || !is_troubled(repairs->survey, run, set)) {
-            continue;
-        }
-        list_add(ctx, majors, major);
-        CudnnRepair *repair = NEW(ctx, CudnnRepair);
-        *repair = (CudnnRepair){.set = set, .run = run};
-        if (learn_need(repairs, repair) && choose_source(repairs, repair, stored) && choose_place(repairs, repair)) {
-            list_add(ctx, &repairs->cudnn, repair);
-        }
+    CudnnRepair *repair = NEW(ctx, CudnnRepair);
+    *repair = (CudnnRepair){.set = set, .run = run};
+    if (!learn_need(repairs, repair)) {
+        return;
+    }
+
+    if (!choose_source(repairs, repair, stored)) {
+        return;
+    }
+
+    if (choose_place(repairs, repair)) {
+        list_add(ctx, &repairs->cudnn, repair);
     }
 }
 
-Repairs repairs_find(const Survey *survey, const Diagnosis *diagnosis, List stored) {
-    Repairs repairs = {.survey = survey, .wording = findings_for(survey)};
-    List majors = {0};
-    EACH (const Prediction, run, diagnosis->runs) {
-        consider(&repairs, run, stored, &majors);
+static bool has_major(List sets, int major) {
+    EACH (const CudnnSet, set, sets) {
+        if (set->major == major) {
+            return true;
+        }
     }
+    return false;
+}
+
+void repairs_add_cudnn(Repairs *repairs, const Diagnosis *diagnosis, List stored) {
+    const Survey *survey = repairs->survey;
+    Context *ctx = survey->machine->ctx;
+    List runs = {0};
+    list_add_all(ctx, &runs, diagnosis->runs);
+
     // An environment that the user names, and in which nothing asks for cuDNN, gets the copy that it cannot reach.
-    const Prediction *first = list_at(diagnosis->runs, 0);
-    const Copy *newest = first->assumed && !first->sets.count && survey->target->named_as ? newest_copy(survey) : NULL;
-    if (newest) {
-        consider(&repairs, predict_plain_load(survey, newest->major), stored, &majors);
+    const Prediction *first = list_at(runs, 0);
+    const Copy *newest = newest_copy(survey);
+    if (first->assumed && !first->sets.count && survey->target->named_as && newest) {
+        list_add(ctx, &runs, predict_plain_load(survey, newest->major));
     }
-    repairs_add_links(&repairs, diagnosis);
-    return repairs;
+
+    List troubled = {0};
+    EACH (const Prediction, run, runs) {
+        EACH (const CudnnSet, set, run->sets) {
+            if (!has_major(troubled, set->major) && is_troubled(survey, run, set)) {
+                list_add(ctx, &troubled, set);
+                add_repair(repairs, run, set, stored);
+            }
+        }
+    }
 }

@@ -27,7 +27,7 @@ static Supply go_without(Downloads *downloads, Fetch refusal) {
         return give_up(downloads, refusal, SUPPLY_NOT_OFFERED);
     }
     str_add_once(ctx, &downloads->repairs->obstacles,
-                 str_format(ctx, "%s: %s", refusal.error.message, refusal.error.hint));
+                 str_format(ctx, C_("problem and remedy", "%s: %s"), refusal.error.message, refusal.error.hint));
     return SUPPLY_DONE;
 }
 
@@ -57,20 +57,31 @@ static Offering ask_for_cudnn(const Downloads *downloads, Supplier supplier, con
 
 static Fetch nothing_suits(const Downloads *downloads, const CudnnNeed *need) {
     Context *ctx = downloads->op->ctx;
-    bool offline = downloads->network->offline;
-    const char *message = str_format(ctx, _("no cuDNN %d for CUDA %s that suits this computer can be had%s"),
-                                     need->major.part[0], version_text(ctx, need->cuda), offline ? _(" offline") : "");
-    if (offline) {
+    int major = need->major.part[0];
+    const char *cuda = version_text(ctx, need->cuda);
+    if (downloads->network->offline) {
+        const char *message =
+            str_format(ctx, _("no cuDNN %d for CUDA %s that suits this computer can be had offline"), major, cuda);
         return (Fetch){FETCH_NOT_CACHED,
                        {ERR_OFFLINE, message, _("leave out --offline, or install an archive that you have")}};
     }
+
+    const char *message =
+        str_format(ctx, _("no cuDNN %d for CUDA %s that suits this computer can be had"), major, cuda);
     return (Fetch){FETCH_MANUAL, {ERR_NOT_AVAILABLE, message, _("`cudnnctl match` shows what would fit")}};
 }
 
+// For when nothing says which CUDA: 12, unless the driver is too old for it.
+static Version usual_cuda(const Driver *driver) {
+    if (version_in_range(driver->cuda_ceiling, "<12")) {
+        return cuda_series(driver->cuda_ceiling);
+    }
+    return (Version){1, {12}};
+}
+
 static Offering find_cudnn_offer(const Downloads *downloads, CudnnNeed need) {
-    Version ceiling = downloads->repairs->survey->driver.cuda_ceiling;
     if (!need.cuda.count) {
-        need.cuda = version_in_range(ceiling, "<12") ? cuda_series(ceiling) : (Version){1, {12}};
+        need.cuda = usual_cuda(&downloads->repairs->survey->driver);
     }
 
     Fetch first = FETCHED;
@@ -83,14 +94,22 @@ static Offering find_cudnn_offer(const Downloads *downloads, CudnnNeed need) {
             first = offering.refusal;
         }
     }
-    return (Offering){.refusal = first.status != FETCH_FOUND ? first : nothing_suits(downloads, &need)};
+
+    if (first.status == FETCH_FOUND) {
+        first = nothing_suits(downloads, &need);
+    }
+    return (Offering){.refusal = first};
 }
 
-// Any other release would be drift, and the locked one may be in the project already.
+// A download could bring another release than the project's lock names, so `sync` has to come first.
 static bool check_not_locked(const Downloads *downloads, const CudnnRepair *repair) {
     Context *ctx = downloads->op->ctx;
     const char *target = downloads->repairs->survey->target->folder;
-    const char *folder = target ? project_folder(ctx, target, false) : NULL;
+    if (!target) {
+        return true;
+    }
+
+    const char *folder = project_folder(ctx, target, false);
     if (!folder) {
         return true;
     }
@@ -102,9 +121,11 @@ static bool check_not_locked(const Downloads *downloads, const CudnnRepair *repa
         !lock_files(ctx, lock, os_platform(), false).count) {
         return true;
     }
+
     if (store_matching(ctx, downloads->home->store, version_text(ctx, lock->cudnn), lock->variant).count) {
         return true;
     }
+
     return fail(ctx, ERR_PROJECT_IS_LOCKED, _("in that folder, run `cudnnctl sync`, and then this command again"),
                 _("\"%s\" locks cuDNN %s, which is not installed"), folder, version_text(ctx, lock->cudnn));
 }
@@ -137,6 +158,7 @@ Supply downloads_find_cudnn(Downloads *downloads) {
         list_add(ctx, &downloads->cudnn_offers, offering.offer);
         list_add(ctx, &kept, repair);
     }
+
     downloads->repairs->cudnn = kept;
     return SUPPLY_DONE;
 }
@@ -221,6 +243,7 @@ Supply downloads_find_cuda(Downloads *downloads) {
             list_add(ctx, &kept, repair);
         }
     }
+
     repairs->libraries = kept;
     return SUPPLY_DONE;
 }

@@ -9,7 +9,7 @@
 #include "journal/steps/change.h"
 #include "places/apply.h"
 #include "repair/downloads.h"
-#include "verify/verify.h"
+#include "repair/health.h"
 
 typedef struct {
     Context *ctx;
@@ -64,14 +64,14 @@ static Supply choose_repairs(Fix *fix, Suppliers suppliers) {
     fix->diagnosis = diagnose(fix->survey);
     fix->downloads = (Downloads){
         .op = fix->op, .home = fix->home, .network = fix->network, .suppliers = suppliers, .repairs = &fix->repairs};
+    fix->repairs = (Repairs){.survey = fix->survey, .wording = findings_for(fix->survey)};
+    choose_path_faults(fix);
     if (is_only_for_path(fix->op)) {
-        fix->repairs = (Repairs){.survey = fix->survey};
-        choose_path_faults(fix);
         return SUPPLY_DONE;
     }
 
-    fix->repairs = repairs_find(fix->survey, &fix->diagnosis, fix->stored);
-    choose_path_faults(fix);
+    repairs_add_cudnn(&fix->repairs, &fix->diagnosis, fix->stored);
+    repairs_add_links(&fix->repairs, &fix->diagnosis);
     Supply supply = downloads_find_cudnn(&fix->downloads);
     if (supply != SUPPLY_DONE) {
         return supply;
@@ -82,14 +82,20 @@ static Supply choose_repairs(Fix *fix, Suppliers suppliers) {
     return downloads_find_cuda(&fix->downloads);
 }
 
-// What is left for the user: with `planned`, what the repairs will not touch.
-static void leave_remaining(Fix *fix, const Diagnosis *diagnosis, bool planned) {
+typedef enum {
+    REPAIRS_TO_COME, // a dry run, whose repairs are expected to deal with their findings
+    REPAIRS_OVER,
+} RepairStage;
+
+// What is left for the user. No finding that remains may send them to `fix` again.
+static void leave_remaining(Fix *fix, const Diagnosis *diagnosis, RepairStage stage) {
+    List obstacles = fix->repairs.obstacles;
     Findings *remaining = NEW(fix->ctx, Findings);
     EACH (Finding, finding, diagnosis->findings.items) {
         if (finding->repair == REPAIR_TARGET) {
-            if (fix->repairs.obstacles.count) {
-                finding->fix = str_join(fix->ctx, fix->repairs.obstacles, _("; and "));
-            } else if (planned) {
+            if (obstacles.count) {
+                finding->fix = str_join(fix->ctx, obstacles, C_("between pieces of advice", "; and "));
+            } else if (stage == REPAIRS_TO_COME) {
                 continue;
             } else {
                 finding->fix = _("cudnnctl cannot repair this by itself; `cudnnctl why LIBRARY` shows the search, and "
@@ -98,87 +104,21 @@ static void leave_remaining(Fix *fix, const Diagnosis *diagnosis, bool planned) 
         }
         list_add(fix->ctx, &remaining->items, finding);
     }
+
     fix->outcome->remaining = remaining;
 }
 
 // Applying them, and judging the effect
 
-typedef struct {
-    const Survey *survey;
-    Diagnosis diagnosis;
-    size_t errors;
-    Checks *checks;           // verify's first two layers; NULL when they were not run
-    const char *load_failure; // why one of them failed, or NULL
-} Health;
-
-// A new look at the target, as it will be started.
-static Health examine(const Fix *fix, bool on_search_path) {
-    Machine *machine = operation_machine(fix->op);
-    Target *target = NEW(fix->ctx, Target);
-    *target = *fix->survey->target;
-    if (target->python) {
-        target->python = python_at(machine, str_or(target->python->interpreter, target->folder));
-    }
-    if (on_search_path) {
-        target->first_folder = target->folder;
-    }
-    Survey *survey = survey_take(machine, target, false);
-    survey->driver = fix->survey->driver;
-
-    Health health = {.survey = survey, .diagnosis = diagnose(survey)};
-    EACH (const Finding, finding, health.diagnosis.findings.items) {
-        health.errors += finding->severity == SEVERITY_ERROR;
-    }
-    const Prediction *run = list_at(health.diagnosis.runs, 0);
-    if (run->sets.count && !fix->home->machine_wide) {
-        health.checks = NEW(fix->ctx, Checks);
-        *health.checks = verify_target(machine, target, (Verification){.last_layer = LAYER_LOAD});
-        if (checks_grade(health.checks) == GRADE_FAILED) {
-            const Finding *first = list_at(health.checks->findings.items, 0);
-            health.load_failure = first ? first->message : _("cuDNN does not load");
-        }
-    }
-    return health;
-}
-
-// `framework` may be from another survey of the same target.
-static bool works(const Health *health, const Framework *framework) {
-    const Prediction *run = list_at(health->diagnosis.runs, 0);
-    EACH (const Load, load, run->process->loads) {
-        const Framework *user = load_framework(run, load);
-        if (user && framework_is_same(user, framework) && load_matters(load) && load->outcome != LOAD_DONE &&
-            !load->delayed) {
-            return false;
-        }
-    }
-    return true;
-}
-
-// NULL when it is not.
-static const char *how_it_is_worse(Context *ctx, const Health *before, const Health *after) {
-    EACH (const Framework, framework, before->survey->frameworks) {
-        if (works(before, framework) && !works(after, framework)) {
-            return str_format(ctx, _("%s would no longer load"), framework_label(ctx, framework));
-        }
-    }
-    if (after->errors > before->errors) {
-        const Finding *first = list_at(after->diagnosis.findings.items, 0);
-        return first->message;
-    }
-    if (!before->load_failure || !after->errors) {
-        return after->load_failure;
-    }
-    return NULL;
-}
-
 static bool apply_and_verify(Fix *fix, Plan *plan) {
-    Health before = examine(fix, plan->needs_search_path);
+    Health before = examine_health(operation_machine(fix->op), fix->survey, plan, fix->home);
     if (!carry_out(fix->op, fix->home, plan, true)) {
         return false;
     }
+
     fix->outcome->applied = true;
 
-    Health after = examine(fix, plan->needs_search_path);
+    Health after = examine_health(operation_machine(fix->op), fix->survey, plan, fix->home);
     const char *worse = how_it_is_worse(fix->ctx, &before, &after);
     if (worse) {
         if (!change_undo(fix->ctx, &plan->change, (List){0}, &fix->op->left_unsettled)) {
@@ -192,8 +132,9 @@ static bool apply_and_verify(Fix *fix, Plan *plan) {
     if (fix->repairs.path_faults.count) {
         add_note(fix->op, _("open terminals and IDEs keep the old PATH; start them again"));
     }
+
     fix->outcome->checks = after.checks;
-    leave_remaining(fix, &after.diagnosis, false);
+    leave_remaining(fix, &after.diagnosis, REPAIRS_OVER);
     return true;
 }
 
@@ -201,7 +142,11 @@ static bool apply_and_verify(Fix *fix, Plan *plan) {
 
 // Known before anything is downloaded.
 static bool check_rights(Context *ctx, const Target *target) {
-    const char *folder = target->python ? existing_ancestor(ctx, target->python->site) : target->folder;
+    const char *folder = target->folder;
+    if (target->python) {
+        folder = existing_ancestor(ctx, target->python->site);
+    }
+
     if (folder && !os_can_write(ctx, folder)) {
         return fail(
             ctx, ERR_NO_PERMISSION,
@@ -212,15 +157,22 @@ static bool check_rights(Context *ctx, const Target *target) {
     return true;
 }
 
+static const char *describe_offer_to_get(Context *ctx, const Offer *offer) {
+    if (!offer->size) {
+        return str_format(ctx, _("download %s (size unknown)"), offer->name);
+    }
+    return str_format(ctx, _("download %s (%s)"), offer->name, str_size(ctx, offer->size));
+}
+
 static bool confirm_repairs(const Fix *fix, const Plan *plan) {
     Context *ctx = fix->ctx;
     List notes = {0};
     EACH (const char, sentence, fix->outcome->sentences) {
         list_add(ctx, &notes, str_format(ctx, "- %s", sentence));
     }
+
     EACH (const Offer, offer, downloads_offers(&fix->downloads)) {
-        const char *size = offer->size ? str_size(ctx, offer->size) : _("size unknown");
-        list_add(ctx, &notes, str_format(ctx, _("  download %s (%s)"), offer->name, size));
+        list_add(ctx, &notes, str_format(ctx, "  %s", describe_offer_to_get(ctx, offer)));
     }
 
     json_t *question = new_question(fix->op, _("Go ahead? `cudnnctl undo` can take it back."));
@@ -231,19 +183,27 @@ static bool confirm_repairs(const Fix *fix, const Plan *plan) {
                            _("add --yes; --dry-run shows the plan")});
 }
 
-static Plan new_plan(const Fix *fix) {
-    const Target *target = fix->survey->target;
-    Plan plan = {.ctx = fix->ctx};
-    plan.change.summary = RECORDED(str_format(fix->ctx, _("repaired %s%s%s"), target_label(fix->ctx, target),
-                                              target->path ? _(" at ") : "", str_or(target->path, "")));
-    return plan;
+static const char *summary_of(Context *ctx, const Target *target) {
+    if (!target->path) {
+        return str_format(ctx, _("repaired %s"), target_label(ctx, target));
+    }
+    return str_format(ctx, _("repaired %s at %s"), target_label(ctx, target), target->path);
+}
+
+static Supply supply_of(bool succeeded) {
+    return succeeded ? SUPPLY_DONE : SUPPLY_FAILED;
 }
 
 // The steps can be known only once the files are here.
 static Supply download_and_apply(Fix *fix, Plan *plan) {
-    if (!check_rights(fix->ctx, fix->survey->target) || !confirm_repairs(fix, plan)) {
+    if (!check_rights(fix->ctx, fix->survey->target)) {
         return SUPPLY_FAILED;
     }
+
+    if (!confirm_repairs(fix, plan)) {
+        return SUPPLY_FAILED;
+    }
+
     Supply supply = downloads_fetch(&fix->downloads);
     if (supply != SUPPLY_DONE) {
         return supply;
@@ -252,11 +212,12 @@ static Supply download_and_apply(Fix *fix, Plan *plan) {
     if (!repairs_plan(plan, &fix->repairs)) {
         return SUPPLY_FAILED;
     }
+
     if (!plan->change.steps.count) {
-        leave_remaining(fix, &fix->diagnosis, false);
+        leave_remaining(fix, &fix->diagnosis, REPAIRS_OVER);
         return SUPPLY_DONE;
     }
-    return apply_and_verify(fix, plan) ? SUPPLY_DONE : SUPPLY_FAILED;
+    return supply_of(apply_and_verify(fix, plan));
 }
 
 static Supply repair(Fix *fix, Suppliers suppliers) {
@@ -273,10 +234,12 @@ static Supply repair(Fix *fix, Suppliers suppliers) {
         put_download(op, fix->network, offer);
     }
 
-    Plan plan = new_plan(fix);
+    Plan plan = {.ctx = fix->ctx};
+    plan.change.summary = RECORDED(summary_of(fix->ctx, fix->survey->target));
     if (!offers.count && !repairs_plan(&plan, &fix->repairs)) {
         return SUPPLY_FAILED;
     }
+
     bool has_work = offers.count || plan.change.steps.count;
     *fix->outcome = (FixOutcome){.is_planned = true};
     if (has_work) {
@@ -284,16 +247,18 @@ static Supply repair(Fix *fix, Suppliers suppliers) {
     }
 
     if (!has_work || option(op, "dry-run")) {
-        leave_remaining(fix, &fix->diagnosis, has_work);
-        return carry_out(op, fix->home, &plan, true) ? SUPPLY_DONE : SUPPLY_FAILED;
+        leave_remaining(fix, &fix->diagnosis, has_work ? REPAIRS_TO_COME : REPAIRS_OVER);
+        return supply_of(carry_out(op, fix->home, &plan, true));
     }
+
     if (offers.count) {
         return download_and_apply(fix, &plan);
     }
+
     if (!confirm_repairs(fix, &plan)) {
         return SUPPLY_FAILED;
     }
-    return apply_and_verify(fix, &plan) ? SUPPLY_DONE : SUPPLY_FAILED;
+    return supply_of(apply_and_verify(fix, &plan));
 }
 
 // The second source has been asked already if it made every offer.
@@ -326,6 +291,7 @@ bool fix_target(Operation *op, const Home *home, const Survey *survey, FixOutcom
     if (!read_suppliers(op, fix.network, survey->target->python ? FROM_INDEX : FROM_NVIDIA, &suppliers)) {
         return false;
     }
+
     Supply supply = repair(&fix, suppliers);
     if (supply == SUPPLY_DONE || supply == SUPPLY_FAILED) {
         return supply == SUPPLY_DONE;

@@ -23,26 +23,47 @@ static bool is_of_series(const Survey *survey, const char *folder, Version cuda)
     return any_agrees || !marks.count;
 }
 
+static bool file_suits(const Survey *survey, const LibraryRepair *repair, const char *folder) {
+    Machine *machine = survey->machine;
+    Context *ctx = machine->ctx;
+    const char *path = path_join(ctx, folder, repair->name);
+    if (!is_fit_file(survey, path)) {
+        return false;
+    }
+
+    const char *own_name = str_or(machine_binary(machine, path)->own_name, repair->name);
+    bool is_renamed = version_conflicts(cuda_of_library(ctx, own_name), cuda_of_library(ctx, repair->name));
+    if (is_renamed || path_equal(machine_real_path(machine, path), machine_real_path(machine, repair->unfit))) {
+        return false;
+    }
+    return !cuda_component(repair->name) || is_of_series(survey, folder, repair->cuda);
+}
+
+static bool release_suits(const Survey *survey, const LibraryRepair *repair, const Release *release) {
+    BuildId build = release->build;
+    if (!build.is_cuda || !version_agrees(cuda_series(build.cuda), repair->cuda) ||
+        !platform_equal(build.platform, survey->target->platform)) {
+        return false;
+    }
+    return release_file(release, repair->name) && release_is_whole(survey->machine->ctx, release, BY_STAMP);
+}
+
 static void find_on_disk(const Survey *survey, LibraryRepair *repair, List stored) {
-    Context *ctx = survey->machine->ctx;
-    int best_nearness = 0;
+    Nearness best = NEAR_UNUSABLE;
     EACH (const char, folder, survey->library_folders) {
-        const char *path = path_join(ctx, folder, repair->name);
-        const char *own_name =
-            is_fit_file(survey, path) ? str_or(machine_binary(survey->machine, path)->own_name, repair->name) : NULL;
-        bool suits =
-            own_name && !version_conflicts(cuda_of_library(ctx, own_name), cuda_of_library(ctx, repair->name)) &&
-            !path_equal(machine_real_path(survey->machine, path), machine_real_path(survey->machine, repair->unfit)) &&
-            (!cuda_component(repair->name) || is_of_series(survey, folder, repair->cuda));
-        if (suits && nearness_to_target(survey, path) > best_nearness) {
+        const char *path = path_join(survey->machine->ctx, folder, repair->name);
+        if (file_suits(survey, repair, folder) && nearness_to_target(survey, path) > best) {
             repair->path = path;
-            best_nearness = nearness_to_target(survey, path);
+            best = nearness_to_target(survey, path);
         }
     }
-    EACH (const Release, release, repair->path ? (List){0} : stored) {
-        if (release->build.is_cuda && version_agrees(cuda_series(release->build.cuda), repair->cuda) &&
-            release_file(release, repair->name) && platform_equal(release->build.platform, survey->target->platform) &&
-            release_is_whole(ctx, release, BY_STAMP)) {
+
+    if (repair->path) {
+        return;
+    }
+
+    EACH (const Release, release, stored) {
+        if (release_suits(survey, repair, release)) {
             repair->release = release;
         }
     }
@@ -53,52 +74,76 @@ static bool is_reachable(const Survey *survey, const char *name) {
     return predict_lone_load(survey, name)->outcome == LOAD_DONE;
 }
 
-static void want(Repairs *repairs, LibraryRepair wish, List stored) {
+// Whether there is both a place for the library, and somewhere to get it.
+static bool is_feasible(const Survey *survey, const LibraryRepair *repair) {
+    const Target *target = survey->target;
+    bool has_place = target->python || repair->folder || (target->programs.count && !repair->path);
+    bool can_be_downloaded = repair->cuda.count && cell(component_row(survey->machine->ctx, repair->name), "archive");
+    return has_place && (repair->path || can_be_downloaded);
+}
+
+// The repair for a component that `user` needs; it has no name when none is needed. It comes from the same folder where
+// it can, since cuBLAS and cuBLASLt have to be of one release.
+static LibraryRepair dependency_of(const Survey *survey, const LibraryRepair *user, const char *component) {
+    Context *ctx = survey->machine->ctx;
+    LibraryRepair needed = {.name = cuda_library_name(ctx, component, user->cuda, survey->target->platform.system),
+                            .cuda = user->cuda,
+                            .optional = user->optional || user->path,
+                            .folder = user->folder};
+    if (!user->path) {
+        return needed;
+    }
+
+    const char *pattern = str_format(ctx, "%s64_#*.dll|%s_#*.dll|lib%s.so.#*", component, component, component);
+    needed.path = list_at(machine_find(survey->machine, path_parent(ctx, user->path), pattern), 0);
+    if (needed.path) {
+        needed.name = path_name(needed.path);
+    } else if (needed.name && is_reachable(survey, needed.name)) {
+        needed.name = NULL;
+    }
+    return needed;
+}
+
+// Adds the repair if it can be made, and those for what the library needs.
+static void want(Repairs *repairs, LibraryRepair wanted, List stored) {
     const Survey *survey = repairs->survey;
     Context *ctx = survey->machine->ctx;
-    if (!wish.name || repair_named(repairs, wish.name)) {
+    if (!wanted.name || repair_named(repairs, wanted.name)) {
         return;
     }
+
     LibraryRepair *repair = NEW(ctx, LibraryRepair);
-    *repair = wish;
+    *repair = wanted;
     if (!repair->path) {
         find_on_disk(survey, repair, stored);
     }
-    bool has_place = survey->target->python || repair->folder || (survey->target->programs.count && !repair->path);
-    if (!has_place || (!repair->path && !(repair->cuda.count && cell(component_row(ctx, repair->name), "archive")))) {
+
+    if (!is_feasible(survey, repair)) {
         return;
     }
+
     list_add(ctx, &repairs->libraries, repair);
-    // What it needs comes from the same folder where it can, since cuBLAS and cuBLASLt have to be of one release.
     EACH (const char, component, str_split(ctx, cell(component_row(ctx, repair->name), "needs"), " ")) {
-        const char *beside = repair->path ? list_at(machine_find(survey->machine, path_parent(ctx, repair->path),
-                                                                 str_format(ctx, "%s64_#*.dll|%s_#*.dll|lib%s.so.#*",
-                                                                            component, component, component)),
-                                                    0)
-                                          : NULL;
-        const char *name = beside ? path_name(beside)
-                                  : cuda_library_name(ctx, component, repair->cuda, survey->target->platform.system);
-        if (name && (beside || !repair->path || !is_reachable(survey, name))) {
-            want(repairs,
-                 (LibraryRepair){.name = name,
-                                 .cuda = repair->cuda,
-                                 .optional = repair->optional || repair->path,
-                                 .path = beside,
-                                 .folder = repair->folder},
-                 stored);
-        }
+        want(repairs, dependency_of(survey, repair, component), stored);
     }
 }
 
 static Version cuda_for(const Survey *survey, const Prediction *run, const Load *load) {
     Version named = cuda_of_library(survey->machine->ctx, load_name(load));
     Version used = prediction_cuda(survey, run, load_framework(run, load));
-    return used.count && !version_conflicts(named, used) ? used : named;
+    if (used.count && !version_conflicts(named, used)) {
+        return used;
+    }
+    return named;
 }
 
 static bool serves_replaced_cudnn(const Repairs *repairs, const Load *load) {
     Context *ctx = repairs->survey->machine->ctx;
-    const char *user = load->importer ? load_name(load->importer) : load->action->caller;
+    const char *user = load->action->caller;
+    if (load->importer) {
+        user = load_name(load->importer);
+    }
+
     EACH (const CudnnRepair, repair, repairs->cudnn) {
         if (user && version_agrees(loaded_part(ctx, user).version, repair->need.major)) {
             return true;
@@ -118,26 +163,53 @@ static bool is_blamed(const Diagnosis *diagnosis, const Load *load) {
     return false;
 }
 
+static bool needs_supplying(const Repairs *repairs, const Diagnosis *diagnosis, const Load *load) {
+    Family family = library_family(repairs->survey->machine->ctx, load_name(load));
+    if (family != FAMILY_CUDA && family != FAMILY_ZLIB) {
+        return false;
+    }
+    // No other file can stand in for a full path, and links.c sees to names without a version.
+    if (path_is_absolute(load->name) || str_match(load->name, "*.so")) {
+        return false;
+    }
+    bool fails = load->outcome == LOAD_NOT_FOUND || load->outcome == LOAD_BAD_FILE || is_blamed(diagnosis, load);
+    return fails && load_matters(load) && !serves_replaced_cudnn(repairs, load);
+}
+
+static void want_unless_reachable(Repairs *repairs, LibraryRepair wanted, List stored) {
+    if (wanted.name && !is_reachable(repairs->survey, wanted.name)) {
+        want(repairs, wanted, stored);
+    }
+}
+
 static void want_for_cudnn(Repairs *repairs, const CudnnRepair *repair, List stored) {
-    const Survey *survey = repairs->survey;
-    Context *ctx = survey->machine->ctx;
-    System system = survey->target->platform.system;
-    Version cudnn = repair->copy ? repair->copy->version : repair->version;
-    Version cuda = repair->need.cuda.count || !repair->copy ? repair->need.cuda : repair->copy->cuda;
     // cuDNN 9 compiles some engines at run time, and does without them if it cannot.
-    EACH (const char, component, str_split(ctx, repair->set->major < 8 ? "" : "cublas cublasLt nvrtc", " ")) {
-        const char *name = cuda_library_name(ctx, component, cuda, system);
-        if (name && !is_reachable(survey, name)) {
-            want(repairs,
-                 (LibraryRepair){.name = name,
-                                 .cuda = cuda,
-                                 .optional = str_equal(component, "nvrtc"),
-                                 .folder = repair->parts_folder},
-                 stored);
+    static const struct {
+        const char *name;
+        bool optional;
+    } components[] = {{"cublas", false}, {"cublasLt", false}, {"nvrtc", true}};
+
+    Context *ctx = repairs->survey->machine->ctx;
+    System system = repairs->survey->target->platform.system;
+    Version cudnn = repair->copy ? repair->copy->version : repair->version;
+    Version cuda = repair->need.cuda;
+    if (!cuda.count && repair->copy) {
+        cuda = repair->copy->cuda;
+    }
+
+    if (repair->set->major >= 8) {
+        for (size_t i = 0; i < COUNT_OF(components); i++) {
+            LibraryRepair wanted = {.name = cuda_library_name(ctx, components[i].name, cuda, system),
+                                    .cuda = cuda,
+                                    .optional = components[i].optional,
+                                    .folder = repair->parts_folder};
+            want_unless_reachable(repairs, wanted, stored);
         }
     }
-    if (system == SYSTEM_WINDOWS && release_needs_zlibwapi(ctx, cudnn) && !is_reachable(survey, "zlibwapi.dll")) {
-        want(repairs, (LibraryRepair){.name = "zlibwapi.dll", .cuda = cuda, .folder = repair->parts_folder}, stored);
+
+    if (system == SYSTEM_WINDOWS && release_needs_zlibwapi(ctx, cudnn)) {
+        LibraryRepair zlib = {.name = "zlibwapi.dll", .cuda = cuda, .folder = repair->parts_folder};
+        want_unless_reachable(repairs, zlib, stored);
     }
 }
 
@@ -151,15 +223,9 @@ static void want_cuda13_folder(Repairs *repairs, const char *folder, List stored
 
 void repairs_add_libraries(Repairs *repairs, const Diagnosis *diagnosis, List stored) {
     const Survey *survey = repairs->survey;
-    Context *ctx = survey->machine->ctx;
     EACH (const Prediction, run, diagnosis->runs) {
         EACH (const Load, load, run->process->loads) {
-            Family family = library_family(ctx, load_name(load));
-            bool fails =
-                load->outcome == LOAD_NOT_FOUND || load->outcome == LOAD_BAD_FILE || is_blamed(diagnosis, load);
-            if ((family == FAMILY_CUDA || family == FAMILY_ZLIB) && fails && load_matters(load) &&
-                !path_is_absolute(load->name) && !str_match(load->name, "*.so") &&
-                !serves_replaced_cudnn(repairs, load)) {
+            if (needs_supplying(repairs, diagnosis, load)) {
                 want(repairs,
                      (LibraryRepair){.name = load_name(load),
                                      .cuda = cuda_for(survey, run, load),
@@ -169,9 +235,11 @@ void repairs_add_libraries(Repairs *repairs, const Diagnosis *diagnosis, List st
             }
         }
     }
+
     EACH (const CudnnRepair, repair, repairs->cudnn) {
         want_for_cudnn(repairs, repair, stored);
     }
+
     EACH (const Finding, finding, diagnosis->findings.items) {
         if (finding->id == FINDING_CUDA13_FOLDER_UNUSED && survey->target->python &&
             path_is_inside(finding->subject, survey->target->folder)) {

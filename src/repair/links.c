@@ -2,12 +2,22 @@
 #include "core/catalog/libraries.h"
 #include "repair/repairs.h"
 
+// Only inside the target. Either path may be NULL, and then there is no link.
 static void add_link(Repairs *repairs, const char *path, const char *existing) {
     Context *ctx = repairs->survey->machine->ctx;
-    if (existing && path_is_inside(path, repairs->survey->target->folder) && !path_in(repairs->link_paths, path)) {
-        list_add(ctx, &repairs->link_paths, path);
-        list_add(ctx, &repairs->link_targets, existing);
+    if (!existing || !path_is_inside(path, repairs->survey->target->folder)) {
+        return;
     }
+
+    EACH (const LinkRepair, earlier, repairs->links) {
+        if (path_equal(earlier->path, path)) {
+            return;
+        }
+    }
+
+    LinkRepair *link = NEW(ctx, LinkRepair);
+    *link = (LinkRepair){path, existing};
+    list_add(ctx, &repairs->links, link);
 }
 
 // The versioned file of the major that the framework was built for.
@@ -17,8 +27,13 @@ static const char *file_meant(const Survey *survey, const Framework *framework, 
     if (str_equal(name, "libcudnn.so")) {
         versioned = part_file_name(ctx, SYSTEM_LINUX, FRONT_PART, framework->cudnn.part[0]);
     }
-    const Load *load = versioned ? predict_lone_load(survey, versioned) : NULL;
-    return load && load->outcome == LOAD_DONE ? load->path : NULL;
+
+    if (!versioned) {
+        return NULL;
+    }
+
+    const Load *load = predict_lone_load(survey, versioned);
+    return load->outcome == LOAD_DONE ? load->path : NULL;
 }
 
 // In the first of the target's own folders that the load looks in.
@@ -44,6 +59,7 @@ void repairs_add_links(Repairs *repairs, const Diagnosis *diagnosis) {
             add_link(repairs, cudnn_driver_link(machine, run), finding->subject);
         }
     }
+
     if (!findings_have(&diagnosis->findings, CODE_UNVERSIONED_SO_MISSING)) {
         return;
     }

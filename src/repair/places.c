@@ -16,7 +16,7 @@ const char *own_folder_searched(const Survey *survey, const Load *load) {
     if (target->python || target->toolkit || !target->folder) {
         return NULL;
     }
-    EACH (const Place, place, load ? load_origin(load)->places : (List){0}) {
+    EACH (const Place, place, load_origin(load)->places) {
         if (is_own_folder(survey, place->folder) && place->rule.kind != RULE_CURRENT_FOLDER) {
             return place->folder;
         }
@@ -24,10 +24,13 @@ const char *own_folder_searched(const Survey *survey, const Load *load) {
     return target->platform.system == SYSTEM_WINDOWS ? target->folder : NULL;
 }
 
-int nearness_to_target(const Survey *survey, const char *path) {
+Nearness nearness_to_target(const Survey *survey, const char *path) {
     if (str_after(path, HOOK_PACKAGE) || path_is_inside(path, machine_store(survey->machine)) ||
         str_after(path, "/stubs")) {
-        return 0;
+        return NEAR_UNUSABLE;
     }
-    return path_is_inside(path, survey->target->folder) || str_match(path, "*-packages*") ? 2 : 1;
+    if (path_is_inside(path, survey->target->folder) || str_match(path, "*-packages*")) {
+        return NEAR_IN_TARGET;
+    }
+    return NEAR_ELSEWHERE;
 }

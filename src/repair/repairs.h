@@ -6,6 +6,7 @@
 #include "diagnosis/rules/diagnose.h"
 #include "places/plan/plan.h"
 
+// The target is to get another cuDNN of one major.
 typedef struct {
     CudnnNeed need;
     const CudnnSet *set;
@@ -14,11 +15,12 @@ typedef struct {
     const Release *release; // stored or staged; with neither, it has to be downloaded
     Version version;        // of the release, or of the download
     bool outranks_bundled;
-    // Outside Python: a toolkit, or the folders that the front library and the parts are looked for in.
+    // Outside Python: a toolkit, or the folders that the main library and the parts are looked for in.
     const Toolkit *toolkit;
     const char *front_folder, *parts_folder;
 } CudnnRepair;
 
+// The target is to get one of CUDA's libraries, or zlib.
 typedef struct {
     const char *name;
     Version cuda;
@@ -29,28 +31,38 @@ typedef struct {
     const char *folder;     // outside Python, where it is looked for; NULL when in no folder of the target's
 } LibraryRepair;
 
+// A new symbolic link.
+typedef struct {
+    const char *path, *target;
+} LinkRepair;
+
 typedef struct {
     const Survey *survey;
-    Findings wording;
-    List cudnn, libraries;
-    List flattened;                // folders whose links have become files
-    List link_paths, link_targets; // new links, and for each the file that it leads to
+    Findings wording; // empty; it knows the placeholders that advice uses
+    List cudnn, libraries, links;
+    List flattened; // folders whose links have become files
     List path_faults;
     List obstacles; // what the user has to do for the things that are not repaired
 } Repairs;
 
-// `stored` are the releases in the store.
-Repairs repairs_find(const Survey *survey, const Diagnosis *diagnosis, List stored);
-// Adds the CUDA libraries that the cuDNN repairs need, once their builds are known.
+// Each of these adds one kind of repair. `stored` are the releases in the store.
+void repairs_add_cudnn(Repairs *repairs, const Diagnosis *diagnosis, List stored);
+void repairs_add_links(Repairs *repairs, const Diagnosis *diagnosis);
+// Also those that the cuDNN repairs need, so their builds have to be known.
 void repairs_add_libraries(Repairs *repairs, const Diagnosis *diagnosis, List stored);
 
-void repairs_add_links(Repairs *repairs, const Diagnosis *diagnosis);
 List repairs_describe(const Repairs *repairs);
 MUST_CHECK bool repairs_plan(Plan *plan, const Repairs *repairs);
 
+// How much a file on the disk is the target's own. The nearest is preferred.
+typedef enum {
+    NEAR_UNUSABLE, // cudnnctl's own, or a stub
+    NEAR_ELSEWHERE,
+    NEAR_IN_TARGET,
+} Nearness;
+
+Nearness nearness_to_target(const Survey *survey, const char *path);
 // The first folder of the target's own in which the load looks, or NULL.
 const char *own_folder_searched(const Survey *survey, const Load *load);
-// 2 inside the target, 1 elsewhere, and 0 for files that are cudnnctl's or another environment's.
-int nearness_to_target(const Survey *survey, const char *path);
 
 #endif

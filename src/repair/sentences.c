@@ -1,14 +1,36 @@
 // Repairs in words.
-#include "core/os/registry.h"
 #include "diagnosis/rules/path_faults.h"
 #include "repair/repairs.h"
 
-static const char *origin_of(Context *ctx, const LibraryRepair *repair) {
-    if (repair->path) {
-        return str_format(ctx, _("from %s"), path_parent(ctx, repair->path));
+static const char *describe_toolkit_cudnn(Context *ctx, const CudnnRepair *repair) {
+    const char *root = repair->toolkit->root;
+    if (repair->copy) {
+        return str_format(ctx, _("give the toolkit %s, which other programs use too, cuDNN %s, from %s"), root,
+                          version_text(ctx, repair->copy->version), repair->copy->folder);
     }
-    return repair->release ? str_format(ctx, _("of the stored %s"), release_label(ctx, repair->release))
-                           : str_format(ctx, _("of CUDA %s, downloaded"), version_text(ctx, cuda_series(repair->cuda)));
+
+    const char *version = version_text(ctx, repair->version);
+    if (repair->release) {
+        return str_format(ctx, _("give the toolkit %s, which other programs use too, cuDNN %s, from the store"), root,
+                          version);
+    }
+    return str_format(ctx, _("give the toolkit %s, which other programs use too, cuDNN %s, downloaded"), root, version);
+}
+
+static const char *describe_cudnn(Context *ctx, const CudnnRepair *repair) {
+    if (repair->toolkit) {
+        return describe_toolkit_cudnn(ctx, repair);
+    }
+
+    if (repair->copy) {
+        return str_format(ctx, _("give it cuDNN %s, from %s"), version_text(ctx, repair->copy->version),
+                          repair->copy->folder);
+    }
+
+    if (repair->release) {
+        return str_format(ctx, _("give it cuDNN %s, from the store"), version_text(ctx, repair->version));
+    }
+    return str_format(ctx, _("give it cuDNN %s, downloaded"), version_text(ctx, repair->version));
 }
 
 static bool have_same_origin(Context *ctx, const LibraryRepair *a, const LibraryRepair *b) {
@@ -21,48 +43,61 @@ static bool have_same_origin(Context *ctx, const LibraryRepair *a, const Library
     return version_agrees(cuda_series(a->cuda), cuda_series(b->cuda));
 }
 
-static void describe_libraries(Context *ctx, List libraries, List *sentences) {
-    EACH (const LibraryRepair, repair, libraries) {
-        List names = {0};
-        EACH (const LibraryRepair, other, libraries) {
-            if (have_same_origin(ctx, repair, other)) {
-                list_add(ctx, &names, other->name);
-            }
+// One sentence for all the `libraries` that come from where that one does.
+static const char *describe_library(Context *ctx, const LibraryRepair *repair, List libraries) {
+    List alike = {0};
+    EACH (const LibraryRepair, other, libraries) {
+        if (have_same_origin(ctx, repair, other)) {
+            list_add(ctx, &alike, other->name);
         }
-        str_add_once(ctx, sentences,
-                     str_format(ctx, _("give it %s %s"), str_join(ctx, names, ", "), origin_of(ctx, repair)));
     }
+
+    const char *names = str_join(ctx, alike, ", ");
+    if (repair->path) {
+        return str_format(ctx, _("give it %s from %s"), names, path_parent(ctx, repair->path));
+    }
+
+    if (repair->release) {
+        return str_format(ctx, _("give it %s of the stored %s"), names, release_label(ctx, repair->release));
+    }
+    return str_format(ctx, _("give it %s of CUDA %s, downloaded"), names, version_text(ctx, cuda_series(repair->cuda)));
+}
+
+static const char *describe_path_fault(Context *ctx, const PathFault *fault) {
+    // By EntryFault, then by PathOwner.
+    static const char *const sentences[][2] = {
+        [ENTRY_DEAD] = {N_("drop the dead entry %s from the machine's PATH"),
+                        N_("drop the dead entry %s from the user's PATH")},
+        [ENTRY_REPEATED] = {N_("drop the repeated entry %s from the machine's PATH"),
+                            N_("drop the repeated entry %s from the user's PATH")},
+        [ENTRY_TOO_LATE] = {N_("move %s to the front of the machine's PATH"),
+                            N_("move %s to the front of the user's PATH")},
+        [ENTRY_MISSING] = {N_("add %s to the machine's PATH"), N_("add %s to the user's PATH")},
+    };
+    return str_format(ctx, _(sentences[fault->fault][fault->owner]), fault->folder);
 }
 
 List repairs_describe(const Repairs *repairs) {
-    static const char *const path_verbs[] = {N_("drop the dead entry %s from the %s PATH"),
-                                             N_("drop the repeated entry %s from the %s PATH"),
-                                             N_("move %s to the front of the %s PATH"), N_("add %s to the %s PATH")};
     Context *ctx = repairs->survey->machine->ctx;
     List sentences = {0};
     EACH (const CudnnRepair, repair, repairs->cudnn) {
-        const char *origin = repair->release ? _("from the store") : _("downloaded");
-        list_add(ctx, &sentences,
-                 str_format(ctx, _("give %s cuDNN %s, %s%s"),
-                            repair->toolkit ? str_format(ctx, _("the toolkit %s, which other programs use too,"),
-                                                         repair->toolkit->root)
-                                            : _("it"),
-                            version_text(ctx, repair->copy ? repair->copy->version : repair->version),
-                            repair->copy ? _("from ") : origin, repair->copy ? repair->copy->folder : ""));
+        list_add(ctx, &sentences, describe_cudnn(ctx, repair));
     }
-    describe_libraries(ctx, repairs->libraries, &sentences);
+
+    EACH (const LibraryRepair, repair, repairs->libraries) {
+        str_add_once(ctx, &sentences, describe_library(ctx, repair, repairs->libraries));
+    }
+
     EACH (const char, folder, repairs->flattened) {
         list_add(ctx, &sentences, str_format(ctx, _("turn the copies in %s back into links"), folder));
     }
-    for (size_t i = 0; i < repairs->link_paths.count; i++) {
-        list_add(ctx, &sentences,
-                 str_format(ctx, _("link %s to %s"), (char *)repairs->link_paths.items[i],
-                            (char *)repairs->link_targets.items[i]));
+
+    EACH (const LinkRepair, link, repairs->links) {
+        list_add(ctx, &sentences, str_format(ctx, _("link %s to %s"), link->path, link->target));
     }
+
     EACH (const PathFault, fault, repairs->path_faults) {
-        str_add_once(ctx, &sentences,
-                     str_format(ctx, _(path_verbs[fault->fault]), fault->folder,
-                                fault->owner == PATH_OF_USER ? _("user's") : _("machine's")));
+        str_add_once(ctx, &sentences, describe_path_fault(ctx, fault));
     }
     return sentences;
 }

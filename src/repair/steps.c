@@ -31,29 +31,43 @@ static bool plan_cudnn_in_folders(Plan *plan, const Survey *survey, const CudnnR
     if (!plan_exclusive(plan, set, ROLE_LIBRARY, repair->parts_folder, false)) {
         return false;
     }
+
     plan_mark_placed(plan, PLACE_PROGRAM, survey->target, set, repair->parts_folder);
     note_program_search(plan, survey, !own_folder_searched(survey, repair->set->front));
     // A plug-in's imports are looked for beside it, and cuDNN's parts beside the program.
-    return path_equal(repair->front_folder, repair->parts_folder) ||
-           plan_copy(plan, repair->front_folder, file_named(set.files, front));
+    if (path_equal(repair->front_folder, repair->parts_folder)) {
+        return true;
+    }
+    return plan_copy(plan, repair->front_folder, file_named(set.files, front));
+}
+
+static bool plan_cudnn_in_python(Plan *plan, const Survey *survey, const CudnnRepair *repair) {
+    if (repair->outranks_bundled && !plan_override(plan, survey->target->python, repair->set->major)) {
+        return false;
+    }
+    if (repair->copy) {
+        return plan_python_reference(plan, survey, repair->copy);
+    }
+    return plan_python_set(plan, survey, repair->release);
 }
 
 static bool plan_cudnn(Plan *plan, const Survey *survey, const CudnnRepair *repair) {
     Context *ctx = plan->ctx;
     if (survey->target->python) {
-        return (!repair->outranks_bundled || plan_override(plan, survey->target->python, repair->set->major)) &&
-               (repair->copy ? plan_python_reference(plan, survey, repair->copy)
-                             : plan_python_set(plan, survey, repair->release));
+        return plan_cudnn_in_python(plan, survey, repair);
     }
+
     FileSet set;
     if (!repair->copy) {
         set = release_files(repair->release);
     } else if (!files_of_copy(survey, repair->copy, &set)) {
         return false;
     }
+
     if (!repair->toolkit) {
         return plan_cudnn_in_folders(plan, survey, repair, set);
     }
+
     Survey of_toolkit = *survey;
     of_toolkit.target = target_of_toolkit(ctx, repair->toolkit);
     return plan_toolkit(plan, &of_toolkit, set);
@@ -61,50 +75,100 @@ static bool plan_cudnn(Plan *plan, const Survey *survey, const CudnnRepair *repa
 
 // From the store, a library comes with its links and with the rest of its archive's libraries of that stem.
 static List files_of(Context *ctx, const LibraryRepair *repair) {
-    List files = list_of(ctx, repair->path ? file_on_disk(ctx, repair->path) : NULL);
-    EACH (const PackageFile, file, repair->release ? repair->release->files : (List){0}) {
-        const char *stem = cuda_component(repair->name);
-        list_add(ctx, &files,
-                 file->role == ROLE_LIBRARY &&
-                         str_match(cuda_component(path_name(file->relative)), str_format(ctx, "%s|%s-*", stem, stem))
-                     ? file
-                     : NULL);
+    if (repair->path) {
+        return list_of(ctx, file_on_disk(ctx, repair->path));
+    }
+
+    List files = {0};
+    if (!repair->release) {
+        return files;
+    }
+
+    const char *stem = cuda_component(repair->name);
+    const char *pattern = str_format(ctx, "%s|%s-*", stem, stem);
+    EACH (const PackageFile, file, repair->release->files) {
+        if (file->role == ROLE_LIBRARY && str_match(cuda_component(path_name(file->relative)), pattern)) {
+            list_add(ctx, &files, file);
+        }
     }
     return files;
 }
 
-static bool plan_libraries(Plan *plan, const Survey *survey, List libraries, int major) {
+// Records each stored release once, in `marked`, by the files of its first repair.
+static void mark_release(Plan *plan, const Target *target, const LibraryRepair *repair, const char *folder,
+                         List *marked) {
+    List files = files_of(plan->ctx, repair);
+    if (!files.count || !repair->release || list_has(*marked, repair->release)) {
+        return;
+    }
+    FileSet placed = {repair->release->build, files, repair->release->id};
+    plan_mark_placed(plan, target->python ? PLACE_PYTHON : PLACE_PROGRAM, target, placed, folder);
+    list_add(plan->ctx, marked, repair->release);
+}
+
+// Python's hook is pointed at the files, in one set for the CUDA major.
+static bool plan_python_libraries(Plan *plan, const Survey *survey, List libraries, int major) {
     Context *ctx = plan->ctx;
-    const Target *target = survey->target;
+    const char *folder = hook_set_folder(ctx, survey->target->python, str_format(ctx, "cuda%d", major));
     List files = {0};
     List marked = {0};
-    bool one_is_missed = false;
     EACH (const LibraryRepair, repair, libraries) {
-        const char *folder = target->python ? hook_set_folder(ctx, target->python, str_format(ctx, "cuda%d", major))
-                                            : str_or(repair->folder, target->folder);
-        List own = repair->cuda.part[0] == major ? files_of(ctx, repair) : (List){0};
-        EACH (const PackageFile, file, target->python ? (List){0} : own) {
-            plan_enter(plan, target);
+        mark_release(plan, survey->target, repair, folder, &marked);
+        list_add_all(ctx, &files, files_of(ctx, repair));
+    }
+
+    if (!files.count) {
+        return true;
+    }
+    return plan_python_cuda(plan, survey, (Version){1, {major}}, files);
+}
+
+// A program gets copies.
+static bool plan_program_libraries(Plan *plan, const Survey *survey, List libraries) {
+    List marked = {0};
+    bool any_copied = false;
+    bool a_load_misses_it = false;
+    EACH (const LibraryRepair, repair, libraries) {
+        const char *folder = str_or(repair->folder, survey->target->folder);
+        EACH (const PackageFile, file, files_of(plan->ctx, repair)) {
+            plan_enter(plan, survey->target);
             if (!plan_copy(plan, folder, file)) {
                 return false;
             }
+            any_copied = true;
+            a_load_misses_it |= !repair->folder && !repair->optional;
         }
-        if (own.count && repair->release && !list_has(marked, repair->release)) {
-            FileSet placed = {repair->release->build, own, repair->release->id};
-            plan_mark_placed(plan, target->python ? PLACE_PYTHON : PLACE_PROGRAM, target, placed, folder);
-            list_add(ctx, &marked, repair->release);
+        mark_release(plan, survey->target, repair, folder, &marked);
+    }
+
+    if (any_copied) {
+        note_program_search(plan, survey, a_load_misses_it);
+    }
+    return true;
+}
+
+// All those of one CUDA major, when `first` is the first of them.
+static bool plan_libraries_from(Plan *plan, const Repairs *repairs, const LibraryRepair *first) {
+    int major = first->cuda.part[0];
+    List libraries = {0};
+    EACH (const LibraryRepair, repair, repairs->libraries) {
+        if (repair->cuda.part[0] == major) {
+            list_add(plan->ctx, &libraries, repair);
         }
-        one_is_missed |= own.count && !repair->folder && !repair->optional;
-        list_add_all(ctx, &files, own);
     }
-    if (files.count && !target->python) {
-        note_program_search(plan, survey, one_is_missed);
+
+    if (list_at(libraries, 0) != first) {
+        return true;
     }
-    return !files.count || !target->python || plan_python_cuda(plan, survey, (Version){1, {major}}, files);
+
+    if (repairs->survey->target->python) {
+        return plan_python_libraries(plan, repairs->survey, libraries, major);
+    }
+    return plan_program_libraries(plan, repairs->survey, libraries);
 }
 
 // Only a file with the very bytes of the longer-named one becomes a link to it.
-static bool plan_links(Plan *plan, Machine *machine, const char *folder) {
+static bool plan_unflattening(Plan *plan, Machine *machine, const char *folder) {
     Context *ctx = plan->ctx;
     if (!os_can_write(ctx, folder)) {
         return true;
@@ -128,50 +192,76 @@ static bool plan_links(Plan *plan, Machine *machine, const char *folder) {
     return true;
 }
 
-static bool plan_stored_path(Plan *plan, const Repairs *repairs, const char *key) {
+// Which of the edit's lists the entry belongs in.
+static List *edit_for(Machine *machine, PathEdit *edit, const PathFault *fault) {
+    if (fault->fault == ENTRY_DEAD) {
+        return &edit->dropped;
+    }
+
+    if (fault->fault != ENTRY_REPEATED) {
+        return &edit->in_front;
+    }
+
+    // The machine's entries come before the user's.
+    if (fault->owner == PATH_OF_USER && path_in(stored_folders(machine, MACHINE_VARIABLES), fault->folder)) {
+        return &edit->dropped;
+    }
+    return &edit->only_once;
+}
+
+static bool plan_stored_path(Plan *plan, const Repairs *repairs, PathOwner owner) {
+    Machine *machine = repairs->survey->machine;
     PathEdit edit = {0};
     bool any = false;
     EACH (const PathFault, fault, repairs->path_faults) {
-        bool dropped = fault->fault == ENTRY_DEAD ||
-                       (fault->fault == ENTRY_REPEATED && !str_equal(key, MACHINE_VARIABLES) &&
-                        path_in(stored_folders(repairs->survey->machine, MACHINE_VARIABLES), fault->folder));
-        List *folders = fault->fault == ENTRY_REPEATED ? &edit.only_once : &edit.in_front;
-        if (str_equal(path_owner_key(fault->owner), key)) {
-            path_add_once(plan->ctx, dropped ? &edit.dropped : folders, fault->folder);
+        if (fault->owner == owner) {
+            path_add_once(plan->ctx, edit_for(machine, &edit, fault), fault->folder);
             any = true;
         }
     }
-    return !any || plan_path_edit(plan, repairs->survey->machine, key, edit);
+
+    if (!any) {
+        return true;
+    }
+    return plan_path_edit(plan, machine, path_owner_key(owner), edit);
 }
 
 bool repairs_plan(Plan *plan, const Repairs *repairs) {
     const Survey *survey = repairs->survey;
-    List majors = {0};
     EACH (const LibraryRepair, repair, repairs->libraries) {
-        const char *major = str_format(plan->ctx, "%d", repair->cuda.part[0]);
-        if ((repair->release && !plan_storing(plan, repair->release)) ||
-            (!str_in(majors, major) && !plan_libraries(plan, survey, repairs->libraries, repair->cuda.part[0]))) {
+        if (repair->release && !plan_storing(plan, repair->release)) {
             return false;
         }
-        list_add(plan->ctx, &majors, major);
+        if (!plan_libraries_from(plan, repairs, repair)) {
+            return false;
+        }
     }
+
     EACH (const CudnnRepair, repair, repairs->cudnn) {
-        if ((repair->release && !plan_storing(plan, repair->release)) ||
-            ((repair->copy || repair->release) && !plan_cudnn(plan, survey, repair))) {
+        if (repair->release && !plan_storing(plan, repair->release)) {
+            return false;
+        }
+        bool has_files = repair->copy || repair->release;
+        if (has_files && !plan_cudnn(plan, survey, repair)) {
             return false;
         }
     }
+
     EACH (const char, folder, repairs->flattened) {
-        if (!plan_links(plan, survey->machine, folder)) {
+        if (!plan_unflattening(plan, survey->machine, folder)) {
             return false;
         }
     }
-    for (size_t i = 0; i < repairs->link_paths.count; i++) {
+
+    EACH (const LinkRepair, link, repairs->links) {
         plan_enter(plan, survey->target);
-        if (!plan_stored_file(plan, repairs->link_paths.items[i],
-                              &(PackageFile){.link = repairs->link_targets.items[i]}, false)) {
+        if (!plan_stored_file(plan, link->path, &(PackageFile){.link = link->target}, false)) {
             return false;
         }
     }
-    return plan_stored_path(plan, repairs, MACHINE_VARIABLES) && plan_stored_path(plan, repairs, USER_VARIABLES);
+
+    if (!plan_stored_path(plan, repairs, PATH_OF_MACHINE)) {
+        return false;
+    }
+    return plan_stored_path(plan, repairs, PATH_OF_USER);
 }

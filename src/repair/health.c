@@ -1,0 +1,66 @@
+#include "repair/health.h"
+
+#include "verify/verify.h"
+
+Health examine_health(Machine *machine, const Survey *planned_from, const Plan *plan, const Home *home) {
+    Target *target = NEW(machine->ctx, Target);
+    *target = *planned_from->target;
+    if (target->python) {
+        target->python = python_at(machine, str_or(target->python->interpreter, target->folder));
+    }
+
+    if (plan->needs_search_path) {
+        target->first_folder = target->folder;
+    }
+
+    Survey *survey = survey_take(machine, target, false);
+    survey->driver = planned_from->driver;
+
+    Health health = {.survey = survey, .diagnosis = diagnose(survey)};
+    EACH (const Finding, finding, health.diagnosis.findings.items) {
+        health.errors += finding->severity == SEVERITY_ERROR;
+    }
+
+    const Prediction *run = list_at(health.diagnosis.runs, 0);
+    if (run->sets.count && !home->machine_wide) {
+        health.checks = NEW(machine->ctx, Checks);
+        *health.checks = verify_target(machine, target, (Verification){.last_layer = LAYER_LOAD});
+        if (checks_grade(health.checks) == GRADE_FAILED) {
+            const Finding *first = list_at(health.checks->findings.items, 0);
+            health.load_failure = first ? first->message : _("cuDNN does not load");
+        }
+    }
+    return health;
+}
+
+// `framework` may be from another survey of the same target.
+static bool works(const Health *health, const Framework *framework) {
+    const Prediction *run = list_at(health->diagnosis.runs, 0);
+    EACH (const Load, load, run->process->loads) {
+        const Framework *user = load_framework(run, load);
+        bool fails = load->outcome != LOAD_DONE && !load->delayed && load_matters(load);
+        if (fails && user && framework_is_same(user, framework)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const char *how_it_is_worse(Context *ctx, const Health *before, const Health *after) {
+    EACH (const Framework, framework, before->survey->frameworks) {
+        if (works(before, framework) && !works(after, framework)) {
+            return str_format(ctx, _("%s would no longer load"), framework_label(ctx, framework));
+        }
+    }
+
+    if (after->errors > before->errors) {
+        const Finding *first = list_at(after->diagnosis.findings.items, 0);
+        return first->message;
+    }
+
+    // A load that failed before may go on failing, as long as a finding says why.
+    if (!before->load_failure || !after->errors) {
+        return after->load_failure;
+    }
+    return NULL;
+}
