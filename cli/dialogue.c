@@ -18,40 +18,14 @@ void dialogue_clear(Dialogue *dialogue) {
     dialogue->shown_percent = -1;
 }
 
-static void describe_pace(Dialogue *state, uint64_t done, uint64_t total, char *words, size_t size) {
-    double seconds = difftime(state->shown_at, state->started);
-    double rate = seconds > 0 ? (double)(done - state->first_byte) / seconds : 0;
-    double left = rate > 0 && total > done ? (double)(total - done) / rate : 0;
-    print_into(words, size, _("%.1f MB/s, %d:%02d left: "), rate / 1e6, (int)(left / 60) % 1000, (int)left % 60);
+static int percent_of(uint64_t done, uint64_t total) {
+    return done < total ? (int)(done * 100 / total) : 100;
 }
 
-void dialogue_progress(void *dialogue, const char *activity, uint64_t done, uint64_t total) {
+static void draw_bar(Dialogue *state, int percent, const char *activity) {
     static const char filled[] = "########################";
-    Dialogue *state = dialogue;
-    if (total < SMALLEST_WORK) {
-        return;
-    }
-    int percent = done < total ? (int)(done * 100 / total) : 100;
-    const char *verb = _("downloading %s");
-    size_t verb_length = strcspn(verb, "%");
-    bool downloading = strncmp(activity, verb, verb_length) == 0;
-    time_t now = downloading ? time(NULL) : state->shown_at;
-    if (!downloading || done < state->last_byte || !state->last_byte) {
-        state->started = now;
-        state->first_byte = done;
-    }
-    state->last_byte = downloading && done < total ? done : 0;
-    if (percent == state->shown_percent && now == state->shown_at) {
-        return;
-    }
     state->shown_percent = percent;
-    state->shown_at = now;
-    char words[2 * ACTIVITY_WIDTH];
-    if (downloading && now > state->started) {
-        describe_pace(state, done, total, words, ACTIVITY_WIDTH);
-        (void)snprintf(words + strlen(words), ACTIVITY_WIDTH, "%s", activity + verb_length);
-        activity = words;
-    }
+
     // Never cut inside a character.
     int length = strlen(activity) > ACTIVITY_WIDTH ? ACTIVITY_WIDTH : (int)strlen(activity);
     while ((activity[length] & 0xC0) == 0x80) {
@@ -60,6 +34,51 @@ void dialogue_progress(void *dialogue, const char *activity, uint64_t done, uint
     console_write(STREAM_ERROR, "\r", 1);
     print_to(STREAM_ERROR, PLAIN, "[%-*.*s] %3d%% %-*.*s", BAR_WIDTH, percent * BAR_WIDTH / 100, filled, percent,
              ACTIVITY_WIDTH, length, activity);
+}
+
+void dialogue_progress(void *dialogue, const char *activity, uint64_t done, uint64_t total) {
+    Dialogue *state = dialogue;
+    if (total < SMALLEST_WORK) {
+        return;
+    }
+
+    state->last_byte = 0;
+    if (percent_of(done, total) != state->shown_percent) {
+        draw_bar(state, percent_of(done, total), activity);
+    }
+}
+
+void dialogue_download(void *dialogue, const char *name, uint64_t done, uint64_t total) {
+    Dialogue *state = dialogue;
+    if (total < SMALLEST_WORK) {
+        return;
+    }
+
+    time_t now = time(NULL);
+    bool is_new = !state->last_byte || done < state->last_byte;
+    if (is_new) {
+        state->started = now;
+        state->first_byte = done;
+    }
+    state->last_byte = done < total ? done : 0;
+
+    int percent = percent_of(done, total);
+    if (percent == state->shown_percent && now == state->shown_at) {
+        return;
+    }
+    state->shown_at = now;
+
+    char activity[2 * ACTIVITY_WIDTH];
+    if (now > state->started) {
+        double rate = (double)(done - state->first_byte) / difftime(now, state->started);
+        double left = rate > 0 && total > done ? (double)(total - done) / rate : 0;
+        // TRANSLATORS: the speed, minutes and seconds, and the file's name
+        print_into(activity, sizeof activity, _("%.1f MB/s, %d:%02d left: %s"), rate / 1e6, (int)(left / 60) % 1000,
+                   (int)left % 60, name);
+    } else {
+        print_into(activity, sizeof activity, _("downloading %s"), name);
+    }
+    draw_bar(state, percent, activity);
 }
 
 void dialogue_notice(void *dialogue, const char *text) {

@@ -17,6 +17,7 @@ typedef struct {
 } Dialogue;
 
 void dialogue_progress(void *dialogue, const char *activity, uint64_t done, uint64_t total);
+void dialogue_download(void *dialogue, const char *name, uint64_t done, uint64_t total);
 void dialogue_notice(void *dialogue, const char *text);
 int dialogue_ask(void *dialogue, const cudnnctl_value *question);
 void dialogue_clear(Dialogue *dialogue);

@@ -48,6 +48,9 @@ static cudnnctl_result *operate(const Invocation *call, cudnnctl_request *reques
     Dialogue dialogue = {.shown_percent = -1, .verbose = call->style.verbose};
     cudnnctl_set_callbacks(request, console_is_terminal(STREAM_ERROR) ? dialogue_progress : NULL,
                            console_can_ask() && !call->style.json ? dialogue_ask : NULL, &dialogue);
+    if (console_is_terminal(STREAM_ERROR)) {
+        cudnnctl_set_download_callback(request, dialogue_download, &dialogue);
+    }
     cudnnctl_set_notice_callback(request, dialogue_notice, &dialogue);
     // The others leave nothing behind, so Ctrl-C simply ends them.
     if (cudnnctl_option_named(call->command, "dry-run") || call->command->run == cudnnctl_inspect) {

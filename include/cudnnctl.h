@@ -74,6 +74,10 @@ void cudnnctl_set_callbacks(cudnnctl_request *request, cudnnctl_progress progres
 typedef void (*cudnnctl_notice)(void *user, const char *text);
 void cudnnctl_set_notice_callback(cudnnctl_request *request, cudnnctl_notice notice, void *user);
 
+// Gets the progress of downloads, in bytes, which the progress callback then no longer does. `name` is the file's.
+typedef void (*cudnnctl_download)(void *user, const char *name, uint64_t done, uint64_t total);
+void cudnnctl_set_download_callback(cudnnctl_request *request, cudnnctl_download download, void *user);
+
 // Asks the running operation to stop and take back what it has begun. Safe in a signal handler, and from any thread.
 // The request stays interrupted.
 void cudnnctl_interrupt(cudnnctl_request *request);

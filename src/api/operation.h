@@ -25,8 +25,8 @@ Operation operation_aside(const Operation *op);
 // NULL when it is not set.
 const char *option(const Operation *op, const char *name);
 List option_values(const Operation *op, const char *name);
-// The first argument; a usage failure that names `what` when there is none.
-const char *required_argument(Operation *op, const char *what, const char *example);
+// The first argument; when there is none, a usage failure with the sentence `complaint`.
+const char *required_argument(Operation *op, const char *complaint, const char *example);
 // A path as the user typed or pasted it, made absolute.
 const char *typed_path(Operation *op, const char *text);
 // --cuda; fails when it is not a version.

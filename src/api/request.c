@@ -91,8 +91,12 @@ int cudnnctl_set_switch(cudnnctl_request *request, const char *option, bool on) 
     if (known->value) {
         return refuse(request, REFUSED_BOOLEAN, option);
     }
+
     json_object_del(request->options, option);
-    return !on || cudnnctl_set(request, option, "");
+    if (!on) {
+        return 1;
+    }
+    return cudnnctl_set(request, option, "");
 }
 
 int cudnnctl_add_argument(cudnnctl_request *request, const char *argument) {
@@ -182,6 +186,14 @@ void cudnnctl_set_notice_callback(cudnnctl_request *request, cudnnctl_notice not
     request->notice_user = user;
 }
 
+void cudnnctl_set_download_callback(cudnnctl_request *request, cudnnctl_download download, void *user) {
+    if (!request) {
+        return;
+    }
+    request->download = download;
+    request->download_user = user;
+}
+
 List option_values(const Operation *op, const char *name) {
     List values = get_texts(op->ctx, op->request->options, name);
     if (values.count && !str_in(*op->options_read, name)) {
@@ -197,10 +209,10 @@ const char *option(const Operation *op, const char *name) {
     return list_last(option_values(op, name));
 }
 
-const char *required_argument(Operation *op, const char *what, const char *example) {
+const char *required_argument(Operation *op, const char *complaint, const char *example) {
     const char *argument = str_or(list_at(option_values(op, "argument"), 0), NULL);
     if (!argument) {
-        fail(op->ctx, ERR_USAGE, str_format(op->ctx, _("for example: cudnnctl %s"), example), _("%s is missing"), what);
+        fail(op->ctx, ERR_USAGE, str_format(op->ctx, _("for example: cudnnctl %s"), example), "%s", complaint);
     }
     return argument;
 }
@@ -226,8 +238,15 @@ const char *typed_path(Operation *op, const char *text) {
 bool cuda_option(Operation *op, Version *cuda) {
     const char *text = option(op, "cuda");
     *cuda = version_cut(version_find(text), 2);
-    return !text || (str_match(text, "#*|cu#*|cuda#*|v#*") && cuda->count && cuda->part[0] < 100) ||
-           fail(op->ctx, ERR_USAGE, _("for example: --cuda 12"), _("\"%s\" is not a CUDA version"), text);
+    if (!text) {
+        return true;
+    }
+
+    bool is_version = str_match(text, "#*|cu#*|cuda#*|v#*") && cuda->count && cuda->part[0] < 100;
+    if (!is_version) {
+        return fail(op->ctx, ERR_USAGE, _("for example: --cuda 12"), _("\"%s\" is not a CUDA version"), text);
+    }
+    return true;
 }
 
 bool can_ask(const Operation *op) {
@@ -235,7 +254,10 @@ bool can_ask(const Operation *op) {
 }
 
 int ask_user(Operation *op, json_t *question) {
-    return can_ask(op) ? op->request->ask(op->request->user, (const cudnnctl_value *)question) : -1;
+    if (!can_ask(op)) {
+        return -1;
+    }
+    return op->request->ask(op->request->user, (const cudnnctl_value *)question);
 }
 
 json_t *new_question(Operation *op, const char *text) {

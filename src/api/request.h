@@ -19,6 +19,8 @@ struct cudnnctl_request {
     void *user;
     cudnnctl_notice notice;
     void *notice_user;
+    cudnnctl_download download;
+    void *download_user;
     atomic_bool interrupted;
     const Language *language; // NULL for English
 };

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SCHEMA = 1 };
+enum { SCHEMA = 1, LONGEST_ACTIVITY = 512 };
 
 struct cudnnctl_result {
     json_t *value;
@@ -57,7 +57,10 @@ static bool conclude_interrupted(Operation *op, bool succeeded) {
 }
 
 static void finish(Operation *op, bool succeeded, cudnnctl_result *result) {
-    succeeded = ctx_is_interrupted(op->ctx) ? conclude_interrupted(op, succeeded) : succeeded;
+    if (ctx_is_interrupted(op->ctx)) {
+        succeeded = conclude_interrupted(op, succeeded);
+    }
+
     const Error *error = &op->ctx->error;
     result->status = op->status;
     if (!succeeded) {
@@ -100,6 +103,25 @@ static void report_progress(void *operation, const char *activity, uint64_t done
     op->request->progress(op->request->user, activity, done, total);
 }
 
+static PRINTF_LIKE(2) void write_activity(char activity[LONGEST_ACTIVITY], const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)cudnnctl_format(activity, LONGEST_ACTIVITY, format, arguments);
+    va_end(arguments);
+}
+
+static void report_download(void *operation, const char *name, uint64_t done, uint64_t total) {
+    const Operation *op = operation;
+    if (op->request->download) {
+        op->request->download(op->request->download_user, name, done, total);
+    } else if (op->request->progress) {
+        // Not in the context's memory, since this is called for every piece.
+        char activity[LONGEST_ACTIVITY];
+        write_activity(activity, _("downloading %s"), name);
+        report_progress(operation, activity, done, total);
+    }
+}
+
 static void report_notice(void *operation, const char *text) {
     const Operation *op = operation;
     if (op->request->notice) {
@@ -108,14 +130,19 @@ static void report_notice(void *operation, const char *text) {
 }
 
 cudnnctl_result *operation_run(const cudnnctl_request *request, const char *command, bool (*body)(Operation *)) {
-    cudnnctl_result *result = request && !request->lost_option ? calloc(1, sizeof *result) : NULL;
+    if (cudnnctl_ran_out_of_memory(request)) {
+        return NULL;
+    }
+    cudnnctl_result *result = calloc(1, sizeof *result);
     if (!result) {
         return NULL;
     }
+
     Context ctx = {.progress = request->progress ? report_progress : NULL, .interrupted = &request->interrupted};
     List options_read = {0};
     Operation op = {.ctx = &ctx, .request = request, .status = CUDNNCTL_FINE, .options_read = &options_read};
     ctx.notice = report_notice;
+    ctx.download = report_download;
     ctx.user = &op;
 
     const Language *outer = switch_language(request->language);
@@ -135,8 +162,10 @@ static bool fail_usage(Operation *op) {
 
 cudnnctl_result *cudnnctl_usage_error(const char *message, const char *hint) {
     cudnnctl_request *request = cudnnctl_request_new();
-    bool ready = cudnnctl_set(request, "message", message) && cudnnctl_set(request, "hint", hint);
-    cudnnctl_result *result = ready ? operation_run(request, NULL, fail_usage) : NULL;
+    // If either runs out of memory, the operation gives NULL.
+    cudnnctl_set(request, "message", message);
+    cudnnctl_set(request, "hint", hint);
+    cudnnctl_result *result = operation_run(request, NULL, fail_usage);
     cudnnctl_request_free(request);
     return result;
 }

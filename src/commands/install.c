@@ -94,7 +94,7 @@ static bool install(Operation *op) {
     Version cuda;
     List places = {0};
     const Home *home = operation_home(op);
-    const char *wanted = required_argument(op, _("the version or archive"), "install 9.5 --for .venv");
+    const char *wanted = required_argument(op, _("the version or archive is missing"), "install 9.5 --for .venv");
     if (!wanted || !home || !cuda_option(op, &cuda) || !find_places(op, operation_machine(op), &places)) {
         return false;
     }

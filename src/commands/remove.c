@@ -42,7 +42,7 @@ static bool remove_release(Operation *op) {
     if (option(op, "cache")) {
         return remove_cache(op);
     }
-    const char *wanted = required_argument(op, _("the version"), "remove 9.5");
+    const char *wanted = required_argument(op, _("the version is missing"), "remove 9.5");
     if (!wanted) {
         return false;
     }

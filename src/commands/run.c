@@ -38,7 +38,7 @@ static bool run(Operation *op) {
     // A shell that `env` has switched goes on naming its versions.
     const char *in_shell = os_variable(op->ctx, WITH_VARIABLE);
     put_text(variables.changed, WITH_VARIABLE, in_shell);
-    const char *name = required_argument(op, _("the command"), "run --with 8.9 -- python train.py");
+    const char *name = required_argument(op, _("the command is missing"), "run --with 8.9 -- python train.py");
     const char *program = name && choose_versions(op, &variables, &selection)
                               ? find_program(machine, &variables, selection.cuda.release, name)
                               : NULL;

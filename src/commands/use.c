@@ -47,7 +47,7 @@ static const char *store_to_use(Operation *op, const Home *home) {
 static bool use(Operation *op) {
     Context *ctx = op->ctx;
     Machine *machine = operation_machine(op);
-    const char *wanted = required_argument(op, _("the version"), "use 9.5 --for .venv");
+    const char *wanted = required_argument(op, _("the version is missing"), "use 9.5 --for .venv");
     List places = {0};
     if (!wanted || !find_places(op, machine, &places)) {
         return false;

@@ -118,7 +118,7 @@ static void put_tree(json_t *object, const Process *process) {
 
 static bool why(Operation *op) {
     Context *ctx = op->ctx;
-    const char *typed = required_argument(op, _("the library's name"), "why cudnn_ops64_9.dll");
+    const char *typed = required_argument(op, _("the library's name is missing"), "why cudnn_ops64_9.dll");
     if (!typed) {
         return false;
     }

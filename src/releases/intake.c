@@ -23,7 +23,7 @@ bool read_given_hash(Operation *op, const char **hash) {
 bool intake_open(Operation *op, Intake *intake) {
     const char *given;
     const char *argument =
-        required_argument(op, _("the archive"), "inspect cudnn-windows-x86_64-9.5.0.50_cuda12-archive.zip");
+        required_argument(op, _("the archive is missing"), "inspect cudnn-windows-x86_64-9.5.0.50_cuda12-archive.zip");
     return argument && read_given_hash(op, &given) && intake_read(op, typed_path(op, argument), given, intake);
 }
 

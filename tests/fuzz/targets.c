@@ -1,4 +1,5 @@
 // Every parser that we wrote, for libFuzzer. FUZZ_TARGET names one, and FUZZ_FOLDER is where it may write.
+#include "core/base/format.h"
 #include "core/binary/elf_file.h"
 #include "core/binary/ld_cache.h"
 #include "core/binary/pe_file.h"
@@ -20,6 +21,7 @@
 #include "releases/download/redist.h"
 #include "releases/store/manifest.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -197,6 +199,63 @@ static void fuzz_log(Context *ctx, Bytes input) {
     log_target(&machine, text);
 }
 
+static int format_ours(char *buffer, size_t size, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int length = format_into(buffer, size, format, arguments);
+    va_end(arguments);
+    return length;
+}
+
+static int format_glibc(char *buffer, size_t size, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(buffer, size, format, arguments);
+    va_end(arguments);
+    return length;
+}
+
+// Any other format than one that fits its arguments is undefined, so each pair of input bytes picks a piece of one. The
+// result must be that of glibc, which has numbered arguments itself.
+static void fuzz_format(Context *ctx, Bytes input) {
+    static const char *const conversions[] = {"1$s", "2$d", "3$f", "4$zu", "5$lld", "6$lx", "7$d", "8$d"};
+    static const char *const options[] = {"", "-", "12", "-9", ".3", "7.2", "*7$", ".*8$", "*7$.*8$", "-*8$.0"};
+    static const char *const literals[] = {"%%", "$", "1$", "*", "中", " ", "%%1$s", "."};
+    enum { MOST_PIECES = 40, LARGEST_BUFFER = 256, HEADER_SIZE = 3 };
+
+    List pieces = {0};
+    bool used[COUNT_OF(conversions)] = {false};
+    for (size_t at = HEADER_SIZE; at < input.size && pieces.count < MOST_PIECES; at += 2) {
+        size_t which = bytes_u8(input, at) % (2 * COUNT_OF(conversions));
+        if (which >= COUNT_OF(conversions)) {
+            list_add(ctx, &pieces, literals[bytes_u8(input, at + 1) % COUNT_OF(literals)]);
+            continue;
+        }
+        const char *option = options[bytes_u8(input, at + 1) % COUNT_OF(options)];
+        list_add(ctx, &pieces, str_format(ctx, "%%%.2s%s%s", conversions[which], option, conversions[which] + 2));
+        used[which] = true;
+    }
+    for (size_t which = 0; which < COUNT_OF(conversions); which++) {
+        if (!used[which]) {
+            list_add(ctx, &pieces, str_format(ctx, "%%%s", conversions[which]));
+        }
+    }
+
+    const char *format = str_join(ctx, pieces, "");
+    size_t size = bytes_u8(input, 0) % LARGEST_BUFFER;
+    int width = bytes_u8(input, 1) - 128;
+    int precision = bytes_u8(input, 2) - 128;
+    char *ours = ctx_alloc(ctx, size);
+    char *glibc = ctx_alloc(ctx, size);
+    int our_length =
+        format_ours(ours, size, format, "text", -42, 2.5, (size_t)7, -(1LL << 40), 0xABCUL, width, precision);
+    int length =
+        format_glibc(glibc, size, format, "text", -42, 2.5, (size_t)7, -(1LL << 40), 0xABCUL, width, precision);
+    if (our_length != length || (size && strcmp(ours, glibc) != 0)) {
+        abort();
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -215,6 +274,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                    {"journal", fuzz_journal},
                    {"receipt", fuzz_receipt},
                    {"profile", fuzz_profile},
+                   {"format", fuzz_format},
                    {"log", fuzz_log}};
     // Reading the tables would take most of each run.
     static Context lasting;

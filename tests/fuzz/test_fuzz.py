@@ -115,6 +115,10 @@ def log(host, _):
     return [text.encode(encoding) for text in LOGS for encoding in ("utf-8", "utf-16", "gbk")]
 
 
+def formats(host, _):
+    return [bytes(range(start, 256, 7)) for start in range(7)]
+
+
 # Each target's seeds, and the runs of its short round.
 TARGETS = {
     "pe": (pe, 10000),
@@ -129,6 +133,7 @@ TARGETS = {
     "journal": (journal, 1000),
     "receipt": (receipt, 1000),
     "profile": (profile, 5000),
+    "format": (formats, 5000),
     "log": (log, 1500),
 }
 

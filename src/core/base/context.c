@@ -69,7 +69,10 @@ static void *try_alloc(Context *ctx, size_t size) {
     if (size > SIZE_MAX / 2) {
         return NULL;
     }
-    size = EXACT_BLOCKS ? size : (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (!EXACT_BLOCKS) {
+        size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    }
+
     ArenaBlock *block = ctx->blocks;
     if (!block || block->size - block->used < size) {
         block = add_block(ctx, size);
@@ -128,6 +131,7 @@ void ctx_release_guarded(Context *ctx) {
 Context *ctx_child(Context *parent) {
     Context *child = NEW(parent, Context);
     *child = (Context){.progress = parent->progress,
+                       .download = parent->download,
                        .notice = parent->notice,
                        .must_finish = parent->must_finish,
                        .user = parent->user,
@@ -157,8 +161,17 @@ bool ctx_is_interrupted(const Context *ctx) {
 }
 
 bool ctx_goes_on(Context *ctx) {
-    return !ctx_is_interrupted(ctx) || fail(ctx, ERR_INTERRUPTED, _("run the command again when you want it"),
-                                            _("interrupted; nothing was changed"));
+    if (ctx_is_interrupted(ctx)) {
+        return fail(ctx, ERR_INTERRUPTED, _("run the command again when you want it"),
+                    _("interrupted; nothing was changed"));
+    }
+    return true;
+}
+
+void ctx_download_progress(Context *ctx, const char *name, uint64_t done, uint64_t total) {
+    if (ctx->download) {
+        ctx->download(ctx->user, name, done, total);
+    }
 }
 
 void ctx_progress(Context *ctx, const char *activity, uint64_t done, uint64_t total) {

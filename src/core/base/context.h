@@ -41,6 +41,7 @@ typedef struct Context {
     struct Cleanup *cleanups;
     Error error;
     void (*progress)(void *user, const char *activity, uint64_t done, uint64_t total);
+    void (*download)(void *user, const char *name, uint64_t done, uint64_t total);
     void (*notice)(void *user, const char *text); // NULL on other threads than the operation's
     void *user;
     const atomic_bool *interrupted;
@@ -70,6 +71,7 @@ bool fail(Context *ctx, ErrorCode code, const char *hint, const char *format, ..
 // Returns and clears the recorded failure, for a caller that can go on without what failed.
 Error ctx_take_error(Context *ctx);
 void ctx_progress(Context *ctx, const char *activity, uint64_t done, uint64_t total);
+void ctx_download_progress(Context *ctx, const char *name, uint64_t done, uint64_t total);
 // Tells the user now, and not with the result, why the operation is waiting.
 void ctx_notice(Context *ctx, const char *text);
 // Whether the user has asked to stop. Any thread may ask.

@@ -41,7 +41,10 @@ json_t *json_keep(Context *ctx, json_t *value) {
 }
 
 json_t *json_text(const char *text) {
-    return text ? json_string_nocheck(text) : json_null();
+    if (!text) {
+        return json_null();
+    }
+    return json_string_nocheck(text);
 }
 
 json_t *json_texts(List texts) {
@@ -74,7 +77,10 @@ void put_flag(json_t *object, const char *key, bool flag) {
 
 json_t *put_array(json_t *object, const char *key) {
     json_t *array = json_object_get(object, key);
-    return array ? array : put(object, key, json_array());
+    if (array) {
+        return array;
+    }
+    return put(object, key, json_array());
 }
 
 json_t *append_object(json_t *array) {
@@ -116,7 +122,10 @@ List get_texts(Context *ctx, const json_t *object, const char *key) {
 }
 
 json_t *json_parse(Context *ctx, const char *text) {
-    return text ? json_keep(ctx, json_loads(text, 0, NULL)) : NULL;
+    if (!text) {
+        return NULL;
+    }
+    return json_keep(ctx, json_loads(text, 0, NULL));
 }
 
 json_t *json_rewrite(Context *ctx, const json_t *value, TextRewriter rewrite, const void *argument) {
@@ -147,7 +156,9 @@ static const char *repair(Context *ctx, const char *text, const void *unused) {
 static char *escape_other_controls(Context *ctx, char *text) {
     for (unsigned point = 0x7F; point < 0xA0 && strpbrk(text, "\x7F\xC2"); point++) {
         const char *character = str_format(ctx, point < 0x80 ? "%c" : "\xC2%c", (int)point);
-        text = strstr(text, character) ? str_replace(ctx, text, character, str_format(ctx, "\\u%04X", point)) : text;
+        if (strstr(text, character)) {
+            text = str_replace(ctx, text, character, str_format(ctx, "\\u%04X", point));
+        }
     }
     return text;
 }

@@ -74,17 +74,23 @@ void list_sort(List list, int (*order)(const void *, const void *)) {
 List list_with(Context *ctx, List list, size_t index, const void *item) {
     List longer = {0};
     for (size_t i = 0; i < list.count; i++) {
-        list_add(ctx, &longer, i == index ? item : NULL);
+        if (i == index) {
+            list_add(ctx, &longer, item);
+        }
         list_add(ctx, &longer, list.items[i]);
     }
-    list_add(ctx, &longer, index >= list.count ? item : NULL);
+    if (index >= list.count) {
+        list_add(ctx, &longer, item);
+    }
     return longer;
 }
 
 List list_without(Context *ctx, List list, size_t index) {
     List shorter = {0};
     for (size_t i = 0; i < list.count; i++) {
-        list_add(ctx, &shorter, i == index ? NULL : list.items[i]);
+        if (i != index) {
+            list_add(ctx, &shorter, list.items[i]);
+        }
     }
     return shorter;
 }

@@ -67,8 +67,11 @@ char *path_clean(Context *ctx, const char *path) {
     size_t root = root_length(path);
     List names = {0};
     EACH (const char, name, str_split(ctx, path + root, separators_of(path))) {
+        if (str_equal(name, ".")) {
+            continue;
+        }
         if (!str_equal(name, "..")) {
-            list_add(ctx, &names, str_equal(name, ".") ? NULL : name);
+            list_add(ctx, &names, name);
         } else if (names.count) {
             names.items[--names.count] = NULL;
         }
@@ -77,18 +80,23 @@ char *path_clean(Context *ctx, const char *path) {
 }
 
 char *path_resolve(Context *ctx, const char *base, const char *path) {
-    if (!path_is_windows(base)) {
-        return path_clean(ctx, path[0] == '/' ? path : path_join(ctx, base, path));
-    }
-    if (path_is_windows(path)) {
+    bool is_absolute = path_is_windows(base) ? path_is_windows(path) : path[0] == '/';
+    if (is_absolute) {
         return path_clean(ctx, path);
     }
-    bool from_root = path[0] == '\\' || path[0] == '/';
-    return path_clean(ctx, path_join(ctx, from_root ? str_slice(ctx, base, root_length(base)) : base, path));
+
+    // On Windows, a leading separator means the root of the base's drive.
+    if (path_is_windows(base) && (path[0] == '\\' || path[0] == '/')) {
+        base = str_slice(ctx, base, root_length(base));
+    }
+    return path_clean(ctx, path_join(ctx, base, path));
 }
 
 bool path_equal(const char *a, const char *b) {
-    return a && path_is_windows(a) ? str_equal_fold(a, b) : str_equal(a, b);
+    if (a && path_is_windows(a)) {
+        return str_equal_fold(a, b);
+    }
+    return str_equal(a, b);
 }
 
 bool path_is_inside(const char *path, const char *folder) {

@@ -8,8 +8,12 @@
 Shell shell_named(const char *name) {
     static const char *const names[] = {"bash|zsh|sh|dash|ksh|bash.exe", "fish",
                                         "powershell|pwsh|powershell.exe|pwsh.exe|ps1", "cmd|cmd.exe|bat"};
+    if (!name) {
+        return SHELL_UNKNOWN;
+    }
+
     Shell shell = SHELL_POSIX;
-    while (shell < SHELL_UNKNOWN && !str_match(name ? path_name(name) : NULL, names[shell])) {
+    while (shell < SHELL_UNKNOWN && !str_match(path_name(name), names[shell])) {
         shell++;
     }
     return shell;
@@ -60,6 +64,8 @@ const char *shell_assignment(Context *ctx, Shell shell, const char *name, const 
     if (shell == SHELL_CMD) {
         return cmd_assignment(ctx, name, str_or(value, ""));
     }
-    return value ? str_format(ctx, setting[shell], name, shell_literal(ctx, shell, value))
-                 : str_format(ctx, removing[shell], name);
+    if (value) {
+        return str_format(ctx, setting[shell], name, shell_literal(ctx, shell, value));
+    }
+    return str_format(ctx, removing[shell], name);
 }

@@ -41,7 +41,10 @@ char *str_slice(Context *ctx, const char *text, size_t length) {
 }
 
 char *str_copy(Context *ctx, const char *text) {
-    return text ? str_slice(ctx, text, strlen(text)) : NULL;
+    if (!text) {
+        return NULL;
+    }
+    return str_slice(ctx, text, strlen(text));
 }
 
 char *str_lower(Context *ctx, const char *text) {
@@ -118,7 +121,10 @@ char *str_size(Context *ctx, uint64_t bytes) {
     if (size >= 1e6) {
         return str_format(ctx, "%.0f MB", size / 1e6);
     }
-    return size >= 1e3 ? str_format(ctx, "%.0f kB", size / 1e3) : str_format(ctx, _("%.0f bytes"), size);
+    if (size >= 1e3) {
+        return str_format(ctx, "%.0f kB", size / 1e3);
+    }
+    return str_format(ctx, P_("%zu byte", "%zu bytes", (size_t)bytes), (size_t)bytes);
 }
 
 const char *str_or(const char *text, const char *fallback) {
@@ -186,7 +192,10 @@ bool str_match(const char *text, const char *pattern) {
 
 const char *str_after(const char *text, const char *marker) {
     const char *found = text ? strstr(text, marker) : NULL;
-    return found ? found + strlen(marker) : NULL;
+    if (!found) {
+        return NULL;
+    }
+    return found + strlen(marker);
 }
 
 bool str_in(List strings, const char *text) {

@@ -81,7 +81,10 @@ static bool find_entry(const Language *language, const char *context, const char
 
 const char *catalogue_text(const Language *language, const char *context, const char *text) {
     size_t index;
-    return find_entry(language, context, text, &index) ? string_at(language, TRANSLATIONS_AT, index) : NULL;
+    if (find_entry(language, context, text, &index)) {
+        return string_at(language, TRANSLATIONS_AT, index);
+    }
+    return NULL;
 }
 
 const char *catalogue_plural(const Language *language, const char *context, const char *one, unsigned long count) {

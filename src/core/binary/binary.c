@@ -14,7 +14,10 @@ static Bytes symbol_bytes(Bytes file, const char *name) {
     if (pe_open(file, &pe) == BINARY_WHOLE) {
         return pe_at(&pe, pe_export(&pe, name));
     }
-    return elf_open(file, &elf) == BINARY_WHOLE ? elf_symbol_bytes(&elf, name) : (Bytes){0};
+    if (elf_open(file, &elf) == BINARY_WHOLE) {
+        return elf_symbol_bytes(&elf, name);
+    }
+    return (Bytes){0};
 }
 
 // The value of an x86-64 function that is only `return constant`, else 0.

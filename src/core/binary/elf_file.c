@@ -113,7 +113,10 @@ Bytes elf_section(const ElfFile *elf, const char *name) {
 
 static const char *dynamic_string(Context *ctx, const ElfFile *elf, uint64_t tag) {
     uint64_t offset = dynamic_value(elf, tag);
-    return offset ? str_copy(ctx, bytes_string(elf->strings, offset)) : NULL;
+    if (!offset) {
+        return NULL;
+    }
+    return str_copy(ctx, bytes_string(elf->strings, offset));
 }
 
 void elf_describe(Context *ctx, Bytes file, Binary *binary) {

@@ -14,7 +14,10 @@ static const char *string_at(const ElfFile *elf, Bytes record, size_t offset) {
 // The next record of a chain whose link is at `offset`; empty after the last.
 static Bytes follow(Bytes record, size_t offset) {
     uint32_t step = bytes_u32(record, offset);
-    return step ? bytes_from(record, step) : (Bytes){0};
+    if (!step) {
+        return (Bytes){0};
+    }
+    return bytes_from(record, step);
 }
 
 // With any index when `index` is 0. NVIDIA's libraries define their SONAME twice, under different indexes.
@@ -98,7 +101,10 @@ static uint64_t find_by_sysv_hash(const ElfFile *elf, const ElfSymbol *wanted) {
 }
 
 static uint64_t find(const ElfFile *elf, const ElfSymbol *wanted) {
-    return elf->gnu_hash.size ? find_by_gnu_hash(elf, wanted) : find_by_sysv_hash(elf, wanted);
+    if (elf->gnu_hash.size) {
+        return find_by_gnu_hash(elf, wanted);
+    }
+    return find_by_sysv_hash(elf, wanted);
 }
 
 bool elf_defines(const ElfFile *elf, const ElfSymbol *symbol) {
@@ -107,7 +113,10 @@ bool elf_defines(const ElfFile *elf, const ElfSymbol *symbol) {
 
 Bytes elf_symbol_bytes(const ElfFile *elf, const char *name) {
     uint64_t index = find(elf, &(ElfSymbol){name, NULL});
-    return index ? elf_at(elf, bytes_u64(symbol_at(elf, index), 8)) : (Bytes){0};
+    if (!index) {
+        return (Bytes){0};
+    }
+    return elf_at(elf, bytes_u64(symbol_at(elf, index), 8));
 }
 
 // A GNU hash table puts the undefined symbols first, unless it is empty.

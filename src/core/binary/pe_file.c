@@ -116,8 +116,10 @@ uint32_t pe_export(const PeFile *pe, const char *name) {
 }
 
 static Bytes import_entry(const PeFile *pe, const ImportTable *table, size_t index) {
-    return index < MOST_IMPORTED_DLLS ? bytes_from(directory(pe, table->directory), index * table->entry_size)
-                                      : (Bytes){0};
+    if (index < MOST_IMPORTED_DLLS) {
+        return bytes_from(directory(pe, table->directory), index * table->entry_size);
+    }
+    return (Bytes){0};
 }
 
 static const char *import_name(const PeFile *pe, const ImportTable *table, size_t index) {

@@ -21,9 +21,9 @@ void child_say_out_of_memory(void) {
 
 bool child_listen(Context *ctx, const Command *command, ChildReport *report) {
     *report = (ChildReport){0};
-    Context *starting = ctx_child(ctx);
-    if (!os_run(starting, command, &report->result)) {
-        report->obstacle = starting->error.message;
+    Error error;
+    if (!os_try_run(ctx, command, &report->result, &error)) {
+        report->obstacle = error.message;
         return false;
     }
 
@@ -38,6 +38,7 @@ bool child_listen(Context *ctx, const Command *command, ChildReport *report) {
         *statement = (Statement){str_slice(ctx, key, strcspn(key, " ")), str_or(str_after(key, " "), "")};
         list_add(ctx, &report->statements, statement);
     }
+
     List last = {0};
     for (size_t i = chatter.count > CHATTER_LINES ? chatter.count - CHATTER_LINES : 0; i < chatter.count; i++) {
         list_add(ctx, &last, decode_text(ctx, bytes_of(list_at(chatter, i))));
@@ -55,7 +56,9 @@ void child_check_memory(Context *ctx, const ChildReport *report) {
 List child_said(Context *ctx, const ChildReport *report, const char *key) {
     List values = {0};
     EACH (const Statement, statement, report->statements) {
-        list_add(ctx, &values, str_equal(statement->key, key) ? statement->value : NULL);
+        if (str_equal(statement->key, key)) {
+            list_add(ctx, &values, statement->value);
+        }
     }
     return values;
 }

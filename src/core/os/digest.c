@@ -16,7 +16,9 @@ typedef struct {
 
 static bool read_piece(Context *ctx, Job *job, unsigned char *buffer, size_t room, size_t *got) {
     Reading *reading = (Reading *)job;
-    reading->file = reading->file ? reading->file : os_open(ctx, reading->path);
+    if (!reading->file) {
+        reading->file = os_open(ctx, reading->path);
+    }
     if (!reading->file || !os_read(reading->file, reading->offset, buffer, room, got)) {
         return false;
     }
@@ -36,7 +38,10 @@ Job *reading_job(Context *ctx, const char *path, Sink *sink) {
 
 static const char *read_into(Context *ctx, const char *path, Sink sink) {
     const char *activity = str_format(ctx, sink.path ? _("copying %s") : _("checking %s"), path_name(path));
-    return jobs_run(ctx, list_of(ctx, reading_job(ctx, path, &sink)), activity) ? str_copy(ctx, sink.sha256) : NULL;
+    if (jobs_run(ctx, list_of(ctx, reading_job(ctx, path, &sink)), activity)) {
+        return str_copy(ctx, sink.sha256);
+    }
+    return NULL;
 }
 
 const char *hash_file(Context *ctx, const char *path) {
@@ -52,7 +57,10 @@ const char *hash_bytes(Context *ctx, Bytes bytes) {
 const char *copy_file(Context *ctx, const char *from, const char *to, unsigned mode, const char *expected) {
     bool guarded = expected && os_is_administrator();
     const char *hash = read_into(ctx, from, (Sink){.path = to, .mode = guarded ? MODE_PRIVATE : mode});
-    return guarded && str_equal(hash, expected) && !os_set_mode(ctx, to, mode) ? NULL : hash;
+    if (guarded && str_equal(hash, expected) && !os_set_mode(ctx, to, mode)) {
+        return NULL;
+    }
+    return hash;
 }
 
 static bool copy_bytes(Context *ctx, const char *from, File *source, File *copy) {
@@ -78,14 +86,23 @@ bool copy_unhashed(Context *ctx, const char *from, const char *to, unsigned mode
         return false;
     }
     File *copy = os_create(ctx, to, mode);
-    bool ok = copy && (os_clone(copy, source) || copy_bytes(ctx, from, source, copy)) && os_flush(copy);
+    if (!copy) {
+        os_close(source);
+        return false;
+    }
+
+    bool filled = os_clone(copy, source) || copy_bytes(ctx, from, source, copy);
+    bool ok = filled && os_flush(copy);
     os_close(copy);
     os_close(source);
     return ok;
 }
 
 const char *remembered_hash(Context *ctx, const char *stamp) {
-    return stamp ? str_copy(ctx, get_text(ctx->known_hashes, stamp)) : NULL;
+    if (!stamp) {
+        return NULL;
+    }
+    return str_copy(ctx, get_text(ctx->known_hashes, stamp));
 }
 
 void remember_hash(Context *ctx, const char *stamp, const char *sha256) {
@@ -110,6 +127,8 @@ const char *known_hash(Context *ctx, const char *path) {
     }
     bool is_settled = os_stat(ctx, path).modified + 2 < (int64_t)(os_now() / 1000);
     const char *hash = hash_file(ctx, path);
-    remember_hash(ctx, is_settled ? stamp : NULL, hash);
+    if (is_settled) {
+        remember_hash(ctx, stamp, hash);
+    }
     return hash;
 }

@@ -1,8 +1,10 @@
 #include "core/os/failure.h"
 
+#include "core/base/str.h"
+
 #include <errno.h>
 
-bool fail_because(Context *ctx, Cause cause, const char *action, const char *path, const char *reason) {
+Error error_because(Context *ctx, Cause cause, const char *sentence, const char *path, const char *reason) {
     static const struct {
         ErrorCode code;
         const char *hint;
@@ -16,7 +18,19 @@ bool fail_because(Context *ctx, Cause cause, const char *action, const char *pat
         [CAUSE_HELD_UP] = {ERR_FILE_IN_USE,
                            N_("let the virus scan finish, or close the program, then run the command again")},
     };
-    return fail(ctx, causes[cause].code, _(causes[cause].hint), _("cannot %s \"%s\": %s"), _(action), path, reason);
+    return (Error){causes[cause].code, str_format(ctx, _(sentence), path, reason), _(causes[cause].hint)};
+}
+
+bool record_failure(Context *ctx, Error error) {
+    return fail(ctx, error.code, error.hint, "%s", error.message);
+}
+
+bool fail_because(Context *ctx, Cause cause, const char *sentence, const char *path, const char *reason) {
+    return record_failure(ctx, error_because(ctx, cause, sentence, path, reason));
+}
+
+bool fail_system(Context *ctx, const char *sentence, const char *path) {
+    return record_failure(ctx, system_error(ctx, sentence, path));
 }
 
 void check_errno_for_memory(void) {

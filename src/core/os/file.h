@@ -50,6 +50,9 @@ MUST_CHECK bool os_flush(File *file);
 void os_flush_early(File *file);
 void os_close(File *file);
 
+// Fills `buffer` from the start of the file, as far as that goes. Fails quietly.
+bool os_read_start(Context *ctx, const char *path, unsigned char *buffer, size_t size, size_t *got);
+
 // Fails quietly. An empty file maps to an empty view.
 bool os_map(Context *ctx, const char *path, Bytes *bytes);
 void os_unmap(Bytes bytes);
@@ -59,6 +62,8 @@ typedef enum { RENAME_DONE, RENAME_OTHER_VOLUME, RENAME_FAILED } RenameOutcome;
 MUST_CHECK RenameOutcome os_rename(Context *ctx, const char *from, const char *to);
 // A file, a link or an empty folder. An absent one is no failure.
 MUST_CHECK bool os_remove(Context *ctx, const char *path);
+// The same, with the failure given to the caller and not recorded.
+bool os_try_remove(Context *ctx, const char *path, Error *error);
 MUST_CHECK bool os_make_folder(Context *ctx, const char *path);
 MUST_CHECK bool os_make_link(Context *ctx, const char *path, const char *target);
 // Fails quietly: a copy will do.

@@ -11,6 +11,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool os_remove(Context *ctx, const char *path) {
+    Error error;
+    if (!os_try_remove(ctx, path, &error)) {
+        return record_failure(ctx, error);
+    }
+    return true;
+}
+
 bool read_head(Context *ctx, const char *path, size_t limit, Bytes *bytes) {
     FileInfo info = os_stat(ctx, path);
     if (info.kind != FILE_REGULAR) {
@@ -19,22 +27,18 @@ bool read_head(Context *ctx, const char *path, size_t limit, Bytes *bytes) {
     // Files under /proc claim to be empty.
     size_t size = info.size && info.size < limit ? (size_t)info.size : limit;
     unsigned char *data = ctx_alloc(ctx, size + 1);
-    Error earlier = ctx_take_error(ctx);
-    File *file = os_open(ctx, path);
-    bool ok = file != NULL;
     size_t used = 0;
-    for (size_t got = 1; ok && got && used < size; used += got) {
-        ok = os_read(file, used, data + used, size - used, &got);
-    }
-    os_close(file);
-    ctx->error = earlier;
+    bool ok = os_read_start(ctx, path, data, size, &used);
     *bytes = (Bytes){data, used};
     return ok;
 }
 
 const char *read_text(Context *ctx, const char *path, size_t limit) {
     Bytes bytes;
-    return read_head(ctx, path, limit, &bytes) ? decode_text(ctx, bytes) : NULL;
+    if (read_head(ctx, path, limit, &bytes)) {
+        return decode_text(ctx, bytes);
+    }
+    return NULL;
 }
 
 bool write_new_file(Context *ctx, const char *path, Bytes bytes, unsigned mode) {
@@ -48,26 +52,26 @@ const char *spare_path(Context *ctx, const char *path) {
     return str_format(ctx, "%s" SPARE_ENDING, path);
 }
 
-static bool write_replacement(Context *ctx, const char *spare, const char *text, FileInfo old) {
+static bool write_replacement(Context *ctx, const char *temporary, const char *text, FileInfo old) {
     if (old.kind != FILE_REGULAR) {
-        return write_new_file(ctx, spare, bytes_of(text), MODE_DATA);
+        return write_new_file(ctx, temporary, bytes_of(text), MODE_DATA);
     }
-    if (!write_new_file(ctx, spare, bytes_of(text), old.mode)) {
+    if (!write_new_file(ctx, temporary, bytes_of(text), old.mode)) {
         return false;
     }
     // The umask is for new files, and may have narrowed this one.
-    return os_stat(ctx, spare).mode == old.mode || os_set_mode(ctx, spare, old.mode);
+    return os_stat(ctx, temporary).mode == old.mode || os_set_mode(ctx, temporary, old.mode);
 }
 
 bool replace_file(Context *ctx, const char *path, const char *text) {
-    const char *spare = spare_path(ctx, path);
-    if (os_remove(ctx, spare) && write_replacement(ctx, spare, text, os_stat(ctx, path)) &&
-        os_rename(ctx, spare, path) == RENAME_DONE) {
-        os_flush_folder(ctx, path_parent(ctx, path));
-        return true;
+    const char *temporary = spare_path(ctx, path);
+    bool written = os_remove(ctx, temporary) && write_replacement(ctx, temporary, text, os_stat(ctx, path));
+    if (!written || os_rename(ctx, temporary, path) != RENAME_DONE) {
+        discard_tree(ctx, temporary);
+        return false;
     }
-    discard_tree(ctx, spare);
-    return false;
+    os_flush_folder(ctx, path_parent(ctx, path));
+    return true;
 }
 
 static bool duplicate(Context *ctx, const char *from, const char *to) {
@@ -83,13 +87,15 @@ static bool duplicate(Context *ctx, const char *from, const char *to) {
 }
 
 bool move_file(Context *ctx, const char *from, const char *to) {
-    const char *spare = spare_path(ctx, to);
     RenameOutcome outcome = os_rename(ctx, from, to);
     if (outcome != RENAME_OTHER_VOLUME) {
         return outcome == RENAME_DONE;
     }
-    if (!os_remove(ctx, spare) || !duplicate(ctx, from, spare) || os_rename(ctx, spare, to) != RENAME_DONE) {
-        discard_tree(ctx, spare);
+
+    const char *temporary = spare_path(ctx, to);
+    bool copied = os_remove(ctx, temporary) && duplicate(ctx, from, temporary);
+    if (!copied || os_rename(ctx, temporary, to) != RENAME_DONE) {
+        discard_tree(ctx, temporary);
         return false;
     }
     os_flush_folder(ctx, path_parent(ctx, to));

@@ -14,7 +14,7 @@ const char *read_text(Context *ctx, const char *path, size_t limit);
 // Creates and flushes a new file.
 MUST_CHECK bool write_new_file(Context *ctx, const char *path, Bytes bytes, unsigned mode);
 #define SPARE_ENDING ".cudnnctl-new"
-// Where new content waits beside `path`.
+// The temporary file beside `path`, which new content is written to and then renamed from.
 const char *spare_path(Context *ctx, const char *path);
 // Writes beside `path`, flushes and renames, so that readers see the old text or the new.
 MUST_CHECK bool replace_file(Context *ctx, const char *path, const char *text);

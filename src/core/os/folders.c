@@ -13,39 +13,49 @@ bool make_folders(Context *ctx, const char *path) {
         return true;
     }
     const char *parent = path_parent(ctx, path);
-    if (!(path_equal(parent, path) || make_folders(ctx, parent)) || !os_make_folder(ctx, path)) {
+    bool is_root = path_equal(parent, path);
+    if (!is_root && !make_folders(ctx, parent)) {
+        return false;
+    }
+    if (!os_make_folder(ctx, path)) {
         return false;
     }
     os_flush_folder(ctx, parent);
     return true;
 }
 
-bool remove_tree(Context *ctx, const char *path) {
+static bool try_remove_tree(Context *ctx, const char *path, Error *error) {
     List names = {0};
     if (os_lstat(ctx, path).kind == FILE_FOLDER) {
         os_list(ctx, path, &names);
     }
     EACH (const char, name, names) {
-        if (!remove_tree(ctx, path_join(ctx, path, name))) {
+        if (!try_remove_tree(ctx, path_join(ctx, path, name), error)) {
             return false;
         }
     }
-    return os_remove(ctx, path);
+    return os_try_remove(ctx, path, error);
+}
+
+bool remove_tree(Context *ctx, const char *path) {
+    Error error;
+    if (!try_remove_tree(ctx, path, &error)) {
+        return record_failure(ctx, error);
+    }
+    return true;
 }
 
 void discard_tree(Context *ctx, const char *path) {
-    Error earlier = ctx->error;
-    if (!remove_tree(ctx, path)) {
-        ctx->error = earlier;
-    }
+    Error ignored;
+    try_remove_tree(ctx, path, &ignored);
 }
 
 void discard_if_empty(Context *ctx, const char *folder) {
     List names = {0};
-    Error earlier = ctx->error;
-    if (os_lstat(ctx, folder).kind == FILE_FOLDER && os_list(ctx, folder, &names) && !names.count &&
-        !os_remove(ctx, folder)) {
-        ctx->error = earlier;
+    bool is_empty = os_lstat(ctx, folder).kind == FILE_FOLDER && os_list(ctx, folder, &names) && !names.count;
+    if (is_empty) {
+        Error ignored;
+        os_try_remove(ctx, folder, &ignored);
     }
 }
 
@@ -65,7 +75,7 @@ const char *make_scratch_folder(Context *ctx, const char *parent) {
                                   (unsigned)((uintptr_t)scratch & 0xFFFFF));
     *scratch = (Scratch){ctx, path_join(ctx, parent, name)};
     if (os_lstat(ctx, scratch->path).kind != FILE_ABSENT) {
-        fail_because(ctx, CAUSE_NO_PERMISSION, N_("create"), scratch->path,
+        fail_because(ctx, CAUSE_NO_PERMISSION, CANNOT_CREATE, scratch->path,
                      _("the name is taken or cannot be reached"));
         return NULL;
     }
@@ -78,7 +88,10 @@ const char *make_scratch_folder(Context *ctx, const char *parent) {
 
 const char *existing_ancestor(Context *ctx, const char *path) {
     const char *parent = path_parent(ctx, path);
-    return os_stat(ctx, path).kind == FILE_FOLDER || path_equal(parent, path) ? path : existing_ancestor(ctx, parent);
+    if (os_stat(ctx, path).kind == FILE_FOLDER || path_equal(parent, path)) {
+        return path;
+    }
+    return existing_ancestor(ctx, parent);
 }
 
 typedef struct {
@@ -138,7 +151,7 @@ bool require_space(Context *ctx, const char *folder, uint64_t needed) {
     if (!needed || (needed < available && available - needed >= SPACE_MARGIN)) {
         return true;
     }
-    return fail_because(ctx, CAUSE_DISK_FULL, N_("write to"), folder,
+    return fail_because(ctx, CAUSE_DISK_FULL, CANNOT_WRITE_TO, folder,
                         str_format(ctx, _("not enough disk space: %s is needed and %s is free"),
                                    str_size(ctx, needed + SPACE_MARGIN), str_size(ctx, available)));
 }
@@ -159,11 +172,24 @@ static bool is_held(Context *ctx, const char *folder) {
     return false;
 }
 
-static const char *describe_holder(Context *ctx, Holder holder) {
+static const char *waiting_text(Context *ctx, const char *folder, Holder holder) {
     if (!holder.id) {
-        return _("an unknown process");
+        return str_format(ctx, _("waiting for \"%s\", which is held by an unknown process"), folder);
     }
-    return str_format(ctx, _("process %lu (%s)"), holder.id, str_or(holder.command, _("unknown command")));
+    return str_format(ctx, _("waiting for \"%s\", which is held by process %lu (%s)"), folder, holder.id,
+                      str_or(holder.command, _("unknown command")));
+}
+
+static void fail_still_held(Context *ctx, const char *folder) {
+    const char *hint = _("wait for it to finish, or answer its question, then run the command again");
+    Holder holder = os_lock_holder(ctx, folder);
+    if (holder.id) {
+        fail(ctx, ERR_BUSY, hint, _("after %d seconds, \"%s\" is still held by process %lu (%s)"), LOCK_WAIT_SECONDS,
+             folder, holder.id, str_or(holder.command, _("unknown command")));
+    } else {
+        fail(ctx, ERR_BUSY, hint, _("after %d seconds, \"%s\" is still held by an unknown process"), LOCK_WAIT_SECONDS,
+             folder);
+    }
 }
 
 // `announced` is the holder that the user last heard of, or NULL.
@@ -175,8 +201,7 @@ static const Holder *announce_holder(Context *ctx, const char *folder, const Hol
     ctx_release(scratch);
 
     if (!announced || announced->id != holder->id) {
-        ctx_notice(
-            ctx, str_format(ctx, _("waiting for \"%s\", which is held by %s"), folder, describe_holder(ctx, *holder)));
+        ctx_notice(ctx, waiting_text(ctx, folder, *holder));
     }
     return holder;
 }
@@ -196,9 +221,7 @@ static FolderLock *wait_for_lock(Context *ctx, const char *folder) {
         ctx_progress(ctx, _("waiting for another cudnnctl"), waited, limit);
         os_sleep(LOCK_POLL_MS);
     }
-    fail(ctx, ERR_BUSY, _("wait for it to finish, or answer its question, then run the command again"),
-         _("after %d seconds, \"%s\" is still held by %s"), LOCK_WAIT_SECONDS, folder,
-         describe_holder(ctx, os_lock_holder(ctx, folder)));
+    fail_still_held(ctx, folder);
     return NULL;
 }
 

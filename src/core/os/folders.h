@@ -8,7 +8,7 @@
 MUST_CHECK bool make_folders(Context *ctx, const char *path);
 // Never follows a link.
 MUST_CHECK bool remove_tree(Context *ctx, const char *path);
-// Best effort; keeps the context's error as it was.
+// Best effort: these record no failure.
 void discard_tree(Context *ctx, const char *path);
 void discard_if_empty(Context *ctx, const char *folder);
 // A folder that is removed with the context.

@@ -11,9 +11,10 @@ enum { PIECE = 256 * 1024, SLOTS = 8, FLUSHERS = 3, MOST_LANES = 16, SMALLEST_SH
 // A disk's own cache, or a virtual disk's host, holds bytes until it is told to flush. Told early, it works meanwhile.
 enum { EARLY_FLUSH = 16 * 1024 * 1024 };
 
+// One side of a job: reading into the ring, or writing out of it. The two may run on different threads.
 typedef struct {
     Context ctx;
-    bool busy, ended;
+    bool busy, ended, ran_out_of_memory;
     size_t pieces;
 } Half;
 
@@ -93,10 +94,21 @@ static Job *next_job(Pool *pool, const Lane *lane) {
     return pool->jobs.items[pool->largest_started++];
 }
 
+// The most work left goes first. So does a job that is nearly done, which gives its flush time and its lane to the
+// next.
+static bool goes_before(const Lane *lane, const Lane *other) {
+    if (bytes_left(other) < SMALLEST_SHARED) {
+        return false;
+    }
+    return bytes_left(lane) < SMALLEST_SHARED || bytes_left(lane) > bytes_left(other);
+}
+
 static Lane *next_lane(Pool *pool) {
     Lane *best = NULL;
     for (Lane *lane = pool->lanes; lane < pool->lanes + pool->lane_count; lane++) {
-        lane->job = lane->job || !lane->ring ? lane->job : next_job(pool, lane);
+        if (!lane->job && lane->ring) {
+            lane->job = next_job(pool, lane);
+        }
         // Its file must stay open until the early flush is over.
         if (!lane->job || (lane == pool->flushing_early && is_at_its_flush(lane))) {
             continue;
@@ -104,10 +116,8 @@ static Lane *next_lane(Pool *pool) {
         if (is_at_its_flush(lane)) {
             return lane;
         }
-        // A job that is nearly done goes first as well, which gives its flush time and its lane to the next.
         bool is_ready = pool->idle_cores && (can_fill(lane) || can_drain(lane));
-        if (is_ready && (!best || (bytes_left(best) >= SMALLEST_SHARED &&
-                                   (bytes_left(lane) < SMALLEST_SHARED || bytes_left(lane) > bytes_left(best))))) {
+        if (is_ready && (!best || goes_before(lane, best))) {
             best = lane;
         }
     }
@@ -133,12 +143,9 @@ static void fill_or_drain(void *argument) {
     }
 }
 
-// Running out of memory leaves the half's context without an error.
 static bool move_piece(Lane *lane, Half *half) {
     Turn turn = {lane, half, false};
-    if (!memory_guard(fill_or_drain, &turn)) {
-        ctx_take_error(&half->ctx);
-    }
+    half->ran_out_of_memory = !memory_guard(fill_or_drain, &turn);
     return turn.moved;
 }
 
@@ -157,9 +164,12 @@ static void take_turn(Pool *pool, Lane *lane) {
     pool->idle_cores += cores;
     half->busy = false;
     if (!moved) {
-        pool->failed = pool->failed ? pool->failed : half;
+        if (!pool->failed) {
+            pool->failed = half;
+        }
         return;
     }
+
     size_t size = lane->sizes[half->pieces++ % SLOTS];
     half->ended = !size;
     if (half == &lane->draining) {
@@ -172,19 +182,28 @@ static void take_turn(Pool *pool, Lane *lane) {
     }
 }
 
+static uint64_t bytes_unflushed(const Lane *lane) {
+    return lane->drained - lane->flushed;
+}
+
+static bool wants_early_flush(const Lane *lane) {
+    return bytes_unflushed(lane) >= EARLY_FLUSH && bytes_left(lane) && lane->job->sink && lane->job->sink->path;
+}
+
 static bool flush_early(Pool *pool) {
+    if (pool->lane_count <= 1 || pool->flushing_early) {
+        return false;
+    }
     Lane *fullest = NULL;
-    for (Lane *lane = pool->lanes;
-         pool->lane_count > 1 && !pool->flushing_early && lane < pool->lanes + pool->lane_count; lane++) {
-        if (lane->drained - lane->flushed >= EARLY_FLUSH && bytes_left(lane) && lane->job->sink &&
-            lane->job->sink->path &&
-            (!fullest || lane->drained - lane->flushed > fullest->drained - fullest->flushed)) {
+    for (Lane *lane = pool->lanes; lane < pool->lanes + pool->lane_count; lane++) {
+        if (wants_early_flush(lane) && (!fullest || bytes_unflushed(lane) > bytes_unflushed(fullest))) {
             fullest = lane;
         }
     }
     if (!fullest) {
         return false;
     }
+
     pool->flushing_early = fullest;
     fullest->flushed = fullest->drained;
     monitor_wake_all(pool->monitor);
@@ -271,6 +290,7 @@ bool jobs_run(Context *ctx, List jobs, const char *activity) {
     Pool *pool = NEW(own, Pool);
     *pool = (Pool){.ctx = ctx, .language = current_language(), .activity = activity, .jobs = jobs};
     open_pool(own, pool);
+
     List threads = {0};
     while (threads.count + 1 < pool->lane_count && threads.count < 2 * jobs.count) {
         list_add(own, &threads, thread_new(own, help, pool));
@@ -282,11 +302,18 @@ bool jobs_run(Context *ctx, List jobs, const char *activity) {
     EACH (Thread, thread, threads) {
         thread_join(thread);
     }
-    const Error *error = pool->failed ? &pool->failed->ctx.error : NULL;
-    if (pool->report_failed || (error && !error->code)) {
+
+    if (pool->report_failed || (pool->failed && pool->failed->ran_out_of_memory)) {
         out_of_memory();
     }
-    bool finished = error ? fail(ctx, error->code, str_copy(ctx, error->hint), "%s", error->message) : ctx_goes_on(ctx);
+    bool finished;
+    if (pool->failed) {
+        // Its texts go with the lane's memory.
+        const Error *error = &pool->failed->ctx.error;
+        finished = fail(ctx, error->code, str_copy(ctx, error->hint), "%s", error->message);
+    } else {
+        finished = ctx_goes_on(ctx);
+    }
     ctx_release(own);
     return finished;
 }

@@ -21,6 +21,8 @@ enum { CHILD_OUTPUT_LIMIT = 256 * 1024 };
 // "NAME=value"
 List os_child_environment(Context *ctx, const Command *command);
 MUST_CHECK bool os_run(Context *ctx, const Command *command, ChildResult *result);
+// The same, with the failure to start given to the caller and not recorded.
+MUST_CHECK bool os_try_run(Context *ctx, const Command *command, ChildResult *result, Error *error);
 // Runs cudnnctl through UAC or sudo, which may ask the user, and waits. The result has only its standard output: its
 // standard error goes to the user as it comes.
 MUST_CHECK bool os_run_elevated(Context *ctx, List arguments, ChildResult *result);

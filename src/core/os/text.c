@@ -43,7 +43,10 @@ static char *decode(Context *ctx, Bytes bytes, char nul_becomes) {
     }
 
     char *legacy = os_decode_legacy(ctx, text);
-    return legacy ? legacy : (char *)utf8_repair(ctx, text);
+    if (legacy) {
+        return legacy;
+    }
+    return (char *)utf8_repair(ctx, text);
 }
 
 char *decode_text(Context *ctx, Bytes bytes) {

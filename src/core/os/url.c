@@ -28,7 +28,10 @@ static LoginParts split_at_login(Context *ctx, const char *url) {
 
 const char *url_shown(Context *ctx, const char *url) {
     LoginParts parts = split_at_login(ctx, url);
-    return parts.login ? str_format(ctx, "%s%s", parts.before, parts.after) : url;
+    if (!parts.login) {
+        return url;
+    }
+    return str_format(ctx, "%s%s", parts.before, parts.after);
 }
 
 Url url_parse(Context *ctx, const char *text) {

@@ -183,9 +183,9 @@ const Target *target_find(Machine *machine, const char *typed, const char *path)
 
     FileKind kind = machine_stat(machine, path).kind;
     if (kind == FILE_ABSENT) {
-        fail_because(ctx, CAUSE_NOT_FOUND, N_("examine"), path, _("there is no such file or folder"));
+        fail_because(ctx, CAUSE_NOT_FOUND, CANNOT_EXAMINE, path, _("there is no such file or folder"));
     } else if (kind == FILE_UNKNOWN) {
-        fail_because(ctx, CAUSE_NO_PERMISSION, N_("examine"), path, _("it cannot be reached"));
+        fail_because(ctx, CAUSE_NO_PERMISSION, CANNOT_EXAMINE, path, _("it cannot be reached"));
     } else {
         fail(ctx, ERR_BAD_TARGET,
              _("name a program, a library, or a Python environment; for a script, the environment that runs it"),

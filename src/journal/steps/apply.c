@@ -52,7 +52,7 @@ static uint64_t bytes_needed(Context *ctx, const Change *change, const char *hom
 bool change_check(Context *ctx, const Home *home, const Change *change) {
     const char *forbidden = change_forbidden_folder(ctx, change);
     if (forbidden) {
-        return fail_because(ctx, CAUSE_NO_PERMISSION, N_("write to"), forbidden, _("permission denied"));
+        return fail_because(ctx, CAUSE_NO_PERMISSION, CANNOT_WRITE_TO, forbidden, _("permission denied"));
     }
 
     const char *home_folder = existing_ancestor(ctx, home->folder);

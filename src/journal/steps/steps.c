@@ -224,7 +224,7 @@ bool step_check_not_in_use(Context *ctx, const Step *step) {
     if (!holder) {
         return true;
     }
-    return fail_because(ctx, CAUSE_IN_USE, N_("change"), step->path, str_format(ctx, _("it is in use by %s"), holder));
+    return fail_because(ctx, CAUSE_IN_USE, CANNOT_CHANGE, step->path, str_format(ctx, _("it is in use by %s"), holder));
 }
 
 static bool revert_folder(Context *ctx, const Step *step) {

@@ -26,7 +26,7 @@ static bool plan_folder(Plan *plan, const char *path) {
         return true;
     }
     if (kind == FILE_UNKNOWN) {
-        return fail_because(ctx, CAUSE_NO_PERMISSION, N_("examine"), path, _("permission denied"));
+        return fail_because(ctx, CAUSE_NO_PERMISSION, CANNOT_EXAMINE, path, _("permission denied"));
     }
     if (os_lstat(ctx, path).kind != FILE_ABSENT || path_equal(path, path_parent(ctx, path))) {
         return fail(ctx, ERR_PATH_BLOCKED, _("move it away, then run the command again"),

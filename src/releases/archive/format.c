@@ -102,7 +102,7 @@ static bool examine_rar(Context *ctx, const Source *source, List volumes, bool c
     EACH (const char, volume, volumes) {
         Bytes file;
         if (!os_map(ctx, volume, &file)) {
-            return fail_system(ctx, N_("read"), volume);
+            return fail_system(ctx, CANNOT_READ, volume);
         }
         rar_examine(file, source->format, check_data, facts);
         os_unmap(file);
@@ -159,7 +159,7 @@ static bool recognise(Context *ctx, Source *source) {
         return false;
     }
     if (!read_head(ctx, first, HEAD_SIZE, &head)) {
-        return fail_because(ctx, CAUSE_OTHER, N_("read"), first, _("it is not a regular file"));
+        return fail_because(ctx, CAUSE_OTHER, CANNOT_READ, first, _("it is not a regular file"));
     }
     for (Format format = FORMAT_ZIP; format <= FORMAT_TAR && source->format == FORMAT_FOLDER; format++) {
         if (bytes_start_with(bytes_from(head, formats[format].offset), formats[format].magic, formats[format].length)) {
@@ -190,10 +190,10 @@ bool source_open(Context *ctx, const char *path, Source *source) {
         return true;
     }
     if (kind == FILE_ABSENT) {
-        return fail_because(ctx, CAUSE_NOT_FOUND, N_("open"), path, _("there is no such file or folder"));
+        return fail_because(ctx, CAUSE_NOT_FOUND, CANNOT_OPEN, path, _("there is no such file or folder"));
     }
     if (kind == FILE_SPECIAL) {
-        return fail_because(ctx, CAUSE_OTHER, N_("read"), path, _("it is not a regular file"));
+        return fail_because(ctx, CAUSE_OTHER, CANNOT_READ, path, _("it is not a regular file"));
     }
     if (str_match(path, "*.7z.###|*.zip.###|*.tgz.###|*.gz.###|*.xz.###") && !find_volumes(ctx, source)) {
         return false;

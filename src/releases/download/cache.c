@@ -99,10 +99,7 @@ static Fetch download(const Network *network, const Offer *offer, const char *pa
 
     const char *hash = NULL;
     for (int tries = 0; tries < HASH_TRIES; tries++) {
-        Transfer transfer = {.url = offer->url,
-                             .path = part,
-                             .size = offer->size,
-                             .label = str_format(ctx, _("downloading %s"), offer->name)};
+        Transfer transfer = {.url = offer->url, .path = part, .size = offer->size, .label = offer->name};
         Fetch fetch = transfer_run(network, &transfer);
         if (fetch.status != FETCH_FOUND) {
             return fetch;

@@ -92,7 +92,8 @@ static bool receive(void *user, const HttpReply *reply, Bytes piece) {
         list_add(attempt->ctx, &attempt->pieces, str_slice(attempt->ctx, (const char *)piece.data, piece.size));
         return true;
     }
-    ctx_progress(attempt->ctx, transfer->label, attempt->done, transfer->size ? transfer->size : attempt->total);
+    ctx_download_progress(attempt->ctx, transfer->label, attempt->done,
+                          transfer->size ? transfer->size : attempt->total);
     return os_write(attempt->file, piece) && ctx_goes_on(attempt->ctx);
 }
 

@@ -89,7 +89,11 @@ LockOutcome os_try_lock(Context *ctx, const char *folder, FolderLock **lock) {
         ctx_defer(ctx, unlock_with_context, *lock);
         return LOCK_TAKEN;
     }
-    bool busy = errno == EWOULDBLOCK || fail_system(ctx, N_("lock"), folder);
+
+    bool busy = errno == EWOULDBLOCK;
+    if (!busy) {
+        fail_system(ctx, CANNOT_LOCK, folder);
+    }
     if (descriptor >= 0) {
         close(descriptor);
     }

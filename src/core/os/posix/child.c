@@ -22,7 +22,10 @@ _Noreturn void os_child_exit(int status) {
 
 void *os_library_open(Context *ctx, const char *name, const char **problem) {
     void *library = dlopen(name, RTLD_LAZY);
-    *problem = library ? NULL : str_copy(ctx, dlerror());
+    *problem = NULL;
+    if (!library) {
+        *problem = str_copy(ctx, dlerror());
+    }
     return library;
 }
 
@@ -37,7 +40,10 @@ Function os_library_function(void *library, const char *name) {
 const char *os_library_path(Context *ctx, const char *name) {
     void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
     struct link_map *map = NULL;
-    return library && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? str_copy(ctx, map->l_name) : NULL;
+    if (library && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0) {
+        return str_copy(ctx, map->l_name);
+    }
+    return NULL;
 }
 
 void os_library_prefer(Context *ctx, const char *folder) {

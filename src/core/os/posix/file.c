@@ -45,10 +45,10 @@ static Cause cause_of(int error) {
     }
 }
 
-bool fail_system(Context *ctx, const char *action, const char *path) {
+Error system_error(Context *ctx, const char *sentence, const char *path) {
     check_errno_for_memory();
     int error = errno;
-    return fail_because(ctx, cause_of(error), action, path, strerror(error));
+    return error_because(ctx, cause_of(error), sentence, path, strerror(error));
 }
 
 static FileInfo describe(int (*ask)(const char *, struct stat *), const char *path) {
@@ -98,7 +98,10 @@ bool os_list(Context *ctx, const char *folder, List *names) {
 char *os_read_link(Context *ctx, const char *path) {
     char target[PATH_MAX];
     ssize_t length = readlink(path, target, sizeof target);
-    return length < 0 ? NULL : str_slice(ctx, target, (size_t)length);
+    if (length < 0) {
+        return NULL;
+    }
+    return str_slice(ctx, target, (size_t)length);
 }
 
 const char *os_real_path(Context *ctx, const char *path) {
@@ -125,7 +128,7 @@ static File *open_file(Context *ctx, const char *path, int flags, unsigned mode)
     File *file = NEW(ctx, File);
     *file = (File){ctx, path, open(path, flags | O_CLOEXEC, mode), 0, 0};
     if (file->descriptor < 0) {
-        fail_system(ctx, flags & O_CREAT ? N_("create") : N_("open"), path);
+        fail_system(ctx, flags & O_CREAT ? CANNOT_CREATE : CANNOT_OPEN, path);
         return NULL;
     }
     ctx_defer(ctx, close_with_context, file);
@@ -146,7 +149,10 @@ bool os_read(File *file, uint64_t offset, void *buffer, size_t size, size_t *got
         count = pread(file->descriptor, buffer, size, (off_t)offset);
     } while (count < 0 && errno == EINTR);
     *got = count < 0 ? 0 : (size_t)count;
-    return count >= 0 || fail_system(file->ctx, N_("read"), file->path);
+    if (count >= 0) {
+        return true;
+    }
+    return fail_system(file->ctx, CANNOT_READ, file->path);
 }
 
 bool os_write(File *file, Bytes bytes) {
@@ -159,7 +165,7 @@ bool os_write(File *file, Bytes bytes) {
     while (bytes.size) {
         ssize_t count = write(file->descriptor, bytes.data, bytes.size);
         if (count < 0 && errno != EINTR) {
-            return fail_system(file->ctx, N_("write"), file->path);
+            return fail_system(file->ctx, CANNOT_WRITE, file->path);
         }
         bytes = bytes_from(bytes, count < 0 ? 0 : (uint64_t)count);
     }
@@ -175,7 +181,39 @@ void os_flush_early(File *file) {
 
 bool os_flush(File *file) {
     errno = file->early_error;
-    return (!file->early_error && fsync(file->descriptor) == 0) || fail_system(file->ctx, N_("flush"), file->path);
+    if (file->early_error || fsync(file->descriptor) != 0) {
+        return fail_system(file->ctx, CANNOT_FLUSH, file->path);
+    }
+    return true;
+}
+
+bool os_read_start(Context *ctx, const char *path, unsigned char *buffer, size_t size, size_t *got) {
+    (void)ctx;
+    *got = 0;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        check_errno_for_memory();
+        return false;
+    }
+
+    int error = 0;
+    while (*got < size && !error) {
+        ssize_t count = pread(descriptor, buffer + *got, size - *got, (off_t)*got);
+        if (count == 0) {
+            break;
+        }
+        if (count > 0) {
+            *got += (size_t)count;
+        } else if (errno != EINTR) {
+            error = errno;
+        }
+    }
+    close(descriptor);
+
+    if (error == ENOMEM) {
+        out_of_memory();
+    }
+    return !error;
 }
 
 bool os_map(Context *ctx, const char *path, Bytes *bytes) {
@@ -212,21 +250,30 @@ RenameOutcome os_rename(Context *ctx, const char *from, const char *to) {
     if (errno == EXDEV) {
         return RENAME_OTHER_VOLUME;
     }
-    fail_system(ctx, N_("move"), from);
+    fail_system(ctx, CANNOT_MOVE, from);
     return RENAME_FAILED;
 }
 
-bool os_remove(Context *ctx, const char *path) {
-    return os_lstat(ctx, path).kind == FILE_ABSENT || remove(path) == 0 || fail_system(ctx, N_("remove"), path);
+bool os_try_remove(Context *ctx, const char *path, Error *error) {
+    if (os_lstat(ctx, path).kind == FILE_ABSENT || remove(path) == 0) {
+        return true;
+    }
+    *error = system_error(ctx, CANNOT_REMOVE, path);
+    return false;
 }
 
 bool os_make_folder(Context *ctx, const char *path) {
-    return mkdir(path, 0755) == 0 || (errno == EEXIST && os_stat(ctx, path).kind == FILE_FOLDER) ||
-           fail_system(ctx, N_("create the folder"), path);
+    if (mkdir(path, 0755) == 0 || (errno == EEXIST && os_stat(ctx, path).kind == FILE_FOLDER)) {
+        return true;
+    }
+    return fail_system(ctx, CANNOT_CREATE_FOLDER, path);
 }
 
 bool os_make_link(Context *ctx, const char *path, const char *target) {
-    return symlink(target, path) == 0 || fail_system(ctx, N_("create the link"), path);
+    if (symlink(target, path) == 0) {
+        return true;
+    }
+    return fail_system(ctx, CANNOT_CREATE_LINK, path);
 }
 
 bool os_make_hard_link(Context *ctx, const char *path, const char *existing) {
@@ -236,13 +283,19 @@ bool os_make_hard_link(Context *ctx, const char *path, const char *existing) {
 
 bool os_set_mode(Context *ctx, const char *path, unsigned mode) {
     File *file = open_file(ctx, path, O_RDONLY | O_NOFOLLOW, 0);
+    if (!file) {
+        return false;
+    }
+
     // A file system without modes refuses, and has none to get wrong.
-    bool set = file &&
-               (fchmod(file->descriptor, mode) == 0 || errno == EPERM || errno == ENOTSUP ||
-                fail_system(ctx, N_("change"), path)) &&
-               os_flush(file);
+    if (fchmod(file->descriptor, mode) != 0 && errno != EPERM && errno != ENOTSUP) {
+        fail_system(ctx, CANNOT_CHANGE, path);
+        os_close(file);
+        return false;
+    }
+    bool flushed = os_flush(file);
     os_close(file);
-    return set;
+    return flushed;
 }
 
 void os_touch(Context *ctx, const char *path) {

@@ -91,7 +91,10 @@ static const char *part_of(Context *ctx, const Curl *curl, CURLU *address, CURLU
 
 Url os_url_parse(Context *ctx, const char *text_without_login) {
     Curl curl;
-    CURLU *address = open_curl(ctx, &curl) ? open_address(ctx, &curl, text_without_login) : NULL;
+    if (!open_curl(ctx, &curl)) {
+        return (Url){0};
+    }
+    CURLU *address = open_address(ctx, &curl, text_without_login);
     if (!address) {
         return (Url){0};
     }
@@ -108,7 +111,10 @@ Url os_url_parse(Context *ctx, const char *text_without_login) {
 
 const char *os_url_resolve(Context *ctx, const char *base, const char *reference) {
     Curl curl;
-    CURLU *address = open_curl(ctx, &curl) ? open_address(ctx, &curl, base) : NULL;
+    if (!open_curl(ctx, &curl)) {
+        return NULL;
+    }
+    CURLU *address = open_address(ctx, &curl, base);
     if (!address || !went_well(curl.url_set(address, CURLUPART_URL, reference, 0))) {
         return NULL;
     }
@@ -191,12 +197,16 @@ static void set_text(const Curl *curl, CURL *handle, CURLoption option, const ch
 HttpOutcome os_http_get(Context *ctx, const HttpRequest *request, HttpReply *reply, const char **problem) {
     Curl curl;
     *reply = (HttpReply){0};
-    CURL *handle = open_curl(ctx, &curl) ? curl.init() : NULL;
+    CURL *handle = NULL;
+    if (open_curl(ctx, &curl)) {
+        handle = curl.init();
+    }
     if (!handle) {
         check_errno_for_memory();
         *problem = _("libcurl is not installed");
         return HTTP_UNAVAILABLE;
     }
+
     char *words = ctx_alloc(ctx, CURL_ERROR_SIZE);
     Transfer transfer = {ctx, request, reply};
     set_text(&curl, handle, CURLOPT_URL, request->url);
@@ -222,6 +232,7 @@ HttpOutcome os_http_get(Context *ctx, const HttpRequest *request, HttpReply *rep
     if (request->offset) {
         set_text(&curl, handle, CURLOPT_RANGE, str_format(ctx, "%llu-", (unsigned long long)request->offset));
     }
+
     CURLcode code = curl.perform(handle);
     curl.cleanup(handle);
     *problem = words;

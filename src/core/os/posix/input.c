@@ -25,10 +25,10 @@ const char *os_clipboard_text(Context *ctx) {
         Command command = {.arguments = str_split(ctx, str_format(ctx, "/usr/bin/env %s", readers[i]), " "),
                            .time_limit = CLIPBOARD_SECONDS};
         ChildResult result;
-        if (os_run(ctx, &command, &result) && result.ending == CHILD_EXITED && !result.status) {
+        Error ignored;
+        if (os_try_run(ctx, &command, &result, &ignored) && result.ending == CHILD_EXITED && !result.status) {
             return result.output;
         }
-        ctx_take_error(ctx);
     }
     fail(ctx, ERR_NO_CLIPBOARD, _("install wl-clipboard or xclip, or run `cudnnctl explain` and paste there"),
          _("the clipboard cannot be read"));

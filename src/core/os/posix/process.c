@@ -49,21 +49,25 @@ static bool collect(int source, int wait_ms, char *output, size_t *used) {
     return count > 0;
 }
 
-bool os_run(Context *ctx, const Command *command, ChildResult *result) {
+bool os_try_run(Context *ctx, const Command *command, ChildResult *result, Error *error) {
     const char *program = list_at(command->arguments, 0);
     char *output = ctx_alloc(ctx, CHILD_OUTPUT_LIMIT + 1);
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) {
-        return fail_system(ctx, N_("start"), program);
+        *error = system_error(ctx, CANNOT_START, program);
+        return false;
     }
+
     pid_t child;
-    int error = spawn(ctx, command, ends[1], &child);
+    int code = spawn(ctx, command, ends[1], &child);
     close(ends[1]);
-    if (error) {
+    if (code) {
         close(ends[0]);
-        errno = error;
-        return fail_system(ctx, N_("start"), program);
+        errno = code;
+        *error = system_error(ctx, CANNOT_START, program);
+        return false;
     }
+
     *result = (ChildResult){.output = output};
     uint64_t deadline = os_now() + (uint64_t)command->time_limit * 1000;
     size_t used = 0;
@@ -112,7 +116,7 @@ bool os_run_elevated(Context *ctx, List arguments, ChildResult *result) {
     char *output = ctx_alloc(ctx, CHILD_OUTPUT_LIMIT + 1);
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) {
-        return fail_system(ctx, N_("start"), "sudo");
+        return fail_system(ctx, CANNOT_START, "sudo");
     }
 
     posix_spawn_file_actions_t actions;
@@ -125,7 +129,7 @@ bool os_run_elevated(Context *ctx, List arguments, ChildResult *result) {
     if (error) {
         close(ends[0]);
         errno = error;
-        return fail_system(ctx, N_("start"), "sudo");
+        return fail_system(ctx, CANNOT_START, "sudo");
     }
 
     size_t used = 0;

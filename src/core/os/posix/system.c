@@ -36,7 +36,10 @@ List os_variables(Context *ctx) {
 
 const char *os_current_folder(Context *ctx) {
     char folder[PATH_MAX];
-    return getcwd(folder, sizeof folder) ? str_copy(ctx, folder) : "/";
+    if (getcwd(folder, sizeof folder)) {
+        return str_copy(ctx, folder);
+    }
+    return "/";
 }
 
 const char *os_own_program(Context *ctx) {
@@ -80,7 +83,10 @@ const char *os_display_language(Context *ctx) {
 
 const char *os_host_name(Context *ctx) {
     char name[HOST_NAME_MAX + 1] = "";
-    return gethostname(name, HOST_NAME_MAX) == 0 ? str_slice(ctx, name, strcspn(name, ".")) : NULL;
+    if (gethostname(name, HOST_NAME_MAX) == 0) {
+        return str_slice(ctx, name, strcspn(name, "."));
+    }
+    return NULL;
 }
 
 unsigned long os_process_id(void) {
@@ -97,8 +103,10 @@ const char *os_time_text(Context *ctx, uint64_t milliseconds) {
     time_t seconds = (time_t)(milliseconds / 1000);
     struct tm local;
     char text[32];
-    return localtime_r(&seconds, &local) && strftime(text, sizeof text, "%Y-%m-%d %H:%M", &local) ? str_copy(ctx, text)
-                                                                                                  : "";
+    if (localtime_r(&seconds, &local) && strftime(text, sizeof text, "%Y-%m-%d %H:%M", &local)) {
+        return str_copy(ctx, text);
+    }
+    return "";
 }
 
 void os_sleep(unsigned milliseconds) {

@@ -118,7 +118,10 @@ static const char *note_path(Context *ctx, const char *folder) {
 // Other users may read the note, and the arguments of a program that uses the library may be secret.
 static const char *own_command(Context *ctx) {
     const char *program = os_own_program(ctx);
-    return str_match(path_name(program), "cudnnctl*") ? narrow(ctx, GetCommandLineW()) : program;
+    if (str_match(path_name(program), "cudnnctl*")) {
+        return narrow(ctx, GetCommandLineW());
+    }
+    return program;
 }
 
 static HANDLE leave_note(Context *ctx, const char *folder) {
@@ -169,7 +172,7 @@ LockOutcome os_try_lock(Context *ctx, const char *folder, FolderLock **lock) {
         return LOCK_BUSY;
     }
     SetLastError(error);
-    fail_system(ctx, N_("lock"), folder);
+    fail_system(ctx, CANNOT_LOCK, folder);
     return LOCK_FAILED;
 }
 

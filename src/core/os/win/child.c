@@ -22,7 +22,10 @@ _Noreturn void os_child_exit(int status) {
 
 void *os_library_open(Context *ctx, const char *name, const char **problem) {
     HMODULE library = LoadLibraryW(strlen(name) < MAX_PATH ? widen(ctx, name) : widen_path(ctx, name));
-    *problem = library ? NULL : error_text(ctx, GetLastError());
+    *problem = NULL;
+    if (!library) {
+        *problem = error_text(ctx, GetLastError());
+    }
     return library;
 }
 
@@ -33,7 +36,10 @@ Function os_library_function(void *library, const char *name) {
 const char *os_library_path(Context *ctx, const char *name) {
     HMODULE library = GetModuleHandleW(widen(ctx, name));
     wchar_t path[LONGEST_PATH];
-    return library && GetModuleFileNameW(library, path, LONGEST_PATH) ? narrow_path(ctx, path) : NULL;
+    if (library && GetModuleFileNameW(library, path, LONGEST_PATH)) {
+        return narrow_path(ctx, path);
+    }
+    return NULL;
 }
 
 void os_library_prefer(Context *ctx, const char *folder) {

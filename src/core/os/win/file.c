@@ -72,9 +72,10 @@ FileInfo os_stat(Context *ctx, const char *path) {
         return describe_failure();
     }
     BY_HANDLE_FILE_INFORMATION data;
-    info = GetFileInformationByHandle(handle, &data)
-               ? describe(data.dwFileAttributes, data.nFileSizeHigh, data.nFileSizeLow, data.ftLastWriteTime)
-               : (FileInfo){.kind = FILE_UNKNOWN};
+    info = (FileInfo){.kind = FILE_UNKNOWN};
+    if (GetFileInformationByHandle(handle, &data)) {
+        info = describe(data.dwFileAttributes, data.nFileSizeHigh, data.nFileSizeLow, data.ftLastWriteTime);
+    }
     CloseHandle(handle);
     return info;
 }
@@ -88,7 +89,9 @@ bool os_list(Context *ctx, const char *folder, List *names) {
     }
     do {
         const char *name = narrow(ctx, found.cFileName);
-        list_add(ctx, names, str_match(name, ".|..") ? NULL : name);
+        if (!str_match(name, ".|..")) {
+            list_add(ctx, names, name);
+        }
     } while (FindNextFileW(search, &found));
     FindClose(search);
     str_sort(*names);
@@ -97,7 +100,10 @@ bool os_list(Context *ctx, const char *folder, List *names) {
 
 // The fixed words stand for any link: cudnnctl makes none on Windows, and only moves other people's aside.
 char *os_read_link(Context *ctx, const char *path) {
-    return os_lstat(ctx, path).kind == FILE_LINK ? str_copy(ctx, "(a Windows link)") : NULL;
+    if (os_lstat(ctx, path).kind == FILE_LINK) {
+        return str_copy(ctx, "(a Windows link)");
+    }
+    return NULL;
 }
 
 const char *os_real_path(Context *ctx, const char *path) {
@@ -108,7 +114,10 @@ const char *os_real_path(Context *ctx, const char *path) {
     wchar_t real[LONGEST_PATH];
     DWORD length = GetFinalPathNameByHandleW(handle, real, LONGEST_PATH, FILE_NAME_NORMALIZED);
     CloseHandle(handle);
-    return length && length < LONGEST_PATH ? narrow_path(ctx, real) : path;
+    if (length && length < LONGEST_PATH) {
+        return narrow_path(ctx, real);
+    }
+    return path;
 }
 
 void os_close(File *file) {
@@ -122,9 +131,9 @@ static void close_with_context(void *file) {
     os_close(file);
 }
 
-static File *adopt(Context *ctx, const char *action, const char *path, HANDLE handle) {
+static File *adopt(Context *ctx, const char *sentence, const char *path, HANDLE handle) {
     if (handle == INVALID_HANDLE_VALUE) {
-        fail_system(ctx, action, path);
+        fail_system(ctx, sentence, path);
         return NULL;
     }
     File *file = NEW(ctx, File);
@@ -134,12 +143,12 @@ static File *adopt(Context *ctx, const char *action, const char *path, HANDLE ha
 }
 
 File *os_open(Context *ctx, const char *path) {
-    return adopt(ctx, N_("open"), path, open_existing(ctx, path, GENERIC_READ));
+    return adopt(ctx, CANNOT_OPEN, path, open_existing(ctx, path, GENERIC_READ));
 }
 
 File *os_create(Context *ctx, const char *path, unsigned mode) {
     (void)mode;
-    return adopt(ctx, N_("create"), path,
+    return adopt(ctx, CANNOT_CREATE, path,
                  CreateFileW(widen_path(ctx, path), GENERIC_WRITE, 0, NULL, CREATE_NEW, FILE_ATTRIBUTE_NORMAL, NULL));
 }
 
@@ -147,20 +156,48 @@ static DWORD call_size(size_t size) {
     return size > 1U << 30 ? 1U << 30 : (DWORD)size;
 }
 
-bool os_read(File *file, uint64_t offset, void *buffer, size_t size, size_t *got) {
+static bool read_at(HANDLE handle, uint64_t offset, void *buffer, size_t size, size_t *got) {
     OVERLAPPED position = {0};
     position.Offset = (DWORD)offset;
     position.OffsetHigh = (DWORD)(offset >> 32);
     DWORD count = 0;
-    bool ok = ReadFile(file->handle, buffer, call_size(size), &count, &position) || GetLastError() == ERROR_HANDLE_EOF;
+    bool ok = ReadFile(handle, buffer, call_size(size), &count, &position) || GetLastError() == ERROR_HANDLE_EOF;
     *got = count;
-    return ok || fail_system(file->ctx, N_("read"), file->path);
+    return ok;
+}
+
+bool os_read(File *file, uint64_t offset, void *buffer, size_t size, size_t *got) {
+    if (!read_at(file->handle, offset, buffer, size, got)) {
+        return fail_system(file->ctx, CANNOT_READ, file->path);
+    }
+    return true;
+}
+
+bool os_read_start(Context *ctx, const char *path, unsigned char *buffer, size_t size, size_t *got) {
+    *got = 0;
+    HANDLE handle = open_existing(ctx, path, GENERIC_READ);
+    if (handle == INVALID_HANDLE_VALUE) {
+        check_error_for_memory(GetLastError());
+        return false;
+    }
+
+    bool ok = true;
+    for (size_t count = 1; ok && count && *got < size; *got += count) {
+        ok = read_at(handle, *got, buffer + *got, size - *got, &count);
+    }
+    DWORD error = GetLastError();
+    CloseHandle(handle);
+
+    if (!ok) {
+        check_error_for_memory(error);
+    }
+    return ok;
 }
 
 bool os_write(File *file, Bytes bytes) {
     for (DWORD count; bytes.size; bytes = bytes_from(bytes, count)) {
         if (!WriteFile(file->handle, bytes.data, call_size(bytes.size), &count, NULL)) {
-            return fail_system(file->ctx, N_("write"), file->path);
+            return fail_system(file->ctx, CANNOT_WRITE, file->path);
         }
     }
     return true;
@@ -172,13 +209,18 @@ void os_flush_early(File *file) {
 }
 
 bool os_flush(File *file) {
-    return FlushFileBuffers(file->handle) || fail_system(file->ctx, N_("flush"), file->path);
+    if (FlushFileBuffers(file->handle)) {
+        return true;
+    }
+    return fail_system(file->ctx, CANNOT_FLUSH, file->path);
 }
 
 bool os_map(Context *ctx, const char *path, Bytes *bytes) {
     *bytes = (Bytes){0};
-    HANDLE handle =
-        os_stat(ctx, path).kind == FILE_FOLDER ? INVALID_HANDLE_VALUE : open_existing(ctx, path, GENERIC_READ);
+    if (os_stat(ctx, path).kind == FILE_FOLDER) {
+        return false;
+    }
+    HANDLE handle = open_existing(ctx, path, GENERIC_READ);
     if (handle == INVALID_HANDLE_VALUE) {
         return false;
     }
@@ -208,7 +250,7 @@ void os_unmap(Bytes bytes) {
 RenameOutcome os_rename(Context *ctx, const char *from, const char *to) {
     const wchar_t *wide_from = widen_path(ctx, from);
     const wchar_t *wide_to = widen_path(ctx, to);
-    Attempt attempt = {.action = "move", .path = from, .destination = to};
+    Attempt attempt = {.sentence = CANNOT_MOVE, .path = from, .destination = to};
     do {
         if (MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH)) {
             return RENAME_DONE;
@@ -217,10 +259,11 @@ RenameOutcome os_rename(Context *ctx, const char *from, const char *to) {
             return RENAME_OTHER_VOLUME;
         }
     } while (retry_attempt(ctx, &attempt));
+    record_failure(ctx, attempt.error);
     return RENAME_FAILED;
 }
 
-bool os_remove(Context *ctx, const char *path) {
+bool os_try_remove(Context *ctx, const char *path, Error *error) {
     if (os_lstat(ctx, path).kind == FILE_ABSENT) {
         return true;
     }
@@ -229,19 +272,22 @@ bool os_remove(Context *ctx, const char *path) {
     if (attributes & FILE_ATTRIBUTE_READONLY) {
         SetFileAttributesW(wide, attributes & ~(DWORD)FILE_ATTRIBUTE_READONLY);
     }
-    Attempt attempt = {.action = "remove", .path = path};
+    Attempt attempt = {.sentence = CANNOT_REMOVE, .path = path};
     do {
         if (attributes & FILE_ATTRIBUTE_DIRECTORY ? RemoveDirectoryW(wide) : DeleteFileW(wide)) {
             return true;
         }
     } while (retry_attempt(ctx, &attempt));
+    *error = attempt.error;
     return false;
 }
 
 bool os_make_folder(Context *ctx, const char *path) {
-    return CreateDirectoryW(widen_path(ctx, path), NULL) ||
-           (GetLastError() == ERROR_ALREADY_EXISTS && os_stat(ctx, path).kind == FILE_FOLDER) ||
-           fail_system(ctx, N_("create the folder"), path);
+    if (CreateDirectoryW(widen_path(ctx, path), NULL) ||
+        (GetLastError() == ERROR_ALREADY_EXISTS && os_stat(ctx, path).kind == FILE_FOLDER)) {
+        return true;
+    }
+    return fail_system(ctx, CANNOT_CREATE_FOLDER, path);
 }
 
 bool os_make_link(Context *ctx, const char *path, const char *target) {
@@ -291,7 +337,7 @@ void os_flush_folder(Context *ctx, const char *folder) {
 
 File *os_append(Context *ctx, const char *path) {
     File *file =
-        adopt(ctx, N_("create"), path,
+        adopt(ctx, CANNOT_CREATE, path,
               CreateFileW(widen_path(ctx, path), GENERIC_WRITE, 0, NULL, OPEN_ALWAYS, FILE_ATTRIBUTE_NORMAL, NULL));
     if (file) {
         SetFilePointer(file->handle, 0, &(LONG){0}, FILE_END);
@@ -324,8 +370,10 @@ bool os_clone(File *file, File *original) {
 const char *os_file_stamp(Context *ctx, const char *path) {
     BY_HANDLE_FILE_INFORMATION data;
     bool known = read_identity(ctx, path, &data);
-    return known ? str_format(ctx, "%lx-%lx%08lx-%lx%08lx-%lx%08lx", data.dwVolumeSerialNumber, data.nFileIndexHigh,
-                              data.nFileIndexLow, data.nFileSizeHigh, data.nFileSizeLow,
-                              data.ftLastWriteTime.dwHighDateTime, data.ftLastWriteTime.dwLowDateTime)
-                 : NULL;
+    if (!known) {
+        return NULL;
+    }
+    return str_format(ctx, "%lx-%lx%08lx-%lx%08lx-%lx%08lx", data.dwVolumeSerialNumber, data.nFileIndexHigh,
+                      data.nFileIndexLow, data.nFileSizeHigh, data.nFileSizeLow, data.ftLastWriteTime.dwHighDateTime,
+                      data.ftLastWriteTime.dwLowDateTime);
 }

@@ -126,7 +126,10 @@ static HINTERNET open_session(Context *ctx, const WinHttp *http, const char *pro
     // The first follows the user's settings and scripts, from Windows 8.1 on.
     HINTERNET session =
         http->open(agent, proxy ? WINHTTP_ACCESS_TYPE_NO_PROXY : WINHTTP_ACCESS_TYPE_AUTOMATIC_PROXY, NULL, NULL, 0);
-    return session ? session : http->open(agent, WINHTTP_ACCESS_TYPE_DEFAULT_PROXY, NULL, NULL, 0);
+    if (session) {
+        return session;
+    }
+    return http->open(agent, WINHTTP_ACCESS_TYPE_DEFAULT_PROXY, NULL, NULL, 0);
 }
 
 static void log_in(Context *ctx, const WinHttp *http, HINTERNET handle, DWORD target, Url url) {
@@ -139,14 +142,20 @@ static void log_in(Context *ctx, const WinHttp *http, HINTERNET handle, DWORD ta
 static const char *header(Context *ctx, const WinHttp *http, HINTERNET handle, DWORD which) {
     wchar_t value[LONGEST_HEADER];
     DWORD size = sizeof value;
-    return http->query(handle, which, NULL, value, &size, NULL) ? narrow(ctx, value) : NULL;
+    if (http->query(handle, which, NULL, value, &size, NULL)) {
+        return narrow(ctx, value);
+    }
+    return NULL;
 }
 
 static HttpOutcome last_failure(Context *ctx, const char **problem) {
     DWORD error = GetLastError();
-    *problem = str_format(ctx, _("%s (Windows error %lu)"),
-                          error == ERROR_WINHTTP_TIMEOUT ? _("the server does not answer") : _("the connection failed"),
-                          error);
+    if (error == ERROR_WINHTTP_TIMEOUT) {
+        *problem = str_format(ctx, _("the server does not answer (Windows error %lu)"), error);
+    } else {
+        *problem = str_format(ctx, _("the connection failed (Windows error %lu)"), error);
+    }
+
     switch (error) {
     case ERROR_WINHTTP_SECURE_FAILURE:
     case ERROR_WINHTTP_SECURE_INVALID_CA:
@@ -171,8 +180,11 @@ static HttpOutcome exchange(Context *ctx, const WinHttp *http, HINTERNET handle,
     http->set_option(handle, WINHTTP_OPTION_DISABLE_FEATURE, &(DWORD){WINHTTP_DISABLE_REDIRECTS}, sizeof(DWORD));
     log_in(ctx, http, handle, WINHTTP_AUTH_TARGET_SERVER, url_parse(ctx, request->url));
     log_in(ctx, http, handle, WINHTTP_AUTH_TARGET_PROXY, url_parse(ctx, request->proxy));
-    const wchar_t *range =
-        request->offset ? widen(ctx, str_format(ctx, "Range: bytes=%llu-", (unsigned long long)request->offset)) : NULL;
+
+    const wchar_t *range = NULL;
+    if (request->offset) {
+        range = widen(ctx, str_format(ctx, "Range: bytes=%llu-", (unsigned long long)request->offset));
+    }
     if (!http->send(handle, range, range ? (DWORD)-1 : 0, NULL, 0, 0, 0) || !http->receive(handle, NULL)) {
         return last_failure(ctx, problem);
     }
@@ -207,11 +219,23 @@ HttpOutcome os_http_get(Context *ctx, const HttpRequest *request, HttpReply *rep
     }
     Url url = url_parse(ctx, request->url);
     HINTERNET session = open_session(ctx, &http, request->proxy);
-    HINTERNET connection = session ? http.connect(session, widen(ctx, url.host), (INTERNET_PORT)url.port, 0) : NULL;
-    HINTERNET handle = connection ? http.open_request(connection, L"GET", widen(ctx, url.path), NULL, NULL, NULL,
-                                                      url.secure ? WINHTTP_FLAG_SECURE : 0)
-                                  : NULL;
-    HttpOutcome outcome = handle ? exchange(ctx, &http, handle, request, reply, problem) : last_failure(ctx, problem);
+    HINTERNET connection = NULL;
+    if (session) {
+        connection = http.connect(session, widen(ctx, url.host), (INTERNET_PORT)url.port, 0);
+    }
+    HINTERNET handle = NULL;
+    if (connection) {
+        handle = http.open_request(connection, L"GET", widen(ctx, url.path), NULL, NULL, NULL,
+                                   url.secure ? WINHTTP_FLAG_SECURE : 0);
+    }
+
+    HttpOutcome outcome;
+    if (handle) {
+        outcome = exchange(ctx, &http, handle, request, reply, problem);
+    } else {
+        outcome = last_failure(ctx, problem);
+    }
+
     HINTERNET handles[] = {handle, connection, session};
     for (size_t i = 0; i < COUNT_OF(handles); i++) {
         if (handles[i]) {

@@ -78,7 +78,9 @@ Writers os_writers(Context *ctx, const char *path, bool above) {
         if (rule->Header.AceType == ACCESS_ALLOWED_ACE_TYPE && !(rule->Header.AceFlags & INHERIT_ONLY_ACE) &&
             rule->Mask & minded) {
             Writers these = classify(ctx, &rule->SidStart, owner);
-            writers = these > writers ? these : writers;
+            if (these > writers) {
+                writers = these;
+            }
         }
     }
     return writers;
@@ -107,10 +109,12 @@ bool os_make_guarded_folder(Context *ctx, const char *path, bool for_this_user) 
     }
     if (!ConvertStringSecurityDescriptorToSecurityDescriptorW(
             widen(ctx, guarding_rules(ctx, for_this_user)), SDDL_REVISION_1, &attributes.lpSecurityDescriptor, NULL)) {
-        return fail_system(ctx, N_("protect"), path);
+        return fail_system(ctx, CANNOT_PROTECT, path);
     }
-    bool exists = CreateDirectoryW(widen_path(ctx, path), &attributes) || GetLastError() == ERROR_ALREADY_EXISTS ||
-                  fail_system(ctx, N_("create the folder"), path);
+    bool exists = CreateDirectoryW(widen_path(ctx, path), &attributes) || GetLastError() == ERROR_ALREADY_EXISTS;
+    if (!exists) {
+        fail_system(ctx, CANNOT_CREATE_FOLDER, path);
+    }
     LocalFree(attributes.lpSecurityDescriptor);
     return exists;
 }

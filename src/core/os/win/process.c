@@ -101,13 +101,14 @@ static void supervise(Context *ctx, const PROCESS_INFORMATION *child, HANDLE sou
     }
 }
 
-bool os_run(Context *ctx, const Command *command, ChildResult *result) {
+bool os_try_run(Context *ctx, const Command *command, ChildResult *result, Error *error) {
     const char *program = list_at(command->arguments, 0);
     SECURITY_ATTRIBUTES inherited = {sizeof inherited, NULL, TRUE};
     HANDLE source;
     HANDLE sink;
     if (!CreatePipe(&source, &sink, &inherited, 0)) {
-        return fail_system(ctx, N_("start"), program);
+        *error = system_error(ctx, CANNOT_START, program);
+        return false;
     }
     SetHandleInformation(source, HANDLE_FLAG_INHERIT, 0);
     HANDLE nothing =
@@ -125,7 +126,7 @@ bool os_run(Context *ctx, const Command *command, ChildResult *result) {
                                   CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT,
                                   environment_block(ctx, os_child_environment(ctx, command)), NULL, &startup, &child);
     if (!started) {
-        fail_system(ctx, N_("start"), program);
+        *error = system_error(ctx, CANNOT_START, program);
     }
     SetErrorMode(mode);
     CloseHandle(sink);
@@ -154,8 +155,11 @@ bool os_process_files(Context *ctx, unsigned long id, List *paths) {
     if (process) {
         CloseHandle(process);
     }
-    return listed || fail(ctx, ERR_NO_PERMISSION, _("run cudnnctl with the same rights as that process"),
-                          _("cannot look into process %lu"), id);
+    if (listed) {
+        return true;
+    }
+    return fail(ctx, ERR_NO_PERMISSION, _("run cudnnctl with the same rights as that process"),
+                _("cannot look into process %lu"), id);
 }
 
 typedef BOOL(WINAPI *ShellExecuteCall)(SHELLEXECUTEINFOW *);
@@ -171,7 +175,7 @@ static HANDLE listen_on(Context *ctx, const char *number, const char *stream) {
     HANDLE pipe = CreateNamedPipeW(widen(ctx, name), PIPE_ACCESS_INBOUND | FILE_FLAG_FIRST_PIPE_INSTANCE,
                                    PIPE_REJECT_REMOTE_CLIENTS, 1, 0, CHILD_OUTPUT_LIMIT, 0, NULL);
     if (pipe == INVALID_HANDLE_VALUE) {
-        fail_system(ctx, N_("create"), name);
+        fail_system(ctx, CANNOT_CREATE, name);
         return NULL;
     }
     ctx_defer(ctx, close_handle, pipe);
@@ -218,7 +222,7 @@ bool os_run_elevated(Context *ctx, List arguments, ChildResult *result) {
                                  .lpParameters = command_line(ctx, arguments, 1),
                                  .nShow = SW_HIDE};
     if (!execute || !execute(&request) || !request.hProcess) {
-        return fail_system(ctx, N_("start as administrator"), program);
+        return fail_system(ctx, CANNOT_ELEVATE, program);
     }
     ctx_defer(ctx, close_handle, request.hProcess);
     *result = follow_elevated(ctx, request.hProcess, output_pipe, error_pipe);

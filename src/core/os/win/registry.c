@@ -17,9 +17,9 @@ static const wchar_t *value_name(Context *ctx, const char *path) {
     return widen(ctx, strrchr(path, '\\') + 1);
 }
 
-static bool fail_with(Context *ctx, LSTATUS status, const char *action, const char *path) {
+static bool fail_with(Context *ctx, LSTATUS status, const char *sentence, const char *path) {
     SetLastError((DWORD)status);
-    return fail_system(ctx, action, path);
+    return fail_system(ctx, sentence, path);
 }
 
 bool os_registry_read(Context *ctx, const char *path, StoredValue *value) {
@@ -32,15 +32,23 @@ bool os_registry_read(Context *ctx, const char *path, StoredValue *value) {
     if (status == ERROR_SUCCESS) {
         status = RegQueryValueExW(key, value_name(ctx, path), NULL, &type, NULL, &size);
         data = ctx_alloc(ctx, size + 2 * sizeof *data);
-        status = status ? status : RegQueryValueExW(key, value_name(ctx, path), NULL, &type, (BYTE *)data, &size);
+        if (status == ERROR_SUCCESS) {
+            status = RegQueryValueExW(key, value_name(ctx, path), NULL, &type, (BYTE *)data, &size);
+        }
         RegCloseKey(key);
     }
-    if (status != ERROR_SUCCESS) {
-        return status == ERROR_FILE_NOT_FOUND || fail_with(ctx, status, N_("read"), path);
+    if (status == ERROR_FILE_NOT_FOUND) {
+        return true;
     }
+    if (status != ERROR_SUCCESS) {
+        return fail_with(ctx, status, CANNOT_READ, path);
+    }
+
     *value = (StoredValue){narrow(ctx, data), type == REG_EXPAND_SZ};
-    return ((type == REG_SZ || type == REG_EXPAND_SZ) && wcscmp(widen(ctx, value->text), data) == 0) ||
-           fail(ctx, ERR_BAD_SETTING, _("save it again in System Properties > Environment Variables"),
+    if (((type == REG_SZ || type == REG_EXPAND_SZ) && wcscmp(widen(ctx, value->text), data) == 0)) {
+        return true;
+    }
+    return fail(ctx, ERR_BAD_SETTING, _("save it again in System Properties > Environment Variables"),
                 _("\"%s\" is not valid text, so cudnnctl leaves it alone"), path);
 }
 
@@ -58,15 +66,24 @@ bool os_registry_write(Context *ctx, const char *path, StoredValue value) {
     HKEY key;
     LSTATUS status = open_key(ctx, path, KEY_SET_VALUE | KEY_QUERY_VALUE, &key);
     if (status != ERROR_SUCCESS) {
-        return fail_with(ctx, status, N_("change"), path);
+        return fail_with(ctx, status, CANNOT_CHANGE, path);
     }
-    const wchar_t *data = value.text ? widen(ctx, value.text) : NULL;
-    status = data ? RegSetValueExW(key, value_name(ctx, path), 0, value.expands ? REG_EXPAND_SZ : REG_SZ,
-                                   (const BYTE *)data, (DWORD)((wcslen(data) + 1) * sizeof *data))
-                  : RegDeleteValueW(key, value_name(ctx, path));
-    status = status ? status : RegFlushKey(key);
+
+    if (value.text) {
+        const wchar_t *data = widen(ctx, value.text);
+        status = RegSetValueExW(key, value_name(ctx, path), 0, value.expands ? REG_EXPAND_SZ : REG_SZ,
+                                (const BYTE *)data, (DWORD)((wcslen(data) + 1) * sizeof *data));
+    } else {
+        status = RegDeleteValueW(key, value_name(ctx, path));
+    }
+    if (status == ERROR_SUCCESS) {
+        status = RegFlushKey(key);
+    }
     RegCloseKey(key);
-    return status == ERROR_SUCCESS || fail_with(ctx, status, N_("change"), path);
+    if (status == ERROR_SUCCESS) {
+        return true;
+    }
+    return fail_with(ctx, status, CANNOT_CHANGE, path);
 }
 
 bool os_registry_can_write(Context *ctx, const char *path) {

@@ -81,15 +81,17 @@ bool retry_attempt(Context *ctx, Attempt *attempt) {
     DWORD error = GetLastError();
     if (!is_held_up(ctx, attempt, error)) {
         SetLastError(error);
-        return fail_system(ctx, attempt->action, attempt->path);
+        attempt->error = system_error(ctx, attempt->sentence, attempt->path);
+        return false;
     }
 
     if (attempt->waited_ms >= MOMENT_MS) {
         // Ctrl-C ends this wait in a roll-back too, which the next command then completes.
         bool is_unwanted = ctx->interrupted && *ctx->interrupted;
         if (is_unwanted || attempt->waited_ms >= SCAN_SECONDS * 1000) {
-            return fail_because(ctx, CAUSE_HELD_UP, attempt->action, attempt->path,
-                                _("another program, such as a virus scanner, keeps a file open"));
+            attempt->error = error_because(ctx, CAUSE_HELD_UP, attempt->sentence, attempt->path,
+                                           _("another program, such as a virus scanner, keeps a file open"));
+            return false;
         }
         if (!attempt->announced) {
             attempt->announced = true;

@@ -9,13 +9,15 @@ bool retry_opening(unsigned *waited_ms);
 
 // A rename or a deletion that is being tried.
 typedef struct {
-    const char *action, *path;
+    const char *sentence; // for a failure; see core/os/failure.h
+    const char *path;
     const char *destination; // NULL for a deletion
     unsigned waited_ms;
     bool announced;
+    Error error; // once it has been given up
 } Attempt;
 
-// After the call has failed. Waits a little and returns true, or records the failure.
+// After the call has failed. Waits a little and returns true, or fills in the error.
 MUST_CHECK bool retry_attempt(Context *ctx, Attempt *attempt);
 
 #endif

@@ -108,7 +108,10 @@ const char *os_display_language(Context *ctx) {
 const char *os_host_name(Context *ctx) {
     wchar_t name[256];
     DWORD size = COUNT_OF(name);
-    return GetComputerNameExW(ComputerNameDnsHostname, name, &size) ? narrow(ctx, name) : NULL;
+    if (GetComputerNameExW(ComputerNameDnsHostname, name, &size)) {
+        return narrow(ctx, name);
+    }
+    return NULL;
 }
 
 unsigned long os_process_id(void) {

@@ -63,15 +63,22 @@ static Cause cause_of(DWORD error) {
     }
 }
 
-bool fail_system(Context *ctx, const char *action, const char *path) {
-    DWORD error = GetLastError();
+void check_error_for_memory(DWORD error) {
     if (error == ERROR_NOT_ENOUGH_MEMORY || error == ERROR_OUTOFMEMORY) {
         out_of_memory();
     }
-    return fail_because(ctx, cause_of(error), action, path, error_text(ctx, error));
+}
+
+Error system_error(Context *ctx, const char *sentence, const char *path) {
+    DWORD error = GetLastError();
+    check_error_for_memory(error);
+    return error_because(ctx, cause_of(error), sentence, path, error_text(ctx, error));
 }
 
 SystemFunction system_function(const wchar_t *library, const char *name) {
     HMODULE module = LoadLibraryExW(library, NULL, LOAD_LIBRARY_SEARCH_SYSTEM32);
-    return module ? (SystemFunction)GetProcAddress(module, name) : NULL;
+    if (!module) {
+        return NULL;
+    }
+    return (SystemFunction)GetProcAddress(module, name);
 }

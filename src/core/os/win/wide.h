@@ -24,4 +24,7 @@ SystemFunction system_function(const wchar_t *library, const char *name);
 
 enum { LONGEST_PATH = 32768 };
 
+// Leaves if the error says that memory has run out.
+void check_error_for_memory(DWORD error);
+
 #endif

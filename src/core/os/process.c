@@ -1,4 +1,6 @@
 #include "core/os/process.h"
+
+#include "core/os/failure.h"
 #include "core/os/system.h"
 
 #include <string.h>
@@ -12,7 +14,17 @@ List os_child_environment(Context *ctx, const Command *command) {
             const char *name = str_slice(ctx, override, strcspn(override, "=") + 1);
             overridden |= folds_case ? str_starts_fold(variable, name) : str_starts(variable, name);
         }
-        list_add(ctx, &environment, overridden ? NULL : variable);
+        if (!overridden) {
+            list_add(ctx, &environment, variable);
+        }
     }
     return environment;
+}
+
+bool os_run(Context *ctx, const Command *command, ChildResult *result) {
+    Error error;
+    if (!os_try_run(ctx, command, result, &error)) {
+        return record_failure(ctx, error);
+    }
+    return true;
 }
