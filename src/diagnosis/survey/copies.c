@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define LIBRARY_NAMES "cudnn*64_#*.dll|libcudnn*.so.#*"
+#define VERSION_DEFINES "*define*CUDNN_MAJOR*|*define*CUDNN_MINOR*|*define*CUDNN_PATCHLEVEL*"
 
 Version cudnn_file_version(Machine *machine, const char *path) {
     Version version = machine_binary(machine, path)->cudnn;
@@ -31,14 +32,12 @@ const char *header_beside(Machine *machine, const char *folder, Version *version
         }
         root = path_parent(ctx, root);
     }
+
     const char *include = path_join(ctx, path_join(ctx, path_parent(ctx, root), "include"), variant);
     EACH (const char, pattern, str_split(ctx, "cudnn_version.h cudnn.h cudnn_version_v#.h", " ")) {
         EACH (const char, header, machine_find(machine, include, pattern)) {
-            *version = header_version(
-                ctx, str_join(ctx,
-                              machine_lines(machine, header,
-                                            "*define*CUDNN_MAJOR*|*define*CUDNN_MINOR*|*define*CUDNN_PATCHLEVEL*"),
-                              "\n"));
+            List defines = machine_lines(machine, header, VERSION_DEFINES);
+            *version = header_version(ctx, str_join(ctx, defines, "\n"));
             if (version->count) {
                 return header;
             }
@@ -65,21 +64,33 @@ static Version copy_cuda(Machine *machine, const Copy *copy) {
     return release_variant(machine->ctx, copy->version, cuda);
 }
 
-static void describe(Machine *machine, Copy *copy) {
-    copy->version = (Version){1, {copy->major}};
+// The most exact version that one of its libraries, or else its header, states.
+static Version copy_version(Machine *machine, const Copy *copy) {
+    Version best = {1, {copy->major}};
     EACH (const char, path, copy->paths) {
         Version version = cudnn_file_version(machine, path);
-        if (version.count > copy->version.count && !version_conflicts(version, copy->version)) {
-            copy->version = version;
+        if (version.count > best.count && !version_conflicts(version, best)) {
+            best = version;
         }
     }
-    Version declared = {0};
-    if (copy->version.count < 3 && header_beside(machine, copy->folder, &declared) &&
-        version_agrees(declared, copy->version)) {
-        copy->version = declared;
+    if (best.count >= 3) {
+        return best;
     }
-    copy->cuda = copy_cuda(machine, copy);
-    copy->missing = missing_parts(machine->ctx, copy->version, copy->parts);
+
+    Version declared = {0};
+    if (header_beside(machine, copy->folder, &declared) && version_agrees(declared, best)) {
+        return declared;
+    }
+    return best;
+}
+
+static Copy *copy_of_major(List copies, int major) {
+    EACH (Copy, copy, copies) {
+        if (copy->major == major) {
+            return copy;
+        }
+    }
+    return NULL;
 }
 
 List copies_in(Machine *machine, const char *folder) {
@@ -90,46 +101,31 @@ List copies_in(Machine *machine, const char *folder) {
         if (name.role != ROLE_LIBRARY || !machine_is_file(machine, path)) {
             continue;
         }
-        Copy *copy = NULL;
-        EACH (Copy, other, copies) {
-            copy = other->major == name.version.part[0] ? other : copy;
-        }
+
+        Copy *copy = copy_of_major(copies, name.version.part[0]);
         if (!copy) {
             copy = NEW(ctx, Copy);
             *copy = (Copy){.folder = folder, .major = name.version.part[0]};
             list_add(ctx, &copies, copy);
         }
-        // Names are sorted, so .so.9 comes before .so.9.5.0.
-        if (str_in(copy->parts, name.part)) {
-            continue;
+
+        // Names are sorted, so .so.9 is kept and .so.9.5.0 is skipped.
+        if (!str_in(copy->parts, name.part)) {
+            list_add(ctx, &copy->parts, name.part);
+            list_add(ctx, &copy->paths, path);
         }
-        list_add(ctx, &copy->parts, name.part);
-        list_add(ctx, &copy->paths, path);
     }
+
     EACH (Copy, copy, copies) {
-        describe(machine, copy);
+        copy->version = copy_version(machine, copy);
+        copy->cuda = copy_cuda(machine, copy);
+        copy->missing = missing_parts(ctx, copy->version, copy->parts);
     }
     return copies;
 }
 
 const Copy *copy_in(Machine *machine, const char *folder, int major) {
-    EACH (const Copy, copy, copies_in(machine, folder)) {
-        if (copy->major == major) {
-            return copy;
-        }
-    }
-    return NULL;
-}
-
-const Copy *copy_bundled_by_torch(Machine *machine, const Python *python, int major) {
-    const char *libraries = python_find(machine, python, "torch/lib");
-    const Copy *copy = copy_in(machine, libraries, major);
-    // On Linux, a CUDA build's own copy is the one that it has pip install.
-    if (copy || python->platform.system == SYSTEM_WINDOWS ||
-        !machine_lines(machine, python_find(machine, python, "torch/version.py"), "cuda*=*#.#*").count) {
-        return copy;
-    }
-    return copy_in(machine, python_find(machine, python, "nvidia/cudnn/lib"), major);
+    return copy_of_major(copies_in(machine, folder), major);
 }
 
 static Owner place_owner(Machine *machine, const char *folder, List toolkits) {
@@ -138,6 +134,7 @@ static Owner place_owner(Machine *machine, const char *folder, List toolkits) {
     if (str_match(slashed, "*/" HOOK_PACKAGE "/cudnn#*")) {
         return (Owner){.kind = OWNER_HOOK};
     }
+
     EACH (const Row, row, table_rows(ctx, "owners.tsv")) {
         if (str_match(slashed, cell(row, "folder"))) {
             return (Owner){.kind = OWNER_LISTED, .row = row};
@@ -146,8 +143,12 @@ static Owner place_owner(Machine *machine, const char *folder, List toolkits) {
     if (machine_find(machine, path_parent(ctx, folder), "conda-meta").count) {
         return (Owner){.kind = OWNER_CONDA};
     }
+
     const Toolkit *toolkit = toolkit_holding(machine, toolkits, folder);
-    return (Owner){.kind = toolkit ? OWNER_TOOLKIT : OWNER_UNKNOWN, .toolkit = toolkit};
+    if (toolkit) {
+        return (Owner){.kind = OWNER_TOOLKIT, .toolkit = toolkit};
+    }
+    return (Owner){.kind = OWNER_UNKNOWN};
 }
 
 static Owner owner_of(Machine *machine, const Copy *copy, List toolkits) {
@@ -182,7 +183,11 @@ const char *owner_name(Context *ctx, Owner owner) {
         name = cell(owner.row, "owner");
         break;
     }
-    return owner.placed ? str_format(ctx, "%s, placed by cudnnctl", name) : name;
+
+    if (owner.placed) {
+        return str_format(ctx, "%s, placed by cudnnctl", name);
+    }
+    return name;
 }
 
 List survey_copies(Machine *machine, List folders, List toolkits) {
@@ -200,4 +205,76 @@ List survey_copies(Machine *machine, List folders, List toolkits) {
         }
     }
     return copies;
+}
+
+// Where people and installers put NVIDIA's libraries.
+static List library_folders_below(Machine *machine, const char *root) {
+    static const char *const patterns[] = {"bin|lib|lib64|x64|##.#", "bin|##.#/x64|##.#|bin",
+                                           "bin/##.#/x64",           "cuda|cudnn*/bin|lib|lib64",
+                                           "cuda|cudnn*/bin/x64",    "cudnn*/cuda|cudnn*/bin|lib|lib64"};
+    List folders = {0};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
+        list_add_all(machine->ctx, &folders, machine_find(machine, root, patterns[i]));
+    }
+    return folders;
+}
+
+static void add_target_folders(Machine *machine, const Target *target, List *folders) {
+    Context *ctx = machine->ctx;
+    list_add(ctx, folders, target->folder);
+    list_add_all(ctx, folders, library_folders_below(machine, target->folder));
+    list_add_all(ctx, folders, machine_find(machine, target->folder, "runtimes/*-x64/native"));
+    if (!target->python) {
+        return;
+    }
+    list_add(ctx, folders, target->python->base_prefix);
+    list_add_all(ctx, folders, library_folders_below(machine, path_join(ctx, target->python->prefix, "Library")));
+
+    // Snapshots store answers under these very patterns, so they cannot be split among the detectors.
+    static const char *const packages[] = {(HOOK_PACKAGE "/cudnn#*|cuda#*"), "nvidia/*/bin|lib",
+                                           "nvidia/cu#*/bin/x86_64", "torch|paddle|onnxruntime/lib|libs|capi",
+                                           "ctranslate2|tensorrt_libs|cv2"};
+    for (size_t i = 0; i < COUNT_OF(packages); i++) {
+        list_add_all(ctx, folders, python_find_all(machine, target->python, packages[i]));
+    }
+}
+
+List survey_library_folders(Machine *machine, const Target *target, List toolkits) {
+    Context *ctx = machine->ctx;
+    List folders = {0};
+    add_target_folders(machine, target, &folders);
+    List roots = machine_search_path(machine, "CUDNN_PATH");
+    EACH (const Toolkit, toolkit, toolkits) {
+        list_add(ctx, &folders, toolkit->library_folder);
+        list_add(ctx, &roots, toolkit->root);
+    }
+
+    EACH (const char, folder, machine_search_path(machine, library_variable(machine->platform.system))) {
+        if (str_match(folder, "*cud*|*nvidia*")) {
+            list_add(ctx, &roots, folder);
+        } else {
+            list_add(ctx, &folders, folder);
+        }
+    }
+    if (machine->windows_folder) {
+        list_add(ctx, &folders, path_join(ctx, machine->windows_folder, "System32"));
+        list_add(ctx, &folders, machine->windows_folder);
+        list_add_all(ctx, &roots, machine_find(machine, program_files(machine), "NVIDIA/CUDNN/v#*"));
+        list_add_all(ctx, &roots, machine_find(machine, path_parent(ctx, machine->windows_folder), "tools/cuda"));
+    }
+
+    EACH (const char, root, roots) {
+        list_add(ctx, &folders, root);
+        list_add_all(ctx, &folders, library_folders_below(machine, root));
+    }
+
+    List files = machine_cached_libraries(machine, "libcudnn*", machine->platform.arch);
+    list_add_all(ctx, &files, machine_placed_fronts(machine));
+    EACH (const char, file, files) {
+        path_add_once(ctx, &folders, path_parent(ctx, file));
+    }
+
+    list_add_all(ctx, &folders, machine_find(machine, machine_store(machine), "cudnn-#*|cuda-#*/bin|lib|lib64"));
+    list_add_all(ctx, &folders, machine_find(machine, machine_store(machine), "cuda-#*/bin/x64|arm64"));
+    return folders;
 }

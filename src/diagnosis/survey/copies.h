@@ -32,7 +32,7 @@ typedef struct {
     Owner owner;
 } Copy;
 
-// Without owners.
+// The copies in one folder, with no owner filled in.
 List copies_in(Machine *machine, const char *folder);
 // NULL when the folder has no part of that major.
 const Copy *copy_in(Machine *machine, const char *folder, int major);
@@ -46,7 +46,5 @@ const char *owner_name(Context *ctx, Owner owner);
 Version cudnn_file_version(Machine *machine, const char *path);
 // The version header that goes with a folder of libraries, or NULL.
 const char *header_beside(Machine *machine, const char *folder, Version *version);
-// PyTorch's own cuDNN of that major, or NULL.
-const Copy *copy_bundled_by_torch(Machine *machine, const Python *python, int major);
 
 #endif

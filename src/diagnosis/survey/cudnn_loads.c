@@ -8,61 +8,83 @@
 
 Version cudnn_release_at(Machine *machine, const char *path) {
     Version version = cudnn_file_version(machine, path);
-    const Copy *copy = version.count < 3 ? copy_in(machine, path_parent(machine->ctx, path), version.part[0]) : NULL;
+    if (version.count >= 3) {
+        return version;
+    }
+
+    const Copy *copy = copy_in(machine, path_parent(machine->ctx, path), version.part[0]);
     return copy ? copy->version : version;
 }
 
-// Where a library names its parts without a version, it tries four spellings, each through the whole search.
-static void add_part(Context *ctx, List *actions, Action action, Version release, bool unversioned) {
+// A library that names its parts without a version tries .so.9.5.0, .so.9.5, .so.9 and .so, each through the whole
+// search.
+static void add_each_spelling(Context *ctx, List *actions, Action action, Version release) {
     const char *stem = str_slice(ctx, action.known_as, (size_t)(strrchr(action.known_as, '.') - action.known_as));
-    action.subject = action.known_as;
-    for (int count = unversioned ? 3 : -1; count >= 0; count--) {
-        if (count > release.count) {
-            continue;
-        }
-        action.subject = count ? str_format(ctx, "%s.%s", stem, version_text(ctx, version_cut(release, count))) : stem;
+    for (int count = version_cut(release, 3).count; count > 0; count--) {
+        action.subject = str_format(ctx, "%s.%s", stem, version_text(ctx, version_cut(release, count)));
         add_action(ctx, actions, action);
         action.fallback = true;
     }
-    if (!unversioned) {
-        add_action(ctx, actions, action);
+
+    action.subject = stem;
+    add_action(ctx, actions, action);
+}
+
+// The PartName of each library of that release's major that the file names among its strings.
+static List parts_named_in(Machine *machine, const char *path, Version release) {
+    Context *ctx = machine->ctx;
+    List parts = {0};
+    EACH (const char, name, machine_named_libraries(machine, path)) {
+        PartName *part = NEW(ctx, PartName);
+        *part = loaded_part(ctx, name);
+        if (part->role == ROLE_LIBRARY && !version_conflicts(part->version, version_cut(release, 1))) {
+            list_add(ctx, &parts, part);
+        }
     }
+    return parts;
 }
 
 List cudnn_part_actions(Machine *machine, const char *path, Version release, System system) {
     Context *ctx = machine->ctx;
     const char *opener = loaded_part(ctx, path_name(path)).part;
-    List rows = release_parts(ctx, release);
     List parts = {0};
     List shipped = {0};
-    EACH (const Row, row, rows) {
+    EACH (const Row, row, release_parts(ctx, release)) {
         list_add(ctx, &shipped, cell(row, "part"));
-        list_add(ctx, &parts, str_equal(cell(row, "opened_by"), opener) ? cell(row, "part") : NULL);
+        if (str_equal(cell(row, "opened_by"), opener)) {
+            list_add(ctx, &parts, cell(row, "part"));
+        }
     }
+
     size_t required = parts.count;
     bool unversioned = false;
-    EACH (const char, name,
-          str_match(opener, FRONT_PART "|graph") ? machine_named_libraries(machine, path) : (List){0}) {
-        PartName named = loaded_part(ctx, name);
-        if (named.role != ROLE_LIBRARY || version_conflicts(named.version, version_cut(release, 1))) {
-            continue;
-        }
-        unversioned |= !named.version.count;
-        if (!str_in(shipped, named.part) && !str_equal(named.part, opener)) {
-            str_add_once(ctx, &parts, named.part);
+    if (str_match(opener, FRONT_PART "|graph")) {
+        EACH (const PartName, named, parts_named_in(machine, path, release)) {
+            unversioned |= !named->version.count;
+            if (!str_in(shipped, named->part) && !str_equal(named->part, opener)) {
+                str_add_once(ctx, &parts, named->part);
+            }
         }
     }
-    // The tables know no parts of a new major, so there everything that the file names counts.
-    if (rows.count == 1) {
+
+    // The tables know no parts of a new major, so there everything that the file names is required.
+    if (shipped.count == 1) {
         required = parts.count;
     }
+
     List actions = {0};
     for (size_t i = 0; i < parts.count; i++) {
-        Action action = {.known_as = part_file_name(ctx, system, list_at(parts, i), release.part[0]),
+        const char *name = part_file_name(ctx, system, list_at(parts, i), release.part[0]);
+        Action action = {.subject = name,
+                         .known_as = name,
                          .caller = path_name(path),
                          .by = BY_CUDNN,
                          .need = i < required ? NEED_REQUIRED : NEED_OPTIONAL};
-        add_part(ctx, &actions, action, release, unversioned);
+        if (unversioned) {
+            add_each_spelling(ctx, &actions, action, release);
+        } else {
+            add_action(ctx, &actions, action);
+        }
     }
     return actions;
 }
@@ -72,12 +94,20 @@ List cudnn_outside_actions(Machine *machine, const char *path, Version release, 
     const char *part = loaded_part(ctx, path_name(path)).part;
     Action action = {.caller = path_name(path), .by = BY_CUDNN, .need = NEED_SOMETIMES};
     List actions = {0};
-    // The other parts name the same libraries, among far more bytes.
-    List named = str_match(part, "adv|ops_infer") ? machine_named_libraries(machine, path) : (List){0};
-    EACH (const char, name, named) {
-        action.subject = str_match(cuda_component(name), "cublas*") && cuda_of_library(ctx, name).count ? name : NULL;
-        add_action(ctx, &actions, action);
+
+    // The other parts name the same libraries, but are far larger to read.
+    List named = {0};
+    if (str_match(part, "adv|ops_infer")) {
+        named = machine_named_libraries(machine, path);
     }
+
+    EACH (const char, name, named) {
+        if (str_match(cuda_component(name), "cublas*") && cuda_of_library(ctx, name).count) {
+            action.subject = name;
+            add_action(ctx, &actions, action);
+        }
+    }
+
     action.need = NEED_OPTIONAL;
     action.subject = cuda_library_name(ctx, "nvrtc", cuda_from_library_names(named), system);
     add_action(ctx, &actions, action);
@@ -86,6 +116,7 @@ List cudnn_outside_actions(Machine *machine, const char *path, Version release, 
         action.flags = system == SYSTEM_WINDOWS ? SEARCH_SYSTEM32 : 0;
         add_action(ctx, &actions, action);
     }
+
     // Every release since 8.3 holds this name, but from 8.9.4 only for an error message.
     if (system == SYSTEM_WINDOWS && str_equal(part, "cnn_infer") && release_needs_zlibwapi(ctx, release)) {
         add_action(ctx, &actions, (Action){.subject = "zlibwapi.dll", .caller = action.caller, .by = BY_CUDNN});

@@ -6,7 +6,8 @@
 
 enum { NVML_VERSION_MISMATCH = 18, CUDA_VERSION_MISMATCH = 803 };
 
-static const char *said(List statements, const char *key) {
+// The value of the first "key value" statement with that key, or NULL.
+static const char *stated(List statements, const char *key) {
     EACH (const char, line, statements) {
         if (str_starts(line, key) && (line[strlen(key)] == ' ' || !line[strlen(key)])) {
             return str_or(str_after(line, " "), "");
@@ -15,7 +16,7 @@ static const char *said(List statements, const char *key) {
     return NULL;
 }
 
-static List gpus_said(Context *ctx, List statements, const char *key) {
+static List stated_gpus(Context *ctx, List statements, const char *key) {
     List gpus = {0};
     EACH (const char, line, statements) {
         if (!str_starts(line, key)) {
@@ -41,15 +42,20 @@ static const char *windows_file_version(Machine *machine) {
 }
 
 static void read_linux_files(Machine *machine, Driver *driver) {
-    Context *ctx = machine->ctx;
-    EACH (const char, word,
-          str_split(ctx, list_at(machine_lines(machine, "/proc/driver/nvidia/version", "NVRM*"), 0), " \t")) {
-        if (!driver->kernel_version && str_match(word, "###.#*")) {
+    const char *banner = list_at(machine_lines(machine, "/proc/driver/nvidia/version", "NVRM*"), 0);
+    EACH (const char, word, str_split(machine->ctx, banner, " \t")) {
+        if (str_match(word, "###.#*")) {
             driver->kernel_version = word;
+            break;
         }
     }
+
     const char *library = list_at(machine_cached_libraries(machine, "libcuda.so.1", machine->platform.arch), 0);
-    const char *real = library ? path_name(machine_real_path(machine, library)) : NULL;
+    if (!library) {
+        return;
+    }
+
+    const char *real = path_name(machine_real_path(machine, library));
     if (str_match(real, "libcuda.so.###.#*")) {
         driver->library_version = str_after(real, ".so.");
     }
@@ -58,34 +64,42 @@ static void read_linux_files(Machine *machine, Driver *driver) {
 Driver survey_driver(Machine *machine) {
     Context *ctx = machine->ctx;
     List statements = machine_driver_statements(machine);
-    Driver driver = {.version = said(statements, "nvml-version")};
-    const char *ending = said(statements, "ended");
+    Driver driver = {.version = stated(statements, "nvml-version")};
+    const char *ending = stated(statements, "ended");
     if (ending) {
         driver.query = str_equal(ending, "hung") ? QUERY_HUNG : QUERY_CRASHED;
     }
 
-    driver.gpus = gpus_said(ctx, statements, "nvml-gpu ");
+    driver.gpus = stated_gpus(ctx, statements, "nvml-gpu ");
     if (!driver.gpus.count) {
-        driver.gpus = gpus_said(ctx, statements, "api-gpu ");
+        driver.gpus = stated_gpus(ctx, statements, "api-gpu ");
     }
-    Version ceiling = version_parse(str_or(said(statements, "nvml-cuda"), said(statements, "api-cuda")));
+
+    Version ceiling = version_parse(str_or(stated(statements, "nvml-cuda"), stated(statements, "api-cuda")));
     driver.cuda_ceiling = version_from_cuda_number((uint64_t)ceiling.part[0]);
-    driver.reports_mismatch = version_parse(said(statements, "nvml-status")).part[0] == NVML_VERSION_MISMATCH ||
-                              version_parse(said(statements, "api-status")).part[0] == CUDA_VERSION_MISMATCH;
-    if (machine->platform.system == SYSTEM_LINUX) {
+    driver.reports_mismatch = version_parse(stated(statements, "nvml-status")).part[0] == NVML_VERSION_MISMATCH ||
+                              version_parse(stated(statements, "api-status")).part[0] == CUDA_VERSION_MISMATCH;
+
+    const char *from_files;
+    if (machine->windows_folder) {
+        from_files = windows_file_version(machine);
+    } else {
         read_linux_files(machine, &driver);
+        from_files = str_or(driver.kernel_version, driver.library_version);
     }
-    const char *from_files =
-        machine->windows_folder ? windows_file_version(machine) : str_or(driver.kernel_version, driver.library_version);
+
     if (driver.version || driver.gpus.count) {
         driver.state = DRIVER_WORKING;
         driver.basis = driver.version ? BASIS_NVML : BASIS_DRIVER_API;
     } else if (from_files || ending || driver.reports_mismatch || driver.cuda_ceiling.count) {
         driver.state = DRIVER_FILES_ONLY;
         driver.basis = BASIS_FILES;
+    } else if (stated(statements, "done")) {
+        driver.state = DRIVER_ABSENT;
     } else {
-        driver.state = said(statements, "done") ? DRIVER_ABSENT : DRIVER_UNKNOWN;
+        driver.state = DRIVER_UNKNOWN;
     }
+
     driver.version = str_or(driver.version, from_files);
     if (!driver.cuda_ceiling.count) {
         driver.cuda_ceiling = driver_cuda_ceiling(ctx, version_parse(driver.version));

@@ -44,9 +44,16 @@ typedef struct {
 List survey_frameworks(Machine *machine, const Target *target);
 // The first of them that came with a cuDNN of that major, or NULL.
 const Framework *framework_bundling(Machine *machine, List frameworks, int major);
-// Also across two surveys of one target.
+// Whether they are the same framework. They may come from two surveys of one target.
 bool framework_is_same(const Framework *a, const Framework *b);
 // "PyTorch 2.5.1"
 const char *framework_label(Context *ctx, const Framework *framework);
+
+// The rest need no survey. Each gathers the member of `Detector` that has its name, from every framework.
+
+List framework_folders_before_path(Machine *machine, const Python *python, const char *cuda_path);
+List framework_folders_before_hook(Context *ctx, const Python *python);
+bool framework_keeps_own_library(Machine *machine, const Python *python, const char *file_name);
+bool is_framework_plugin(const char *file_name);
 
 #endif

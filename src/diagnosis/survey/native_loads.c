@@ -1,6 +1,7 @@
 #include "diagnosis/survey/native_loads.h"
 
 #include "core/catalog/libraries.h"
+#include "diagnosis/survey/frameworks.h"
 #include "diagnosis/survey/startup.h"
 
 enum { MOST_PLUGINS = 400 };
@@ -16,10 +17,13 @@ static void add_named_actions(Machine *machine, List *actions, const char *path,
     List names = {0};
     EACH (const char, name, machine_named_libraries(machine, path)) {
         bool wanted = cuda_component(name) || str_equal(loaded_part(ctx, name).part, FRONT_PART);
-        if (wanted && !str_after(name, "%") && !imports_name(binary, name) && !str_equal_fold(name, binary->own_name)) {
+        bool is_format = str_after(name, "%") != NULL;
+        bool is_linked = imports_name(binary, name) || str_equal_fold(name, binary->own_name);
+        if (wanted && !is_format && !is_linked) {
             list_add(ctx, &names, name);
         }
     }
+
     str_sort(names);
     const char *previous = NULL;
     like.caller = path_name(path);
@@ -50,9 +54,10 @@ static void add_plugins(Machine *machine, const Target *target, Action like, Lis
     for (size_t i = 0; i < paths.count && i < MOST_PLUGINS; i++) {
         like.subject = list_at(paths, i);
         const char *name = path_name(like.subject);
-        // ONNX Runtime's providers are its own to load.
-        if (library_family(ctx, name) == FAMILY_OTHER && !str_match(name, "*onnxruntime_providers_*") &&
-            imports_nvidia(ctx, machine_binary(machine, like.subject))) {
+        if (library_family(ctx, name) != FAMILY_OTHER || is_framework_plugin(name)) {
+            continue;
+        }
+        if (imports_nvidia(ctx, machine_binary(machine, like.subject))) {
             add_action(ctx, actions, like);
         }
     }
@@ -70,6 +75,7 @@ List native_actions(Machine *machine, const Target *target, const char *program)
         }
         add_action(ctx, &actions, by_path);
     }
+
     if (file && library_family(ctx, path_name(file)) == FAMILY_OTHER) {
         add_named_actions(machine, &actions, file, (Action){.by = BY_FILE, .by_name = path_name(file)});
     }

@@ -7,12 +7,16 @@
 #define INTERPRETER_NAMES                                                                                              \
     "python.exe|pythonw.exe|python3.exe|python3.#.exe|python3.##.exe|python|python3|python3.#|python3.##|python3.##t"
 
-static const char *setting(Machine *machine, const char *prefix, const char *key) {
+// A value from pyvenv.cfg, without quotes. NULL when it has none.
+static const char *venv_setting(Machine *machine, const char *prefix, const char *key) {
     Context *ctx = machine->ctx;
     List lines = machine_lines(machine, path_join(ctx, prefix, "pyvenv.cfg"),
                                str_format(ctx, "%s=*|%s *=*|%s\t*=*", key, key, key));
     const char *value = str_trim(ctx, str_after(list_last(lines), "="));
-    return str_match(value, "\"*\"") ? str_slice(ctx, value + 1, strlen(value) - 2) : value;
+    if (str_match(value, "\"*\"")) {
+        return str_slice(ctx, value + 1, strlen(value) - 2);
+    }
+    return value;
 }
 
 static const char *first_file(Machine *machine, const char *folder, const char *names) {
@@ -35,8 +39,10 @@ static bool is_venv(Machine *machine, const char *prefix) {
 
 // An application may ship bin/python as a script; an installation has its library too.
 static bool is_prefix(Machine *machine, const char *folder) {
-    return is_venv(machine, folder) || first_file(machine, folder, "python.exe") ||
-           (interpreter_in(machine, folder) && machine_find(machine, folder, "lib|lib64/python3*").count);
+    if (is_venv(machine, folder) || first_file(machine, folder, "python.exe")) {
+        return true;
+    }
+    return interpreter_in(machine, folder) && machine_find(machine, folder, "lib|lib64/python3*").count;
 }
 
 static const char *prefix_of(Machine *machine, const char *folder) {
@@ -49,13 +55,15 @@ static const char *prefix_of(Machine *machine, const char *folder) {
 
 static Version find_version(Machine *machine, const Python *python) {
     Context *ctx = machine->ctx;
-    Version version = version_parse(
-        str_or(setting(machine, python->prefix, "version"), setting(machine, python->prefix, "version_info")));
-    const char *record =
-        version.count ? NULL : list_at(machine_find(machine, python->base_prefix, "conda-meta/python-3.*.json"), 0);
-    if (record) {
-        version = version_find(path_name(record));
+    Version version = version_parse(str_or(venv_setting(machine, python->prefix, "version"),
+                                           venv_setting(machine, python->prefix, "version_info")));
+    if (!version.count) {
+        const char *record = list_at(machine_find(machine, python->base_prefix, "conda-meta/python-3.*.json"), 0);
+        if (record) {
+            version = version_find(path_name(record));
+        }
     }
+
     // python.exe of 3.11.9 has the file version 3.11.9150.1013.
     Version file = machine_binary(machine, python->program)->file_version;
     if (!version.count && file.part[0] == 3) {
@@ -64,6 +72,7 @@ static Version find_version(Machine *machine, const Python *python) {
     if (version.count) {
         return version_cut(version, 3);
     }
+
     List clues = list_of(ctx, python->program);
     list_add_all(ctx, &clues, machine_find(machine, python->base_prefix, "python3#.dll|python3##.dll|python3#*._pth"));
     list_add_all(ctx, &clues, machine_find(machine, python->prefix, "lib/python3.#*"));
@@ -85,7 +94,7 @@ static const char *store_package(Context *ctx, const char *path) {
     return NULL;
 }
 
-// Empty in a venv that does not see them.
+// Where `pip install --user` puts packages. Empty when this Python is told to ignore that.
 static List user_sites(Machine *machine, const Python *python) {
     Context *ctx = machine->ctx;
     int minor = python->version.part[1];
@@ -96,10 +105,12 @@ static List user_sites(Machine *machine, const Python *python) {
         return list_of(ctx, path_join(ctx, machine_variable(machine, "HOME"),
                                       str_format(ctx, ".local/lib/python3.%d/site-packages", minor)));
     }
+
     const char *tail = str_format(ctx, "Python3%d/site-packages", minor);
     if (!python->packaged) {
         return list_of(ctx, path_join(ctx, path_join(ctx, machine_variable(machine, "APPDATA"), "Python"), tail));
     }
+
     const char *package = str_format(
         ctx, "Packages/PythonSoftwareFoundation.Python.3.%d_qbz5n2kfra8p0/LocalCache/local-packages/%s", minor, tail);
     return list_of(ctx, path_join(ctx, machine_variable(machine, "LOCALAPPDATA"), package));
@@ -110,26 +121,35 @@ static List prefix_sites(Machine *machine, const Python *python, const char *pre
     if (python->platform.system == SYSTEM_WINDOWS) {
         return list_of(ctx, path_join(ctx, prefix, "Lib/site-packages"));
     }
+
     const char *library = str_format(ctx, "python3.%d", python->version.part[1]);
     const char *names = str_format(ctx, "%s|%st", library, library);
     List sites = machine_find(machine, prefix, str_format(ctx, "local/lib/%s/dist-packages", names));
     list_add_all(ctx, &sites, machine_find(machine, prefix, str_format(ctx, "lib|lib64/%s/site-packages", names)));
     list_add_all(ctx, &sites, machine_find(machine, prefix, "lib/python3/dist-packages"));
-    return sites.count ? sites : list_of(ctx, path_join(ctx, prefix, str_format(ctx, "lib/%s/site-packages", library)));
+    if (!sites.count) {
+        list_add(ctx, &sites, path_join(ctx, prefix, str_format(ctx, "lib/%s/site-packages", library)));
+    }
+    return sites;
 }
 
 static void find_sites(Machine *machine, Python *python) {
     Context *ctx = machine->ctx;
     bool venv = is_venv(machine, python->prefix);
     List own = prefix_sites(machine, python, python->prefix);
-    List sites = python->path_file ? (List){0} : machine_search_path(machine, "PYTHONPATH");
+
+    List sites = {0};
+    if (!python->path_file) {
+        sites = machine_search_path(machine, "PYTHONPATH");
+    }
     if (venv) {
         list_add_all(ctx, &sites, own);
     }
-    if (!venv || str_match(setting(machine, python->prefix, "include-system-site-packages"), "true")) {
+    if (!venv || str_match(venv_setting(machine, python->prefix, "include-system-site-packages"), "true")) {
         list_add_all(ctx, &sites, user_sites(machine, python));
         list_add_all(ctx, &sites, prefix_sites(machine, python, python->base_prefix));
     }
+
     List seen = {0};
     EACH (const char, site, sites) {
         if (!machine_is_folder(machine, site) || path_in(seen, machine_real_path(machine, site))) {
@@ -138,12 +158,17 @@ static void find_sites(Machine *machine, Python *python) {
         list_add(ctx, &seen, machine_real_path(machine, site));
         list_add(ctx, &python->sites, site);
     }
-    python->site = str_or(python->packaged && !venv ? list_at(user_sites(machine, python), 0) : NULL, list_at(own, 0));
+
+    python->site = list_at(own, 0);
+    // The Store's own folder is read-only, so pip installs for the user.
+    if (python->packaged && !venv) {
+        python->site = str_or(list_at(user_sites(machine, python), 0), python->site);
+    }
 }
 
 static PythonKind kind_of(Machine *machine, const Python *python) {
     if (is_venv(machine, python->prefix)) {
-        return setting(machine, python->prefix, "uv") ? PYTHON_UV : PYTHON_VENV;
+        return venv_setting(machine, python->prefix, "uv") ? PYTHON_UV : PYTHON_VENV;
     }
     if (python->conda_base) {
         return PYTHON_CONDA;
@@ -163,16 +188,18 @@ const char *python_kind_name(PythonKind kind) {
 
 static void find_program(Machine *machine, Python *python) {
     Context *ctx = machine->ctx;
-    const char *home = str_or(setting(machine, python->prefix, "home"), NULL);
-    if (home) {
-        home = path_resolve(ctx, python->prefix, home);
-    }
+    const char *home = str_or(venv_setting(machine, python->prefix, "home"), NULL);
     bool windows = str_match(python->interpreter, "*.exe") || (!python->interpreter && machine->windows_folder);
-    python->program =
-        windows && home ? path_join(ctx, home, "python.exe") : machine_real_path(machine, python->interpreter);
-    if (home) {
-        python->base_prefix = windows ? home : path_parent(ctx, home);
+    if (home && windows) {
+        python->base_prefix = path_resolve(ctx, python->prefix, home);
+        python->program = path_join(ctx, python->base_prefix, "python.exe");
+    } else {
+        python->program = machine_real_path(machine, python->interpreter);
+        if (home) {
+            python->base_prefix = path_parent(ctx, path_resolve(ctx, python->prefix, home));
+        }
     }
+
     python->packaged = store_package(ctx, python->program) || str_match(python->program, "*\\WindowsApps\\python*.exe");
     python->platform = (Platform){windows ? SYSTEM_WINDOWS : SYSTEM_LINUX, machine->platform.arch};
     const Binary *binary = machine_binary(machine, python->program);
@@ -188,13 +215,21 @@ static void find_program(Machine *machine, Python *python) {
 static Version store_version(Machine *machine, const Python *python) {
     const char *package = store_package(machine->ctx, python->program);
     const char *beside = list_last(machine_find(machine, python->base_prefix, "PythonSoftwareFoundation.Python.3.*"));
-    return version_cut(version_find(str_or(package, beside ? path_name(beside) : NULL)), 2);
+    if (!package && beside) {
+        package = path_name(beside);
+    }
+    return version_cut(version_find(package), 2);
 }
 
 const Python *python_at(Machine *machine, const char *path) {
     Context *ctx = machine->ctx;
     bool is_interpreter = !machine_is_folder(machine, path) && str_match(path_name(path), INTERPRETER_NAMES);
-    const char *prefix = prefix_of(machine, is_interpreter ? path_parent(ctx, path) : path);
+    const char *folder = path;
+    if (is_interpreter) {
+        folder = path_parent(ctx, path);
+    }
+
+    const char *prefix = prefix_of(machine, folder);
     // /usr/local/bin/python3 and the like are links into an installation.
     if (!prefix && is_interpreter) {
         prefix = prefix_of(machine, path_parent(ctx, machine_real_path(machine, path)));
@@ -202,18 +237,27 @@ const Python *python_at(Machine *machine, const char *path) {
     if (!prefix) {
         return NULL;
     }
+
     Python *python = NEW(ctx, Python);
     python->prefix = python->base_prefix = prefix;
-    python->interpreter = is_interpreter && machine_is_file(machine, path) && !str_match(path, "*w.exe")
-                              ? path
-                              : interpreter_in(machine, prefix);
+    // pythonw.exe has no console to answer on.
+    if (is_interpreter && machine_is_file(machine, path) && !str_match(path, "*w.exe")) {
+        python->interpreter = path;
+    } else {
+        python->interpreter = interpreter_in(machine, prefix);
+    }
+
     find_program(machine, python);
     python->version = find_version(machine, python);
     if (!python->version.count && python->packaged) {
         python->version = store_version(machine, python);
     }
+
     python->conda_base = machine_is_folder(machine, path_join(ctx, python->base_prefix, "conda-meta"));
-    python->path_file = is_venv(machine, prefix) ? NULL : list_last(machine_find(machine, prefix, "python*._pth"));
+    if (!is_venv(machine, prefix)) {
+        python->path_file = list_last(machine_find(machine, prefix, "python*._pth"));
+    }
+
     python->runs_site = !python->path_file || machine_lines(machine, python->path_file, "import site").count;
     python->kind = kind_of(machine, python);
     find_sites(machine, python);

@@ -22,7 +22,8 @@ typedef struct {
     List sites;              // all that imports search
     const char *path_file;   // a portable Python's ._pth
     bool runs_site;          // false when that file lacks "import site", so .pth files are skipped
-    bool conda_base, packaged;
+    bool conda_base;         // its base installation is conda's
+    bool packaged;           // from the Microsoft Store
 } Python;
 
 // `path` is an interpreter, an environment's folder, or its Scripts or bin. NULL when it is none of them.

@@ -1,8 +1,9 @@
 #include "diagnosis/survey/startup.h"
 
 #include "core/catalog/libraries.h"
-#include "diagnosis/survey/copies.h"
+#include "diagnosis/survey/frameworks.h"
 
+// From 3.8, Python on Windows searches added folders for DLLs, and no longer PATH.
 static bool has_safe_search(const Python *python) {
     return !python->version.count || version_in_range(python->version, ">=3.8");
 }
@@ -32,8 +33,11 @@ const Launch *target_launch(Machine *machine, const Target *target, const char *
                        .watched_symbols = WATCHED_SYMBOLS};
     if (target->python) {
         const char *interpreter = target->python->program;
-        launch->program = machine_binary(machine, interpreter)->state == BINARY_WHOLE ? interpreter : NULL;
-        launch->program_folder = interpreter ? path_parent(ctx, interpreter) : NULL;
+        bool is_readable = machine_binary(machine, interpreter)->state == BINARY_WHOLE;
+        launch->program = is_readable ? interpreter : NULL;
+        if (interpreter) {
+            launch->program_folder = path_parent(ctx, interpreter);
+        }
         launch->packaged = target->python->packaged;
     } else if (!target->first_folder && target->folder) {
         launch->program_folder = target->folder;
@@ -45,31 +49,95 @@ const Launch *target_launch(Machine *machine, const Target *target, const char *
     return launch;
 }
 
+// The paths that an order.txt lists, less those that the hook leaves to a framework's own copies.
+static List read_set(Machine *machine, const Python *python, const char *order_file) {
+    Context *ctx = machine->ctx;
+    const char *folder = path_parent(ctx, order_file);
+    bool overrides = machine_is_file(machine, path_join(ctx, folder, HOOK_OVERRIDE));
+    List lines = machine_lines(machine, order_file, "?*");
+
+    List paths = {0};
+    EACH (const char, line, lines) {
+        const char *path = path_resolve(ctx, folder, line);
+        bool is_environments_own = str_starts(line, "..");
+        if (overrides || is_environments_own || !framework_keeps_own_library(machine, python, path_name(path))) {
+            list_add(ctx, &paths, path);
+        }
+    }
+
+    // cuDNN's parts must not be mixed, so its set is taken whole or not at all.
+    if (str_starts(path_name(folder), "cudnn") && paths.count < lines.count) {
+        return (List){0};
+    }
+    return paths;
+}
+
+// NULL unless Python imports it at its start.
+static const char *hook_package(Machine *machine, const Python *python) {
+    if (!python->runs_site || !python_find(machine, python, HOOK_PTH)) {
+        return NULL;
+    }
+    return python_find(machine, python, HOOK_PACKAGE);
+}
+
+bool hook_has_set(Machine *machine, const Python *python, const char *folder) {
+    Context *ctx = machine->ctx;
+    return path_equal(hook_package(machine, python), path_parent(ctx, folder)) &&
+           read_set(machine, python, path_join(ctx, folder, HOOK_ORDER)).count;
+}
+
+List hook_sets(Machine *machine, const Python *python) {
+    Context *ctx = machine->ctx;
+    List sets = {0};
+    EACH (const char, order_file, machine_find(machine, hook_package(machine, python), "cud*/" HOOK_ORDER)) {
+        List outranked = str_split(ctx, machine_variable(machine, SETS_VARIABLE), " ");
+        if (str_in(outranked, path_name(path_parent(ctx, order_file)))) {
+            continue;
+        }
+
+        List *paths = NEW(ctx, List);
+        *paths = read_set(machine, python, order_file);
+        list_add(ctx, &sets, paths);
+    }
+    return sets;
+}
+
+List hook_folders(Machine *machine, const Python *python) {
+    List folders = {0};
+    EACH (const List, paths, hook_sets(machine, python)) {
+        EACH (const char, path, *paths) {
+            path_add_once(machine->ctx, &folders, path_parent(machine->ctx, path));
+        }
+    }
+    return folders;
+}
+
 // conda's Python adds these at start, activated or not.
 static void add_conda_actions(Machine *machine, const Python *python, List *actions) {
     Context *ctx = machine->ctx;
-    bool modified = version_in_range(python->version, "3.7-3.10") &&
-                    machine_variable(machine, "CONDA_DLL_SEARCH_MODIFICATION_ENABLE");
-    List folders = modified ? machine_search_path(machine, "PATH") : (List){0};
-    if (modified) {
-        add_action(
-            ctx, actions,
-            (Action){.kind = ACTION_DEFAULT_FLAGS, .subject = "", .flags = SEARCH_DEFAULT_FOLDERS, .by = BY_CONDA});
+    bool modifies_search = version_in_range(python->version, "3.7-3.10") &&
+                           machine_variable(machine, "CONDA_DLL_SEARCH_MODIFICATION_ENABLE");
+    if (!modifies_search && !has_safe_search(python)) {
+        return;
     }
-    for (size_t i = folders.count; i-- > 0;) {
-        add_action(ctx, actions, (Action){.kind = ACTION_ADD_FOLDER, .subject = list_at(folders, i), .by = BY_CONDA});
+
+    if (modifies_search) {
+        Action defaults = {
+            .kind = ACTION_DEFAULT_FLAGS, .subject = "", .flags = SEARCH_DEFAULT_FOLDERS, .by = BY_CONDA};
+        add_action(ctx, actions, defaults);
+
+        List folders = machine_search_path(machine, "PATH");
+        for (size_t i = folders.count; i-- > 0;) {
+            add_action(ctx, actions,
+                       (Action){.kind = ACTION_ADD_FOLDER, .subject = list_at(folders, i), .by = BY_CONDA});
+        }
     }
-    EACH (const char, relative,
-          str_split(ctx,
-                    modified || has_safe_search(python)
-                        ? "bin Scripts Library/bin Library/usr/bin Library/mingw-w64/bin"
-                        : "",
-                    " ")) {
+
+    EACH (const char, relative, str_split(ctx, "bin Scripts Library/bin Library/usr/bin Library/mingw-w64/bin", " ")) {
         const char *folder = path_join(ctx, python->base_prefix, relative);
-        add_action(ctx, actions,
-                   (Action){.kind = ACTION_ADD_FOLDER,
-                            .subject = machine_is_folder(machine, folder) ? folder : NULL,
-                            .by = BY_CONDA});
+        if (machine_is_folder(machine, folder)) {
+            add_action(ctx, actions, (Action){.kind = ACTION_ADD_FOLDER, .subject = folder, .by = BY_CONDA});
+        }
     }
 }
 
@@ -82,32 +150,34 @@ List python_start_actions(Machine *machine, const Python *python) {
     if (python->conda_base) {
         add_conda_actions(machine, python, &actions);
     }
+
     EACH (const char, folder, hook_folders(machine, python)) {
         if (has_safe_search(python)) {
             add_action(ctx, &actions, (Action){.kind = ACTION_ADD_FOLDER, .subject = folder, .by = BY_HOOK});
         }
         add_action(ctx, &actions, (Action){.kind = ACTION_PREPEND_PATH, .subject = folder, .by = BY_HOOK});
     }
+
     // data/python/sitecustomize.py
-    EACH (const char, folder,
-          has_safe_search(python) && !python->path_file ? machine_search_path(machine, FOLDERS_VARIABLE) : (List){0}) {
-        add_action(ctx, &actions, (Action){.kind = ACTION_ADD_FOLDER, .subject = folder, .by = BY_HOOK});
+    if (has_safe_search(python) && !python->path_file) {
+        EACH (const char, folder, machine_search_path(machine, FOLDERS_VARIABLE)) {
+            add_action(ctx, &actions, (Action){.kind = ACTION_ADD_FOLDER, .subject = folder, .by = BY_HOOK});
+        }
     }
     return actions;
 }
 
+// Whether Windows could find another file of one of these names before the hook's.
 static bool has_rival(Machine *machine, const Python *python, List paths) {
     Context *ctx = machine->ctx;
-    const char *const usual[] = {python->base_prefix,
-                                 path_join(ctx, python->base_prefix, "Library/bin"),
-                                 path_join(ctx, machine->windows_folder, "System32"),
-                                 machine->windows_folder,
-                                 machine->current_folder,
-                                 path_join(ctx, python->site, "onnxruntime/capi")};
     List folders = hook_folders(machine, python);
-    for (size_t i = 0; i < COUNT_OF(usual); i++) {
-        list_add(ctx, &folders, usual[i]);
-    }
+    list_add(ctx, &folders, python->base_prefix);
+    list_add(ctx, &folders, path_join(ctx, python->base_prefix, "Library/bin"));
+    list_add(ctx, &folders, path_join(ctx, machine->windows_folder, "System32"));
+    list_add(ctx, &folders, machine->windows_folder);
+    list_add(ctx, &folders, machine->current_folder);
+    list_add_all(ctx, &folders, framework_folders_before_hook(ctx, python));
+
     EACH (const char, path, paths) {
         EACH (const char, folder, folders) {
             const char *other = path_join(ctx, folder, path_name(path));
@@ -119,11 +189,14 @@ static bool has_rival(Machine *machine, const Python *python, List paths) {
     return false;
 }
 
-List hook_preload_actions(Machine *machine, const Python *python, bool always) {
+List hook_preload_actions(Machine *machine, const Python *python, HookMoment moment) {
+    bool always = moment == HOOK_AT_FRAMEWORK || python->platform.system != SYSTEM_WINDOWS;
     List actions = {0};
     EACH (const List, paths, hook_sets(machine, python)) {
-        bool preloads = always || python->platform.system != SYSTEM_WINDOWS || has_rival(machine, python, *paths);
-        EACH (const char, path, preloads ? *paths : (List){0}) {
+        if (!always && !has_rival(machine, python, *paths)) {
+            continue;
+        }
+        EACH (const char, path, *paths) {
             add_action(machine->ctx, &actions, (Action){.subject = path, .by = BY_HOOK, .need = NEED_OPTIONAL});
         }
     }

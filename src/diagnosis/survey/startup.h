@@ -14,8 +14,15 @@ List hook_folders(Machine *machine, const Python *python);
 bool hook_has_set(Machine *machine, const Python *python, const char *folder);
 // conda's added folders and cudnnctl's own.
 List python_start_actions(Machine *machine, const Python *python);
-// What data/python/hook.py does when native code is first imported, or with `always`, when CTranslate2 is.
-List hook_preload_actions(Machine *machine, const Python *python, bool always);
+
+// The imports at which data/python/hook.py preloads its sets.
+typedef enum {
+    HOOK_AT_NATIVE_CODE, // the first import of native code; on Windows, only the sets that another copy could outrank
+    HOOK_AT_FRAMEWORK,   // the import of a framework with Quirks.makes_hook_preload: every set
+} HookMoment;
+
+List hook_preload_actions(Machine *machine, const Python *python, HookMoment moment);
+
 // The flags with which that Python loads an extension module, and with which ctypes loads `subject`.
 unsigned python_import_flags(const Python *python);
 unsigned python_ctypes_flags(const Python *python, const char *subject);

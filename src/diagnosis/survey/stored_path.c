@@ -1,30 +1,47 @@
 #include "diagnosis/survey/stored_path.h"
 
 #include "core/os/registry.h"
-#include "diagnosis/rules/rules.h"
 
 #include <string.h>
 
 const char *stored_value(Machine *machine, const char *key, const char *name) {
-    return machine->windows_folder ? str_after(list_at(machine_registry(machine, key, name), 0), "=") : NULL;
+    if (!machine->windows_folder) {
+        return NULL;
+    }
+    return str_after(list_at(machine_registry(machine, key, name), 0), "=");
+}
+
+// The value that %name% has in a new terminal, or NULL.
+static const char *expansion_of(Machine *machine, const char *name) {
+    const char *value =
+        str_or(stored_value(machine, USER_VARIABLES, name), stored_value(machine, MACHINE_VARIABLES, name));
+    if (!value || strchr(value, '%')) {
+        return machine_variable(machine, name);
+    }
+    return value;
 }
 
 const char *stored_entry_folder(Machine *machine, const char *entry) {
     Context *ctx = machine->ctx;
-    List pieces = str_fields(ctx, entry, '%');
-    // A lone % is part of a name.
-    for (size_t i = 1; i < pieces.count; i += 2) {
-        const char *name = pieces.items[i];
-        const char *value =
-            str_or(stored_value(machine, USER_VARIABLES, name), stored_value(machine, MACHINE_VARIABLES, name));
-        if (!value || strchr(value, '%')) {
-            value = machine_variable(machine, name);
+    List fields = str_fields(ctx, entry, '%');
+    List pieces = {0};
+    for (size_t i = 0; i < fields.count; i++) {
+        const char *field = list_at(fields, i);
+        if (i % 2 == 0) {
+            list_add(ctx, &pieces, field);
+        } else if (i + 1 == fields.count) {
+            // A lone % is part of a folder's name.
+            list_add(ctx, &pieces, str_format(ctx, "%%%s", field));
+        } else {
+            list_add(ctx, &pieces, str_or(expansion_of(machine, field), str_format(ctx, "%%%s%%", field)));
         }
-        pieces.items[i] = i + 1 == pieces.count ? str_format(ctx, "%%%s", name)
-                                                : (void *)str_or(value, str_format(ctx, "%%%s%%", name));
     }
+
     const char *expanded = str_join(ctx, pieces, "");
-    return path_is_windows(expanded) ? path_clean(ctx, expanded) : NULL;
+    if (!path_is_windows(expanded)) {
+        return NULL;
+    }
+    return path_clean(ctx, expanded);
 }
 
 List stored_folders(Machine *machine, const char *key) {

@@ -1,14 +1,15 @@
 #include "diagnosis/survey/survey.h"
 
-Survey *survey_take(Machine *machine, const Target *target, bool ask_driver) {
+Survey *survey_take(Machine *machine, const Target *target, SurveyDepth depth) {
     Survey *survey = NEW(machine->ctx, Survey);
     *survey = (Survey){.machine = machine, .target = target, .toolkits = survey_toolkits(machine)};
     if (target->toolkit && !toolkit_holding(machine, survey->toolkits, target->toolkit->root)) {
         list_add(machine->ctx, &survey->toolkits, target->toolkit);
     }
-    if (ask_driver) {
+    if (depth == SURVEY_WITH_DRIVER) {
         survey->driver = survey_driver(machine);
     }
+
     machine_visit_place(machine, target->folder, target->python ? target->python->site : NULL);
     survey->library_folders = survey_library_folders(machine, target, survey->toolkits);
     survey->copies = survey_copies(machine, survey->library_folders, survey->toolkits);
@@ -19,7 +20,8 @@ Survey *survey_take(Machine *machine, const Target *target, bool ask_driver) {
 const Copy *newest_copy(const Survey *survey) {
     const Copy *newest = NULL;
     EACH (const Copy, copy, survey->copies) {
-        if ((!copy->missing.count || copy->parts.count > 1) && (!newest || copy->major > newest->major)) {
+        bool is_lone_library = copy->missing.count && copy->parts.count <= 1;
+        if (!is_lone_library && (!newest || copy->major > newest->major)) {
             newest = copy;
         }
     }

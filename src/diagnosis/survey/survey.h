@@ -15,9 +15,11 @@ typedef struct {
 } Survey;
 
 // Asking the driver takes a child process, so it is left to those who need it.
-Survey *survey_take(Machine *machine, const Target *target, bool ask_driver);
+typedef enum { SURVEY_WITHOUT_DRIVER, SURVEY_WITH_DRIVER } SurveyDepth;
 
-// Of the highest major, leaving out lone front libraries. NULL when there is none.
+Survey *survey_take(Machine *machine, const Target *target, SurveyDepth depth);
+
+// The copy of the highest major. A main library without its other parts does not count. NULL when there is none.
 const Copy *newest_copy(const Survey *survey);
 
 #endif

@@ -15,10 +15,15 @@ static Target *new_target(Context *ctx, Target value) {
 }
 
 static const Target *python_target(Machine *machine, const char *path, TargetReason reason) {
-    const Python *python = path ? python_at(machine, path_resolve(machine->ctx, machine->current_folder, path)) : NULL;
+    if (!path) {
+        return NULL;
+    }
+
+    const Python *python = python_at(machine, path_resolve(machine->ctx, machine->current_folder, path));
     if (!python) {
         return NULL;
     }
+
     return new_target(machine->ctx, (Target){.kind = TARGET_PYTHON,
                                              .path = python->prefix,
                                              .folder = python->prefix,
@@ -29,7 +34,10 @@ static const Target *python_target(Machine *machine, const char *path, TargetRea
 
 const Target *project_environment(Machine *machine, const char *folder, TargetReason reason) {
     EACH (const char, path, machine_find(machine, folder, PROJECT_ENVIRONMENTS)) {
-        const Target *target = machine_is_folder(machine, path) ? python_target(machine, path, reason) : NULL;
+        if (!machine_is_folder(machine, path)) {
+            continue;
+        }
+        const Target *target = python_target(machine, path, reason);
         if (target) {
             return target;
         }
@@ -39,11 +47,14 @@ const Target *project_environment(Machine *machine, const char *folder, TargetRe
 
 // pyenv's shims are scripts, and without Store Python its alias only opens the Store.
 static const Target *python_on_path(Machine *machine) {
+    List names = str_split(machine->ctx, machine->windows_folder ? "python.exe" : "python python3", " ");
     EACH (const char, folder, machine_search_path(machine, "PATH")) {
-        EACH (const char, name,
-              str_split(machine->ctx, machine->windows_folder ? "python.exe" : "python python3", " ")) {
+        EACH (const char, name, names) {
             const char *path = path_join(machine->ctx, folder, name);
-            const Target *target = machine_is_file(machine, path) ? python_target(machine, path, CHOSEN_ON_PATH) : NULL;
+            if (!machine_is_file(machine, path)) {
+                continue;
+            }
+            const Target *target = python_target(machine, path, CHOSEN_ON_PATH);
             if (target && target->python->version.count) {
                 return target;
             }
@@ -52,22 +63,37 @@ static const Target *python_on_path(Machine *machine) {
     return NULL;
 }
 
+// The environment of the current folder, or of the nearest parent that has one.
+static const Target *nearest_project_environment(Machine *machine) {
+    const char *folder = machine->current_folder;
+    const char *below = NULL;
+    while (!path_equal(folder, below)) {
+        const Target *target = project_environment(machine, folder, CHOSEN_IN_PROJECT);
+        if (target) {
+            return target;
+        }
+        below = folder;
+        folder = path_parent(machine->ctx, folder);
+    }
+    return NULL;
+}
+
 static const Target *default_target(Machine *machine) {
-    Context *ctx = machine->ctx;
     const Target *target = python_target(machine, machine_variable(machine, "VIRTUAL_ENV"), CHOSEN_VIRTUAL_ENV);
     if (!target) {
         target = python_target(machine, machine_variable(machine, "CONDA_PREFIX"), CHOSEN_CONDA_PREFIX);
     }
-    for (const char *folder = machine->current_folder, *below = NULL; !target && !path_equal(folder, below);
-         folder = path_parent(ctx, folder)) {
-        target = project_environment(machine, folder, CHOSEN_IN_PROJECT);
-        below = folder;
+    if (!target) {
+        target = nearest_project_environment(machine);
     }
     if (!target) {
         target = python_on_path(machine);
     }
-    return target ? target
-                  : new_target(ctx, (Target){.reason = CHOSEN_FOR_LACK_OF_PYTHON, .platform = machine->platform});
+
+    if (!target) {
+        target = new_target(machine->ctx, (Target){.reason = CHOSEN_FOR_LACK_OF_PYTHON, .platform = machine->platform});
+    }
+    return target;
 }
 
 static List programs_in(Machine *machine, const char *folder) {
@@ -87,30 +113,39 @@ static List programs_in(Machine *machine, const char *folder) {
     return programs;
 }
 
-static const Target *folder_target(Machine *machine, const char *path) {
-    List programs = programs_in(machine, path);
-    bool uses_own_libraries = machine_find(machine, path, "*.dll|*.so|*.so.*").count;
-    const Target *environment =
-        programs.count && uses_own_libraries ? NULL : project_environment(machine, path, CHOSEN_IN_NAMED_FOLDER);
-    if (environment) {
-        return environment;
+// A 32-bit updater beside a 64-bit program does not make the folder 32-bit.
+static Platform platform_of_programs(Machine *machine, List programs) {
+    if (!programs.count) {
+        return machine->platform;
     }
-    Target *target = new_target(
-        machine->ctx,
-        (Target){.kind = TARGET_FOLDER,
-                 .path = path,
-                 .folder = path,
-                 .reason = programs.count || uses_own_libraries ? CHOSEN_NAMED : CHOSEN_NAMED_WITHOUT_BINARIES,
-                 .platform = machine->platform,
-                 .programs = programs});
-    // A 32-bit updater beside a 64-bit program does not make the folder 32-bit.
-    for (size_t i = programs.count; i-- > 0;) {
-        Platform platform = machine_binary(machine, list_at(programs, i))->platform;
-        if (i + 1 == programs.count || !platform_equal(target->platform, machine->platform)) {
-            target->platform = platform;
+
+    EACH (const char, program, programs) {
+        if (platform_equal(machine_binary(machine, program)->platform, machine->platform)) {
+            return machine->platform;
         }
     }
-    return target;
+    return machine_binary(machine, list_at(programs, 0))->platform;
+}
+
+static const Target *folder_target(Machine *machine, const char *path) {
+    List programs = programs_in(machine, path);
+    bool has_libraries = machine_find(machine, path, "*.dll|*.so|*.so.*").count > 0;
+
+    // A program with libraries beside it is meant itself, even if the folder has an environment too.
+    if (!programs.count || !has_libraries) {
+        const Target *environment = project_environment(machine, path, CHOSEN_IN_NAMED_FOLDER);
+        if (environment) {
+            return environment;
+        }
+    }
+
+    TargetReason reason = programs.count || has_libraries ? CHOSEN_NAMED : CHOSEN_NAMED_WITHOUT_BINARIES;
+    return new_target(machine->ctx, (Target){.kind = TARGET_FOLDER,
+                                             .path = path,
+                                             .folder = path,
+                                             .reason = reason,
+                                             .platform = platform_of_programs(machine, programs),
+                                             .programs = programs});
 }
 
 // NULL when it is not a program or a library.
@@ -120,15 +155,25 @@ static const Target *file_target(Machine *machine, const char *path) {
     if (binary->state == BINARY_FOREIGN && !str_match(path, "*.dll|*.exe|*.pyd|*.so|*.so.*")) {
         return NULL;
     }
-    bool is_library = binary->state == BINARY_WHOLE ? binary->is_library : str_match(path, "*.dll|*.pyd|*.so|*.so.*");
-    return new_target(ctx, (Target){.kind = is_library ? TARGET_LIBRARY : TARGET_PROGRAM,
-                                    .path = path,
-                                    .folder = path_parent(ctx, is_library || machine->windows_folder
-                                                                   ? path
-                                                                   : machine_real_path(machine, path)),
-                                    .reason = CHOSEN_NAMED,
-                                    .platform = binary->platform.arch ? binary->platform : machine->platform,
-                                    .programs = list_of(ctx, is_library ? NULL : path)});
+
+    bool is_library = binary->is_library;
+    if (binary->state != BINARY_WHOLE) {
+        is_library = str_match(path, "*.dll|*.pyd|*.so|*.so.*");
+    }
+
+    Target target = {.kind = is_library ? TARGET_LIBRARY : TARGET_PROGRAM,
+                     .path = path,
+                     .folder = path_parent(ctx, path),
+                     .reason = CHOSEN_NAMED,
+                     .platform = binary->platform.arch ? binary->platform : machine->platform};
+    if (!is_library) {
+        target.programs = list_of(ctx, path);
+        // On Linux, a program's $ORIGIN is where its link leads.
+        if (!machine->windows_folder) {
+            target.folder = path_parent(ctx, machine_real_path(machine, path));
+        }
+    }
+    return new_target(ctx, target);
 }
 
 static const Python *environment_holding(Machine *machine, const char *path) {
@@ -140,8 +185,12 @@ static const Python *environment_holding(Machine *machine, const char *path) {
     if (folder == path) {
         return NULL;
     }
+
     // Lib\site-packages, or lib/python3.11/site-packages.
-    return python_at(machine, path_parent(ctx, path_is_windows(path) ? folder : path_parent(ctx, folder)));
+    if (!path_is_windows(path)) {
+        folder = path_parent(ctx, folder);
+    }
+    return python_at(machine, path_parent(ctx, folder));
 }
 
 const Target *target_at(Machine *machine, const char *path) {
@@ -149,9 +198,12 @@ const Target *target_at(Machine *machine, const char *path) {
     if (kind == FILE_ABSENT || kind == FILE_UNKNOWN) {
         return NULL;
     }
+
     const Target *target = python_target(machine, path, CHOSEN_NAMED);
-    if (!target) {
-        target = kind == FILE_FOLDER ? folder_target(machine, path) : file_target(machine, path);
+    if (!target && kind == FILE_FOLDER) {
+        target = folder_target(machine, path);
+    } else if (!target) {
+        target = file_target(machine, path);
     }
     if (!target) {
         return NULL;
@@ -176,6 +228,7 @@ const Target *target_find(Machine *machine, const char *typed, const char *path)
     if (machine_stat(machine, path).kind == FILE_ABSENT && !strpbrk(typed, "/\\")) {
         path = str_or(program_on_path(machine, typed), path);
     }
+
     const Target *target = target_at(machine, path);
     if (target) {
         return target;
@@ -194,29 +247,52 @@ const Target *target_find(Machine *machine, const char *typed, const char *path)
     return NULL;
 }
 
+// The toolkit at `path`, or the one whose bin, lib or include folder that is. NULL when there is none.
+static const Toolkit *toolkit_named(Machine *machine, const char *path) {
+    const Toolkit *toolkit = toolkit_at(machine, path);
+    if (!toolkit && str_match(path_name(path), "bin|lib|lib64|include")) {
+        return toolkit_at(machine, path_parent(machine->ctx, path));
+    }
+    return toolkit;
+}
+
+static List toolkits_of_version(Machine *machine, Version version) {
+    List toolkits = {0};
+    EACH (const Toolkit, toolkit, survey_toolkits(machine)) {
+        if (version_agrees(toolkit->version, version_cut(version, 2))) {
+            list_add(machine->ctx, &toolkits, toolkit);
+        }
+    }
+    return toolkits;
+}
+
 List toolkits_meant(Machine *machine, const char *wanted, const char *path) {
     Context *ctx = machine->ctx;
-    const char *number = wanted + str_match(wanted, "v#*");
-    bool is_version = str_equal(version_text(ctx, version_parse(number)), number);
-    bool any = str_match(wanted, "auto");
-    List meant = list_of(ctx, any ? NULL : toolkit_at(machine, path));
-    if (!meant.count && str_match(path_name(path), "bin|lib|lib64|include")) {
-        meant = list_of(ctx, toolkit_at(machine, path_parent(ctx, path)));
-    }
-    EACH (const Toolkit, toolkit, !meant.count && (any || is_version) ? survey_toolkits(machine) : (List){0}) {
-        list_add(ctx, &meant,
-                 any || version_agrees(toolkit->version, version_cut(version_parse(number), 2)) ? toolkit : NULL);
-    }
-    if (meant.count) {
-        return meant;
-    }
     const char *hint = _("`cudnnctl doctor` lists the toolkits; an environment or a program as the target needs none");
-    if (any || is_version) {
-        fail(ctx, ERR_NO_TOOLKIT, hint, _("no CUDA %s%stoolkit was found on this computer"), any ? "" : number,
-             any ? "" : " ");
-    } else {
+    if (str_match(wanted, "auto")) {
+        List all = survey_toolkits(machine);
+        if (!all.count) {
+            fail(ctx, ERR_NO_TOOLKIT, hint, _("no CUDA toolkit was found on this computer"));
+        }
+        return all;
+    }
+
+    const Toolkit *named = toolkit_named(machine, path);
+    if (named) {
+        return list_of(ctx, named);
+    }
+
+    const char *number = str_match(wanted, "v#*") ? wanted + 1 : wanted;
+    Version version = version_parse(number);
+    if (!str_equal(version_text(ctx, version), number)) {
         fail(ctx, ERR_NO_TOOLKIT, hint, _("\"%s\" is not a CUDA toolkit: it has no version file, nvcc or cudart"),
              path);
+        return (List){0};
+    }
+
+    List meant = toolkits_of_version(machine, version);
+    if (!meant.count) {
+        fail(ctx, ERR_NO_TOOLKIT, hint, _("no CUDA %s toolkit was found on this computer"), number);
     }
     return meant;
 }

@@ -51,14 +51,23 @@ static Version derived_version(Machine *machine, const char *root, const char *r
         list_add_all(machine->ctx, &lines,
                      machine_lines(machine, header, "?define CUDA_VERSION *#|?define CUDART_VERSION *#"));
     }
+
     Version version = version_from_cuda_number((uint64_t)version_find(list_at(lines, 0)).part[0]);
     if (version.count) {
         return version;
     }
-    version = runtime ? runtime_version(machine_real_path(machine, runtime)) : (Version){0};
+    if (runtime) {
+        version = runtime_version(machine_real_path(machine, runtime));
+    }
+
     const char *name = path_name(machine_real_path(machine, root));
-    Version named = str_match(name, "v#*.#|cuda-#*.#|cuda#*.#") ? version_find(name) : (Version){0};
-    return named.count > version.count && !version_conflicts(named, version) ? named : version;
+    if (str_match(name, "v#*.#|cuda-#*.#|cuda#*.#")) {
+        Version named = version_find(name);
+        if (named.count > version.count && !version_conflicts(named, version)) {
+            return named;
+        }
+    }
+    return version;
 }
 
 static void find_folders(Machine *machine, Toolkit *toolkit) {
@@ -67,11 +76,14 @@ static void find_folders(Machine *machine, Toolkit *toolkit) {
     toolkit->include_folder = path_join(ctx, root, "include");
     if (toolkit->platform.system == SYSTEM_WINDOWS) {
         const char *arch = toolkit->platform.arch == ARCH_ARM64 ? "arm64" : "x64";
-        toolkit->library_folder =
-            path_join(ctx, root, toolkit->version.part[0] >= 13 ? str_format(ctx, "bin/%s", arch) : "bin");
+        toolkit->library_folder = path_join(ctx, root, "bin");
+        if (toolkit->version.part[0] >= 13) {
+            toolkit->library_folder = path_join(ctx, toolkit->library_folder, arch);
+        }
         toolkit->linker_folder = path_join(ctx, root, str_format(ctx, "lib/%s", arch));
         return;
     }
+
     bool only_lib = !machine_is_folder(machine, path_join(ctx, root, "lib64")) &&
                     machine_is_folder(machine, path_join(ctx, root, "lib"));
     toolkit->library_folder = toolkit->linker_folder = path_join(ctx, root, only_lib ? "lib" : "lib64");
@@ -82,6 +94,7 @@ const Toolkit *toolkit_at(Machine *machine, const char *root) {
     if (!machine_is_folder(machine, root)) {
         return NULL;
     }
+
     List files = machine_find(machine, root, "bin/cudart64_*.dll");
     list_add_all(ctx, &files, machine_find(machine, root, "bin/x64|arm64/cudart64_*.dll"));
     list_add_all(ctx, &files, machine_find(machine, root, "lib64|lib/libcudart.so.*"));
@@ -92,6 +105,7 @@ const Toolkit *toolkit_at(Machine *machine, const char *root) {
     if (!toolkit->version.count && !files.count) {
         return NULL;
     }
+
     if (!toolkit->version.count) {
         toolkit->version = derived_version(machine, root, runtime);
     }
@@ -114,6 +128,7 @@ static List candidate_roots(Machine *machine) {
         list_add_all(ctx, &roots, machine_find(machine, "/usr/local", "cuda|cuda-##"));
         list_add_all(ctx, &roots, machine_find(machine, "/opt", "cuda|cuda-#*"));
     }
+
     EACH (const char, variable, machine_variables(machine, "CUDA_PATH|CUDA_PATH_V#*|CUDA_HOME|CUDA_ROOT")) {
         list_add_all(ctx, &roots, machine_split_path(machine, str_or(str_after(variable, "="), NULL)));
     }
@@ -130,21 +145,28 @@ static int by_version(const void *a, const void *b) {
     const Toolkit *first = *(Toolkit *const *)a;
     const Toolkit *second = *(Toolkit *const *)b;
     int order = version_compare(first->version, second->version);
-    return order ? order : strcmp(first->root, second->root);
+    if (order) {
+        return order;
+    }
+    return strcmp(first->root, second->root);
 }
 
 List survey_toolkits(Machine *machine) {
     List toolkits = {0};
     List seen = {0};
     EACH (const char, root, candidate_roots(machine)) {
-        // Links lead to one toolkit by several names.
         const Toolkit *toolkit = toolkit_at(machine, root);
-        const char *identity = toolkit ? machine_real_path(machine, machine_is_folder(machine, toolkit->library_folder)
-                                                                        ? toolkit->library_folder
-                                                                        : root)
-                                       : NULL;
-        list_add(machine->ctx, &toolkits, path_in(seen, identity) ? NULL : toolkit);
-        list_add(machine->ctx, &seen, identity);
+        if (!toolkit) {
+            continue;
+        }
+
+        // Links lead to one toolkit by several names.
+        bool has_libraries = machine_is_folder(machine, toolkit->library_folder);
+        const char *identity = machine_real_path(machine, has_libraries ? toolkit->library_folder : root);
+        if (!path_in(seen, identity)) {
+            list_add(machine->ctx, &toolkits, toolkit);
+            list_add(machine->ctx, &seen, identity);
+        }
     }
     list_sort(toolkits, by_version);
     return toolkits;

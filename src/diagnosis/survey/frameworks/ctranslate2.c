@@ -1,13 +1,38 @@
-// Its wheels bring cuDNN's front library and no other part, and open cuBLAS at first use.
+// Its wheels bring cuDNN's main library and no other part, and open cuBLAS at first use.
 #include "diagnosis/survey/frameworks/detectors.h"
 
-bool detect_ctranslate2(Detection *found) {
+// As ctranslate2/__init__.py does it.
+static void add_imports(Detection *found, const char *module) {
+    const char *folder = found->framework->folder;
+    if (found->system == SYSTEM_WINDOWS) {
+        import_adds_folder(found, folder);
+    }
+    EACH (const char, dll, machine_find(found->machine, folder, "*.dll")) {
+        import_by_ctypes(found, dll, 0);
+    }
+    import_extension(found, module);
+}
+
+// It calls SetDllDirectory, and that stays set, so the toolkit's folder outranks PATH for cuDNN's parts too.
+static void add_toolkit_folder(Detection *found) {
+    const char *bin = path_join(found->ctx, machine_variable(found->machine, "CUDA_PATH"), "bin");
+    on_use(found, (Action){.kind = ACTION_SET_DLL_FOLDER, .subject = bin});
+}
+
+static List folders_before_path(Machine *machine, const Python *python, const char *cuda_path) {
+    if (!machine->windows_folder || !python_find(machine, python, "ctranslate2")) {
+        return (List){0};
+    }
+    return list_of(machine->ctx, path_join(machine->ctx, cuda_path, "bin"));
+}
+
+static bool detect_ctranslate2(Detection *found) {
     Framework *framework = found->framework;
     if (!detect_package(found, "ctranslate2")) {
         return false;
     }
     framework->quirks.makes_hook_preload = true;
-    bool windows = found->system == SYSTEM_WINDOWS;
+
     const char *core = str_or(framework_file(found, "ctranslate2.dll"),
                               python_find(found->machine, found->python, "ctranslate2.libs/libctranslate2*"));
     const char *module = framework_file(found, "_ext*.pyd|_ext*.so");
@@ -15,6 +40,7 @@ bool detect_ctranslate2(Detection *found) {
     if (!framework->version.count) {
         framework->version = dist_version(found, "ctranslate2");
     }
+
     learn_from_imports(found, core);
     learn_from_imports(found, module);
     bool imports_cudnn = framework->cudnn.count > 0;
@@ -24,20 +50,25 @@ bool detect_ctranslate2(Detection *found) {
     if (core && !imports_cudnn) {
         framework->cudnn = (Version){0};
     }
-    if (windows) {
-        import_adds_folder(found, framework->folder);
+
+    add_imports(found, str_or(module, core));
+    if (found->system == SYSTEM_WINDOWS) {
+        add_toolkit_folder(found);
     }
-    EACH (const char, dll, machine_find(found->machine, framework->folder, "*.dll")) {
-        import_by_ctypes(found, dll, 0);
+
+    Action like = {.caller = caller_name(core)};
+    if (opens_cublas) {
+        use_components(found, "cublas", like);
     }
-    import_extension(found, str_or(module, core));
-    // This stays set, so the toolkit's folder outranks PATH for cuDNN's parts too.
-    if (windows) {
-        on_use(found, (Action){.kind = ACTION_SET_DLL_FOLDER,
-                               .subject = path_join(found->ctx, machine_variable(found->machine, "CUDA_PATH"), "bin")});
+    if (!core && !imports_cudnn) {
+        use_components(found, FRONT_PART, like);
     }
-    Action like = {.caller = core ? path_name(core) : NULL};
-    use_components(found, opens_cublas ? "cublas" : "", like);
-    use_components(found, core || imports_cudnn ? "" : FRONT_PART, like);
     return true;
 }
+
+const Detector ctranslate2_detector = {
+    .name = "ctranslate2",
+    .label = "CTranslate2",
+    .detect = detect_ctranslate2,
+    .folders_before_path = folders_before_path,
+};

@@ -5,8 +5,15 @@
 #include <string.h>
 
 const char *detect_package(Detection *found, const char *name) {
-    const char *folder = found->python ? python_find(found->machine, found->python, name) : NULL;
-    found->framework->folder = machine_is_folder(found->machine, folder) ? folder : NULL;
+    found->framework->folder = NULL;
+    if (!found->python) {
+        return NULL;
+    }
+
+    const char *folder = python_find(found->machine, found->python, name);
+    if (machine_is_folder(found->machine, folder)) {
+        found->framework->folder = folder;
+    }
     return found->framework->folder;
 }
 
@@ -15,9 +22,13 @@ const char *framework_file(const Detection *found, const char *pattern) {
 }
 
 const char *dist_info(const Detection *found, const char *distributions) {
-    EACH (const char, name, found->python ? str_split(found->ctx, distributions, "|") : (List){0}) {
-        const char *folder =
-            python_find(found->machine, found->python, str_format(found->ctx, "%s-#*.dist-info", name));
+    if (!found->python) {
+        return NULL;
+    }
+
+    EACH (const char, name, str_split(found->ctx, distributions, "|")) {
+        const char *pattern = str_format(found->ctx, "%s-#*.dist-info", name);
+        const char *folder = python_find(found->machine, found->python, pattern);
         if (folder) {
             return folder;
         }
@@ -27,7 +38,10 @@ const char *dist_info(const Detection *found, const char *distributions) {
 
 Version dist_version(const Detection *found, const char *distributions) {
     const char *folder = dist_info(found, distributions);
-    return version_parse(folder ? str_after(path_name(folder), "-") : NULL);
+    if (!folder) {
+        return (Version){0};
+    }
+    return version_parse(str_after(path_name(folder), "-"));
 }
 
 const char *python_constant(const Detection *found, const char *path, const char *name) {
@@ -131,21 +145,25 @@ void import_adds_folder(Detection *found, const char *folder) {
 void use_components(Detection *found, const char *components, Action like) {
     const Framework *framework = found->framework;
     EACH (const char, component, str_split(found->ctx, components, " ")) {
-        if (str_equal(component, FRONT_PART)) {
-            like.subject = framework->cudnn.count
-                               ? part_file_name(found->ctx, found->system, FRONT_PART, framework->cudnn.part[0])
-                               : NULL;
-        } else {
-            like.subject = cuda_library_name(found->ctx, component, framework->cuda, found->system);
+        Action action = like;
+        if (!str_equal(component, FRONT_PART)) {
+            action.subject = cuda_library_name(found->ctx, component, framework->cuda, found->system);
+        } else if (framework->cudnn.count) {
+            action.subject = part_file_name(found->ctx, found->system, FRONT_PART, framework->cudnn.part[0]);
         }
-        on_use(found, like);
+        on_use(found, action);
     }
+}
+
+const char *caller_name(const char *path) {
+    if (!path) {
+        return NULL;
+    }
+    return path_name(path);
 }
 
 const char *versioned_toolkit_bin(const Detection *found) {
     Version cuda = found->framework->cuda;
-    return path_join(
-        found->ctx,
-        machine_variable(found->machine, str_format(found->ctx, "CUDA_PATH_V%d_%d", cuda.part[0], cuda.part[1])),
-        "bin");
+    const char *variable = str_format(found->ctx, "CUDA_PATH_V%d_%d", cuda.part[0], cuda.part[1]);
+    return path_join(found->ctx, machine_variable(found->machine, variable), "bin");
 }

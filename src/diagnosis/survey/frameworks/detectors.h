@@ -16,17 +16,31 @@ typedef struct {
     Framework *framework; // the one being filled in
 } Detection;
 
-// Each returns false when its framework is not there.
-bool detect_pytorch(Detection *found);
-bool detect_tensorflow(Detection *found);
-bool detect_onnxruntime(Detection *found);
-bool detect_ctranslate2(Detection *found);
-bool detect_jax(Detection *found);
-bool detect_paddle(Detection *found);
-bool detect_opencv(Detection *found);
-bool detect_tensorrt(Detection *found);
+// All that the code knows about one framework.
+typedef struct {
+    const char *name, *label; // as in Framework
+    // Fills in the framework, its loads and its Quirks. Returns false when it is not there.
+    bool (*detect)(Detection *found);
+
+    // The rest are optional quirks that are asked about without a survey, also where the framework is not installed.
+
+    // Where it finds cuDNN before PATH or LD_LIBRARY_PATH is searched. `cuda_path` is what CUDA_PATH will be.
+    List (*folders_before_path)(Machine *machine, const Python *python, const char *cuda_path);
+    // A pattern for the plug-ins that only the framework itself loads.
+    const char *plugins;
+
+    // These two say what data/python/hook.py does about the framework, and change together with it.
+
+    // A folder in site-packages that Windows may search before the hook's folders.
+    const char *folder_before_hook;
+    // Whether it came with a library of that name, which the hook then does not replace.
+    bool (*keeps_own_library)(Machine *machine, const Python *python, const char *file_name);
+} Detector;
+
+extern const Detector pytorch_detector, tensorflow_detector, jax_detector, paddle_detector, onnxruntime_detector,
+    ctranslate2_detector, tensorrt_detector, opencv_detector;
 // Extension modules of other packages that import NVIDIA's libraries.
-bool detect_other_extensions(Detection *found);
+extern const Detector other_extensions_detector;
 
 // The folder of an installed package, which becomes the framework's. NULL outside Python.
 const char *detect_package(Detection *found, const char *name);
@@ -56,8 +70,10 @@ void import_extension(Detection *found, const char *path);
 void import_by_ctypes(Detection *found, const char *subject, unsigned more_flags);
 // os.add_dll_directory, or PATH before Python 3.8, if the folder exists.
 void import_adds_folder(Detection *found, const char *folder);
-// Loads each named CUDA component, and "cudnn", by its bare name at first use.
+// Loads each named CUDA component, or "cudnn", by its bare name at first use. `like` gives the rest of each action.
 void use_components(Detection *found, const char *components, Action like);
+// The file name of `path`, for an action's `caller`. NULL for NULL.
+const char *caller_name(const char *path);
 // The toolkit's bin folder that CUDA_PATH_Vx_y names.
 const char *versioned_toolkit_bin(const Detection *found);
 

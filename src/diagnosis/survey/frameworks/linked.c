@@ -4,33 +4,42 @@
 
 enum { MOST_MODULES = 400 };
 
+// The folder that a line of cv2/config.py builds from its string literals.
+static const char *opencv_literal_folder(const Detection *found, const char *line) {
+    Context *ctx = found->ctx;
+    List literals = str_split(ctx, line, "'\"");
+    const char *base = found->framework->folder;
+    EACH (const char, literal, literals) {
+        if (path_is_windows(literal) || str_starts(literal, "../")) {
+            base = path_resolve(ctx, base, literal);
+        }
+    }
+
+    const char *last = list_at(literals, literals.count - (literals.count > 2 ? 2 : 1));
+    if (str_match(last, "*bin") && !path_is_windows(last)) {
+        return path_resolve(ctx, base, last);
+    }
+    return base;
+}
+
 // cv2/config.py lists the folders to add: literal paths, and the toolkit that CUDA_PATH names.
 static void add_opencv_folders(Detection *found) {
-    Context *ctx = found->ctx;
     const char *toolkit = machine_variable(found->machine, "CUDA_PATH");
-    EACH (const char, line,
-          machine_lines(found->machine, framework_file(found, "config.py"), "*CUDA_PATH*|*?:/*|*?:\\*|*../*")) {
-        List literals = str_split(ctx, line, "'\"");
-        const char *last = list_at(literals, literals.count - (literals.count > 2 ? 2 : 1));
+    const char *config = framework_file(found, "config.py");
+    EACH (const char, line, machine_lines(found->machine, config, "*CUDA_PATH*|*?:/*|*?:\\*|*../*")) {
         if (str_after(line, "CUDA_PATH") && toolkit) {
-            import_adds_folder(found, path_join(ctx, toolkit, str_after(line, "x64") ? "bin/x64" : "bin"));
-            continue;
+            import_adds_folder(found, path_join(found->ctx, toolkit, str_after(line, "x64") ? "bin/x64" : "bin"));
+        } else {
+            import_adds_folder(found, opencv_literal_folder(found, line));
         }
-        const char *base = found->framework->folder;
-        EACH (const char, literal, literals) {
-            if (path_is_windows(literal) || str_starts(literal, "../")) {
-                base = path_resolve(ctx, base, literal);
-            }
-        }
-        import_adds_folder(found,
-                           str_match(last, "*bin") && !path_is_windows(last) ? path_resolve(ctx, base, last) : base);
     }
 }
 
-bool detect_opencv(Detection *found) {
+static bool detect_opencv(Detection *found) {
     if (!detect_package(found, "cv2")) {
         return false;
     }
+
     const char *module =
         str_or(framework_file(found, "cv2*.pyd|cv2*.so"), framework_file(found, "python-3*/cv2*.pyd|cv2*.so"));
     const Binary *binary = machine_binary(found->machine, module);
@@ -38,11 +47,13 @@ bool detect_opencv(Detection *found) {
     EACH (const char, name, binary->imports) {
         built_with_cuda |= str_match(name, "*opencv_cuda*");
     }
+
     built_with_cuda |= machine_lines(found->machine, framework_file(found, "config.py"), "*CUDA*").count > 0;
     // The usual opencv-python has no CUDA, and nobody expects it to.
     if (!module || !built_with_cuda) {
         return false;
     }
+
     found->framework->version = dist_version(
         found, "opencv_contrib_python|opencv_python|opencv_python_headless|opencv_contrib_python_headless");
     learn_from_imports(found, module);
@@ -53,33 +64,55 @@ bool detect_opencv(Detection *found) {
     return true;
 }
 
-bool detect_tensorrt(Detection *found) {
+const Detector opencv_detector = {
+    .name = "opencv-dnn",
+    .label = "OpenCV",
+    .detect = detect_opencv,
+};
+
+static bool detect_tensorrt(Detection *found) {
     Framework *framework = found->framework;
     if (!detect_package(found, "tensorrt_libs") && !detect_package(found, "tensorrt")) {
         return false;
     }
+
     framework->version = dist_version(found, "tensorrt|tensorrt_libs|tensorrt_cu12_libs|tensorrt_cu13_libs");
     List libraries = machine_find(found->machine, framework->folder, "nv*.dll|libnv*.so*");
     const char *module =
         python_find(found->machine, found->python, "tensorrt_bindings|tensorrt/tensorrt*.pyd|tensorrt*.so");
     EACH (const char, library, libraries) {
         learn_from_imports(found, library);
-        import_by_ctypes(found, str_match(library, "*builder_resource*") ? NULL : library, 0);
+        if (!str_match(library, "*builder_resource*")) {
+            import_by_ctypes(found, library, 0);
+        }
     }
+
     // The wheel from NVIDIA's zip has no libraries, and on Windows looks for them along PATH.
-    EACH (const char, name,
-          libraries.count || found->system != SYSTEM_WINDOWS ? (List){0}
-                                                             : machine_binary(found->machine, module)->imports) {
-        on_import(found, (Action){.subject = str_match(name, "nv*") ? name : NULL});
+    if (!libraries.count && found->system == SYSTEM_WINDOWS) {
+        EACH (const char, name, machine_binary(found->machine, module)->imports) {
+            if (str_match(name, "nv*")) {
+                on_import(found, (Action){.subject = name});
+            }
+        }
     }
     import_extension(found, module);
     return libraries.count || module;
 }
 
-bool detect_other_extensions(Detection *found) {
+const Detector tensorrt_detector = {
+    .name = "tensorrt",
+    .label = "TensorRT",
+    .detect = detect_tensorrt,
+};
+
+static bool detect_other_extensions(Detection *found) {
     static const char *const depths[] = {"*.pyd|*.so", "*/*.pyd|*.so", "cupy_backends/cuda/libs/cudnn*.pyd|cudnn*.so"};
+    if (!found->python) {
+        return false;
+    }
+
     size_t examined = 0;
-    for (size_t i = 0; found->python && i < COUNT_OF(depths); i++) {
+    for (size_t i = 0; i < COUNT_OF(depths); i++) {
         EACH (const char, module, python_find_all(found->machine, found->python, depths[i])) {
             if (examined++ >= MOST_MODULES || !imports_nvidia(found->ctx, machine_binary(found->machine, module))) {
                 continue;
@@ -93,3 +126,7 @@ bool detect_other_extensions(Detection *found) {
     }
     return false;
 }
+
+const Detector other_extensions_detector = {
+    .detect = detect_other_extensions,
+};

@@ -2,6 +2,7 @@
 #include "diagnosis/loader/loader.h"
 #include "diagnosis/survey/frameworks/detectors.h"
 
+#define PACKAGE "onnxruntime/capi"
 #define CORE "onnxruntime.dll|libonnxruntime.so*"
 #define PROVIDER "onnxruntime_providers_cuda.dll|libonnxruntime_providers_cuda.so"
 
@@ -23,16 +24,17 @@ static List folders_of_loaded_core(const Detection *found) {
 static bool find_folder(Detection *found) {
     Framework *framework = found->framework;
     if (found->python) {
-        return detect_package(found, "onnxruntime/capi") != NULL;
+        return detect_package(found, PACKAGE) != NULL;
     }
+
     List folders = folders_of_loaded_core(found);
     list_add(found->ctx, &folders, found->target->folder);
-    list_add(found->ctx, &folders,
-             found->target->programs.count ? NULL : path_join(found->ctx, found->target->folder, "lib"));
-    list_add_all(
-        found->ctx, &folders,
-        machine_find(found->machine, found->target->folder,
-                     found->system == SYSTEM_WINDOWS ? "runtimes/win-x64/native" : "runtimes/linux-x64/native"));
+    if (!found->target->programs.count) {
+        list_add(found->ctx, &folders, path_join(found->ctx, found->target->folder, "lib"));
+    }
+    const char *nuget = found->system == SYSTEM_WINDOWS ? "runtimes/win-x64/native" : "runtimes/linux-x64/native";
+    list_add_all(found->ctx, &folders, machine_find(found->machine, found->target->folder, nuget));
+
     EACH (const char, folder, folders) {
         framework->folder = folder;
         if (framework_file(found, PROVIDER)) {
@@ -69,57 +71,104 @@ static void add_lazy_loads(Detection *found, const char *provider) {
     Action second = {.caller = first.caller, .need = NEED_SOMETIMES, .fallback = true};
     EACH (const char, component, str_split(found->ctx, FRONT_PART " cufft", " ")) {
         use_components(found, component, first);
-        use_components(found, windows ? component : "", second);
+        if (windows) {
+            use_components(found, component, second);
+        }
     }
 }
 
-// On Linux only the file's name has it: libonnxruntime.so.1.10.0
 static Version core_version(const Detection *found, const char *core) {
-    const char *name = core ? path_name(machine_real_path(found->machine, core)) : NULL;
-    return version_cut(found->system == SYSTEM_WINDOWS
-                           ? machine_binary(found->machine, core)->file_version
-                           : version_parse(str_match(name, "*.so.#*.#*") ? str_after(name, ".so.") : NULL),
-                       2);
+    if (!core) {
+        return (Version){0};
+    }
+
+    // On Linux only the file's name has it: libonnxruntime.so.1.10.0
+    const char *name = path_name(machine_real_path(found->machine, core));
+    if (found->system == SYSTEM_WINDOWS) {
+        return version_cut(machine_binary(found->machine, core)->file_version, 2);
+    }
+    if (!str_match(name, "*.so.#*.#*")) {
+        return (Version){0};
+    }
+    return version_cut(version_parse(str_after(name, ".so.")), 2);
 }
 
-bool detect_onnxruntime(Detection *found) {
+// Early Windows wheels add the toolkit's folder themselves.
+static void add_toolkit_folder(Detection *found) {
+    if (!machine_lines(found->machine, framework_file(found, "_pybind_state.py"), "*CUDA_PATH*").count) {
+        return;
+    }
+    const char *default_bin = path_join(found->ctx, machine_variable(found->machine, "CUDA_PATH"), "bin");
+    import_adds_folder(found, str_or(versioned_toolkit_bin(found), default_bin));
+}
+
+static void add_loads(Detection *found, const char *module, const char *provider) {
+    bool windows = found->system == SYSTEM_WINDOWS;
+    unsigned by_path = windows ? SEARCH_ALTERED : 0;
+    if (found->python) {
+        if (windows) {
+            add_toolkit_folder(found);
+        }
+        import_extension(found, module);
+    } else {
+        on_import(found, (Action){.subject = module, .flags = by_path});
+    }
+
+    const char *shared = framework_file(found, "onnxruntime_providers_shared.dll|libonnxruntime_providers_shared.so");
+    on_use(found, (Action){.subject = shared, .flags = by_path | OPEN_GLOBAL});
+    on_use(found, (Action){.subject = provider, .flags = by_path});
+}
+
+static List folders_before_path(Machine *machine, const Python *python, const char *cuda_path) {
+    (void)cuda_path;
+    if (!machine->windows_folder) {
+        return (List){0};
+    }
+    return list_of(machine->ctx, python_find(machine, python, PACKAGE));
+}
+
+static bool detect_onnxruntime(Detection *found) {
     Framework *framework = found->framework;
     if (!find_folder(found)) {
         return false;
     }
+
     const char *provider = framework_file(found, PROVIDER);
-    const char *module =
-        framework_file(found, found->python ? "onnxruntime_pybind11_state*.pyd|onnxruntime_pybind11_state*.so" : CORE);
-    framework->version = found->python ? dist_version(found, "onnxruntime_gpu|onnxruntime|onnxruntime_directml")
-                                       : core_version(found, module);
+    const char *module;
+    if (found->python) {
+        module = framework_file(found, "onnxruntime_pybind11_state*.pyd|onnxruntime_pybind11_state*.so");
+        framework->version = dist_version(found, "onnxruntime_gpu|onnxruntime|onnxruntime_directml");
+    } else {
+        module = framework_file(found, CORE);
+        framework->version = core_version(found, module);
+    }
+
     learn_from_imports(found, provider);
     learn_from_imports(found, module);
     framework->build = find_build(found, module, provider);
     if (framework->build != BUILD_GPU) {
-        return !dist_info(found, "onnxruntime_directml") || framework->build != BUILD_CPU;
+        // The DirectML wheel uses the GPU without CUDA, so there is nothing to say about it.
+        bool is_directml = dist_info(found, "onnxruntime_directml") && framework->build == BUILD_CPU;
+        return !is_directml;
     }
+
     bool lazy = provider && !framework->cudnn.count && version_in_range(framework->version, ">=1.28");
-    learn_cuda(found, version_parse(python_constant(
-                          found, framework_file(found, "version_info.py|build_and_package_info.py"), "cuda_version")));
+    const char *build_info = framework_file(found, "version_info.py|build_and_package_info.py");
+    learn_cuda(found, version_parse(python_constant(found, build_info, "cuda_version")));
     learn_from_table(found);
-    unsigned by_path = found->system == SYSTEM_WINDOWS ? SEARCH_ALTERED : 0;
-    if (!found->python) {
-        on_import(found, (Action){.subject = module, .flags = by_path});
-    } else {
-        // Early Windows wheels add the toolkit's folder themselves.
-        if (by_path && machine_lines(found->machine, framework_file(found, "_pybind_state.py"), "*CUDA_PATH*").count) {
-            import_adds_folder(found,
-                               str_or(versioned_toolkit_bin(found),
-                                      path_join(found->ctx, machine_variable(found->machine, "CUDA_PATH"), "bin")));
-        }
-        import_extension(found, module);
-    }
-    on_use(found, (Action){.subject = framework_file(
-                               found, "onnxruntime_providers_shared.dll|libonnxruntime_providers_shared.so"),
-                           .flags = by_path | OPEN_GLOBAL});
-    on_use(found, (Action){.subject = provider, .flags = by_path});
+
+    add_loads(found, module, provider);
     if (lazy) {
         add_lazy_loads(found, provider);
     }
     return true;
 }
+
+const Detector onnxruntime_detector = {
+    .name = "onnxruntime-gpu",
+    .label = "ONNX Runtime",
+    .detect = detect_onnxruntime,
+    .folders_before_path = folders_before_path,
+    .plugins = "*onnxruntime_providers_*",
+    .folder_before_hook = PACKAGE,
+};

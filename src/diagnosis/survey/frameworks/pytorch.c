@@ -10,17 +10,20 @@ static void add_windows_loads(Detection *found, const char *libraries) {
     EACH (const char, folder, folders) {
         has_runtime |= machine_find(found->machine, folder, "cudart64*.dll").count > 0;
     }
+
     if (found->framework->cuda.count && !has_runtime) {
         const char *usual =
             str_format(ctx, "NVIDIA GPU Computing Toolkit/CUDA/v%s/bin", version_text(ctx, found->framework->cuda));
         list_add(ctx, &folders,
                  str_or(versioned_toolkit_bin(found), path_join(ctx, program_files(found->machine), usual)));
     }
+
     EACH (const char, folder, folders) {
         if (machine_is_folder(found->machine, folder)) {
             on_import(found, (Action){.kind = ACTION_ADD_FOLDER, .subject = folder});
         }
     }
+
     // Every DLL in the folder; after a failure, again with those folders in front of PATH.
     EACH (const char, dll, machine_find(found->machine, libraries, "*.dll")) {
         on_import(found, (Action){.subject = dll, .flags = SEARCH_DEFAULT_FOLDERS | SEARCH_DLL_FOLDER});
@@ -37,6 +40,7 @@ static void add_linux_loads(Detection *found) {
     if (!global_deps) {
         return;
     }
+
     import_by_ctypes(found, global_deps, OPEN_GLOBAL);
     EACH (const char, name,
           str_split(found->ctx,
@@ -48,12 +52,74 @@ static void add_linux_loads(Detection *found) {
     on_import(found, (Action){.subject = global_deps, .flags = OPEN_GLOBAL, .fallback = true});
 }
 
-bool detect_pytorch(Detection *found) {
+static bool is_cuda_build(Machine *machine, const Python *python) {
+    return machine_lines(machine, python_find(machine, python, "torch/version.py"), "cuda*=*#.#*").count > 0;
+}
+
+// NULL when it came with no cuDNN of that major.
+static const Copy *bundled_copy(Machine *machine, const Python *python, int major) {
+    const Copy *copy = copy_in(machine, python_find(machine, python, "torch/lib"), major);
+    if (copy) {
+        return copy;
+    }
+
+    // On Linux, a CUDA build's own copy is the one that it has pip install.
+    if (python->platform.system == SYSTEM_WINDOWS || !is_cuda_build(machine, python)) {
+        return NULL;
+    }
+    return copy_in(machine, python_find(machine, python, "nvidia/cudnn/lib"), major);
+}
+
+static void learn_bundled_cudnn(Detection *found) {
+    const Copy *newest = NULL;
+    for (int major = 7; major <= 12; major++) {
+        if (version_conflicts(found->framework->cudnn, (Version){1, {major}})) {
+            continue;
+        }
+        const Copy *copy = bundled_copy(found->machine, found->python, major);
+        if (copy) {
+            newest = copy;
+        }
+    }
+
+    if (newest) {
+        found->framework->own_cudnn = newest->folder;
+        // The bundled file may have been replaced, so it only tells the major.
+        learn_cudnn(found, version_cut(newest->version, 1));
+    }
+}
+
+static bool keeps_own_library(Machine *machine, const Python *python, const char *file_name) {
+    Context *ctx = machine->ctx;
+    if (python_find(machine, python, str_format(ctx, "torch/lib/%s", file_name))) {
+        return true;
+    }
+    return python_find(machine, python, str_format(ctx, "nvidia/*/lib/%s", file_name)) &&
+           is_cuda_build(machine, python);
+}
+
+static List folders_before_path(Machine *machine, const Python *python, const char *cuda_path) {
+    (void)cuda_path;
+    List folders = list_of(machine->ctx, python_find(machine, python, "torch/lib"));
+
+    // An RPATH outranks LD_LIBRARY_PATH; a RUNPATH does not.
+    const char *kernels = python_find(machine, python, "torch/lib/libtorch_cuda.so");
+    if (machine_binary(machine, kernels)->rpath) {
+        list_add(machine->ctx, &folders, python_find(machine, python, "nvidia/cudnn/lib"));
+    }
+    return folders;
+}
+
+static bool detect_pytorch(Detection *found) {
     Framework *framework = found->framework;
-    const char *version_file = detect_package(found, "torch") ? framework_file(found, "version.py") : NULL;
+    if (!detect_package(found, "torch")) {
+        return false;
+    }
+    const char *version_file = framework_file(found, "version.py");
     if (!version_file) {
         return false;
     }
+
     const char *libraries = path_join(found->ctx, framework->folder, "lib");
     List kernels = machine_find(found->machine, libraries,
                                 "torch_cuda*.dll|libtorch_cuda.so|libtorch_cuda_c*.so|libtorch_global_deps.so");
@@ -69,28 +135,29 @@ bool detect_pytorch(Detection *found) {
     learn_cuda(found, version_from_build_tag(python_constant(found, version_file, "__version__")));
     framework->build = framework->cuda.count ? BUILD_GPU : BUILD_CPU;
     if (framework->build == BUILD_GPU) {
-        const Copy *bundled = NULL;
-        for (int major = 7; major <= 12; major++) {
-            const Copy *copy = version_conflicts(version_cut(framework->cudnn, 1), (Version){1, {major}})
-                                   ? NULL
-                                   : copy_bundled_by_torch(found->machine, found->python, major);
-            bundled = copy ? copy : bundled;
-        }
-        framework->own_cudnn = bundled ? bundled->folder : NULL;
-        // The bundled file may have been replaced, so it only tells the major.
-        learn_cudnn(found, bundled ? version_cut(bundled->version, 1) : (Version){0});
+        learn_bundled_cudnn(found);
         learn_from_requirements(found, "torch");
         learn_from_table(found);
     }
+
     if (found->system == SYSTEM_WINDOWS) {
         add_windows_loads(found, libraries);
     } else {
         add_linux_loads(found);
     }
+
     import_extension(found, framework_file(found, "_C.*.so|_C.*pyd"));
-    // With no library that shows how cuDNN is linked, the tables' word has to do.
+    // No library shows how cuDNN is linked, so assume the one that the tables give.
     if (framework->build == BUILD_GPU && !kernels.count) {
         use_components(found, FRONT_PART, (Action){0});
     }
     return true;
 }
+
+const Detector pytorch_detector = {
+    .name = "pytorch",
+    .label = "PyTorch",
+    .detect = detect_pytorch,
+    .folders_before_path = folders_before_path,
+    .keeps_own_library = keeps_own_library,
+};

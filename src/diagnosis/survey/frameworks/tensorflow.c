@@ -18,14 +18,36 @@ static const char *build_value(const Detection *found, const char *key) {
 static Version build_version(const Detection *found, const char *key) {
     const char *value = build_value(found, key);
     Version version = version_parse(str_or(str_after(value, "64_"), value));
-    return version.part[0] >= 80 ? (Version){2, {version.part[0] / 10, version.part[0] % 10}} : version;
+    if (version.part[0] >= 80) {
+        return (Version){2, {version.part[0] / 10, version.part[0] % 10}};
+    }
+    return version;
 }
 
-bool detect_tensorflow(Detection *found) {
+static void add_loads(Detection *found, const char *core) {
+    const Framework *framework = found->framework;
+    const char *module = framework_file(found, "python/_pywrap_tensorflow_internal.pyd|_pywrap_tensorflow_internal.so");
+    import_extension(found, str_or(module, core));
+
+    Action like = {.flags = found->system == SYSTEM_WINDOWS ? SEARCH_ALTERED : 0, .caller = caller_name(core)};
+    use_components(found, "cudart cublas", like);
+    if (framework->cuda.part[0] >= 11) {
+        use_components(found, "cublasLt", like);
+    }
+
+    use_components(found, "cufft", like);
+    if (!version_in_range(framework->version, ">=2.13")) {
+        use_components(found, "curand", like);
+    }
+    use_components(found, "cusolver cusparse " FRONT_PART, like);
+}
+
+static bool detect_tensorflow(Detection *found) {
     Framework *framework = found->framework;
     if (!detect_package(found, "tensorflow_core") && !detect_package(found, "tensorflow")) {
         return false;
     }
+
     framework->version = dist_version(found, "tensorflow|tensorflow_gpu|tensorflow_intel|tensorflow_cpu|tf_nightly");
     const char *for_cuda = build_value(found, "is_cuda_build");
     if (!framework->version.count && !for_cuda) {
@@ -35,25 +57,26 @@ bool detect_tensorflow(Detection *found) {
         framework->build = BUILD_NO_WINDOWS_GPU;
         return true;
     }
+
     if (str_equal(for_cuda, "False") || (!for_cuda && dist_info(found, "tensorflow_cpu"))) {
         framework->build = BUILD_CPU;
         return true;
     }
+
     learn_cuda(found, build_version(found, "cuda_version"));
     learn_cudnn(found, build_version(found, "cudnn_version"));
     learn_from_requirements(found, "tensorflow");
     learn_from_table(found);
     framework->quirks.uses_xla = found->system == SYSTEM_LINUX && version_in_range(framework->version, ">=2.11");
+
     const char *core = framework_file(found, "libtensorflow_framework.so.#");
     learn_own_cudnn(found, core);
-    import_extension(
-        found,
-        str_or(framework_file(found, "python/_pywrap_tensorflow_internal.pyd|_pywrap_tensorflow_internal.so"), core));
-    Action like = {.flags = found->system == SYSTEM_WINDOWS ? SEARCH_ALTERED : 0,
-                   .caller = core ? path_name(core) : NULL};
-    use_components(found, "cudart cublas", like);
-    use_components(found, framework->cuda.part[0] >= 11 ? "cublasLt cufft" : "cufft", like);
-    use_components(found, version_in_range(framework->version, ">=2.13") ? "" : "curand", like);
-    use_components(found, "cusolver cusparse " FRONT_PART, like);
+    add_loads(found, core);
     return true;
 }
+
+const Detector tensorflow_detector = {
+    .name = "tensorflow",
+    .label = "TensorFlow",
+    .detect = detect_tensorflow,
+};
