@@ -14,21 +14,42 @@ Fit fit_lower(Fit a, Fit b) {
     return fit_rank(a) < fit_rank(b) ? a : b;
 }
 
-const char *bound_label(Context *ctx, const Bound *bound) {
-    static const char *const nouns[BOUND_PLATFORM + 1] = {
-        [BOUND_CUDNN] = "cuDNN", [BOUND_CUDA] = "CUDA", [BOUND_DRIVER] = N_("driver")};
-    if (bound->kind == BOUND_PLATFORM) {
-        return platform_label(bound->platform);
+static const char *versioned(Context *ctx, const char *name, Version version) {
+    if (!version.count) {
+        return name;
     }
-    if (bound->kind == BOUND_GPU) {
-        return str_format(ctx, _("a GPU with sm_%d%d"), bound->version.part[0], bound->version.part[1]);
-    }
-    const char *noun = bound->framework ? cell(framework_named(ctx, bound->framework), "label") : _(nouns[bound->kind]);
-    return bound->version.count ? str_format(ctx, "%s %s", noun, version_text(ctx, bound->version)) : noun;
+    return str_format(ctx, "%s %s", name, version_text(ctx, version));
 }
 
+const char *bound_label(Context *ctx, const Bound *bound) {
+    switch (bound->kind) {
+    case BOUND_CUDNN:
+        return versioned(ctx, "cuDNN", bound->version);
+    case BOUND_CUDA:
+        return versioned(ctx, "CUDA", bound->version);
+    case BOUND_FRAMEWORK:
+        return versioned(ctx, cell(framework_named(ctx, bound->framework), "label"), bound->version);
+    case BOUND_GPU:
+        return str_format(ctx, _("a GPU with sm_%d%d"), bound->version.part[0], bound->version.part[1]);
+    case BOUND_PLATFORM:
+        return platform_label(bound->platform);
+    case BOUND_DRIVER:
+        break;
+    }
+
+    if (!bound->version.count) {
+        return C_("NVIDIA's", "driver");
+    }
+    return str_format(ctx, C_("NVIDIA's", "driver %s"), version_text(ctx, bound->version));
+}
+
+// `listed` is the "cuda" cell of a framework's row, such as "11.8,12.1" or ">=12.1". NULL stands for any CUDA.
 static Fit rule_on_cuda(Context *ctx, const char *listed, const Pair *pair, Ruling *ruling) {
-    Fit best = listed ? FIT_NO : FIT_SHOULD_WORK;
+    if (!listed) {
+        return FIT_SHOULD_WORK;
+    }
+
+    Fit best = FIT_NO;
     EACH (const char, choice, str_split(ctx, listed, ",")) {
         Version built = version_find(choice);
         int order = version_compare(pair->cuda, version_cut(built, 2));
@@ -36,44 +57,75 @@ static Fit rule_on_cuda(Context *ctx, const char *listed, const Pair *pair, Ruli
         if (version_conflicts(cuda_series(built), pair->cuda) || (open_ended && order < 0)) {
             continue;
         }
+
         best = order < 0 ? FIT_UNKNOWN : FIT_SHOULD_WORK;
-        ruling->built_with = open_ended ? (Version){0} : version_cut(built, 2);
-        if (!open_ended && built.count > 1) {
+        if (open_ended) {
+            ruling->built_with = (Version){0};
+            continue;
+        }
+
+        ruling->built_with = version_cut(built, 2);
+        if (built.count > 1) {
             ruling->distance = abs(pair->cuda.part[1] - built.part[1]);
-            ruling->exact_cuda = order ? NULL : version_text(ctx, built);
+            ruling->exact_cuda = NULL;
+            if (order == 0) {
+                ruling->exact_cuda = version_text(ctx, built);
+            }
         }
     }
     return ruling->exact_cuda ? FIT_TESTED : best;
 }
 
-static Fit rule_on_cudnn(Context *ctx, const char *listed, const Pair *pair, bool checks_minor) {
-    if (!listed || str_equal(listed, "none")) {
-        return listed ? FIT_TESTED : FIT_UNKNOWN;
+static Fit rule_on_cudnn(Context *ctx, const Row *row, const Pair *pair) {
+    const char *listed = cell(row, "cudnn");
+    if (!listed) {
+        return FIT_UNKNOWN;
     }
+    if (str_equal(listed, "none")) {
+        return FIT_TESTED;
+    }
+
+    bool checks_minor = str_equal(cell(framework_named(ctx, cell(row, "framework")), "checks_minor"), "yes");
     Fit best = FIT_NO;
     EACH (const char, choice, str_split(ctx, str_replace(ctx, listed, " or ", " "), " ")) {
         Version built = version_find(choice);
-        int order = version_compare(pair->cudnn, built);
-        if (built.part[0] != pair->cudnn.part[0] ||
-            (checks_minor && version_compare(pair->cudnn, version_cut(built, 2)) < 0)) {
+        bool refused = checks_minor && version_compare(pair->cudnn, version_cut(built, 2)) < 0;
+        if (built.part[0] != pair->cudnn.part[0] || refused) {
             continue;
         }
-        if (!order && built.count > 1 && is_digit(*choice)) {
+
+        int order = version_compare(pair->cudnn, built);
+        bool is_exact = built.count > 1 && is_digit(*choice);
+        if (order == 0 && is_exact) {
             return FIT_TESTED;
         }
-        best = order < 0 && best == FIT_NO ? FIT_UNKNOWN : FIT_SHOULD_WORK;
+        if (order < 0 && best == FIT_NO) {
+            best = FIT_UNKNOWN;
+        } else {
+            best = FIT_SHOULD_WORK;
+        }
     }
     return best;
 }
 
+static bool experience_applies(const Row *row, const char *framework, Version release, Version cuda) {
+    const char *releases = cell(row, "version");
+    if (!str_equal(cell(row, "framework"), framework) || release.count < version_parse(releases).count) {
+        return false;
+    }
+    return version_in_range(release, releases) && version_in_range(cuda, cell(row, "cuda"));
+}
+
+// What users have reported may cast doubt on a pair, or rule it out.
 static void apply_experience(Context *ctx, const Bound *bound, Version release, const Pair *pair, Ruling *ruling) {
     EACH (const Row, row, table_rows(ctx, "experience.tsv")) {
-        if (ruling->fit == FIT_NO || !str_equal(cell(row, "framework"), bound->framework) ||
-            release.count < version_parse(cell(row, "version")).count ||
-            !version_in_range(release, cell(row, "version")) || !version_in_range(pair->cuda, cell(row, "cuda"))) {
+        if (ruling->fit == FIT_NO || !experience_applies(row, bound->framework, release, pair->cuda)) {
             continue;
         }
-        ruling->doubt = str_format(ctx, "%s: %s", bound_label(ctx, bound), _(cell(row, "text")));
+
+        // TRANSLATORS: a framework with its version, and a sentence about it
+        ruling->doubt =
+            str_format(ctx, C_("subject and remark", "%s: %s"), bound_label(ctx, bound), _(cell(row, "text")));
         if (str_equal(cell(row, "effect"), "fails")) {
             ruling->fit = FIT_NO;
             ruling->reason = ruling->doubt;
@@ -81,20 +133,47 @@ static void apply_experience(Context *ctx, const Bound *bound, Version release, 
     }
 }
 
-static Ruling rule_by_row(Context *ctx, const Bound *bound, const Row *row, const Pair *pair) {
-    const Row *names = framework_named(ctx, bound->framework);
+// A row of data/frameworks.tsv as a sentence.
+static const char *built_for_text(Context *ctx, const Row *row) {
+    const char *release =
+        str_format(ctx, "%s %s", cell(framework_named(ctx, cell(row, "framework")), "label"), cell(row, "version"));
+    const char *cuda = cell(row, "cuda");
     const char *cudnn = cell(row, "cudnn");
-    Ruling ruling = {.needs_no_cudnn = str_equal(cudnn, "none")};
-    Fit cuda_fit = rule_on_cuda(ctx, cell(row, "cuda"), pair, &ruling);
-    ruling.fit = fit_lower(cuda_fit, rule_on_cudnn(ctx, cudnn, pair, str_equal(cell(names, "checks_minor"), "yes")));
-    if (ruling.fit != FIT_NO) {
-        ruling.reason =
-            str_format(ctx, _("%s %s is built for CUDA %s and %s %s"), cell(names, "label"), cell(row, "version"),
-                       str_or(cell(row, "cuda"), _("of your choice")), ruling.needs_no_cudnn ? _("needs no") : "cuDNN",
-                       ruling.needs_no_cudnn ? "cuDNN" : str_or(cudnn, _("of an unknown version")));
+    bool needs_no_cudnn = str_equal(cudnn, "none");
+
+    if (!cuda) {
+        if (needs_no_cudnn) {
+            return str_format(ctx, _("%s is built for CUDA of your choice and needs no cuDNN"), release);
+        }
+        if (!cudnn) {
+            return str_format(ctx, _("%s is built for CUDA of your choice and cuDNN of an unknown version"), release);
+        }
+        return str_format(ctx, _("%s is built for CUDA of your choice and cuDNN %s"), release, cudnn);
     }
-    apply_experience(ctx, bound, bound->version.count ? bound->version : version_parse(cell(row, "version")), pair,
-                     &ruling);
+
+    if (needs_no_cudnn) {
+        return str_format(ctx, _("%s is built for CUDA %s and needs no cuDNN"), release, cuda);
+    }
+    if (!cudnn) {
+        return str_format(ctx, _("%s is built for CUDA %s and cuDNN of an unknown version"), release, cuda);
+    }
+    return str_format(ctx, _("%s is built for CUDA %s and cuDNN %s"), release, cuda, cudnn);
+}
+
+static Ruling rule_by_row(Context *ctx, const Bound *bound, const Row *row, const Pair *pair) {
+    Ruling ruling = {.needs_no_cudnn = str_equal(cell(row, "cudnn"), "none")};
+    Fit cuda_fit = rule_on_cuda(ctx, cell(row, "cuda"), pair, &ruling);
+    ruling.fit = fit_lower(cuda_fit, rule_on_cudnn(ctx, row, pair));
+    if (ruling.fit == FIT_NO) {
+        return ruling;
+    }
+    ruling.reason = built_for_text(ctx, row);
+
+    Version release = bound->version;
+    if (!release.count) {
+        release = version_parse(cell(row, "version"));
+    }
+    apply_experience(ctx, bound, release, pair, &ruling);
     return ruling;
 }
 
@@ -104,22 +183,27 @@ static Ruling rule_framework(Context *ctx, const Bound *bound, const Pair *pair,
         version_conflicts(cuda_series(bound->build), pair->cuda)) {
         return best;
     }
-    bool listed;
-    List rows = framework_rows(ctx, bound->framework, bound->version, system, &listed);
+
+    FrameworkRows table = framework_rows(ctx, bound->framework, bound->version, system);
+    List rows = table.rows;
     for (size_t i = 0; i < rows.count; i++) {
-        Ruling ruling = rule_by_row(ctx, bound, rows.items[i], pair);
+        Ruling ruling = rule_by_row(ctx, bound, list_at(rows, i), pair);
         // With no version named, the newest release that fits is meant.
         if (!bound->version.count && ruling.fit != FIT_NO) {
             ruling.distance += 10 * (int)(rows.count - i);
         }
-        best = fit_rank(ruling.fit) >= fit_rank(best.fit) ? ruling : best;
+        if (fit_rank(ruling.fit) >= fit_rank(best.fit)) {
+            best = ruling;
+        }
     }
+
     if (bound->build.count > 1) {
         best.built_with = bound->build;
         best.distance = abs(pair->cuda.part[1] - bound->build.part[1]);
     }
-    if (!listed && best.fit != FIT_NO) {
+    if (!table.listed && best.fit != FIT_NO) {
         best.fit = FIT_UNKNOWN;
+        // TRANSLATORS: the second %s is a whole sentence about the nearest release that is in the tables
         best.reason =
             str_format(ctx, _("%s is not in the tables for this system; %s"), bound_label(ctx, bound), best.reason);
     }
@@ -128,17 +212,23 @@ static Ruling rule_framework(Context *ctx, const Bound *bound, const Pair *pair,
 
 static Ruling rule_driver(Context *ctx, const Bound *bound, const Pair *pair, System system) {
     const char *minimum = cuda_minimum_driver(ctx, pair->cuda, system);
-    Version ceiling = driver_cuda_ceiling(ctx, bound->version);
     if (version_compare(bound->version, version_parse(minimum)) < 0) {
         return (Ruling){.fit = FIT_NO};
     }
-    bool above = version_compare(pair->cuda, ceiling) > 0;
-    return (Ruling){.fit = FIT_TESTED,
-                    .distance = above,
-                    .reason = str_format(
-                        ctx, _("CUDA %s needs driver %s, and yours is %s%s"), version_text(ctx, pair->cuda), minimum,
-                        version_text(ctx, bound->version),
-                        above ? _("; it is older than that CUDA, so code that is compiled at run time may fail") : "")};
+
+    const char *cuda = version_text(ctx, pair->cuda);
+    const char *driver = version_text(ctx, bound->version);
+    Ruling ruling = {.fit = FIT_TESTED};
+    if (version_compare(pair->cuda, driver_cuda_ceiling(ctx, bound->version)) > 0) {
+        ruling.distance = 1;
+        ruling.reason = str_format(ctx,
+                                   _("CUDA %s needs driver %s, and yours is %s; it is older than that CUDA, so code "
+                                     "that is compiled at run time may fail"),
+                                   cuda, minimum, driver);
+    } else {
+        ruling.reason = str_format(ctx, _("CUDA %s needs driver %s, and yours is %s"), cuda, minimum, driver);
+    }
+    return ruling;
 }
 
 static Ruling rule_gpu(Context *ctx, const Bound *bound, const Pair *pair) {
@@ -148,10 +238,12 @@ static Ruling rule_gpu(Context *ctx, const Bound *bound, const Pair *pair) {
         !release_runs_on_gpu(ctx, pair->cudnn, pair->variant, bound->version)) {
         return (Ruling){.fit = FIT_NO};
     }
+
     Version floor = release_oldest_gpu(ctx, pair->cudnn, pair->variant);
+    // Where the table gives no oldest GPU, only compute capability 5 and later is taken to be safe.
+    bool is_sure = cell(pair->cudnn_row, "min_cc") || version_compare(bound->version, (Version){1, {5}}) >= 0;
     return (Ruling){
-        .fit = cell(pair->cudnn_row, "min_cc") || version_compare(bound->version, (Version){1, {5}}) >= 0 ? FIT_TESTED
-                                                                                                          : FIT_UNKNOWN,
+        .fit = is_sure ? FIT_TESTED : FIT_UNKNOWN,
         .reason =
             str_format(ctx, _("CUDA %s builds for compute capability %s to %s, and cuDNN %s runs from %s; yours is %s"),
                        version_text(ctx, pair->cuda), version_text(ctx, oldest), version_text(ctx, newest),
@@ -161,14 +253,22 @@ static Ruling rule_gpu(Context *ctx, const Bound *bound, const Pair *pair) {
 
 // Every release has x86-64 builds, whether or not the table of archives names them.
 static bool is_built_for(Context *ctx, Platform platform, const Pair *pair) {
-    EACH (const Row, row, platform.arch == ARCH_X86_64 ? (List){0} : table_rows(ctx, "archives.tsv")) {
+    if (platform.arch == ARCH_X86_64) {
+        return true;
+    }
+
+    EACH (const Row, row, table_rows(ctx, "archives.tsv")) {
         if (str_equal(cell(row, "cudnn"), cell(pair->cudnn_row, "cudnn")) &&
             version_agrees(version_parse(cell(row, "cuda")), pair->variant) &&
             platform_equal(platform_parse(cell(row, "platform")), platform)) {
             return true;
         }
     }
-    return platform.arch == ARCH_X86_64;
+    return false;
+}
+
+static Ruling allowed_if(bool allowed) {
+    return (Ruling){.fit = allowed ? FIT_TESTED : FIT_NO};
 }
 
 Ruling bound_rule(Context *ctx, const Bound *bound, const Pair *pair, System system) {
@@ -180,10 +280,19 @@ Ruling bound_rule(Context *ctx, const Bound *bound, const Pair *pair, System sys
     case BOUND_GPU:
         return rule_gpu(ctx, bound, pair);
     case BOUND_PLATFORM:
-        return (Ruling){.fit = is_built_for(ctx, bound->platform, pair) ? FIT_TESTED : FIT_NO};
-    default:
-        return (Ruling){.fit = version_agrees(bound->version, bound->kind == BOUND_CUDA ? pair->cuda : pair->cudnn)
-                                   ? FIT_TESTED
-                                   : FIT_NO};
+        return allowed_if(is_built_for(ctx, bound->platform, pair));
+    case BOUND_CUDA:
+        return allowed_if(version_agrees(bound->version, pair->cuda));
+    case BOUND_CUDNN:
+        break;
     }
+    return allowed_if(version_agrees(bound->version, pair->cudnn));
+}
+
+Pair pair_of(const Row *cuda_row, const Row *cudnn_row) {
+    return (Pair){.cuda_row = cuda_row,
+                  .cudnn_row = cudnn_row,
+                  .cuda = version_parse(cell(cuda_row, "cuda")),
+                  .cudnn = version_parse(cell(cudnn_row, "cudnn")),
+                  .variant = version_parse(cell(cudnn_row, "cuda"))};
 }

@@ -1,4 +1,4 @@
-// The bounds that a framework, a driver, a GPU or a wish puts on a pair of CUDA and cuDNN.
+// The constraints, here called bounds, that a framework, a driver, a GPU or the user puts on a pair of CUDA and cuDNN.
 #ifndef CORE_CATALOG_BOUNDS_H
 #define CORE_CATALOG_BOUNDS_H
 
@@ -16,14 +16,18 @@ typedef struct {
 
 typedef struct {
     const Row *cuda_row, *cudnn_row; // of data/cuda_releases.tsv and data/cudnn_releases.tsv
-    Version cuda, cudnn, variant;
+    Version cuda, cudnn;
+    Version variant; // the CUDA that this build of cuDNN is for
 } Pair;
 
+Pair pair_of(const Row *cuda_row, const Row *cudnn_row);
+
+// What one bound says about one pair.
 typedef struct {
     Fit fit;
     const char *reason;
     const char *doubt;      // what users report against it
-    const char *exact_cuda; // the makers' own words, when they name this CUDA
+    const char *exact_cuda; // this CUDA as the framework's makers spell it, if they list it
     Version built_with;     // the CUDA of the framework's build
     bool needs_no_cudnn;
     int distance; // from what the bound would like best

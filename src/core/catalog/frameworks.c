@@ -1,11 +1,17 @@
 #include "core/catalog/frameworks.h"
 
+#define ANY_SYSTEM ""
+
+// As the "systems" column spells it.
+static const char *system_word(System system) {
+    return system == SYSTEM_WINDOWS ? "windows" : "linux";
+}
+
 const Row *framework_row(Context *ctx, const char *name, Version version, System system, Version cuda) {
     const Row *best = NULL;
     int best_score = -1;
     EACH (const Row, row, table_rows(ctx, "frameworks.tsv")) {
-        if (!str_equal(cell(row, "framework"), name) ||
-            !str_after(cell(row, "systems"), system == SYSTEM_WINDOWS ? "windows" : "linux") ||
+        if (!str_equal(cell(row, "framework"), name) || !str_after(cell(row, "systems"), system_word(system)) ||
             !version_in_range(version, cell(row, "version"))) {
             continue;
         }
@@ -32,7 +38,10 @@ const Row *framework_named(Context *ctx, const char *spelling) {
 }
 
 bool framework_has_gpu_build(Context *ctx, const char *name, Version version, System system) {
-    const char *last = system == SYSTEM_WINDOWS ? cell(framework_named(ctx, name), "windows_until") : NULL;
+    if (system != SYSTEM_WINDOWS) {
+        return true;
+    }
+    const char *last = cell(framework_named(ctx, name), "windows_until");
     return !str_equal(last, "none") && version_compare(version, version_parse(last)) <= 0;
 }
 
@@ -40,25 +49,43 @@ static List rows_of(Context *ctx, List all, Version version, const char *system)
     List rows = {0};
     EACH (const Row, row, all) {
         bool meant = !version.count || version_in_range(version, cell(row, "version"));
-        list_add(ctx, &rows, meant && str_after(cell(row, "systems"), system) ? row : NULL);
+        if (meant && str_after(cell(row, "systems"), system)) {
+            list_add(ctx, &rows, row);
+        }
     }
     return rows;
 }
 
-List framework_rows(Context *ctx, const char *name, Version version, System system, bool *listed) {
-    const char *system_name = system == SYSTEM_WINDOWS ? "windows" : "linux";
-    List all = {0};
+// The newest release that is not after `version`, or else the first of the rows.
+static Version nearest_release(List rows, Version version) {
     Version nearest = {0};
-    EACH (const Row, row, table_rows(ctx, "frameworks.tsv")) {
-        Version first = str_equal(cell(row, "framework"), name) ? version_parse(cell(row, "version")) : (Version){0};
-        list_add(ctx, &all, first.count ? row : NULL);
-        if (first.count &&
-            (!nearest.count || (version_compare(first, version) <= 0 && version_compare(first, nearest) > 0))) {
-            nearest = first;
+    EACH (const Row, row, rows) {
+        Version release = version_parse(cell(row, "version"));
+        bool is_nearer = version_compare(release, version) <= 0 && version_compare(release, nearest) > 0;
+        if (!nearest.count || is_nearer) {
+            nearest = release;
         }
     }
-    List rows = rows_of(ctx, all, version, system_name);
-    *listed = rows.count > 0;
-    rows = rows.count ? rows : rows_of(ctx, all, nearest, system_name);
-    return rows.count ? rows : rows_of(ctx, all, nearest, "");
+    return nearest;
+}
+
+FrameworkRows framework_rows(Context *ctx, const char *name, Version version, System system) {
+    List all = {0};
+    EACH (const Row, row, table_rows(ctx, "frameworks.tsv")) {
+        if (str_equal(cell(row, "framework"), name) && version_parse(cell(row, "version")).count) {
+            list_add(ctx, &all, row);
+        }
+    }
+
+    List rows = rows_of(ctx, all, version, system_word(system));
+    if (rows.count) {
+        return (FrameworkRows){.rows = rows, .listed = true};
+    }
+
+    Version nearest = nearest_release(all, version);
+    rows = rows_of(ctx, all, nearest, system_word(system));
+    if (!rows.count) {
+        rows = rows_of(ctx, all, nearest, ANY_SYSTEM);
+    }
+    return (FrameworkRows){.rows = rows};
 }

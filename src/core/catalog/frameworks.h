@@ -12,7 +12,13 @@ const Row *framework_row(Context *ctx, const char *name, Version version, System
 // The row of data/framework_names.tsv for any of a framework's spellings, or NULL.
 const Row *framework_named(Context *ctx, const char *spelling);
 bool framework_has_gpu_build(Context *ctx, const char *name, Version version, System system);
-// Every row for that release, or for all with no version. When it is not `listed`, those of its nearest neighbour.
-List framework_rows(Context *ctx, const char *name, Version version, System system, bool *listed);
+
+typedef struct {
+    List rows;   // of data/frameworks.tsv
+    bool listed; // false when the release is not in the table, and the rows are those of the nearest one
+} FrameworkRows;
+
+// Every row for that release, or for all releases when the version is unknown.
+FrameworkRows framework_rows(Context *ctx, const char *name, Version version, System system);
 
 #endif

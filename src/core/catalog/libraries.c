@@ -40,12 +40,14 @@ Family library_family(Context *ctx, const char *name) {
     if (str_match(name, "nvcuda.dll|nvml.dll|libcuda.so|libcuda.so.1|libnvidia-ml.so*")) {
         return FAMILY_DRIVER;
     }
+
     if (str_match(name, "zlibwapi.dll")) {
         return FAMILY_ZLIB;
     }
-    return str_match(name, "msvcp1*.dll|msvcr1*.dll|vcruntime1*.dll|vcomp1*.dll|concrt1*.dll|libomp140*.dll")
-               ? FAMILY_MSVC
-               : FAMILY_OTHER;
+    if (str_match(name, "msvcp1*.dll|msvcr1*.dll|vcruntime1*.dll|vcomp1*.dll|concrt1*.dll|libomp140*.dll")) {
+        return FAMILY_MSVC;
+    }
+    return FAMILY_OTHER;
 }
 
 bool family_is_nvidia(Family family) {
@@ -63,16 +65,25 @@ Version cuda_of_library(Context *ctx, const char *name) {
         if (cuda.count && cuda.part[0] != version.part[0]) {
             return (Version){0};
         }
-        cuda = cuda.count ? version_cut(version, 1) : version;
+        // A name that several rows share tells only the major.
+        if (cuda.count) {
+            version = version_cut(version, 1);
+        }
+        cuda = version;
     }
     return cuda;
+}
+
+// The column of data/cuda_libraries.tsv with the file names on that system.
+static const char *name_column(System system) {
+    return system == SYSTEM_WINDOWS ? "windows" : "linux";
 }
 
 const char *cuda_library_name(Context *ctx, const char *component, Version cuda, System system) {
     const char *name = NULL;
     EACH (const Row, row, table_rows(ctx, "cuda_libraries.tsv")) {
         if (str_equal(cell(row, "component"), component) && version_in_range(cuda, cell(row, "cuda"))) {
-            name = cell(row, system == SYSTEM_WINDOWS ? "windows" : "linux");
+            name = cell(row, name_column(system));
         }
     }
     return name;
@@ -92,9 +103,13 @@ static const char *real_part(Context *ctx, PartName name) {
             nearest = part;
         }
     }
-    return name.version.part[0] > 9 || (name.version.part[0] == 9 && !str_match(name.part, "*_infer|*_train"))
-               ? name.part
-               : nearest;
+
+    // From cuDNN 9 on, a part that the table lacks may just be newer than the table.
+    int major = name.version.part[0];
+    if (major > 9 || (major == 9 && !str_match(name.part, "*_infer|*_train"))) {
+        return name.part;
+    }
+    return nearest;
 }
 
 const char *library_real_name(Context *ctx, const char *name, System system) {
@@ -103,8 +118,7 @@ const char *library_real_name(Context *ctx, const char *name, System system) {
     const char *real = NULL;
     if (part.role == ROLE_LIBRARY && part.version.count == 1) {
         real = part_file_name(ctx, system, real_part(ctx, part), part.version.part[0]);
-    } else if (component &&
-               !table_find(ctx, "cuda_libraries.tsv", system == SYSTEM_WINDOWS ? "windows" : "linux", name)) {
+    } else if (component && !table_find(ctx, "cuda_libraries.tsv", name_column(system), name)) {
         // Guides build names from the toolkit's version: cudart64_118.dll is cudart64_110.dll.
         Version cuda = version_cut(version_find(str_or(str_after(name, "64_"), name)), 2);
         if (cuda.part[0] >= 80) {
@@ -120,7 +134,10 @@ const char *driver_library_name(System system) {
 }
 
 const char *wheel_project(Context *ctx, const char *wheel, Version cuda) {
-    return cuda.part[0] >= 13 ? wheel : str_format(ctx, "%s-cu%d", wheel, cuda.part[0]);
+    if (cuda.part[0] >= 13) {
+        return wheel;
+    }
+    return str_format(ctx, "%s-cu%d", wheel, cuda.part[0]);
 }
 
 const Row *component_row(Context *ctx, const char *name) {

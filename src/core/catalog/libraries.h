@@ -24,7 +24,7 @@ const char *cuda_library_name(Context *ctx, const char *component, Version cuda,
 const char *library_real_name(Context *ctx, const char *name, System system);
 const char *driver_library_name(System system);
 
-// NVIDIA's wheels for CUDA 11 and 12 have a suffix; those for 13 have none, but for cuDNN's.
+// NVIDIA's wheels for CUDA 11 and 12 have a suffix; those for 13, except cuDNN's, have none.
 const char *wheel_project(Context *ctx, const char *wheel, Version cuda);
 // The row of data/cuda_components.tsv for a library's file name, or NULL.
 const Row *component_row(Context *ctx, const char *name);

@@ -9,6 +9,7 @@ static void add_own_reasons(Context *ctx, Match *match, List bounds, System syst
     EACH (const Bound, bound, bounds) {
         knows_gpu |= bound->kind == BOUND_GPU;
     }
+
     list_add(ctx, &match->reasons,
              str_format(ctx, _("this build of cuDNN %s is for %s"), match->cudnn,
                         release_cuda_range(ctx, pair->cudnn, pair->variant)));
@@ -16,6 +17,7 @@ static void add_own_reasons(Context *ctx, Match *match, List bounds, System syst
         match->drawbacks++;
         list_add(ctx, &match->reasons, _("it also needs zlibwapi.dll; cuDNN 8.9.4 and newer do not"));
     }
+
     Version floor = release_oldest_gpu(ctx, pair->cudnn, pair->variant);
     if (!knows_gpu && version_compare(floor, (Version){1, {5}}) > 0) {
         match->drawbacks++;
@@ -28,15 +30,22 @@ static void add_own_reasons(Context *ctx, Match *match, List bounds, System syst
 // What counts for a GPU is the CUDA that the framework was built with, not the one that is installed.
 static void weigh_gpus(Context *ctx, const Bound *framework, List bounds, Ruling *ruling) {
     Version newest = cuda_newest_gpu(ctx, ruling->built_with);
-    EACH (const Bound, gpu, newest.count && ruling->fit != FIT_NO ? bounds : (List){0}) {
-        if (gpu->kind == BOUND_GPU && gpu->version.part[0] > newest.part[0]) {
-            ruling->fit = str_equal(cell(framework_named(ctx, framework->framework), "only_known_gpus"), "yes")
-                              ? FIT_NO
-                              : FIT_UNKNOWN;
-            ruling->reason = str_format(
-                ctx, _("%s, which is older than the GPU, so the driver has to compile its code at each first start"),
-                ruling->reason);
+    if (!newest.count || ruling->fit == FIT_NO) {
+        return;
+    }
+
+    EACH (const Bound, gpu, bounds) {
+        if (gpu->kind != BOUND_GPU || gpu->version.part[0] <= newest.part[0]) {
+            continue;
         }
+
+        bool only_known_gpus = str_equal(cell(framework_named(ctx, framework->framework), "only_known_gpus"), "yes");
+        ruling->fit = only_known_gpus ? FIT_NO : FIT_UNKNOWN;
+        ruling->reason =
+            str_format(ctx,
+                       // TRANSLATORS: %s is a whole sentence, such as "JAX 0.4 is built for CUDA 11.8 and cuDNN 8.6"
+                       _("%s, which is older than the GPU, so the driver has to compile its code at each first start"),
+                       ruling->reason);
     }
 }
 
@@ -59,6 +68,7 @@ static Match *judge_pair(Context *ctx, const Pair *pair, List bounds, System sys
         list_add(ctx, &match.reasons, ruling.reason);
         list_add(ctx, &match.doubts, ruling.doubt);
     }
+
     if (!has_framework) {
         match.fit = fit_lower(match.fit, release_fit(ctx, pair->cudnn, pair->variant, pair->cuda));
     }
@@ -66,6 +76,7 @@ static Match *judge_pair(Context *ctx, const Pair *pair, List bounds, System sys
         match.cudnn = cell(pair->cudnn_row, "cudnn");
         add_own_reasons(ctx, &match, bounds, system);
     }
+
     match.min_driver = cuda_minimum_driver(ctx, pair->cuda, system);
     Match *kept = NEW(ctx, Match);
     *kept = match;
@@ -91,27 +102,275 @@ static int by_merit(const void *a, const void *b) {
     return orders[i];
 }
 
+// Up to CUDA 10, a build of cuDNN is for one minor only.
+static bool is_possible(const Pair *pair) {
+    if (pair->cuda.part[0] != pair->variant.part[0]) {
+        return false;
+    }
+    return pair->cuda.part[0] > 10 || str_equal(cell(pair->cudnn_row, "supports"), cell(pair->cuda_row, "cuda"));
+}
+
+// Whether one of the `better` matches has the same CUDA and the same cuDNN major.
+static bool is_beaten(const Match *match, List better) {
+    EACH (const Match, other, better) {
+        bool same_cudnn = !match->cudnn || other->pair.cudnn.part[0] == match->pair.cudnn.part[0];
+        if (other->pair.cuda_row == match->pair.cuda_row && same_cudnn) {
+            return true;
+        }
+    }
+    return false;
+}
+
 List match_find(Context *ctx, List bounds, System system) {
     List all = {0};
     EACH (const Row, cuda_row, table_rows(ctx, "cuda_releases.tsv")) {
         EACH (const Row, cudnn_row, table_rows(ctx, "cudnn_releases.tsv")) {
-            Pair pair = {cuda_row, cudnn_row, version_parse(cell(cuda_row, "cuda")),
-                         version_parse(cell(cudnn_row, "cudnn")), version_parse(cell(cudnn_row, "cuda"))};
-            if (pair.cuda.part[0] == pair.variant.part[0] &&
-                (pair.cuda.part[0] > 10 || str_equal(cell(cudnn_row, "supports"), cell(cuda_row, "cuda")))) {
+            Pair pair = pair_of(cuda_row, cudnn_row);
+            if (is_possible(&pair)) {
                 list_add(ctx, &all, judge_pair(ctx, &pair, bounds, system));
             }
         }
     }
     list_sort(all, by_merit);
+
     List best = {0};
     EACH (const Match, match, all) {
-        bool beaten = false;
-        EACH (const Match, better, best) {
-            beaten |= better->pair.cuda_row == match->pair.cuda_row &&
-                      (!match->cudnn || better->pair.cudnn.part[0] == match->pair.cudnn.part[0]);
+        if (!is_beaten(match, best)) {
+            list_add(ctx, &best, match);
         }
-        list_add(ctx, &best, beaten ? NULL : match);
     }
     return best;
+}
+
+// When nothing matches: which bounds are to blame, and what to change.
+
+// The bounds with `replacement` instead of `old`, or without `old` when that is NULL.
+static List replacing(Context *ctx, List bounds, const Bound *old, const Bound *replacement) {
+    List others = {0};
+    EACH (const Bound, bound, bounds) {
+        if (bound != old) {
+            list_add(ctx, &others, bound);
+        } else if (replacement) {
+            list_add(ctx, &others, replacement);
+        }
+    }
+    return others;
+}
+
+static List fewest_colliding(Context *ctx, List bounds, System system) {
+    for (size_t last = 0; last < bounds.count; last++) {
+        if (!match_find(ctx, list_of(ctx, bounds.items[last]), system).count) {
+            return list_of(ctx, bounds.items[last]);
+        }
+    }
+
+    for (size_t last = 0; last < bounds.count; last++) {
+        for (size_t first = 0; first < last; first++) {
+            List two = list_of(ctx, bounds.items[first]);
+            list_add(ctx, &two, bounds.items[last]);
+            if (!match_find(ctx, two, system).count) {
+                return two;
+            }
+        }
+    }
+
+    EACH (const Bound, bound, bounds) {
+        List fewer = replacing(ctx, bounds, bound, NULL);
+        if (!match_find(ctx, fewer, system).count) {
+            bounds = fewer;
+        }
+    }
+    return bounds;
+}
+
+typedef struct {
+    Version first, last;
+} Range;
+
+static const char *range_text(Context *ctx, Range range) {
+    if (version_agrees(range.first, range.last)) {
+        return version_text(ctx, range.first);
+    }
+    return str_format(ctx, C_("range of versions", "%s to %s"), version_text(ctx, range.first),
+                      version_text(ctx, range.last));
+}
+
+static bool lacks_gpu_build(Context *ctx, const Bound *bound, System system) {
+    return bound->framework && !framework_has_gpu_build(ctx, bound->framework, bound->version, system);
+}
+
+static const char *build_text(Context *ctx, const Row *row) {
+    const char *cuda = cell(row, "cuda");
+    const char *cudnn = cell(row, "cudnn");
+    if (cuda && cudnn) {
+        return str_format(ctx, _("CUDA %s with cuDNN %s"), cuda, cudnn);
+    }
+    if (cuda) {
+        return str_format(ctx, _("CUDA %s with cuDNN of an unknown version"), cuda);
+    }
+
+    if (cudnn) {
+        return str_format(ctx, _("CUDA of your choice with cuDNN %s"), cudnn);
+    }
+    return _("CUDA of your choice with cuDNN of an unknown version");
+}
+
+// What each build of a framework's release is for, in words. Empty for any other bound.
+static List build_texts(Context *ctx, const Bound *bound, System system) {
+    List builds = {0};
+    if (!bound->framework || !bound->version.count) {
+        return builds;
+    }
+
+    EACH (const Row, row, framework_rows(ctx, bound->framework, bound->version, system).rows) {
+        if (!version_conflicts(cuda_series(bound->build), version_find(cell(row, "cuda")))) {
+            str_add_once(ctx, &builds, build_text(ctx, row));
+        }
+    }
+    return builds;
+}
+
+// The CUDA and cuDNN of all the pairs that one bound allows.
+static void find_allowed_ranges(Context *ctx, const Bound *bound, System system, Range *cuda, Range *cudnn) {
+    EACH (const Row, cudnn_row, table_rows(ctx, "cudnn_releases.tsv")) {
+        EACH (const Row, cuda_row, table_rows(ctx, "cuda_releases.tsv")) {
+            Pair pair = pair_of(cuda_row, cudnn_row);
+            if (release_fit(ctx, pair.cudnn, pair.variant, pair.cuda) == FIT_NO ||
+                bound_rule(ctx, bound, &pair, system).fit == FIT_NO) {
+                continue;
+            }
+
+            if (version_compare(pair.cuda, cuda->first) <= 0) {
+                cuda->first = pair.cuda;
+            }
+            if (version_compare(pair.cuda, cuda->last) >= 0) {
+                cuda->last = pair.cuda;
+            }
+
+            // cuDNN's rows are in order.
+            cudnn->last = version_cut(pair.cudnn, 2);
+            if (!cudnn->first.count) {
+                cudnn->first = cudnn->last;
+            }
+        }
+    }
+}
+
+static const char *what_it_allows(Context *ctx, const Bound *bound, System system) {
+    const char *label = bound_label(ctx, bound);
+    if (lacks_gpu_build(ctx, bound, system)) {
+        return str_format(ctx, _("%s cannot use a GPU on native Windows"), label);
+    }
+
+    List builds = build_texts(ctx, bound, system);
+    if (builds.count) {
+        const char *alternatives = str_join(ctx, builds, C_("between alternatives", ", or "));
+        // TRANSLATORS: a framework, and one or more of "CUDA %s with cuDNN %s"
+        return str_format(ctx, _("%s is built for %s"), label, alternatives);
+    }
+
+    Range cuda = {0};
+    Range cudnn = {0};
+    find_allowed_ranges(ctx, bound, system, &cuda, &cudnn);
+    if (!cuda.first.count) {
+        return str_format(ctx, _("no known release goes with %s"), label);
+    }
+    if (bound->kind == BOUND_CUDA) {
+        return str_format(ctx, _("%s needs driver %s or newer, and takes cuDNN %s"), label,
+                          cuda_minimum_driver(ctx, cuda.first, system), range_text(ctx, cudnn));
+    }
+    return str_format(ctx, _("%s allows CUDA %s, with cuDNN %s"), label, range_text(ctx, cuda), range_text(ctx, cudnn));
+}
+
+// The nearest release of the framework that suits the other bounds: an older one first.
+static const char *other_release(Context *ctx, List bounds, const Bound *bound, System system) {
+    Bound best = {0};
+    Version tried = {0};
+    EACH (const Row, row, framework_rows(ctx, bound->framework, (Version){0}, system).rows) {
+        Bound other = {
+            .kind = BOUND_FRAMEWORK, .framework = bound->framework, .version = version_parse(cell(row, "version"))};
+        bool nearer = !best.version.count || version_compare(other.version, bound->version) <= 0;
+        if (nearer && !version_agrees(tried, other.version) &&
+            match_find(ctx, replacing(ctx, bounds, bound, &other), system).count) {
+            best = other;
+        }
+        tried = other.version;
+    }
+
+    if (!best.framework) {
+        return NULL;
+    }
+
+    const Match *match = list_at(match_find(ctx, replacing(ctx, bounds, bound, &best), system), 0);
+    return str_format(ctx, _("use the build of %s for CUDA %s"), bound_label(ctx, &best), match->cuda);
+}
+
+static const char *newer_driver(Context *ctx, List matches) {
+    const char *oldest = NULL;
+    EACH (const Match, match, matches) {
+        if (!oldest || version_compare(version_parse(match->min_driver), version_parse(oldest)) < 0) {
+            oldest = match->min_driver;
+        }
+    }
+    return str_format(ctx, _("update the driver to %s or newer"), oldest);
+}
+
+// How to change `bound` so that it suits the other bounds. NULL when no change of it does.
+static const char *way_out(Context *ctx, List bounds, const Bound *bound, System system) {
+    if (bound->kind == BOUND_FRAMEWORK) {
+        return other_release(ctx, bounds, bound, system);
+    }
+
+    List matches = match_find(ctx, replacing(ctx, bounds, bound, NULL), system);
+    const Match *best = list_at(matches, 0);
+    if (!best) {
+        return NULL;
+    }
+
+    switch (bound->kind) {
+    case BOUND_DRIVER:
+        return newer_driver(ctx, matches);
+    case BOUND_CUDA:
+        return str_format(ctx, _("use CUDA %s; it can stand beside another"), best->cuda);
+    case BOUND_CUDNN:
+        if (!best->cudnn) {
+            return _("leave cuDNN out: none is needed");
+        }
+        return str_format(ctx, _("use cuDNN %s"), best->cudnn);
+    default:
+        return NULL;
+    }
+}
+
+static void add_ways_out(Context *ctx, Collision *collision, List all_bounds, const Bound *bound, System system) {
+    const char *way = way_out(ctx, all_bounds, bound, system);
+    // When other bounds collide as well, mending this collision is still the first step.
+    if (!way) {
+        way = way_out(ctx, collision->bounds, bound, system);
+    }
+    list_add(ctx, &collision->ways_out, way);
+
+    if (lacks_gpu_build(ctx, bound, system)) {
+        list_add(ctx, &collision->ways_out, _("use WSL2"));
+    }
+}
+
+Collision match_collision(Context *ctx, List bounds, System system) {
+    Collision collision = {.bounds = fewest_colliding(ctx, bounds, system)};
+    EACH (const Bound, bound, collision.bounds) {
+        list_add(ctx, &collision.reasons, what_it_allows(ctx, bound, system));
+    }
+
+    // The kinds are in order of how easy each is to change. A GPU and a platform cannot be changed.
+    for (BoundKind kind = BOUND_CUDNN; kind <= BOUND_FRAMEWORK; kind++) {
+        EACH (const Bound, bound, collision.bounds) {
+            if (bound->kind == kind) {
+                add_ways_out(ctx, &collision, bounds, bound, system);
+            }
+        }
+    }
+    if (!collision.ways_out.count) {
+        list_add(ctx, &collision.ways_out, _("use other hardware, or run on the CPU"));
+    }
+    return collision;
 }

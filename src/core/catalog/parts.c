@@ -5,7 +5,10 @@
 // `stem` is "cudnn" or "cudnn_ops".
 static const char *part_of(Context *ctx, const char *stem, size_t length) {
     const char *name = str_slice(ctx, stem, length);
-    return str_match(name, "cudnn|cudnn_?*") && !strchr(name, '.') ? str_or(str_after(name, "_"), FRONT_PART) : NULL;
+    if (!str_match(name, "cudnn|cudnn_?*") || strchr(name, '.')) {
+        return NULL;
+    }
+    return str_or(str_after(name, "_"), FRONT_PART);
 }
 
 static PartName library(System system, const char *part, const char *version, const char *after_version) {
@@ -19,6 +22,7 @@ PartName part_name_parse(Context *ctx, const char *file_name) {
     if (!str_match(file_name, "cudnn*|libcudnn*") || str_match(file_name, "*cudnnctl*") || strlen(file_name) > 100) {
         return (PartName){0};
     }
+
     const char *name = str_lower(ctx, file_name);
     if (name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_.")]) {
         return (PartName){0};
@@ -31,6 +35,7 @@ PartName part_name_parse(Context *ctx, const char *file_name) {
         const char *version = str_after(name, ".so.");
         return library(SYSTEM_LINUX, part_of(ctx, name + 3, (size_t)(version - 7 - name)), version, "");
     }
+
     // cudnn-frontend and the samples are other products, whose headers may share the folder.
     if (str_match(name, "cudnn.h|cudnn_*.h") && !str_match(name, "cudnn_frontend*|cudnn_backend_base.h|cudnn_shim.h")) {
         return (PartName){.role = ROLE_HEADER};
@@ -45,8 +50,15 @@ PartName part_name_parse(Context *ctx, const char *file_name) {
 }
 
 const char *part_file_name(Context *ctx, System system, const char *part, int major) {
-    const char *stem = str_equal(part, FRONT_PART) ? "cudnn" : str_format(ctx, "cudnn_%s", part);
-    return str_format(ctx, system == SYSTEM_WINDOWS ? "%s64_%d.dll" : "lib%s.so.%d", stem, major);
+    const char *stem = "cudnn";
+    if (!str_equal(part, FRONT_PART)) {
+        stem = str_format(ctx, "cudnn_%s", part);
+    }
+
+    if (system == SYSTEM_WINDOWS) {
+        return str_format(ctx, "%s64_%d.dll", stem, major);
+    }
+    return str_format(ctx, "lib%s.so.%d", stem, major);
 }
 
 List release_parts(Context *ctx, Version release) {
@@ -56,7 +68,9 @@ List release_parts(Context *ctx, Version release) {
     }
     List parts = {0};
     EACH (const Row, row, table_rows(ctx, "cudnn_parts.tsv")) {
-        list_add(ctx, &parts, version_in_range(release, cell(row, "releases")) ? row : NULL);
+        if (version_in_range(release, cell(row, "releases"))) {
+            list_add(ctx, &parts, row);
+        }
     }
     return parts;
 }
@@ -66,17 +80,31 @@ List missing_parts(Context *ctx, Version release, List present) {
     bool jit_subset = release.part[0] >= 9;
     EACH (const Row, row, release_parts(ctx, release)) {
         bool here = str_in(present, cell(row, "part"));
-        list_add(ctx, &missing, here ? NULL : cell(row, "part"));
-        jit_subset &= !cell(row, "in_jit") || here == str_equal(cell(row, "in_jit"), "yes");
+        if (!here) {
+            list_add(ctx, &missing, cell(row, "part"));
+        }
+
+        const char *in_jit = cell(row, "in_jit");
+        if (in_jit && here != str_equal(in_jit, "yes")) {
+            jit_subset = false;
+        }
     }
-    return jit_subset ? (List){0} : missing;
+
+    if (jit_subset) {
+        return (List){0};
+    }
+    return missing;
 }
 
 Version header_version(Context *ctx, const char *text) {
     static const char *const macros[] = {"CUDNN_MAJOR", "CUDNN_MINOR", "CUDNN_PATCHLEVEL"};
     Version version = {0};
     EACH (const char, line, str_split(ctx, text, "\r\n")) {
-        List words = str_after(line, "CUDNN_") ? str_split(ctx, line, " \t#()") : (List){0};
+        if (!str_after(line, "CUDNN_")) {
+            continue;
+        }
+
+        List words = str_split(ctx, line, " \t#()");
         Version number = version_parse(list_at(words, 2));
         if (version.count < 3 && number.count && str_equal(list_at(words, 0), "define") &&
             str_equal(list_at(words, 1), macros[version.count])) {

@@ -6,7 +6,8 @@
 #include "core/base/version.h"
 #include "core/catalog/table.h"
 
-// The front library's part name.
+// A part is one of cuDNN's libraries. The "front" is the main one, cudnn64_9.dll or libcudnn.so.9, which programs link
+// to and which loads the others.
 #define FRONT_PART "cudnn"
 
 typedef enum {

@@ -61,12 +61,20 @@ Version release_variant(Context *ctx, Version cudnn, Version cuda) {
     if (row) {
         return named;
     }
-    return version_in_range(cudnn, ">=8.5") ? version_cut(cuda, 1) : cuda;
+
+    if (version_in_range(cudnn, ">=8.5")) {
+        return version_cut(cuda, 1);
+    }
+    return cuda;
 }
 
 Version release_oldest_gpu(Context *ctx, Version cudnn, Version cuda) {
     Version floor = {0};
-    EACH (const Row, row, cudnn.count > 1 ? table_rows(ctx, "cudnn_releases.tsv") : (List){0}) {
+    if (cudnn.count < 2) {
+        return floor;
+    }
+
+    EACH (const Row, row, table_rows(ctx, "cudnn_releases.tsv")) {
         if (cell(row, "min_cc") && version_compare(version_parse(cell(row, "cudnn")), cudnn) <= 0 &&
             !version_conflicts(version_parse(cell(row, "cuda")), version_cut(cuda, 1))) {
             floor = version_parse(cell(row, "min_cc"));
@@ -76,8 +84,12 @@ Version release_oldest_gpu(Context *ctx, Version cudnn, Version cuda) {
 }
 
 bool release_runs_on_gpu(Context *ctx, Version cudnn, Version cuda, Version capability) {
+    if (!capability.count) {
+        return true;
+    }
+
     Version first = {0};
-    EACH (const Row, row, capability.count ? table_rows(ctx, "gpus.tsv") : (List){0}) {
+    EACH (const Row, row, table_rows(ctx, "gpus.tsv")) {
         if (version_compare(capability, version_parse(cell(row, "capability"))) >= 0) {
             first = version_parse(cell(row, "cudnn"));
         }
@@ -101,13 +113,18 @@ Fit release_fit(Context *ctx, Version cudnn, Version variant, Version cuda) {
     if (variant.part[0] != cuda.part[0]) {
         return FIT_NO;
     }
+
     const char *supported = cell(release_row(ctx, cudnn, variant), "supports");
     if (variant.part[0] >= FIRST_COMPATIBLE_CUDA) {
         // "11.x" stands where NVIDIA's own list was not found.
         bool listed = cuda.count > 1 && !str_after(supported, "x") && version_in_range(cuda, supported);
         return listed ? FIT_TESTED : FIT_SHOULD_WORK;
     }
-    Version exact = variant.count > 1 ? variant : version_parse(supported);
+
+    Version exact = variant;
+    if (exact.count < 2) {
+        exact = version_parse(supported);
+    }
     if (exact.count < 2 || cuda.count < 2) {
         return FIT_UNKNOWN;
     }
@@ -131,16 +148,27 @@ const char *release_cuda_range(Context *ctx, Version cudnn, Version variant) {
     if (!variant.count) {
         return NULL;
     }
+
     const char *supported = cell(release_row(ctx, cudnn, variant), "supports");
     int major = variant.part[0];
     if (major < FIRST_COMPATIBLE_CUDA) {
-        const char *exact = variant.count > 1 ? version_text(ctx, variant) : supported;
-        return exact ? str_format(ctx, _("CUDA %s only"), exact)
-                     : str_format(ctx, _("one CUDA %d.x, but which is unknown"), major);
+        if (variant.count > 1) {
+            supported = version_text(ctx, variant);
+        }
+        if (!supported) {
+            return str_format(ctx, _("one CUDA %d.x, but which is unknown"), major);
+        }
+        return str_format(ctx, _("CUDA %s only"), supported);
     }
+
     if (!release_names_tested_minors(ctx, cudnn, variant)) {
         return str_format(ctx, "CUDA %d.x", major);
     }
-    return str_format(ctx, _("CUDA %s, and should work on later %d.x"), str_replace(ctx, supported, "-", _(" to ")),
-                      major);
+
+    const char *last = str_after(supported, "-");
+    if (!last) {
+        return str_format(ctx, _("CUDA %s, and should work on later %d.x"), supported, major);
+    }
+    const char *first = str_slice(ctx, supported, strcspn(supported, "-"));
+    return str_format(ctx, _("CUDA %s to %s, and should work on later %d.x"), first, last, major);
 }

@@ -28,6 +28,7 @@ List table_rows(Context *ctx, const char *name) {
             return table->rows;
         }
     }
+
     Table *table = NEW(ctx, Table);
     *table = (Table){.next = ctx->tables, .name = name};
     ctx->tables = table;

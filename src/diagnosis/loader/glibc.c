@@ -20,28 +20,49 @@ static List default_folders(const Process *process) {
 }
 
 static const Load *program_of(const Process *process) {
-    return process->launch->program ? list_at(process->loads, 0) : NULL;
+    if (!process->launch->program) {
+        return NULL;
+    }
+    return list_at(process->loads, 0);
 }
 
-// `..` after a link leads elsewhere than the text suggests.
+// An absolute path, cleaned by its text unless a `..` follows a link, and so leads elsewhere than the text suggests.
 static const char *resolve(Machine *machine, const char *path) {
     Context *ctx = machine->ctx;
-    const char *whole = path[0] == '/' ? path : path_join(ctx, machine->current_folder, path);
-    const char *clean = path_clean(ctx, whole);
-    if (!str_after(whole, "/..")) {
+    if (path[0] != '/') {
+        path = path_join(ctx, machine->current_folder, path);
+    }
+
+    const char *clean = path_clean(ctx, path);
+    if (!str_after(path, "/..")) {
         return clean;
     }
-    const char *real = machine_real_path(machine, whole);
-    return str_equal(real, machine_real_path(machine, clean)) || str_after(real, "/..") ? clean : real;
+
+    const char *real = machine_real_path(machine, path);
+    if (str_equal(real, machine_real_path(machine, clean)) || str_after(real, "/..")) {
+        return clean;
+    }
+    return real;
 }
 
-// $ORIGIN is the folder that a library was opened through, but the program's real one.
+// $ORIGIN is the folder that a library was opened through. For the program, links are followed first.
+static const char *origin_of(const Process *process, const Load *owner) {
+    const char *path = owner->path;
+    if (owner == program_of(process)) {
+        path = machine_real_path(process->machine, path);
+    }
+    return path_parent(process->machine->ctx, path);
+}
+
+// Replaces $ORIGIN and $LIB in a path that `owner` holds.
 static const char *expand(const Process *process, const char *text, const Load *owner) {
     Context *ctx = process->machine->ctx;
     if (strchr(text, '$') && owner) {
-        const char *origin = path_parent(
-            ctx, owner == program_of(process) ? machine_real_path(process->machine, owner->path) : owner->path);
-        const char *lib = is_debian_layout(process) ? str_format(ctx, "lib/%s", multiarch(process)) : "lib64";
+        const char *origin = origin_of(process, owner);
+        const char *lib = "lib64";
+        if (is_debian_layout(process)) {
+            lib = str_format(ctx, "lib/%s", multiarch(process));
+        }
         text = str_replace(ctx, str_replace(ctx, text, "${ORIGIN}", origin), "$ORIGIN", origin);
         text = str_replace(ctx, str_replace(ctx, text, "${LIB}", lib), "$LIB", lib);
     }
@@ -54,6 +75,7 @@ static void add_run_path(const Process *process, List *places, const Load *owner
     if (!owner || !owner->binary) {
         return;
     }
+
     // A RUNPATH cancels the same file's RPATH.
     if (kind == RULE_RPATH && owner->binary->runpath) {
         return;
@@ -79,6 +101,7 @@ static List search_order(const Process *process, const Load *requester) {
         }
         add_run_path(process, &places, program_of(process), RULE_RPATH);
     }
+
     add_places(ctx, &places, process->search_path, RULE_LD_LIBRARY_PATH);
     add_run_path(process, &places, requester, RULE_RUNPATH);
     list_add(ctx, &places, &cache);
@@ -114,22 +137,37 @@ static void reject_default_folder(const Process *process, Load *load) {
     }
 }
 
+static void find_object(Process *process, Load *load, const Load *requester) {
+    if (strchr(load->name, '/')) {
+        load_by_path(process, load, expand(process, load->name, requester));
+    } else {
+        load_by_search(process, load, search_order(process, requester));
+    }
+
+    if (requester && requester->binary && requester->binary->no_default_folders) {
+        reject_default_folder(process, load);
+    }
+}
+
+// Brings one file into the process, without its imports. `requester` is the library whose search paths apply.
 static Load *map_object(Process *process, const char *name, const Action *action, Load *importer,
                         const Load *requester) {
     Load *load = load_new(process, name, action, importer);
-    const Load *module = process_module(process, name);
-    if (!module) {
-        bool by_path = strchr(name, '/') != NULL;
-        load->places = by_path ? (List){0} : search_order(process, requester);
-        load_find(process, load, by_path ? expand(process, name, requester) : NULL);
-        if (requester && requester->binary && requester->binary->no_default_folders) {
-            reject_default_folder(process, load);
-        }
-        module = load->outcome == LOAD_DONE ? module_with_file(process, load->path) : NULL;
+    const Load *same_name = process_module(process, name);
+    if (same_name) {
+        load_reuse(load, same_name);
+        return load;
     }
-    if (module) {
-        load_reuse(load, module);
-    } else if (load->outcome == LOAD_DONE) {
+
+    find_object(process, load, requester);
+    if (load->outcome != LOAD_DONE) {
+        return load;
+    }
+
+    const Load *same_file = module_with_file(process, load->path);
+    if (same_file) {
+        load_reuse(load, same_file);
+    } else {
         list_add(process->machine->ctx, &process->modules, load);
     }
     return load;
@@ -145,10 +183,12 @@ static void fail_upwards(Load *load, Outcome outcome, const char *symbol) {
 
 static void check_versions(Process *process, const Load *module) {
     EACH (Load, import, module->imports) {
-        const char *missing =
-            import->outcome == LOAD_DONE && (is_watched(process, import->name) || is_watched(process, module->name))
-                ? machine_link(process->machine, module->path, import->name, import->path).missing
-                : NULL;
+        bool watched = is_watched(process, import->name) || is_watched(process, module->name);
+        if (import->outcome != LOAD_DONE || !watched) {
+            continue;
+        }
+
+        const char *missing = machine_link(process->machine, module->path, import->name, import->path).missing;
         if (missing) {
             fail_upwards(import, LOAD_MISSING_SYMBOL, missing);
         }
@@ -164,7 +204,9 @@ static List local_scope(Context *ctx, const Load *load) {
         list_add(ctx, &paths, module->path);
         EACH (const Load, import, module->imports) {
             const Load *needed = load_origin(import);
-            list_add(ctx, &modules, list_has(modules, needed) ? NULL : needed);
+            if (!list_has(modules, needed)) {
+                list_add(ctx, &modules, needed);
+            }
         }
     }
     return paths;
@@ -173,17 +215,21 @@ static List local_scope(Context *ctx, const Load *load) {
 static void check_symbols(Process *process, Load *module, List scope) {
     Context *ctx = process->machine->ctx;
     bool watched = is_watched(process, module->name);
-    // The order does not change the answer, and a module's own imports usually settle it.
+    // The order does not change the answer. A module's own imports usually define everything, so they are read first.
     List likeliest_first = {0};
     EACH (const Load, import, module->imports) {
-        list_add(ctx, &likeliest_first, is_watched(process, import->name) ? import->path : NULL);
+        if (is_watched(process, import->name)) {
+            list_add(ctx, &likeliest_first, import->path);
+        }
     }
+
     if (!watched && !likeliest_first.count) {
         return;
     }
     EACH (const char, path, scope) {
         str_add_once(ctx, &likeliest_first, path);
     }
+
     const char *symbol =
         machine_undefined_symbol(process->machine, module->path, likeliest_first, process->launch->watched_symbols);
     if (symbol) {
@@ -192,16 +238,27 @@ static void check_symbols(Process *process, Load *module, List scope) {
 }
 
 // The last library of that name, even if it failed to load: its later loads are still worth predicting.
+// With no name, or no such library, the caller is the program.
 static const Load *find_caller(const Process *process, const char *name) {
-    const Load *caller = name ? process_module(process, name) : NULL;
-    for (size_t i = process->loads.count; name && !caller && i-- > 0;) {
+    if (!name) {
+        return program_of(process);
+    }
+
+    const Load *module = process_module(process, name);
+    if (module) {
+        return module;
+    }
+
+    for (size_t i = process->loads.count; i-- > 0;) {
         const Load *load = list_at(process->loads, i);
-        if (load->binary && !load->reused &&
-            (str_equal(path_name(load->path), name) || str_equal(load->binary->own_name, name))) {
-            caller = load;
+        if (!load->binary || load->reused) {
+            continue;
+        }
+        if (str_equal(path_name(load->path), name) || str_equal(load->binary->own_name, name)) {
+            return load;
         }
     }
-    return caller ? caller : program_of(process);
+    return program_of(process);
 }
 
 static void map_preloads(Process *process, Load *program) {
@@ -217,14 +274,8 @@ static void map_preloads(Process *process, Load *program) {
     }
 }
 
-Load *glibc_load(Process *process, const Action *action) {
-    Context *ctx = process->machine->ctx;
-    size_t first_new = process->modules.count;
-    Load *load = map_object(process, action->subject, action, NULL, find_caller(process, action->caller));
-    if (load->outcome == LOAD_DONE && load == program_of(process)) {
-        map_preloads(process, load);
-    }
-    // Breadth first. glibc stops at the first failure; going on finds everything that is missing.
+// Breadth first. glibc stops at the first failure; going on finds everything that is missing.
+static void map_imports(Process *process, const Action *action, size_t first_new) {
     for (size_t i = first_new; i < process->modules.count; i++) {
         Load *module = list_at(process->modules, i);
         EACH (const char, name, module->binary->imports) {
@@ -234,16 +285,39 @@ Load *glibc_load(Process *process, const Action *action) {
             }
         }
     }
-    for (size_t i = first_new; i < process->modules.count; i++) {
-        check_versions(process, list_at(process->modules, i));
-    }
-    List scope = load->outcome == LOAD_DONE ? local_scope(ctx, load) : (List){0};
+}
+
+// Checks the symbols of the new modules, last first, and returns the scope in which they were looked up.
+static List bind_symbols(Process *process, const Load *load, size_t first_new) {
+    Context *ctx = process->machine->ctx;
+    List scope = local_scope(ctx, load);
     EACH (const char, path, process->global) {
         str_add_once(ctx, &scope, path);
     }
+
     for (size_t i = process->modules.count; load->outcome == LOAD_DONE && i-- > first_new;) {
         check_symbols(process, list_at(process->modules, i), scope);
     }
+    return scope;
+}
+
+Load *glibc_load(Process *process, const Action *action) {
+    size_t first_new = process->modules.count;
+    Load *load = map_object(process, action->subject, action, NULL, find_caller(process, action->caller));
+    if (load->outcome == LOAD_DONE && load == program_of(process)) {
+        map_preloads(process, load);
+    }
+
+    map_imports(process, action, first_new);
+    for (size_t i = first_new; i < process->modules.count; i++) {
+        check_versions(process, list_at(process->modules, i));
+    }
+
+    List scope = {0};
+    if (load->outcome == LOAD_DONE) {
+        scope = bind_symbols(process, load, first_new);
+    }
+
     if (load->outcome != LOAD_DONE) {
         unload_since(process, first_new);
     } else if (action->flags & OPEN_GLOBAL) {

@@ -7,8 +7,13 @@ static void prepend(Context *ctx, List *list, const char *first) {
 }
 
 static const Load *run_load(Process *process, const Action *action) {
-    Load *load = process->launch->platform.system == SYSTEM_WINDOWS ? windows_load(process, action)
-                                                                    : glibc_load(process, action);
+    Load *load;
+    if (process->launch->platform.system == SYSTEM_WINDOWS) {
+        load = windows_load(process, action);
+    } else {
+        load = glibc_load(process, action);
+    }
+
     if (action->preparation) {
         return load;
     }
@@ -16,6 +21,7 @@ static const Load *run_load(Process *process, const Action *action) {
         load->replaced = true;
         return load;
     }
+
     // A damaged file stays worth reporting, even if another is then taken.
     if (action->fallback) {
         process->last->replaced = process->last->outcome != LOAD_BAD_FILE;
@@ -29,6 +35,7 @@ const Load *process_run(Process *process, const Action *action) {
     if (action->fallback && (!process->last || process->last->outcome == LOAD_DONE)) {
         return NULL;
     }
+
     switch (action->kind) {
     case ACTION_LOAD:
         return run_load(process, action);
@@ -76,4 +83,85 @@ void process_run_delayed(Process *process) {
             windows_load_delayed(process, list_at(process->modules, process->delayed_upto));
         }
     }
+}
+
+List load_root_failures(Context *ctx, const Load *load) {
+    if (load->outcome == LOAD_DONE) {
+        return (List){0};
+    }
+    if (load->outcome != LOAD_IMPORT_FAILED) {
+        return list_of(ctx, load);
+    }
+
+    List failures = {0};
+    EACH (const Load, import, load->imports) {
+        list_add_all(ctx, &failures, load_root_failures(ctx, import));
+    }
+    return failures;
+}
+
+const Load *load_top(const Load *load) {
+    while (load->importer) {
+        load = load->importer;
+    }
+    return load;
+}
+
+const Load *load_origin(const Load *load) {
+    return load->reused ? load->reused : load;
+}
+
+const char *load_name(const Load *load) {
+    if (load->importer) {
+        return path_name(load->name);
+    }
+    return str_or(load->action->known_as, path_name(load->name));
+}
+
+const char *load_needed_by(const Load *load) {
+    if (load->importer) {
+        return load_name(load->importer);
+    }
+    return str_or(load->action->caller, actor_name(load->action));
+}
+
+const char *outcome_name(Outcome outcome) {
+    static const char *const names[] = {
+        "loaded", N_("not-found"), N_("bad-file"), N_("missing-symbol"), N_("undefined-symbol"), N_("import-failed"),
+        "unknown"};
+    return names[outcome];
+}
+
+const char *rule_name(Context *ctx, Rule rule) {
+    static const char *const names[] = {
+        [RULE_FULL_PATH] = N_("full path"),
+        [RULE_ALREADY_LOADED] = N_("already loaded"),
+        [RULE_API_SET] = "API set",
+        [RULE_KNOWN_DLLS] = "KnownDLLs",
+        [RULE_DLL_FOLDER] = N_("DLL's folder"),
+        [RULE_PROGRAM_FOLDER] = N_("program folder"),
+        [RULE_ADDED_FOLDER] = N_("added folder"),
+        [RULE_SET_DLL_DIRECTORY] = "SetDllDirectory",
+        [RULE_CURRENT_FOLDER] = N_("current folder"),
+        [RULE_SYSTEM32] = "System32",
+        [RULE_WINDOWS_FOLDER] = N_("Windows folder"),
+        [RULE_PATH] = "PATH",
+        [RULE_LD_LIBRARY_PATH] = "LD_LIBRARY_PATH",
+        [RULE_LD_CACHE] = "ld.so.cache",
+        [RULE_DEFAULT_FOLDER] = N_("default folder"),
+    };
+    if (rule.kind == RULE_RPATH || rule.kind == RULE_RUNPATH) {
+        return str_format(ctx, IN_ENGLISH("%s of %s"), rule.kind == RULE_RPATH ? "RPATH" : "RUNPATH", rule.owner);
+    }
+    return names[rule.kind];
+}
+
+const char *rule_wording(Context *ctx, Rule rule) {
+    if (rule.kind == RULE_RPATH) {
+        return str_format(ctx, _("RPATH of %s"), rule.owner);
+    }
+    if (rule.kind == RULE_RUNPATH) {
+        return str_format(ctx, _("RUNPATH of %s"), rule.owner);
+    }
+    return _(rule_name(ctx, rule));
 }

@@ -4,6 +4,7 @@
 
 #include "diagnosis/machine/sequence.h"
 
+// The numbers are Windows' error codes.
 typedef enum {
     LOAD_DONE,
     LOAD_NOT_FOUND,      // 126
@@ -61,7 +62,7 @@ typedef struct Load {
     const struct Load *reused; // the earlier load that already holds the name
     Outcome outcome;
     const char *symbol;
-    bool replaced; // it failed, and another try of the same library tells more
+    bool replaced; // it failed, and another try at the same library is reported instead
     List imports;  // the loads that it caused
 } Load;
 
@@ -74,8 +75,8 @@ typedef struct {
     List search_path, added_folders;
     const char *dll_folder;
     unsigned default_flags;
-    Load *last; // the last action's load
-    size_t delayed_upto;
+    Load *last;          // the last action's load
+    size_t delayed_upto; // how many modules have had their delay imports loaded
 } Process;
 
 // Loads the program and its imports.
@@ -90,7 +91,7 @@ const Load *process_module(const Process *process, const char *name);
 const char *place_candidate(const Process *process, const Place *place, const char *name);
 // The other files of that name along its search, which the winner hides.
 List load_hidden(const Process *process, const Load *load);
-// The failures under `load` that are nobody else's fault.
+// The loads at or under `load` that failed by themselves, and not through one of their imports.
 List load_root_failures(Context *ctx, const Load *load);
 // The load that the action itself asked for.
 const Load *load_top(const Load *load);
@@ -106,7 +107,7 @@ const char *load_needed_by(const Load *load);
 const char *outcome_name(Outcome outcome);
 // NULL for RULE_NONE.
 const char *rule_name(Context *ctx, Rule rule);
-// The same for a sentence.
+// The same for people, translated.
 const char *rule_wording(Context *ctx, Rule rule);
 
 #endif

@@ -6,13 +6,15 @@
 
 Load *load_new(Process *process, const char *name, const Action *action, Load *importer);
 void load_reuse(Load *load, const Load *module);
-// Tries a path, or else the load's places, and sets its path, rule, binary and outcome.
-void load_find(Process *process, Load *load, const char *path);
+// Each sets the load's path, rule, binary and outcome.
+void load_by_path(Process *process, Load *load, const char *path);
+void load_by_search(Process *process, Load *load, List places);
 // Does nothing for a NULL folder.
 void add_place(Context *ctx, List *places, const char *folder, RuleKind rule);
 void add_places(Context *ctx, List *places, List folders, RuleKind rule);
-// A failed load takes everything that it brought back out.
+// Unloads all but the first `module_count` modules, as after a failed load.
 void unload_since(Process *process, size_t module_count);
+// Whether symbols are checked for that library: see Launch.
 bool is_watched(const Process *process, const char *name);
 
 Load *windows_load(Process *process, const Action *action);

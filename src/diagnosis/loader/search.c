@@ -38,12 +38,17 @@ static bool try_file(Process *process, Load *load, const char *path, Rule rule) 
     size_t unknown_before = machine->unknown_answers;
     FileKind kind = machine_stat(machine, path).kind;
     bool windows = process->launch->platform.system == SYSTEM_WINDOWS;
-    const Binary *binary =
-        kind == FILE_REGULAR || (kind == FILE_FOLDER && !windows) ? machine_binary(machine, path) : NULL;
+
+    // glibc stops at a folder with the library's name, and Windows does not.
+    const Binary *binary = NULL;
+    if (kind == FILE_REGULAR || (kind == FILE_FOLDER && !windows)) {
+        binary = machine_binary(machine, path);
+    }
     if (machine->unknown_answers != unknown_before) {
         load->outcome = LOAD_UNKNOWN;
         return true;
     }
+
     if (!binary) {
         return false;
     }
@@ -60,12 +65,15 @@ static bool try_file(Process *process, Load *load, const char *path, Rule rule) 
     return !passed_over;
 }
 
-void load_find(Process *process, Load *load, const char *path) {
+void load_by_path(Process *process, Load *load, const char *path) {
     load->outcome = LOAD_NOT_FOUND;
-    if (path) {
-        try_file(process, load, path, (Rule){.kind = RULE_FULL_PATH});
-    }
-    EACH (const Place, place, load->places) {
+    try_file(process, load, path, (Rule){.kind = RULE_FULL_PATH});
+}
+
+void load_by_search(Process *process, Load *load, List places) {
+    load->outcome = LOAD_NOT_FOUND;
+    load->places = places;
+    EACH (const Place, place, places) {
         load->tried++;
         if (try_file(process, load, place_candidate(process, place, load->name), place->rule)) {
             break;
@@ -113,6 +121,7 @@ const Load *process_module(const Process *process, const char *name) {
             return module;
         }
     }
+
     // glibc also remembers every other name that led to a loaded file.
     EACH (const Load, load, process->loads) {
         if (load->reused && str_equal(load->name, name) && list_has(process->modules, load->reused)) {

@@ -9,7 +9,10 @@
     "ntdll.dll|kernel32.dll|kernelbase.dll|user32.dll|gdi32.dll|advapi32.dll|shell32.dll|ole32.dll|"                   \
     "oleaut32.dll|msvcrt.dll|ws2_32.dll|rpcrt4.dll|shlwapi.dll|sechost.dll|setupapi.dll|ucrtbase.dll"
 
-enum { SEARCH_FLAGS = 0x1F00, DEEPEST_IMPORT = 200 };
+enum {
+    SEARCH_FLAGS = 0x1F00, // every LOAD_LIBRARY_SEARCH_ flag
+    DEEPEST_IMPORT = 200,
+};
 
 static const char *system32(const Process *process) {
     return path_join(process->machine->ctx, process->machine->windows_folder, "System32");
@@ -32,6 +35,7 @@ static List flagged_order(const Process *process, unsigned flags, const char *dl
         add_places(ctx, &places, process->added_folders, RULE_ADDED_FOLDER);
         add_place(ctx, &places, str_or(process->dll_folder, NULL), RULE_SET_DLL_DIRECTORY);
     }
+
     if (flags & SEARCH_SYSTEM32) {
         add_place(ctx, &places, system32(process), RULE_SYSTEM32);
     }
@@ -50,10 +54,12 @@ static List standard_order(const Process *process, const char *altered_folder) {
     } else {
         add_place(ctx, &places, process->launch->program_folder, RULE_PROGRAM_FOLDER);
     }
+
     add_place(ctx, &places, str_or(process->dll_folder, NULL), RULE_SET_DLL_DIRECTORY);
     if (searches_current && !safe) {
         add_place(ctx, &places, machine->current_folder, RULE_CURRENT_FOLDER);
     }
+
     add_place(ctx, &places, system32(process), RULE_SYSTEM32);
     add_place(ctx, &places, path_join(ctx, machine->windows_folder, "System"), RULE_WINDOWS_FOLDER);
     add_place(ctx, &places, machine->windows_folder, RULE_WINDOWS_FOLDER);
@@ -66,17 +72,28 @@ static List standard_order(const Process *process, const char *altered_folder) {
 
 // The order that one call uses, for its own name and for every import below it.
 static List search_order(const Process *process, unsigned flags, const char *subject) {
-    const char *folder = path_is_absolute(subject) ? path_parent(process->machine->ctx, subject) : NULL;
-    // A Store program never searches PATH or the current folder.
-    unsigned defaults =
-        process->launch->packaged && !process->default_flags ? SEARCH_DEFAULT_FOLDERS : process->default_flags;
+    const char *folder = NULL;
+    if (path_is_absolute(subject)) {
+        folder = path_parent(process->machine->ctx, subject);
+    }
     if (flags & SEARCH_FLAGS) {
         return flagged_order(process, flags, folder);
     }
-    if (defaults) {
-        return flagged_order(process, defaults | (flags & SEARCH_ALTERED ? SEARCH_DLL_FOLDER : 0), folder);
+
+    // A Store program never searches PATH or the current folder.
+    unsigned defaults = process->default_flags;
+    if (!defaults && process->launch->packaged) {
+        defaults = SEARCH_DEFAULT_FOLDERS;
     }
-    return standard_order(process, flags & SEARCH_ALTERED ? folder : NULL);
+
+    bool altered = flags & SEARCH_ALTERED;
+    if (!defaults) {
+        return standard_order(process, altered ? folder : NULL);
+    }
+    if (altered) {
+        defaults |= SEARCH_DLL_FOLDER;
+    }
+    return flagged_order(process, defaults, folder);
 }
 
 static bool is_known_dll(const Process *process, const char *name) {
@@ -109,6 +126,7 @@ static void link_exports(Process *process, Load *provider, Linkage linkage, List
         provider->outcome = LOAD_MISSING_SYMBOL;
         provider->symbol = linkage.missing;
     }
+
     EACH (const char, forward, linkage.forwards) {
         const char *dot = strrchr(forward, '.');
         if (!dot || provider->outcome != LOAD_DONE || depth > DEEPEST_IMPORT) {
@@ -134,13 +152,18 @@ static bool import_dll(Process *process, Load *importer, const char *name, List 
     return import->outcome == LOAD_DONE;
 }
 
-static void bring_in(Process *process, Load *load, List order, int depth) {
+// Adds a DLL that was found to the process, with its imports.
+static void map_dll(Process *process, Load *load, List order, int depth) {
     size_t module_count = process->modules.count;
     list_add(process->machine->ctx, &process->modules, load);
     if (load->binary->import_flags & SEARCH_FLAGS) {
         order = search_order(process, load->binary->import_flags, load->path);
     }
-    EACH (const char, name, depth < DEEPEST_IMPORT ? load->binary->imports : (List){0}) {
+    if (depth >= DEEPEST_IMPORT) {
+        return;
+    }
+
+    EACH (const char, name, load->binary->imports) {
         if (!import_dll(process, load, name, order, depth)) {
             load->outcome = LOAD_IMPORT_FAILED;
         }
@@ -165,30 +188,55 @@ static const Load *failed_already(const Process *process, const Load *load) {
     return NULL;
 }
 
+static void find_by_path(Process *process, Load *load) {
+    const Load *module = module_at(process, load->name);
+    if (module) {
+        load_reuse(load, module);
+    } else {
+        load_by_path(process, load, load->name);
+    }
+}
+
+static void find_by_name(Process *process, Load *load, List order) {
+    const Load *module = process_module(process, load->name);
+    if (str_match(load->name, "api-ms-*|ext-ms-*")) {
+        load->rule.kind = RULE_API_SET;
+    } else if (module) {
+        load_reuse(load, module);
+    } else if (is_known_dll(process, load->name)) {
+        load->path = path_join(process->machine->ctx, system32(process), load->name);
+        load->rule.kind = RULE_KNOWN_DLLS;
+    } else {
+        load_by_search(process, load, order);
+    }
+}
+
 static Load *load_dll(Process *process, const char *name, const Action *action, Load *importer, List order, int depth) {
     Context *ctx = process->machine->ctx;
     bool by_path = path_is_absolute(name);
     if (!strchr(path_name(name), '.')) {
         name = str_format(ctx, "%s.dll", name);
     }
-    Load *load = load_new(process, by_path ? path_clean(ctx, name) : name, action, importer);
-    const Load *module = by_path ? module_at(process, load->name) : process_module(process, name);
-    if (!by_path && str_match(name, "api-ms-*|ext-ms-*")) {
-        load->rule.kind = RULE_API_SET;
-    } else if (module) {
-        load_reuse(load, module);
-    } else if (!by_path && is_known_dll(process, name)) {
-        load->path = path_join(ctx, system32(process), name);
-        load->rule.kind = RULE_KNOWN_DLLS;
+    if (by_path) {
+        name = path_clean(ctx, name);
+    }
+
+    Load *load = load_new(process, name, action, importer);
+    if (by_path) {
+        find_by_path(process, load);
     } else {
-        load->places = by_path ? (List){0} : order;
-        load_find(process, load, by_path ? load->name : NULL);
-        if (load->outcome == LOAD_DONE && failed_already(process, load)) {
-            load->outcome = LOAD_IMPORT_FAILED;
-        }
-        if (load->outcome == LOAD_DONE) {
-            bring_in(process, load, order, depth);
-        }
+        find_by_name(process, load, order);
+    }
+
+    // What was loaded already, or is part of Windows, brings no imports to follow.
+    bool is_new_file = load->outcome == LOAD_DONE && load->binary && !load->reused;
+    if (!is_new_file) {
+        return load;
+    }
+    if (failed_already(process, load)) {
+        load->outcome = LOAD_IMPORT_FAILED;
+    } else {
+        map_dll(process, load, order, depth);
     }
     return load;
 }

@@ -16,22 +16,38 @@ Machine *machine_live(Context *ctx, const char *helper) {
     return machine;
 }
 
-// Windows looks beside a program first, and cudnnctl.exe often lies in Downloads. If there are DLLs, the child is
-// started from a copy that has no neighbours.
-const char *machine_helper(Machine *machine) {
-    Context *ctx = machine->ctx;
-    List names = {0};
-    if (machine->windows_folder && machine->helper && str_match(path_name(machine->helper), "cudnnctl*.exe")) {
-        os_list(ctx, path_parent(ctx, machine->helper), &names);
+// Whether `program` is cudnnctl.exe, with a DLL in its folder.
+static bool has_dlls_beside(Context *ctx, const char *program) {
+    if (!str_match(path_name(program), "cudnnctl*.exe")) {
+        return false;
     }
+
+    List names = {0};
+    os_list(ctx, path_parent(ctx, program), &names);
     EACH (const char, name, names) {
         if (str_match(name, "*.dll")) {
-            // Without a copy there is no helper, and the checks that need one say that they were skipped.
-            Context *copying = ctx_child(ctx);
-            const char *copy = path_join(ctx, make_scratch_folder(copying, os_temp_folder(ctx)), "cudnnctl.exe");
-            machine->helper = copy && copy_file(copying, machine->helper, copy, MODE_PROGRAM, NULL) ? copy : NULL;
-            break;
+            return true;
         }
+    }
+    return false;
+}
+
+// NULL when it cannot be made. That does not fail the operation: the checks that need a child say that they were
+// skipped.
+static const char *copy_to_empty_folder(Context *ctx, const char *program) {
+    Context *copying = ctx_child(ctx);
+    const char *copy = path_join(ctx, make_scratch_folder(copying, os_temp_folder(ctx)), "cudnnctl.exe");
+    if (!copy || !copy_file(copying, program, copy, MODE_PROGRAM, NULL)) {
+        return NULL;
+    }
+    return copy;
+}
+
+// Windows looks for DLLs beside a program first, and cudnnctl.exe often lies in Downloads. If there are DLLs, the child
+// is started from a copy in an empty folder.
+const char *machine_helper(Machine *machine) {
+    if (machine->windows_folder && machine->helper && has_dlls_beside(machine->ctx, machine->helper)) {
+        machine->helper = copy_to_empty_folder(machine->ctx, machine->helper);
     }
     return machine->helper;
 }
@@ -41,6 +57,7 @@ const json_t *machine_answer(Machine *machine, const char *kind, Inquiry inquire
     if (question->detail) {
         key = str_format(machine->ctx, "%s\n%s\n%s", key, question->detail, str_or(question->other, ""));
     }
+
     json_t *group = json_object_get(machine->answers, kind);
     const json_t *answer = json_object_get(group, key);
     if (answer) {
@@ -50,7 +67,11 @@ const json_t *machine_answer(Machine *machine, const char *kind, Inquiry inquire
         machine->unknown_answers++;
         return NULL;
     }
-    return put(group ? group : put(machine->answers, kind, json_object()), key, inquire(machine, question));
+
+    if (!group) {
+        group = put(machine->answers, kind, json_object());
+    }
+    return put(group, key, inquire(machine, question));
 }
 
 List machine_answer_texts(Machine *machine, const char *kind, Inquiry inquire, const Question *question) {

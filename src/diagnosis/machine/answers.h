@@ -1,15 +1,17 @@
-// The memory behind machine.h.
+// How the questions of machine.h are asked once and remembered. The answers are JSON, which is what a snapshot stores.
 #ifndef DIAGNOSIS_MACHINE_ANSWERS_H
 #define DIAGNOSIS_MACHINE_ANSWERS_H
 
 #include "diagnosis/machine/machine.h"
 
+// `path`, `detail` and `other` are the key of the answer in a snapshot.
 typedef struct {
     const char *path; // or a name
     const char *detail, *other;
     List scope;
 } Question;
 
+// Asks the live computer.
 typedef json_t *(*Inquiry)(Machine *machine, const Question *question);
 
 // The remembered answer, else the live one. NULL when a snapshot does not have it.

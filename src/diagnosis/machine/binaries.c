@@ -21,6 +21,7 @@ static json_t *inquire_binary(Machine *machine, const Question *question) {
         binary_describe(ctx, file, &binary);
         os_unmap(file);
     }
+
     json_t *record = json_object();
     put_text(record, "state", state_names[binary.state]);
     put_text(record, "platform", platform_name(binary.platform));
@@ -40,7 +41,11 @@ static json_t *inquire_binary(Machine *machine, const Question *question) {
 
 const Binary *machine_binary(Machine *machine, const char *path) {
     Context *ctx = machine->ctx;
-    const json_t *record = path ? machine_answer(machine, "binary", inquire_binary, &(Question){.path = path}) : NULL;
+    const json_t *record = NULL;
+    if (path) {
+        record = machine_answer(machine, "binary", inquire_binary, &(Question){.path = path});
+    }
+
     Binary *binary = NEW(ctx, Binary);
     *binary = (Binary){.platform = platform_parse(get_text(record, "platform")),
                        .is_library = get_flag(record, "library"),
@@ -70,16 +75,24 @@ static json_t *inquire_named(Machine *machine, const Question *question) {
 }
 
 List machine_named_libraries(Machine *machine, const char *path) {
-    return path ? machine_answer_texts(machine, "named", inquire_named, &(Question){.path = path}) : (List){0};
+    if (!path) {
+        return (List){0};
+    }
+    return machine_answer_texts(machine, "named", inquire_named, &(Question){.path = path});
 }
 
 static json_t *inquire_linkage(Machine *machine, const Question *question) {
     Bytes provider = mapped(machine, question->path);
-    Bytes importer = question->other ? mapped(machine, question->other) : (Bytes){0};
-    Linkage linkage = question->other ? binary_link(machine->ctx, importer, question->detail, provider)
-                                      : pe_link_export(machine->ctx, provider, question->detail);
-    os_unmap(importer);
+    Linkage linkage;
+    if (question->other) {
+        Bytes importer = mapped(machine, question->other);
+        linkage = binary_link(machine->ctx, importer, question->detail, provider);
+        os_unmap(importer);
+    } else {
+        linkage = pe_link_export(machine->ctx, provider, question->detail);
+    }
     os_unmap(provider);
+
     json_t *record = json_object();
     put_text(record, "missing", linkage.missing);
     put(record, "forwards", json_texts(linkage.forwards));
@@ -96,25 +109,41 @@ Linkage machine_link_export(Machine *machine, const char *provider, const char *
     return machine_link(machine, NULL, symbol, provider);
 }
 
-static json_t *inquire_undefined(Machine *machine, const Question *question) {
-    Context *ctx = machine->ctx;
+static List needed_symbols(Machine *machine, const char *path, const char *pattern) {
+    Bytes file = mapped(machine, path);
     ElfFile elf;
-    Bytes file = mapped(machine, question->path);
-    List wanted = elf_open(file, &elf) == BINARY_WHOLE ? elf_needed_symbols(ctx, &elf, question->detail) : (List){0};
+    List symbols = {0};
+    if (elf_open(file, &elf) == BINARY_WHOLE) {
+        symbols = elf_needed_symbols(machine->ctx, &elf, pattern);
+    }
     os_unmap(file);
-    for (size_t i = 0; wanted.count && i < question->scope.count; i++) {
-        file = mapped(machine, list_at(question->scope, i));
-        bool whole = elf_open(file, &elf) == BINARY_WHOLE;
+    return symbols;
+}
+
+// Takes the symbols that the file defines out of the list. It works in place, to keep memory low.
+static void drop_defined(Machine *machine, const char *path, List *symbols) {
+    Bytes file = mapped(machine, path);
+    ElfFile elf;
+    if (elf_open(file, &elf) == BINARY_WHOLE) {
         size_t left = 0;
-        EACH (ElfSymbol, symbol, wanted) {
-            if (!whole || !elf_defines(&elf, symbol)) {
-                wanted.items[left++] = symbol;
+        EACH (ElfSymbol, symbol, *symbols) {
+            if (!elf_defines(&elf, symbol)) {
+                symbols->items[left++] = symbol;
             }
         }
-        wanted.items[wanted.count = left] = NULL;
-        os_unmap(file);
+        symbols->count = left;
     }
-    return json_text(wanted.count ? ((ElfSymbol *)wanted.items[0])->name : NULL);
+    os_unmap(file);
+}
+
+static json_t *inquire_undefined(Machine *machine, const Question *question) {
+    List undefined = needed_symbols(machine, question->path, question->detail);
+    for (size_t i = 0; undefined.count && i < question->scope.count; i++) {
+        drop_defined(machine, list_at(question->scope, i), &undefined);
+    }
+
+    const ElfSymbol *first = list_at(undefined, 0);
+    return json_text(first ? first->name : NULL);
 }
 
 const char *machine_undefined_symbol(Machine *machine, const char *path, List scope, const char *pattern) {

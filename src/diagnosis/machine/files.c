@@ -18,8 +18,11 @@ static json_t *inquire_stat(Machine *machine, const Question *question) {
 }
 
 FileInfo machine_stat(Machine *machine, const char *path) {
-    const json_t *answer =
-        path ? machine_answer(machine, "stat", inquire_stat, &(Question){.path = path}) : json_null();
+    if (!path) {
+        return (FileInfo){.kind = FILE_ABSENT};
+    }
+
+    const json_t *answer = machine_answer(machine, "stat", inquire_stat, &(Question){.path = path});
     if (json_is_integer(answer)) {
         return (FileInfo){.kind = FILE_REGULAR, .size = (uint64_t)json_integer_value(answer)};
     }
@@ -50,29 +53,34 @@ static json_t *inquire_real_path(Machine *machine, const Question *question) {
 }
 
 const char *machine_real_path(Machine *machine, const char *path) {
-    return path ? str_or(
-                      json_string_value(machine_answer(machine, "real", inquire_real_path, &(Question){.path = path})),
-                      path)
-                : NULL;
+    if (!path) {
+        return NULL;
+    }
+    const json_t *answer = machine_answer(machine, "real", inquire_real_path, &(Question){.path = path});
+    return str_or(json_string_value(answer), path);
 }
 
 // A big folder is asked about with many patterns, and listed once.
 static List listing(Machine *machine, const char *folder) {
-    json_t *known = json_object_get(machine->listings, folder);
-    if (!known) {
-        List *names = NEW(machine->ctx, List);
-        os_list(machine->ctx, folder, names);
-        list_add(machine->ctx, &machine->listed, names);
-        known = put(machine->listings, folder, json_integer((json_int_t)machine->listed.count - 1));
+    const json_t *index = json_object_get(machine->listings, folder);
+    if (index) {
+        const List *known = list_at(machine->listed, (size_t)json_integer_value(index));
+        return *known;
     }
-    const List *names = known ? list_at(machine->listed, (size_t)json_integer_value(known)) : NULL;
-    return names ? *names : (List){0};
+
+    List *names = NEW(machine->ctx, List);
+    os_list(machine->ctx, folder, names);
+    put_number(machine->listings, folder, machine->listed.count);
+    list_add(machine->ctx, &machine->listed, names);
+    return *names;
 }
 
 static json_t *inquire_names(Machine *machine, const Question *question) {
     List matching = {0};
     EACH (const char, name, listing(machine, question->path)) {
-        list_add(machine->ctx, &matching, str_match(name, question->detail) ? name : NULL);
+        if (str_match(name, question->detail)) {
+            list_add(machine->ctx, &matching, name);
+        }
     }
     return json_texts(matching);
 }
@@ -106,6 +114,8 @@ static json_t *inquire_lines(Machine *machine, const Question *question) {
 }
 
 List machine_lines(Machine *machine, const char *path, const char *pattern) {
-    return path ? machine_answer_texts(machine, "lines", inquire_lines, &(Question){.path = path, .detail = pattern})
-                : (List){0};
+    if (!path) {
+        return (List){0};
+    }
+    return machine_answer_texts(machine, "lines", inquire_lines, &(Question){.path = path, .detail = pattern});
 }

@@ -58,10 +58,11 @@ List machine_cached_libraries(Machine *machine, const char *pattern, Arch arch);
 
 // What a child learned from NVML and the driver API, as "key value" lines.
 List machine_driver_statements(Machine *machine);
-// The front libraries that cudnnctl has placed, and its store; NULL when it has no home.
+// The path of the main library (FRONT_PART) of each cuDNN that cudnnctl has placed.
 List machine_placed_fronts(Machine *machine);
+// NULL when cudnnctl has no home folder.
 const char *machine_store(Machine *machine);
-// Adds what that place's receipt names to the placed fronts: the journal does not know a place that was moved.
+// Adds what that place's receipt names to machine_placed_fronts: the journal does not know a place that was moved.
 void machine_visit_place(Machine *machine, const char *folder, const char *site);
 // The folders that cudnnctl has put on the "user" or "machine" search path, and that are gone.
 List machine_dangling_entries(Machine *machine, const char *kind);

@@ -56,7 +56,7 @@ typedef struct {
     const char *by_name;
     Need need;
     bool fallback;    // only if the load before it failed
-    bool preparation; // a fallback that clears the way for a later one, and settles nothing itself
+    bool preparation; // a fallback that only prepares a later one: its outcome does not count as the last load's
 } Action;
 
 typedef struct {
@@ -66,7 +66,7 @@ typedef struct {
     List first_folders;         // put in front of PATH or LD_LIBRARY_PATH before it starts
     bool elsewhere;             // it stands for any program, so the current folder is not its own
     bool packaged;              // a Microsoft Store program
-    // Symbols are checked only for these libraries and their importers, which spares reading whole frameworks.
+    // Symbols are checked only for these libraries and their importers, which avoids reading whole frameworks.
     const char *watched_libraries, *watched_symbols;
 } Launch;
 

@@ -21,7 +21,10 @@ const char *machine_variable(Machine *machine, const char *name) {
 static json_t *matching_names(Context *ctx, List settings, const char *pattern) {
     List matching = {0};
     EACH (const char, setting, settings) {
-        list_add(ctx, &matching, str_match(str_slice(ctx, setting, strcspn(setting, "=")), pattern) ? setting : NULL);
+        const char *name = str_slice(ctx, setting, strcspn(setting, "="));
+        if (str_match(name, pattern)) {
+            list_add(ctx, &matching, setting);
+        }
     }
     str_sort(matching);
     return json_texts(matching);
@@ -48,7 +51,9 @@ List machine_split_path(Machine *machine, const char *value) {
     bool windows = machine->platform.system == SYSTEM_WINDOWS;
     List folders = {0};
     EACH (const char, entry, str_fields(ctx, value, *entry_separator(machine->platform.system))) {
-        list_add(ctx, &folders, *entry || !windows ? path_resolve(ctx, machine->current_folder, entry) : NULL);
+        if (*entry || !windows) {
+            list_add(ctx, &folders, path_resolve(ctx, machine->current_folder, entry));
+        }
     }
     return folders;
 }
@@ -68,13 +73,15 @@ static json_t *inquire_driver(Machine *machine, const Question *question) {
     if (!machine->helper) {
         return json_texts(list_of(ctx, "not-asked"));
     }
-    // The answer may go into a snapshot.
+
+    // The answer may go into a snapshot, so it is in English.
     const Language *language = switch_language(NULL);
     bool listened = child_listen(ctx, &command, &report);
     switch_language(language);
     if (!listened) {
         return json_texts(list_of(ctx, str_format(ctx, "not-asked %s", report.obstacle)));
     }
+
     child_check_memory(ctx, &report);
     List lines = {0};
     EACH (const Statement, statement, report.statements) {
@@ -107,6 +114,7 @@ static json_t *inquire_placed(Machine *machine, const Question *question) {
     EACH (const Destination, place, recorded_destinations(ctx, changes)) {
         add_fronts(ctx, fronts, receipt_or_recall(ctx, place, changes, RECALL_SAME_FOLDER));
     }
+
     EACH (const Holding, holding, search_path_holdings(ctx, changes)) {
         if (holding_is_in_effect(holding) && str_starts(holding->set, "cudnn")) {
             const char *name = part_file_name(ctx, machine->platform.system, FRONT_PART, holding->version.part[0]);

@@ -21,6 +21,7 @@ static void add_name(Context *ctx, List *names, const char *name, const char *ki
     list_add(ctx, names, added);
 }
 
+// Whether `at` comes just after "Users\", "Users/", or a "/home/" that starts a path.
 static bool follows_homes(const char *start, const char *at) {
     if (at - start < 6) {
         return false;
@@ -55,28 +56,39 @@ static bool should_hide(const PrivateName *disguise, const char *start, const ch
     return whole || (disguise->hiding == HIDE_EVERYWHERE && length > 3);
 }
 
-static const char *disguised(Context *ctx, const char *text, const void *argument) {
+// The longest of the names that starts at `at` and is to be hidden there, or NULL.
+static const PrivateName *name_to_hide(List names, const char *text, const char *at) {
+    const PrivateName *longest = NULL;
+    EACH (const PrivateName, candidate, names) {
+        if (should_hide(candidate, text, at) && (!longest || strlen(candidate->name) > strlen(longest->name))) {
+            longest = candidate;
+        }
+    }
+    return longest;
+}
 
+static const char *disguised(Context *ctx, const char *text, const void *argument) {
+    const List *names = argument;
     List pieces = {0};
     const char *copied = text;
-    for (const char *at = text; *at;) {
-        size_t longest = 0;
-        const char *stand_in = NULL;
-        EACH (const PrivateName, candidate, *(const List *)argument) {
-            if (should_hide(candidate, text, at) && strlen(candidate->name) > longest) {
-                longest = strlen(candidate->name);
-                stand_in = candidate->stand_in;
-            }
+    const char *at = text;
+    while (*at) {
+        const PrivateName *hidden = name_to_hide(*names, text, at);
+        if (!hidden) {
+            at++;
+            continue;
         }
-        if (stand_in) {
-            list_add(ctx, &pieces, str_slice(ctx, copied, (size_t)(at - copied)));
-            list_add(ctx, &pieces, stand_in);
-            copied = at + longest;
-        }
-        at += stand_in ? longest : 1;
+        list_add(ctx, &pieces, str_slice(ctx, copied, (size_t)(at - copied)));
+        list_add(ctx, &pieces, hidden->stand_in);
+        at += strlen(hidden->name);
+        copied = at;
+    }
+
+    if (!pieces.count) {
+        return text;
     }
     list_add(ctx, &pieces, copied);
-    return pieces.count > 1 ? str_join(ctx, pieces, "") : text;
+    return str_join(ctx, pieces, "");
 }
 
 List snapshot_private_names(Machine *machine) {
@@ -84,8 +96,11 @@ List snapshot_private_names(Machine *machine) {
     List names = {0};
     EACH (const char, variable, str_split(ctx, "USERNAME USER LOGNAME SUDO_USER HOME USERPROFILE", " ")) {
         const char *value = os_variable(ctx, variable);
-        add_name(ctx, &names, value ? path_name(value) : NULL, "USER");
+        if (value) {
+            add_name(ctx, &names, path_name(value), "USER");
+        }
     }
+
     collect_homes(ctx, machine->current_folder, &names);
     json_decref(json_rewrite(ctx, machine->answers, collect_homes, &names));
     add_name(ctx, &names, os_host_name(ctx), "HOST");
@@ -112,6 +127,16 @@ json_t *snapshot_record(Machine *machine, const char *target, List private_names
     return snapshot;
 }
 
+static bool is_whole(const Machine *machine) {
+    if (!machine->platform.system || !json_is_object(machine->answers)) {
+        return false;
+    }
+    if (!machine->current_folder || !path_is_absolute(machine->current_folder)) {
+        return false;
+    }
+    return (machine->platform.system == SYSTEM_WINDOWS) == (machine->windows_folder != NULL);
+}
+
 Machine *snapshot_machine(Context *ctx, json_t *snapshot, const char **target) {
     const json_t *computer = json_object_get(snapshot, "computer");
     Machine *machine = NEW(ctx, Machine);
@@ -122,12 +147,11 @@ Machine *snapshot_machine(Context *ctx, json_t *snapshot, const char **target) {
                          .answers = json_object_get(computer, "answers"),
                          .replayed = true};
     *target = get_text(computer, "target");
-    if (get_number(snapshot, "format") && machine->platform.system && machine->current_folder &&
-        path_is_absolute(machine->current_folder) && json_is_object(machine->answers) &&
-        (machine->platform.system == SYSTEM_WINDOWS) == (machine->windows_folder != NULL)) {
-        return machine;
+
+    if (!get_number(snapshot, "format") || !is_whole(machine)) {
+        return NULL;
     }
-    return NULL;
+    return machine;
 }
 
 Machine *snapshot_replay(Context *ctx, json_t *snapshot, const char *file, const char **target) {

@@ -141,7 +141,7 @@ static Run start(const Survey *survey, const char *program) {
     run.prediction->process = process_start(machine, target_launch(machine, survey->target, program));
     if (python) {
         run_actions(&run, python_start_actions(machine, python));
-        run_actions(&run, hook_preload_actions(machine, python, false));
+        run_actions(&run, hook_preload_actions(machine, python, HOOK_AT_NATIVE_CODE));
     }
     return run;
 }
@@ -203,7 +203,7 @@ static Prediction *predict(const Survey *survey, const char *program, List order
 
     EACH (const Framework, framework, order) {
         if (python && framework->quirks.makes_hook_preload) {
-            run_actions(&run, hook_preload_actions(survey->machine, python, true));
+            run_actions(&run, hook_preload_actions(survey->machine, python, HOOK_AT_FRAMEWORK));
         }
         run_actions(&run, framework->on_import);
         if (alternate) {
