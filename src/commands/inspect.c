@@ -4,17 +4,20 @@
 #include "diagnosis/report.h"
 #include "diagnosis/survey/driver.h"
 #include "diagnosis/survey/target.h"
-#include "releases/intake.h"
+#include "releases/inspection.h"
+
+enum { SURPRISINGLY_SMALL = 1000000 };
 
 static void put_package(Context *ctx, json_t *object, const Package *package) {
     put_version(ctx, object, "cudnn", package->build.cudnn);
     put_version(ctx, object, "cuda", package->build.cuda);
     put_text(object, "platform", platform_name(package->build.platform));
-    put_text(object, "cudnn_basis", package->cudnn_basis);
-    put_text(object, "cuda_basis", package->cuda_basis);
+    put_text(object, "cudnn_basis", basis_name(package->cudnn_basis));
+    put_text(object, "cuda_basis", basis_name(package->cuda_basis));
     put_text(object, "runs_on", release_cuda_range(ctx, package->build.cudnn, package->build.cuda));
     put_text(object, "folder", package->folder);
     put_flag(object, "complete", !package->fault.code);
+
     json_t *counts = put(object, "counts", json_object());
     put_number(counts, "libraries", package_count(package, ROLE_LIBRARY));
     put_number(counts, "headers", package_count(package, ROLE_HEADER));
@@ -36,13 +39,20 @@ static void put_suitability(Operation *op, const Package *package) {
     bool same = platform_equal(machine->platform, package->build.platform);
     put_text(computer, "platform", platform_name(machine->platform));
     put_flag(computer, "platform_fits", same);
-    Driver driver = same ? survey_driver(machine) : (Driver){0};
+
+    Driver driver = {0};
+    List installed = {0};
+    if (same) {
+        driver = survey_driver(machine);
+        installed = survey_toolkits(machine);
+    }
     put_text(computer, "driver", driver.version);
     if (driver.cuda_ceiling.count && package->build.cuda.count) {
         put_flag(computer, "driver_fits", version_compare(driver.cuda_ceiling, cuda_series(package->build.cuda)) >= 0);
     } else {
         put(computer, "driver_fits", json_null());
     }
+
     Version floor = release_oldest_gpu(ctx, package->build.cudnn, package->build.cuda);
     EACH (const Gpu, gpu, driver.gpus) {
         if (version_compare(gpu->capability, floor) < 0) {
@@ -50,8 +60,9 @@ static void put_suitability(Operation *op, const Package *package) {
                                     gpu->name, version_text(ctx, floor)));
         }
     }
+
     json_t *toolkits = put_array(computer, "toolkits");
-    EACH (const Toolkit, toolkit, same ? survey_toolkits(machine) : (List){0}) {
+    EACH (const Toolkit, toolkit, installed) {
         json_t *record = append_object(toolkits);
         put_text(record, "path", toolkit->root);
         put_version(ctx, record, "version", toolkit->version);
@@ -61,58 +72,68 @@ static void put_suitability(Operation *op, const Package *package) {
     }
 }
 
-static void put_name(Operation *op, const Intake *intake, const Package *package) {
+static void put_name(Operation *op, const Inspection *inspection, const Package *package) {
     json_t *fields = put_array(op->result, "name_fields");
-    EACH (const NameField, field, intake->claims.fields) {
+    EACH (const NameField, field, inspection->claims.fields) {
         json_t *record = append_object(fields);
         put_text(record, "text", field->text);
         put_text(record, "meaning", field->meaning);
     }
-    put(op->result, "disagreements", json_texts(package_disagreements(op->ctx, package, &intake->claims)));
+    put(op->result, "disagreements", json_texts(package_disagreements(op->ctx, package, &inspection->claims)));
 }
 
-static void note_small_front(Operation *op, const Package *package) {
-    const char *front =
+// From cuDNN 8 on it is tiny, and users take that for a broken download.
+static void note_small_main_library(Operation *op, const Package *package) {
+    if (package->build.cudnn.part[0] < 8 || package->fault.code) {
+        return;
+    }
+    const char *name =
         part_file_name(op->ctx, package->build.platform.system, FRONT_PART, package->build.cudnn.part[0]);
-    EACH (const PackageFile, file,
-          package->build.cudnn.part[0] >= 8 && !package->fault.code ? package->files : (List){0}) {
-        if (!file->link && str_starts(path_name(file->relative), front) && file->size < 1000000) {
+    EACH (const PackageFile, file, package->files) {
+        if (!file->link && str_starts(path_name(file->relative), name) && file->size < SURPRISINGLY_SMALL) {
             add_note(op, str_format(op->ctx, _("%s is only %s, which is normal: it just opens the other libraries"),
-                                    front, str_size(op->ctx, file->size)));
+                                    name, str_size(op->ctx, file->size)));
         }
     }
 }
 
 static bool inspect(Operation *op) {
     Context *ctx = op->ctx;
-    Intake intake;
+    Inspection inspection;
     Version cuda;
-    if (!cuda_option(op, &cuda) || !intake_open(op, &intake) ||
-        !intake_unpack(op, &intake, make_scratch_folder(ctx, os_temp_folder(ctx)), false)) {
+    if (!cuda_option(op, &cuda) || !inspection_open(op, &inspection)) {
         return false;
     }
-    const Package *package = list_last(intake.packages);
-    EACH (const Package, variant, intake.packages) {
+    const char *scratch = make_scratch_folder(ctx, os_temp_folder(ctx));
+    if (!scratch || !inspection_unpack(op, &inspection, scratch, TO_DESCRIBE)) {
+        return false;
+    }
+
+    const Package *package = list_last(inspection.packages);
+    EACH (const Package, variant, inspection.packages) {
         if (version_agrees(version_cut(cuda, 1), variant->build.cuda)) {
             package = variant;
         }
-        if (intake.packages.count > 1) {
+        if (inspection.packages.count > 1) {
             put_package(ctx, append_object(put_array(op->result, "variants")), variant);
         }
     }
-    if (intake.source.volumes.count) {
-        put_number(op->result, "size", intake.source.size);
+
+    if (inspection.source.format != FORMAT_FOLDER) {
+        put_number(op->result, "size", inspection.source.size);
     }
-    put(op->result, "nested", json_texts(intake.source.nested));
+    put(op->result, "nested", json_texts(inspection.source.nested));
     put_package(ctx, op->result, package);
-    put_name(op, &intake, package);
+    put_name(op, &inspection, package);
     put_suitability(op, package);
-    note_small_front(op, package);
-    // What inspect is asked is answered, so a file that install would refuse for its hash is reported, not failed.
-    if (!intake_check_origin(op, &intake)) {
-        add_note(op, str_format(ctx, _("install will refuse this file: %s"), ctx_take_error(ctx).hint));
+    note_small_main_library(op, package);
+
+    // The file could be described, so a hash that install would refuse is a note here, not a failure.
+    Error refusal = inspection_origin_fault(ctx, &inspection);
+    if (refusal.code) {
+        add_note(op, str_format(ctx, _("install will refuse this file: %s"), refusal.hint));
     }
-    return intake_check_package(op, &intake, package);
+    return inspection_check_package(op, &inspection, package);
 }
 
 cudnnctl_result *cudnnctl_inspect(const cudnnctl_request *request) {

@@ -4,37 +4,49 @@
 #include "core/os/digest.h"
 #include "core/os/folders.h"
 #include "releases/archive/cuda_package.h"
-#include "releases/intake.h"
+#include "releases/inspection.h"
 #include "releases/sources.h"
+
+static const Package *offered_package(Context *ctx, const Offer *offer, List packages) {
+    EACH (Package, package, packages) {
+        package_refine(ctx, package, &(NameClaims){.cudnn = offer->version, .cuda = offer->cuda}, BASIS_NAME);
+        BuildId build = package->build;
+        if (platform_equal(build.platform, offer->platform) && !version_conflicts(build.cudnn, offer->version) &&
+            !version_conflicts(version_cut(build.cuda, 1), offer->cuda)) {
+            return package;
+        }
+    }
+    return NULL;
+}
 
 static const Release *stage_offered(Operation *op, const Home *home, const Offer *offer, const char *path) {
     Context *ctx = op->ctx;
+    // What the user downloaded after a login is judged like any archive that they name.
+    bool is_own_download = !offer->url && !offer->path;
     Operation aside = operation_aside(op);
-    Intake intake;
-    // What the user downloaded by hand is judged like any archive that they name.
-    if (!intake_read(&aside, path, offer->url || offer->path ? offer->sha256 : NULL, &intake)) {
+    Inspection inspection;
+    if (!inspection_read(&aside, path, is_own_download ? NULL : offer->sha256, &inspection)) {
         return NULL;
     }
     const char *scratch = make_scratch_folder(ctx, home->staging);
-    if (!intake_unpack(&aside, &intake, scratch, true)) {
+    if (!scratch || !inspection_unpack(&aside, &inspection, scratch, TO_INSTALL)) {
         return NULL;
     }
-    EACH (Package, package, intake.packages) {
-        package_refine(ctx, package, &(NameClaims){.cudnn = offer->version, .cuda = offer->cuda}, "name");
-        if (platform_equal(package->build.platform, offer->platform) &&
-            !version_conflicts(package->build.cudnn, offer->version) &&
-            !version_conflicts(version_cut(package->build.cuda, 1), offer->cuda)) {
-            Draft draft = intake_draft(&intake, package);
-            draft.needs_same_source = true;
-            return intake_check_package(op, &intake, package) && intake_accept_origin(op, &intake, package)
-                       ? store_stage(ctx, home->store, &draft, scratch)
-                       : NULL;
-        }
+
+    const Package *package = offered_package(ctx, offer, inspection.packages);
+    if (!package) {
+        fail(ctx, ERR_WRONG_CONTENTS, _("try another mirror, or --source"),
+             _("%s does not hold cuDNN %s for CUDA %s on %s"), offer->name, version_text(ctx, offer->version),
+             version_text(ctx, offer->cuda), platform_label(offer->platform));
+        return NULL;
     }
-    fail(ctx, ERR_WRONG_CONTENTS, _("try another mirror, or --source"),
-         _("%s does not hold cuDNN %s for CUDA %s on %s"), offer->name, version_text(ctx, offer->version),
-         version_text(ctx, offer->cuda), platform_label(offer->platform));
-    return NULL;
+    if (!inspection_check_package(op, &inspection, package) || !inspection_accept_origin(op, &inspection, package)) {
+        return NULL;
+    }
+
+    Draft draft = inspection_draft(&inspection, package);
+    draft.needs_same_source = true;
+    return store_stage(ctx, home->store, &draft, scratch);
 }
 
 Fetch acquire_cudnn(Operation *op, const Home *home, Network *network, const Offer *offer, const Release **release) {
@@ -140,10 +152,11 @@ Fetch acquire_cuda(Operation *op, const Home *home, Network *network, const Cuda
 CudaOrder whole_cuda_order(Context *ctx, Version wanted, Platform platform, bool for_building) {
     CudaOrder order = {.wanted = wanted, .platform = platform};
     EACH (const Row, row, table_rows(ctx, "cuda_components.tsv")) {
-        if (str_match(cell(row, "set"), for_building ? "run|dev" : "run")) {
-            list_add(ctx, str_match(cell(row, "component"), "cudart|cublas|nvcc") ? &order.required : &order.optional,
-                     row);
+        if (!str_match(cell(row, "set"), for_building ? "run|dev" : "run")) {
+            continue;
         }
+        bool is_essential = str_match(cell(row, "component"), "cudart|cublas|nvcc");
+        list_add(ctx, is_essential ? &order.required : &order.optional, row);
     }
     return order;
 }

@@ -7,8 +7,12 @@
 #include "releases/download/cache.h"
 
 Network *operation_network(Operation *op, const Home *home, const Target *target) {
-    Network *network = network_new(
-        op->ctx, home->folder, target && target->python ? target->python->prefix : os_variable(op->ctx, "VIRTUAL_ENV"));
+    const char *environment = os_variable(op->ctx, "VIRTUAL_ENV");
+    if (target && target->python) {
+        environment = target->python->prefix;
+    }
+
+    Network *network = network_new(op->ctx, home->folder, environment);
     network->offline = option(op, "offline") != NULL;
     network->read_only = option(op, "dry-run") != NULL;
     return network;
@@ -16,39 +20,64 @@ Network *operation_network(Operation *op, const Home *home, const Target *target
 
 bool read_suppliers(Operation *op, const Network *network, Supplier usual, Suppliers *suppliers) {
     const char *source = option(op, "source");
+    if (source && !str_match(source, "nvidia|pypi|pip")) {
+        return fail(op->ctx, ERR_USAGE, _("the sources are nvidia and pypi"), _("there is no source \"%s\""), source);
+    }
     if (source) {
         *suppliers = (Suppliers){{str_match(source, "nvidia") ? FROM_NVIDIA : FROM_INDEX}, 1};
-        return str_match(source, "nvidia|pypi|pip") ||
-               fail(op->ctx, ERR_USAGE, _("the sources are nvidia and pypi"), _("there is no source \"%s\""), source);
+        return true;
     }
+
     // Whoever has set a mirror for only one of them means that one.
-    Supplier first = network->has_mirror == network->has_own_index ? usual : (Supplier)network->has_own_index;
-    *suppliers = (Suppliers){{first, first == FROM_NVIDIA ? FROM_INDEX : FROM_NVIDIA},
-                             network->has_mirror && !network->has_own_index ? 1 : 2};
+    bool only_nvidia_is_set = network->has_mirror && !network->has_own_index;
+    bool only_index_is_set = network->has_own_index && !network->has_mirror;
+    if (only_nvidia_is_set) {
+        *suppliers = (Suppliers){{FROM_NVIDIA}, 1};
+    } else if (only_index_is_set || usual == FROM_INDEX) {
+        *suppliers = (Suppliers){{FROM_INDEX, FROM_NVIDIA}, 2};
+    } else {
+        *suppliers = (Suppliers){{FROM_NVIDIA, FROM_INDEX}, 2};
+    }
     return true;
 }
 
-static bool is_at_hand(const Network *network, const Offer *offer, List stored) {
-    bool found = offer->path || cached_file(network, offer);
+static bool needs_no_download(const Network *network, const Offer *offer, List stored) {
     EACH (const Release, release, stored) {
-        found |= str_equal(release->source.sha256, offer->sha256);
+        if (str_equal(release->source.sha256, offer->sha256)) {
+            return true;
+        }
     }
-    return found;
+    return offer->path || cached_file(network, offer);
+}
+
+// Positive if `a` is the better: it needs no login, suits the need better, is for the very CUDA, or has a hash.
+static int compare_offers(Context *ctx, const CudnnNeed *need, const Offer *a, const Offer *b) {
+    int order = (a->url != NULL) - (b->url != NULL);
+    if (!order) {
+        order = need_compare(ctx, need, a->version, b->version);
+    }
+    if (!order) {
+        order = version_agrees(a->cuda, need->cuda) - version_agrees(b->cuda, need->cuda);
+    }
+    if (!order) {
+        order = (a->sha256 != NULL) - (b->sha256 != NULL);
+    }
+    return order;
 }
 
 const Offer *best_offer(const Network *network, List offers, const CudnnNeed *need, List stored) {
     Context *ctx = network->ctx;
     const Offer *best = NULL;
     EACH (const Offer, offer, offers) {
-        if (!need_is_met(ctx, need, offer->version, offer->cuda) ||
-            (network->offline && offer->url && !is_at_hand(network, offer, stored))) {
+        if (!need_is_met(ctx, need, offer->version, offer->cuda)) {
             continue;
         }
-        int order = best ? (offer->url != NULL) - (best->url != NULL) : 1;
-        order = order ? order : need_compare(ctx, need, offer->version, best->version);
-        order = order ? order : version_agrees(offer->cuda, need->cuda) - version_agrees(best->cuda, need->cuda);
-        order = order ? order : (offer->sha256 != NULL) - (best->sha256 != NULL);
-        best = order > 0 ? offer : best;
+        if (network->offline && offer->url && !needs_no_download(network, offer, stored)) {
+            continue;
+        }
+        if (!best || compare_offers(ctx, need, offer, best) > 0) {
+            best = offer;
+        }
     }
     return best;
 }
@@ -59,7 +88,7 @@ void put_download(Operation *op, const Network *network, const Offer *offer) {
     put_text(record, "url", offer->url ? url_shown(op->ctx, offer->url) : NULL);
     put_text(record, "sha256", offer->sha256);
     put(record, "size", offer->size ? json_integer((json_int_t)offer->size) : json_null());
-    put_flag(record, "cached", is_at_hand(network, offer, (List){0}));
+    put_flag(record, "cached", needs_no_download(network, offer, (List){0}));
 }
 
 static bool is_licence_text(Context *ctx, const char *text) {

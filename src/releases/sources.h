@@ -1,4 +1,4 @@
-// What the operations that download share: where from, the licence, and the way into the store.
+// What the operations that download share: which server, which file, the licence, and getting the file.
 #ifndef RELEASES_SOURCES_H
 #define RELEASES_SOURCES_H
 
@@ -22,9 +22,9 @@ MUST_CHECK bool read_suppliers(Operation *op, const Network *network, Supplier u
 const Offer *best_offer(const Network *network, List offers, const CudnnNeed *need, List stored);
 // Adds it to the result's "downloads".
 void put_download(Operation *op, const Network *network, const Offer *offer);
-// Asks for the licence if it has not been accepted, unless every file is at hand.
+// Asks for the licence if it has not been accepted, unless nothing has to be downloaded. FETCH_FOUND is a yes.
 MUST_CHECK Fetch accept_licence(Operation *op, const Home *home, Network *network, List offers);
-// The offer's file on disk: at hand, from the cache, or downloaded.
+// The offer's file on disk: where the offer says, from the cache, or downloaded.
 MUST_CHECK Fetch obtain(Operation *op, const Home *home, Network *network, const Offer *offer, const char **path);
 // For an offer that needs a login: the user's own download of it, or FETCH_MANUAL, which says where to get it.
 MUST_CHECK Fetch find_own_download(Context *ctx, const Offer *offer, const char **path);

@@ -94,8 +94,8 @@ static void fuzz_zip(Context *ctx, Bytes input) {
 
 static void fuzz_rar(Context *ctx, Bytes input) {
     (void)ctx;
-    rar_examine(input, FORMAT_RAR4, true, &(RarFacts){0});
-    rar_examine(input, FORMAT_RAR5, true, &(RarFacts){0});
+    rar_examine(input, FORMAT_RAR4, RAR_HEADERS_AND_DATA, &(RarFacts){0});
+    rar_examine(input, FORMAT_RAR5, RAR_HEADERS_AND_DATA, &(RarFacts){0});
 }
 
 // Whatever a manifest says, its files are inside its release.

@@ -25,6 +25,14 @@ def test_truncated_and_corrupt_archives(host, files, kind):
         assert tree(host.root) == before
 
 
+@pytest.mark.parametrize("kind", ["tar.gz", "tar.xz"])
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_cut_tar_is_called_truncated_in_any_language(host, files, kind, language):
+    whole = pack(host.root / "whole", files, kind).read_bytes()
+    path = write(host.root / "cudnn.bin", whole[: len(whole) * 2 // 3])
+    assert host.run("inspect", path, "--lang", language, status=1).error["code"] == "archive-truncated"
+
+
 def test_a_wrong_gzip_checksum(host, files):
     content = bytearray(archives.tar_bytes(files, "gz"))
     content[-6] ^= 1

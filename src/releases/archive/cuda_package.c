@@ -23,21 +23,31 @@ Role cuda_file_role(Context *ctx, const char *relative) {
 
 // From NAME-archive/... or nvidia/NAME/... to the toolkit's own folders. NULL for what is not kept.
 static const char *toolkit_path(Context *ctx, const char *entry, const CudaKind *kind) {
-    const char *inner = str_after(str_starts(entry, "nvidia/") ? str_after(entry, "/") : entry, "/");
+    if (str_starts(entry, "nvidia/")) {
+        entry = str_after(entry, "/");
+    }
+    const char *inner = str_after(entry, "/");
     if (!path_is_plain(ctx, inner)) {
         return NULL;
     }
+
     const char *name = path_name(inner);
     if (str_match(name, "*.dll") && str_match(path_parent(ctx, inner), "bin|lib|bin/x64|bin/x86_64|bin/arm64")) {
         inner = str_format(ctx, "%s/%s", cuda_library_folder(kind->cuda, kind->platform), name);
     } else if (kind->platform.system == SYSTEM_LINUX && str_starts(inner, "lib/")) {
         inner = str_format(ctx, "lib64/%s", str_after(inner, "/"));
     }
+    if (cuda_file_role(ctx, inner) != ROLE_NONE || str_equal(inner, "LICENSE")) {
+        return inner;
+    }
+
     // The static libraries are gigabytes; nvcc itself needs only the run-time's.
-    bool for_building = str_match(inner, "bin/*|include/*|lib/*|lib64/*|nvvm/*") && !str_match(name, "*.py") &&
-                        (!str_match(name, "*_static*.a|*_static.lib") || str_after(name, "cudart"));
-    return cuda_file_role(ctx, inner) || str_equal(inner, "LICENSE") || (kind->for_building && for_building) ? inner
-                                                                                                             : NULL;
+    bool is_large_static = str_match(name, "*_static*.a|*_static.lib") && !str_after(name, "cudart");
+    bool is_for_building = str_match(inner, "bin/*|include/*|lib/*|lib64/*|nvvm/*") && !str_match(name, "*.py");
+    if (kind->for_building && is_for_building && !is_large_static) {
+        return inner;
+    }
+    return NULL;
 }
 
 static bool is_kept(Context *ctx, const char *entry, const void *kind) {
@@ -60,8 +70,10 @@ static bool check_library(Context *ctx, const char *archive, const PackageFile *
         binary_describe(ctx, bytes, &binary);
         os_unmap(bytes);
     }
-    return (binary.state == BINARY_WHOLE && platform_equal(binary.platform, platform)) ||
-           fail(ctx, ERR_BAD_LIBRARY_FILE, _("try another source, with --source"),
+    if (binary.state == BINARY_WHOLE && platform_equal(binary.platform, platform)) {
+        return true;
+    }
+    return fail(ctx, ERR_BAD_LIBRARY_FILE, _("try another source, with --source"),
                 _("%s in \"%s\" is not a whole library for %s"), path_name(file->relative), path_name(archive),
                 platform_label(platform));
 }
@@ -73,24 +85,38 @@ bool cuda_unpack(Context *ctx, const char *archive, const char *scratch, const C
     }
     source.wants = is_kept;
     source.wants_argument = kind;
-    if (!source_check(ctx, &source) || !source_unpack(ctx, &source, scratch)) {
+    if (!source_check(ctx, &source)) {
         return false;
     }
+    Error damage = source_unpack(ctx, &source, scratch);
+    if (damage.code) {
+        return fail(ctx, damage.code, damage.hint, "%s", damage.message);
+    }
+
     EACH (const Member, member, source.members) {
         const char *relative = toolkit_path(ctx, str_format(ctx, "%s/%s", member->folder, member->name), kind);
-        if (!relative || file_at(*files, relative) ||
-            (member->link && (kind->platform.system != SYSTEM_LINUX || !path_is_plain(ctx, member->link)))) {
+        if (!relative || file_at(*files, relative)) {
             continue;
         }
+        if (member->link && (kind->platform.system != SYSTEM_LINUX || !path_is_plain(ctx, member->link))) {
+            continue;
+        }
+
         PackageFile *file = NEW(ctx, PackageFile);
-        *file = (PackageFile){relative,     cuda_file_role(ctx, relative),
-                              member->path, member->sha256,
-                              member->link, member->path ? os_stat(ctx, member->path).size : 0};
+        *file = (PackageFile){.relative = relative,
+                              .role = cuda_file_role(ctx, relative),
+                              .path = member->path,
+                              .sha256 = member->sha256,
+                              .link = member->link};
+        if (member->path) {
+            file->size = os_stat(ctx, member->path).size;
+        }
         if (file->role && !file->link && !check_library(ctx, archive, file, kind->platform)) {
             return false;
         }
         list_add(ctx, files, file);
     }
+
     // A link to a file that was not kept would look like damage.
     for (size_t i = files->count; i-- > 0;) {
         const PackageFile *file = files->items[i];

@@ -18,7 +18,11 @@ typedef struct {
 const char *entry_name(Context *ctx, const char *bytes);
 // Refuses the archive if its entry number `count` leads out of it, or is past a limit.
 MUST_CHECK bool entry_check(Context *ctx, const char *archive, const Entry *entry, size_t count);
-bool fail_too_large(Context *ctx, const char *archive, const char *limit);
+
+typedef enum { LIMIT_ENTRIES, LIMIT_FILES, LIMIT_MEMBERS, LIMIT_NAME_LENGTH, LIMIT_UNPACKED_SIZE } Limit;
+
+bool fail_too_large(Context *ctx, const char *archive, Limit limit, uint64_t most);
+// `fault` is a whole sentence.
 bool fail_unsafe(Context *ctx, const char *archive, const char *fault);
 bool fail_corrupt(Context *ctx, const char *archive, const char *fault);
 

@@ -16,6 +16,7 @@ static const struct {
     {"py3", {SYSTEM_UNKNOWN, ARCH_UNKNOWN}, N_("a wheel, made for pip")},
 };
 
+// Adds what one word of the name claims, and returns its meaning, or NULL. `rest` is the name after it.
 static const char *read_word(Context *ctx, const char *word, const char *rest, NameClaims *claims) {
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (!str_match(word, words[i].pattern)) {
@@ -29,36 +30,56 @@ static const char *read_word(Context *ctx, const char *word, const char *rest, N
         }
         return _(words[i].meaning);
     }
+
     Version version = version_find(word);
     bool bare = str_match(word, "#*.#*");
-    if (!claims->cudnn.count && (bare || str_match(word, "v#*.#*|cudnn#*.#*")) && version.count >= (bare ? 3 : 2) &&
-        version.part[0] < 10) {
+    bool may_be_cudnn = (bare && version.count >= 3) || (str_match(word, "v#*.#*|cudnn#*.#*") && version.count >= 2);
+    if (!claims->cudnn.count && may_be_cudnn && version.part[0] < 10) {
         claims->cudnn = version;
         return str_format(ctx, "cuDNN %s", version_text(ctx, version));
     }
+
     // In cudnn-11.3-windows-x64-v8.2.1.32 the bare number is CUDA's; in cudnn-9.5 it is not.
-    if (!claims->cuda.count &&
-        (str_match(word, "cuda#*|cu##|cu###") || (bare && (version.part[0] >= 10 || str_match(rest, "*v#.#*"))))) {
+    bool is_bare_cuda = bare && (version.part[0] >= 10 || str_match(rest, "*v#.#*"));
+    if (!claims->cuda.count && (is_bare_cuda || str_match(word, "cuda#*|cu##|cu###"))) {
         int number = version.part[0];
-        claims->cuda = number >= 100 ? (Version){2, {number / 10, number % 10}} : version_cut(version, 2);
+        if (number >= 100) {
+            claims->cuda = (Version){2, {number / 10, number % 10}}; // cu124
+        } else {
+            claims->cuda = version_cut(version, 2);
+        }
         return str_format(ctx, _("built for CUDA %s; this is not cuDNN's own version"),
                           version_text(ctx, claims->cuda));
     }
     return NULL;
 }
 
+// A dot before a digit is part of a version, except in .7z and a volume's .001.
+static const char *without_extensions(Context *ctx, const char *file_name) {
+    char *name = str_copy(ctx, file_name);
+    char *dot = strrchr(name, '.');
+    while (dot && (!is_digit(dot[1]) || str_match(dot, ".7z|.00#"))) {
+        *dot = '\0';
+        dot = strrchr(name, '.');
+    }
+    return name;
+}
+
 NameClaims name_claims(Context *ctx, const char *file_name) {
     NameClaims claims = {0};
-    char *name = str_copy(ctx, file_name);
-    for (char *dot; (dot = strrchr(name, '.')) && (!is_digit(dot[1]) || str_match(dot, ".7z|.00#"));) {
-        *dot = '\0';
-    }
+    const char *name = without_extensions(ctx, file_name);
     while (*name) {
-        size_t length = str_match(name, "x86_64*|x86-64*") ? 6 : strcspn(name, "-_ ()");
+        size_t length = strcspn(name, "-_ ()");
+        if (str_match(name, "x86_64*|x86-64*")) {
+            length = strlen("x86_64");
+        }
+
         NameField *field = NEW(ctx, NameField);
         field->text = str_slice(ctx, name, length);
         field->meaning = read_word(ctx, field->text, name + length, &claims);
-        list_add(ctx, &claims.fields, field->meaning ? field : NULL);
+        if (field->meaning) {
+            list_add(ctx, &claims.fields, field);
+        }
         name += length ? length : 1;
     }
     return claims;

@@ -71,16 +71,25 @@ static const char *volume_name(Context *ctx, const char *name, int number) {
     if (!str_match(name, "*.rar|*.r##")) {
         return NULL;
     }
+    if (number == 1 && str_match(name, "*.rar")) {
+        return name;
+    }
     if (number == 1) {
-        return str_match(name, "*.rar") ? name : str_format(ctx, "%.*srar", (int)length - 3, name);
+        return str_format(ctx, "%.*srar", (int)length - 3, name);
     }
     return str_format(ctx, "%.*sr%02d", (int)length - 3, name, number - 2);
 }
 
-static bool fail_missing_volume(Context *ctx, const char *path, const char *volume) {
-    return fail(ctx, ERR_ARCHIVE_MISSING_VOLUME, _("put all the volumes in one folder, under their original names"),
-                _("\"%s\" is one volume of a split archive, and %s is missing"), path,
-                str_or(volume, _("another volume")));
+// Names the volume after the last that was found, if the naming tells it.
+static bool fail_missing_volume(Context *ctx, const Source *source) {
+    const char *hint = _("put all the volumes in one folder, under their original names");
+    const char *volume = volume_name(ctx, path_name(source->path), (int)source->volumes.count + 1);
+    if (!volume) {
+        return fail(ctx, ERR_ARCHIVE_MISSING_VOLUME, hint,
+                    _("\"%s\" is one volume of a split archive, and another volume is missing"), source->path);
+    }
+    return fail(ctx, ERR_ARCHIVE_MISSING_VOLUME, hint, _("\"%s\" is one volume of a split archive, and %s is missing"),
+                source->path, volume);
 }
 
 static bool find_volumes(Context *ctx, Source *source) {
@@ -93,18 +102,20 @@ static bool find_volumes(Context *ctx, Source *source) {
         }
         list_add(ctx, &source->volumes, volume);
     }
-    return path_in(source->volumes, source->path) ||
-           fail_missing_volume(ctx, source->path, volume_name(ctx, name, (int)source->volumes.count + 1));
+    if (!path_in(source->volumes, source->path)) {
+        return fail_missing_volume(ctx, source);
+    }
+    return true;
 }
 
-static bool examine_rar(Context *ctx, const Source *source, List volumes, bool check_data, RarFacts *facts) {
+static bool examine_rar(Context *ctx, const Source *source, List volumes, RarDepth depth, RarFacts *facts) {
     *facts = (RarFacts){0};
     EACH (const char, volume, volumes) {
         Bytes file;
         if (!os_map(ctx, volume, &file)) {
             return fail_system(ctx, CANNOT_READ, volume);
         }
-        rar_examine(file, source->format, check_data, facts);
+        rar_examine(file, source->format, depth, facts);
         os_unmap(file);
     }
     return true;
@@ -113,10 +124,20 @@ static bool examine_rar(Context *ctx, const Source *source, List volumes, bool c
 static bool open_rar(Context *ctx, Source *source) {
     const char *path = source->path;
     RarFacts facts;
-    if (!examine_rar(ctx, source, list_of(ctx, path), false, &facts) || (facts.split && !find_volumes(ctx, source)) ||
-        !examine_rar(ctx, source, facts.split ? source->volumes : list_of(ctx, path), true, &facts)) {
+    List volumes = list_of(ctx, path);
+    if (!examine_rar(ctx, source, volumes, RAR_HEADERS, &facts)) {
         return false;
     }
+    if (facts.split) {
+        if (!find_volumes(ctx, source)) {
+            return false;
+        }
+        volumes = source->volumes;
+    }
+    if (!examine_rar(ctx, source, volumes, RAR_HEADERS_AND_DATA, &facts)) {
+        return false;
+    }
+
     source->unpacked_size = facts.unpacked_size;
     if (facts.encrypted) {
         return fail(ctx, ERR_ARCHIVE_ENCRYPTED, UNPACK_YOURSELF, _("\"%s\" is protected by a password"), path);
@@ -126,30 +147,51 @@ static bool open_rar(Context *ctx, Source *source) {
                     _("\"%s\" is incomplete: it is truncated, or corrupt at its end"), path);
     }
     if (facts.split && facts.continues) {
-        return fail_missing_volume(ctx, path, volume_name(ctx, path_name(path), (int)source->volumes.count + 1));
+        return fail_missing_volume(ctx, source);
     }
     if (facts.corrupt) {
         return fail_corrupt(ctx, path, _("an entry's CRC is wrong"));
     }
-    return !facts.solid || fail(ctx, ERR_ARCHIVE_UNSUPPORTED, UNPACK_YOURSELF,
-                                _("\"%s\" is a solid RAR 4 archive, which cudnnctl cannot read"), path);
+    if (facts.solid) {
+        return fail(ctx, ERR_ARCHIVE_UNSUPPORTED, UNPACK_YOURSELF,
+                    _("\"%s\" is a solid RAR 4 archive, which cudnnctl cannot read"), path);
+    }
+    return true;
 }
 
+// An unusual zip is left with no entries, for libarchive to read.
 static bool open_zip(Context *ctx, Source *source) {
     Bytes file;
+    if (!os_map(ctx, source->path, &file)) {
+        return true;
+    }
     List entries = {0};
-    ZipKind kind = os_map(ctx, source->path, &file) ? zip_read_directory(ctx, file, &entries) : ZIP_UNUSUAL;
+    ZipKind kind = zip_read_directory(ctx, file, &entries);
     os_unmap(file);
+    if (kind == ZIP_UNUSUAL) {
+        return true;
+    }
     if (kind == ZIP_OVERLAPPING) {
         return fail_unsafe(ctx, source->path, _("its entries overlap, as a zip bomb's do"));
     }
-    EACH (const ZipEntry, zip, kind == ZIP_PLAIN ? entries : (List){0}) {
+
+    EACH (const ZipEntry, zip, entries) {
         if (!entry_check(ctx, source->path, &zip->entry, entries.count)) {
             return false;
         }
-        source->zip_entries = entries;
     }
+    source->zip_entries = entries;
     return true;
+}
+
+static bool find_format(Bytes head, Format *found) {
+    for (Format format = FORMAT_ZIP; format <= FORMAT_TAR; format++) {
+        if (bytes_start_with(bytes_from(head, formats[format].offset), formats[format].magic, formats[format].length)) {
+            *found = format;
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool recognise(Context *ctx, Source *source) {
@@ -161,26 +203,26 @@ static bool recognise(Context *ctx, Source *source) {
     if (!read_head(ctx, first, HEAD_SIZE, &head)) {
         return fail_because(ctx, CAUSE_OTHER, CANNOT_READ, first, _("it is not a regular file"));
     }
-    for (Format format = FORMAT_ZIP; format <= FORMAT_TAR && source->format == FORMAT_FOLDER; format++) {
-        if (bytes_start_with(bytes_from(head, formats[format].offset), formats[format].magic, formats[format].length)) {
-            source->format = format;
-        }
-    }
+
+    bool is_known = find_format(head, &source->format);
     const char *first_span = str_format(ctx, "%.*s.z01", (int)strlen(first) - 4, first);
-    if (bytes_start_with(head, "PK\x07\x08", 4) ||
-        (source->format == FORMAT_FOLDER && os_stat(ctx, first_span).kind == FILE_REGULAR)) {
+    if (bytes_start_with(head, "PK\x07\x08", 4) || (!is_known && os_stat(ctx, first_span).kind == FILE_REGULAR)) {
         return fail(ctx, ERR_ARCHIVE_MISSING_VOLUME,
                     _("with all its volumes in one folder, unpack it with the program that made it, then give cudnnctl "
                       "the folder"),
                     _("\"%s\" is one volume of a spanned zip, which cudnnctl cannot join"), source->path);
     }
-    if (source->format == FORMAT_FOLDER) {
+    if (!is_known) {
         return fail_unrecognised(ctx, source->path, head);
     }
+
     if (source->format == FORMAT_ZIP && source->volumes.count <= 1) {
         return open_zip(ctx, source);
     }
-    return (source->format != FORMAT_RAR4 && source->format != FORMAT_RAR5) || open_rar(ctx, source);
+    if (source->format == FORMAT_RAR4 || source->format == FORMAT_RAR5) {
+        return open_rar(ctx, source);
+    }
+    return true;
 }
 
 bool source_open(Context *ctx, const char *path, Source *source) {
@@ -195,12 +237,14 @@ bool source_open(Context *ctx, const char *path, Source *source) {
     if (kind == FILE_SPECIAL) {
         return fail_because(ctx, CAUSE_OTHER, CANNOT_READ, path, _("it is not a regular file"));
     }
+
     if (str_match(path, "*.7z.###|*.zip.###|*.tgz.###|*.gz.###|*.xz.###") && !find_volumes(ctx, source)) {
         return false;
     }
     if (!recognise(ctx, source)) {
         return false;
     }
+
     if (!source->volumes.count) {
         list_add(ctx, &source->volumes, path);
     }

@@ -8,9 +8,9 @@ struct Inflater {
     bool gzip;
 };
 
-Inflater *inflater_new(Context *ctx, bool gzip) {
+Inflater *inflater_new(Context *ctx, InflateFormat format) {
     Inflater *inflater = NEW(ctx, Inflater);
-    inflater->gzip = gzip;
+    inflater->gzip = format == INFLATE_GZIP;
     inflater_restart(inflater);
     return inflater;
 }

@@ -12,10 +12,10 @@ static void release(void *stream) {
     inflateEnd(stream);
 }
 
-Inflater *inflater_new(Context *ctx, bool gzip) {
+Inflater *inflater_new(Context *ctx, InflateFormat format) {
     Inflater *inflater = NEW(ctx, Inflater);
     ctx_defer(ctx, release, &inflater->stream);
-    if (inflateInit2(&inflater->stream, gzip ? MAX_WBITS + GZIP_WRAPPER : -MAX_WBITS) != Z_OK) {
+    if (inflateInit2(&inflater->stream, format == INFLATE_GZIP ? MAX_WBITS + GZIP_WRAPPER : -MAX_WBITS) != Z_OK) {
         out_of_memory();
     }
     return inflater;

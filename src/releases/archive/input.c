@@ -20,7 +20,7 @@ struct Input {
     bool between_members;
     lzma_stream xz;
     bool ended;
-    const char *damage;
+    InputDamage damage;
     unsigned char packed[BUFFER_SIZE], plain[BUFFER_SIZE];
 };
 
@@ -43,7 +43,9 @@ Input *input_open(Context *ctx, const Source *source) {
     Input *input = NEW(ctx, Input);
     input->ctx = ctx;
     input->source = source;
-    input->gzip = source->format == FORMAT_TAR_GZ ? inflater_new(ctx, true) : NULL;
+    if (source->format == FORMAT_TAR_GZ) {
+        input->gzip = inflater_new(ctx, INFLATE_GZIP);
+    }
     if (source->format == FORMAT_TAR_XZ && start_xz(ctx, &input->xz) != LZMA_OK) {
         out_of_memory();
     }
@@ -58,7 +60,10 @@ void input_close(Input *input) {
 // Formats with a directory are read out of order, so only what continues the hash is added to it.
 static bool hash_piece(Input *input, Bytes piece) {
     SourceHash *hash = input->source->hash;
-    Bytes fresh = hash && hash->size >= input->position ? bytes_from(piece, hash->size - input->position) : (Bytes){0};
+    if (!hash || hash->size < input->position) {
+        return true;
+    }
+    Bytes fresh = bytes_from(piece, hash->size - input->position);
     if (!fresh.size) {
         return true;
     }
@@ -70,7 +75,10 @@ static bool read_packed(Input *input, Bytes *piece) {
     uint64_t offset = input->position;
     *piece = (Bytes){input->packed, 0};
     EACH (const char, volume, input->source->volumes) {
-        uint64_t size = input->source->volumes.count == 1 ? input->source->size : os_stat(input->ctx, volume).size;
+        uint64_t size = input->source->size;
+        if (input->source->volumes.count > 1) {
+            size = os_stat(input->ctx, volume).size;
+        }
         if (offset >= size) {
             offset -= size;
             continue;
@@ -85,9 +93,13 @@ static bool read_packed(Input *input, Bytes *piece) {
         }
         break;
     }
-    bool ok = hash_piece(input, *piece) && ctx_goes_on(input->ctx);
+
+    bool hashed = hash_piece(input, *piece);
     input->position += piece->size;
-    return ok;
+    if (!hashed) {
+        return false;
+    }
+    return ctx_goes_on(input->ctx);
 }
 
 const char *input_finish_hash(Context *ctx, const Source *source) {
@@ -102,6 +114,7 @@ const char *input_finish_hash(Context *ctx, const Source *source) {
     if (*hash->sink.sha256) {
         return hash->sink.sha256;
     }
+
     Input *input = NEW(ctx, Input);
     input->ctx = ctx;
     input->source = source;
@@ -113,7 +126,12 @@ const char *input_finish_hash(Context *ctx, const Source *source) {
         }
     } while (piece.size);
     os_close(input->file);
-    return sink_take(ctx, &hash->sink, piece) ? hash->sink.sha256 : NULL;
+
+    // The empty piece ends the hash.
+    if (!sink_take(ctx, &hash->sink, piece)) {
+        return NULL;
+    }
+    return hash->sink.sha256;
 }
 
 static size_t inflate_some(Input *input) {
@@ -121,15 +139,19 @@ static size_t inflate_some(Input *input) {
         input->ended = true;
         return 0;
     }
+
     size_t offered = input->pending.size;
     size_t got;
     InflateState state = inflater_run(input->gzip, &input->pending, input->plain, BUFFER_SIZE, &got);
     input->between_members = state == INFLATE_ENDED;
-    if (state == INFLATE_DAMAGED || (state == INFLATE_GOES_ON && !got && offered == input->pending.size)) {
-        input->damage = state == INFLATE_DAMAGED ? _("damaged gzip data") : _("truncated gzip data");
+    if (state == INFLATE_DAMAGED) {
+        input->damage.reason = _("damaged gzip data");
+    } else if (state == INFLATE_GOES_ON && !got && offered == input->pending.size) {
+        input->damage = (InputDamage){.reason = _("truncated gzip data"), .is_truncation = true};
     } else if (state == INFLATE_ENDED) {
         inflater_restart(input->gzip);
     }
+
     // ISA-L 2.30 loses its place in a header that comes in two pieces, so the next one is read afresh.
     if (state == INFLATE_ENDED && input->pending.size < LONGEST_GZIP_HEADER) {
         input->position -= input->pending.size;
@@ -150,8 +172,10 @@ static size_t decode_some_xz(Input *input) {
     if (status == LZMA_MEM_ERROR) {
         out_of_memory();
     }
-    if (status != LZMA_OK && !input->ended) {
-        input->damage = status == LZMA_BUF_ERROR ? _("truncated xz data") : _("damaged xz data");
+    if (status == LZMA_BUF_ERROR) {
+        input->damage = (InputDamage){.reason = _("truncated xz data"), .is_truncation = true};
+    } else if (status != LZMA_OK && !input->ended) {
+        input->damage.reason = _("damaged xz data");
     }
     return BUFFER_SIZE - stream->avail_out;
 }
@@ -165,20 +189,24 @@ bool input_read(Input *input, Bytes *piece) {
         return read_packed(input, piece);
     }
     *piece = (Bytes){input->plain, 0};
-    while (!piece->size && !input->ended && !input->damage) {
+    while (!piece->size && !input->ended && !input->damage.reason) {
         if (!input->pending.size && !read_packed(input, &input->pending)) {
             return false;
         }
-        piece->size = input->source->format == FORMAT_TAR_GZ ? inflate_some(input) : decode_some_xz(input);
+        if (input->source->format == FORMAT_TAR_GZ) {
+            piece->size = inflate_some(input);
+        } else {
+            piece->size = decode_some_xz(input);
+        }
     }
-    return !input->damage;
+    return !input->damage.reason;
 }
 
 bool input_drain(Input *input) {
     Bytes piece;
     for (uint64_t drained = 0; is_compressed_tar(input) && !input->ended; drained += piece.size) {
         if (drained > (uint64_t)1024 * BUFFER_SIZE) {
-            input->damage = _("far too much data after the last entry");
+            input->damage.reason = _("far too much data after the last entry");
         }
         if (!input_read(input, &piece)) {
             return false;
@@ -195,6 +223,6 @@ void input_seek(Input *input, uint64_t position) {
     input->position = position;
 }
 
-const char *input_damage(const Input *input) {
+InputDamage input_damage(const Input *input) {
     return input->damage;
 }

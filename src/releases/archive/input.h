@@ -19,7 +19,12 @@ const char *input_finish_hash(Context *ctx, const Source *source);
 // Positions are in the volumes, before any decompression.
 uint64_t input_position(const Input *input);
 void input_seek(Input *input, uint64_t position);
-// What is wrong with the compressed layer, or NULL.
-const char *input_damage(const Input *input);
+
+typedef struct {
+    const char *reason; // NULL when nothing is wrong with the compressed layer
+    bool is_truncation;
+} InputDamage;
+
+InputDamage input_damage(const Input *input);
 
 #endif

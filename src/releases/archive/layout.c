@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MOST_LINK_HOPS = 8 };
+enum { MOST_LINK_HOPS = 8, SHARED_LEADING_SCORE = 1000, SHARED_NAME_SCORE = 30 };
 
 bool layout_same_set(const Member *a, const Member *b) {
     return b->part.role == ROLE_LIBRARY && str_equal(a->folder, b->folder) && a->part.system == b->part.system &&
@@ -16,9 +16,18 @@ static int nearness(Context *ctx, const char *a, const char *b) {
     int score = 0;
     bool leading = true;
     for (size_t i = 0; i < second.count; i++) {
-        leading &= str_equal(list_at(first, i), list_at(second, i));
-        score += leading ? 1000 : -1;
-        score += !leading && str_in(first, list_at(second, i)) ? 30 : 0;
+        const char *name = list_at(second, i);
+        if (!str_equal(list_at(first, i), name)) {
+            leading = false;
+        }
+        if (leading) {
+            score += SHARED_LEADING_SCORE;
+            continue;
+        }
+        score--;
+        if (str_in(first, name)) {
+            score += SHARED_NAME_SCORE;
+        }
     }
     return score;
 }
@@ -52,11 +61,14 @@ static const Member *named(List members, const char *name) {
 static List nearest(Context *ctx, List members, const Member *library, bool (*test)(const Member *, const Member *)) {
     const char *folder = NULL;
     EACH (const Member, member, members) {
-        if (test(member, library) && !str_equal(member->folder, folder) &&
-            (!folder || nearness(ctx, library->folder, member->folder) > nearness(ctx, library->folder, folder))) {
+        if (!test(member, library) || str_equal(member->folder, folder)) {
+            continue;
+        }
+        if (!folder || nearness(ctx, library->folder, member->folder) > nearness(ctx, library->folder, folder)) {
             folder = member->folder;
         }
     }
+
     List found = {0};
     EACH (const Member, member, members) {
         if (test(member, library) && str_equal(member->folder, folder) && !named(found, member->name)) {
@@ -64,6 +76,18 @@ static List nearest(Context *ctx, List members, const Member *library, bool (*te
         }
     }
     return found;
+}
+
+// The list's count when none is of that part.
+static size_t index_of_part(List libraries, const char *part) {
+    size_t at = 0;
+    EACH (const Member, library, libraries) {
+        if (str_equal(library->part.part, part)) {
+            break;
+        }
+        at++;
+    }
+    return at;
 }
 
 Layout layout_gather(Context *ctx, const Member *library, List members) {
@@ -75,12 +99,8 @@ Layout layout_gather(Context *ctx, const Member *library, List members) {
         if (!member->path || !layout_same_set(library, member)) {
             continue;
         }
-        size_t at = 0;
-        const Member *rival;
-        while ((rival = at < layout.libraries.count ? layout.libraries.items[at] : NULL) &&
-               !str_equal(rival->part.part, member->part.part)) {
-            at++;
-        }
+        size_t at = index_of_part(layout.libraries, member->part.part);
+        const Member *rival = list_at(layout.libraries, at);
         if (!rival || version_conflicts(rival->part.version, member->part.version)) {
             list_add(ctx, &layout.libraries, member);
         } else if (member->part.version.count > rival->part.version.count) {
@@ -132,12 +152,14 @@ List layout_files(Context *ctx, const Layout *layout, const Package *package) {
             add_linux_library(ctx, &files, library, package->build.cudnn);
         }
     }
+
     EACH (const Member, header, layout->headers) {
         const Member *real = follow_links(layout->headers, header);
         if (real) {
             add_file(ctx, &files, "include/", str_lower(ctx, header->name), ROLE_HEADER, real);
         }
     }
+
     const char *linker_folder = package->build.platform.arch == ARCH_ARM64 ? "lib/arm64/" : "lib/x64/";
     EACH (const Member, input, layout->linker_inputs) {
         const Member *real = follow_links(layout->linker_inputs, input);
@@ -148,6 +170,7 @@ List layout_files(Context *ctx, const Layout *layout, const Package *package) {
                      real);
         }
     }
+
     if (layout->licence) {
         add_file(ctx, &files, "", "LICENSE", ROLE_NONE, layout->licence);
     }

@@ -14,10 +14,15 @@ bool origin_find(Context *ctx, const Source *source, Origin *origin) {
     if (!origin->sha256) {
         return false;
     }
-    const Row *same = official_by_hash(ctx, origin->sha256);
-    origin->official = same ? same : official_by_name(ctx, path_name(source->path));
+
+    origin->official = official_by_hash(ctx, origin->sha256);
     if (origin->official) {
-        origin->verdict = same ? VERDICT_NVIDIA : VERDICT_DIFFERS;
+        origin->verdict = VERDICT_NVIDIA;
+        return true;
+    }
+    origin->official = official_by_name(ctx, path_name(source->path));
+    if (origin->official) {
+        origin->verdict = VERDICT_DIFFERS;
     }
     return true;
 }
@@ -27,22 +32,61 @@ const char *verdict_name(Verdict verdict) {
     return names[verdict];
 }
 
-const char *origin_sentence(Context *ctx, const Source *source, const Origin *origin) {
+// The official file's size, if the source is visibly smaller, as after a broken download. Else NULL.
+static const char *larger_official_size(Context *ctx, const Source *source, const Origin *origin) {
+    uint64_t size = strtoull(str_or(cell(origin->official, "size"), "0"), NULL, 10);
+    const char *text = str_size(ctx, size);
+    if (source->size >= size || str_equal(text, str_size(ctx, source->size))) {
+        return NULL;
+    }
+    return text;
+}
+
+const char *origin_description(Context *ctx, const Source *source, const Origin *origin) {
     const char *file = cell(origin->official, "file");
     if (origin->verdict == VERDICT_NVIDIA) {
         return str_format(ctx, _("NVIDIA's bytes, the same as %s"), file);
     }
-    if (origin->verdict == VERDICT_UNKNOWN) {
-        return origin->sha256 ? _("no known hash: a repack or a newer release, so it cannot be shown to be NVIDIA's")
-                              : _("no known hash: a folder cannot be shown to be NVIDIA's");
+    if (!origin->sha256) {
+        return _("no known hash: a folder cannot be shown to be NVIDIA's");
     }
-    uint64_t size = strtoull(str_or(cell(origin->official, "size"), "0"), NULL, 10);
-    const char *sizes =
-        source->size < size && !str_equal(str_size(ctx, size), str_size(ctx, source->size))
-            ? str_format(ctx, _(" (%s, against this file's %s)"), str_size(ctx, size), str_size(ctx, source->size))
-            : "";
-    return str_format(ctx, _("differs from NVIDIA's official %s%s: it has been repacked, damaged or altered"), file,
-                      sizes);
+    if (origin->verdict == VERDICT_UNKNOWN) {
+        return _("no known hash: a repack or a newer release, so it cannot be shown to be NVIDIA's");
+    }
+
+    const char *size = larger_official_size(ctx, source, origin);
+    if (size) {
+        return str_format(ctx,
+                          _("differs from NVIDIA's official %s (%s, against this file's %s): it has been repacked, "
+                            "damaged or altered"),
+                          file, size, str_size(ctx, source->size));
+    }
+    return str_format(ctx, _("differs from NVIDIA's official %s: it has been repacked, damaged or altered"), file);
+}
+
+const char *origin_warning(Context *ctx, const Source *source, const Origin *origin) {
+    const char *name = path_name(source->path);
+    if (!origin->sha256) {
+        return str_format(ctx, _("\"%s\" has no known hash: a folder cannot be shown to be NVIDIA's"), name);
+    }
+    if (origin->verdict == VERDICT_UNKNOWN) {
+        return str_format(
+            ctx, _("\"%s\" has no known hash: a repack or a newer release, so it cannot be shown to be NVIDIA's"),
+            name);
+    }
+
+    const char *file = cell(origin->official, "file");
+    const char *size = larger_official_size(ctx, source, origin);
+    if (size) {
+        return str_format(ctx,
+                          _("the SHA-256 hash of \"%s\" differs from NVIDIA's official %s (%s, against this file's "
+                            "%s): it has been repacked, damaged or altered"),
+                          source->path, file, size, str_size(ctx, source->size));
+    }
+    return str_format(
+        ctx,
+        _("the SHA-256 hash of \"%s\" differs from NVIDIA's official %s: it has been repacked, damaged or altered"),
+        source->path, file);
 }
 
 NameClaims origin_claims(const Origin *origin) {

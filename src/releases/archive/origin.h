@@ -20,7 +20,10 @@ typedef struct {
 // Reads whatever of the source has not been hashed yet.
 MUST_CHECK bool origin_find(Context *ctx, const Source *source, Origin *origin);
 const char *verdict_name(Verdict verdict);
-const char *origin_sentence(Context *ctx, const Source *source, const Origin *origin);
+// The verdict in words, to stand by itself after a heading.
+const char *origin_description(Context *ctx, const Source *source, const Origin *origin);
+// A sentence about a source that is not known to be NVIDIA's.
+const char *origin_warning(Context *ctx, const Source *source, const Origin *origin);
 // What the official file is known to be.
 NameClaims origin_claims(const Origin *origin);
 

@@ -10,7 +10,7 @@
 
 enum { LARGEST_TEXT = 1024 * 1024 };
 
-static void find_fault(Package *package, ErrorCode code, const char *message) {
+static void set_fault(Package *package, ErrorCode code, const char *message) {
     if (!package->fault.code) {
         package->fault = (Error){code, message, GET_ANOTHER};
     }
@@ -18,9 +18,9 @@ static void find_fault(Package *package, ErrorCode code, const char *message) {
 
 static void learn_version(Context *ctx, Package *package, Version version, const char *file_name) {
     if (version_conflicts(version, package->build.cudnn)) {
-        find_fault(package, ERR_MIXED_CUDNN_SUBLIBRARIES,
-                   str_format(ctx, _("%s is from cuDNN %s, but other files are from %s"), file_name,
-                              version_text(ctx, version), version_text(ctx, package->build.cudnn)));
+        set_fault(package, ERR_MIXED_CUDNN_SUBLIBRARIES,
+                  str_format(ctx, _("%s is from cuDNN %s, but other files are from %s"), file_name,
+                             version_text(ctx, version), version_text(ctx, package->build.cudnn)));
     } else if (version.count > package->build.cudnn.count) {
         package->build.cudnn = version;
     }
@@ -28,9 +28,9 @@ static void learn_version(Context *ctx, Package *package, Version version, const
 
 static void learn_cuda(Context *ctx, Package *package, Version cuda, const char *file_name) {
     if (version_conflicts(version_cut(cuda, 1), package->build.cuda)) {
-        find_fault(package, ERR_MIXED_CUDNN_SUBLIBRARIES,
-                   str_format(ctx, _("%s is built for CUDA %d, but other files for CUDA %d"), file_name, cuda.part[0],
-                              package->build.cuda.part[0]));
+        set_fault(package, ERR_MIXED_CUDNN_SUBLIBRARIES,
+                  str_format(ctx, _("%s is built for CUDA %d, but other files for CUDA %d"), file_name, cuda.part[0],
+                             package->build.cuda.part[0]));
     } else if (cuda.count > package->build.cuda.count) {
         package->build.cuda = cuda;
     }
@@ -49,16 +49,17 @@ static void examine_library(Context *ctx, Package *package, const Member *librar
         os_unmap(file);
     }
     if (binary_fault(&binary)) {
-        find_fault(package, ERR_BAD_LIBRARY_FILE, str_format(ctx, "%s %s", library->name, binary_fault(&binary)));
+        set_fault(package, ERR_BAD_LIBRARY_FILE, str_format(ctx, "%s %s", library->name, binary_fault(&binary)));
         return;
     }
+
     if (!package->build.platform.arch) {
         package->build.platform.arch = binary.platform.arch;
     }
     if (!platform_equal(binary.platform, package->build.platform)) {
-        find_fault(package, ERR_BAD_LIBRARY_FILE,
-                   str_format(ctx, _("%s is for %s, but the rest is for %s"), library->name,
-                              platform_label(binary.platform), platform_label(package->build.platform)));
+        set_fault(package, ERR_BAD_LIBRARY_FILE,
+                  str_format(ctx, _("%s is for %s, but the rest is for %s"), library->name,
+                             platform_label(binary.platform), platform_label(package->build.platform)));
     }
     learn_version(ctx, package, library->part.version, library->name);
     learn_version(ctx, package, binary.cudnn, library->name);
@@ -78,7 +79,7 @@ static void examine_texts(Context *ctx, Package *package, List headers, List mem
         const char *metadata = read_text(ctx, member->path, LARGEST_TEXT);
         NameClaims wheel = {.cudnn = version_find(str_after(metadata, "\nVersion:")),
                             .cuda = version_find(str_after(metadata, "\nName:"))};
-        package_refine(ctx, package, &wheel, NULL);
+        package_refine(ctx, package, &wheel, BASIS_CONTENTS);
     }
 }
 
@@ -87,6 +88,7 @@ static Package *describe(Context *ctx, const Member *first, List members) {
     package->folder = first->folder;
     package->build.platform.system = first->part.system;
     package->build.cudnn = version_cut(first->part.version, 1);
+
     Layout layout = layout_gather(ctx, first, members);
     List parts = {0};
     EACH (const Member, library, layout.libraries) {
@@ -94,30 +96,37 @@ static Package *describe(Context *ctx, const Member *first, List members) {
         list_add(ctx, &parts, library->part.part);
     }
     examine_texts(ctx, package, layout.headers, members);
+
     List missing = {0};
     EACH (const char, part, missing_parts(ctx, package->build.cudnn, parts)) {
         list_add(ctx, &missing, part_file_name(ctx, first->part.system, part, package->build.cudnn.part[0]));
     }
     if (missing.count) {
-        find_fault(package, ERR_INCOMPLETE_CUDNN, str_format(ctx, _("it lacks %s"), str_join(ctx, missing, ", ")));
+        set_fault(package, ERR_INCOMPLETE_CUDNN, str_format(ctx, _("it lacks %s"), str_join(ctx, missing, ", ")));
     }
-    package->cudnn_basis = "contents";
-    package->cuda_basis = package->build.cuda.count ? "contents" : NULL;
+
+    package->cudnn_basis = BASIS_CONTENTS;
+    package->cuda_basis = package->build.cuda.count ? BASIS_CONTENTS : BASIS_UNKNOWN;
     package->build.cuda = release_variant(ctx, package->build.cudnn, package->build.cuda);
     package->files = layout_files(ctx, &layout, package);
     return package;
 }
 
+static bool has_set_of(List libraries, const Member *library) {
+    EACH (const Member, other, libraries) {
+        if (layout_same_set(other, library)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 List packages_find(Context *ctx, List members) {
-    List leaders = {0};
+    List leaders = {0}; // the first library of each set
     List whole = {0};
     List faulty = {0};
     EACH (const Member, member, members) {
-        bool leads = member->part.role == ROLE_LIBRARY && member->path;
-        EACH (const Member, leader, leaders) {
-            leads &= !layout_same_set(leader, member);
-        }
-        if (!leads) {
+        if (member->part.role != ROLE_LIBRARY || !member->path || has_set_of(leaders, member)) {
             continue;
         }
         list_add(ctx, &leaders, member);
@@ -128,7 +137,7 @@ List packages_find(Context *ctx, List members) {
     return whole.count ? whole : faulty;
 }
 
-void package_refine(Context *ctx, Package *package, const NameClaims *claims, const char *basis) {
+void package_refine(Context *ctx, Package *package, const NameClaims *claims, Basis basis) {
     if (version_conflicts(claims->cudnn, package->build.cudnn) ||
         version_conflicts(version_cut(claims->cuda, 1), package->build.cuda)) {
         return;
@@ -159,8 +168,14 @@ List package_disagreements(Context *ctx, const Package *package, const NameClaim
                  str_format(ctx, _("the name says CUDA %s, but the contents are built for CUDA %s"),
                             version_text(ctx, claims->cuda), version_text(ctx, package->build.cuda)));
     }
-    Platform claimed = {claims->platform.system ? claims->platform.system : package->build.platform.system,
-                        claims->platform.arch ? claims->platform.arch : package->build.platform.arch};
+
+    Platform claimed = package->build.platform;
+    if (claims->platform.system) {
+        claimed.system = claims->platform.system;
+    }
+    if (claims->platform.arch) {
+        claimed.arch = claims->platform.arch;
+    }
     if (package->build.platform.arch && !platform_equal(claimed, package->build.platform)) {
         list_add(ctx, &sentences,
                  str_format(ctx, _("the name says %s, but the contents are for %s"), platform_label(claimed),
@@ -175,6 +190,11 @@ size_t package_count(const Package *package, Role role) {
         count += file->role == role && !file->link;
     }
     return count;
+}
+
+const char *basis_name(Basis basis) {
+    static const char *const names[] = {NULL, "contents", "hash", "name"};
+    return names[basis];
 }
 
 unsigned package_file_mode(const PackageFile *file) {

@@ -14,10 +14,13 @@ typedef struct {
     uint64_t size;
 } PackageFile;
 
+// How a version is known.
+typedef enum { BASIS_UNKNOWN, BASIS_CONTENTS, BASIS_HASH, BASIS_NAME } Basis;
+
 typedef struct {
     BuildId build;
-    const char *cudnn_basis, *cuda_basis; // "contents", "hash" or "name"; NULL when unknown
-    const char *folder;                   // where the libraries were, inside the source
+    Basis cudnn_basis, cuda_basis;
+    const char *folder; // where the libraries were, inside the source
     List files;
     Error fault; // why it cannot be installed
 } Package;
@@ -25,12 +28,14 @@ typedef struct {
 // One for each folder of libraries. NVIDIA's installer keeps one for each CUDA major.
 List packages_find(Context *ctx, List members);
 // Fills in what the contents leave open, from a name or an official row that does not contradict them.
-void package_refine(Context *ctx, Package *package, const NameClaims *claims, const char *basis);
+void package_refine(Context *ctx, Package *package, const NameClaims *claims, Basis basis);
 // A sentence for each claim that the contents contradict.
 List package_disagreements(Context *ctx, const Package *package, const NameClaims *claims);
 // How many of its files have the role, links aside.
 size_t package_count(const Package *package, Role role);
 
+// NULL when unknown.
+const char *basis_name(Basis basis);
 unsigned package_file_mode(const PackageFile *file);
 
 #endif

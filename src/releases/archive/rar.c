@@ -5,6 +5,8 @@
 
 enum { RAR4_MAIN = 0x73, RAR4_FILE = 0x74, RAR4_END = 0x7B };
 enum { RAR5_MAIN = 1, RAR5_FILE = 2, RAR5_ENCRYPTION = 4, RAR5_END = 5 };
+enum { RAR5_HAS_EXTRA = 0x01, RAR5_HAS_DATA = 0x02 }; // any block's flags
+enum { RAR5_HAS_TIME = 0x02, RAR5_HAS_CRC = 0x04 };   // a file's own flags
 
 typedef struct {
     uint64_t header_size, data_size, unpacked_size;
@@ -28,6 +30,7 @@ static Block read_rar4_block(Bytes header, RarFacts *facts) {
     if (!block.is_file) {
         return block;
     }
+
     block.unpacked_size = bytes_u32(header, 11);
     if (flags & 0x100) {
         block.data_size |= (uint64_t)bytes_u32(header, 32) << 32;
@@ -57,7 +60,9 @@ static uint64_t next_number(Bytes bytes, size_t *at) {
 // The first record of a file's extra area is its encryption record, if it has one.
 static bool has_encryption_record(Bytes extra) {
     size_t at = 0;
-    return next_number(extra, &at) && next_number(extra, &at) == 1;
+    uint64_t size = next_number(extra, &at);
+    uint64_t type = next_number(extra, &at);
+    return size > 0 && type == 1;
 }
 
 static Block read_rar5_block(Bytes header, RarFacts *facts) {
@@ -66,9 +71,15 @@ static Block read_rar5_block(Bytes header, RarFacts *facts) {
     Block block = {.header_size = size <= header.size ? at + size : UINT64_MAX};
     uint64_t type = next_number(header, &at);
     uint64_t flags = next_number(header, &at);
-    uint64_t extra_size = flags & 0x01 ? next_number(header, &at) : 0;
-    block.data_size = flags & 0x02 ? next_number(header, &at) : 0;
+    uint64_t extra_size = 0;
+    if (flags & RAR5_HAS_EXTRA) {
+        extra_size = next_number(header, &at);
+    }
+    if (flags & RAR5_HAS_DATA) {
+        block.data_size = next_number(header, &at);
+    }
     uint64_t own_flags = next_number(header, &at);
+
     block.is_file = type == RAR5_FILE;
     block.is_end = type == RAR5_END;
     facts->split |= type == RAR5_MAIN && own_flags & 0x01;
@@ -77,12 +88,17 @@ static Block read_rar5_block(Bytes header, RarFacts *facts) {
     if (!block.is_file) {
         return block;
     }
+
     block.unpacked_size = next_number(header, &at);
-    next_number(header, &at);
-    at += own_flags & 0x02 ? 4 : 0;
-    block.has_crc = own_flags & 0x04;
+    next_number(header, &at); // attributes
+    if (own_flags & RAR5_HAS_TIME) {
+        at += 4;
+    }
+    block.has_crc = own_flags & RAR5_HAS_CRC;
     block.crc = bytes_u32(header, at);
-    at += block.has_crc ? 4 : 0;
+    if (block.has_crc) {
+        at += 4;
+    }
     block.stored = (next_number(header, &at) >> 7 & 7) == 0;
     block.started_earlier = flags & 0x08;
     block.goes_on = flags & 0x10;
@@ -99,11 +115,15 @@ static void check_entry(const Block *block, Bytes data, RarFacts *facts) {
     facts->corrupt |= !block->goes_on && facts->crc != block->crc;
 }
 
-void rar_examine(Bytes volume, Format format, bool check_data, RarFacts *facts) {
+void rar_examine(Bytes volume, Format format, RarDepth depth, RarFacts *facts) {
     Bytes rest = bytes_from(volume, format == FORMAT_RAR4 ? 7 : 8);
     Block block = {0};
     while (rest.size && !block.is_end && !facts->encrypted) {
-        block = format == FORMAT_RAR4 ? read_rar4_block(rest, facts) : read_rar5_block(rest, facts);
+        if (format == FORMAT_RAR4) {
+            block = read_rar4_block(rest, facts);
+        } else {
+            block = read_rar5_block(rest, facts);
+        }
         if (block.header_size < 7 || !bytes_has(rest, block.header_size, block.data_size)) {
             facts->truncated = true;
             return;
@@ -112,7 +132,7 @@ void rar_examine(Bytes volume, Format format, bool check_data, RarFacts *facts) 
         if (block.is_file && !block.started_earlier && block.unpacked_size < LARGEST_UNPACKED) {
             facts->unpacked_size += block.unpacked_size;
         }
-        if (block.is_file && check_data && !facts->encrypted) {
+        if (block.is_file && depth == RAR_HEADERS_AND_DATA && !facts->encrypted) {
             check_entry(&block, bytes_part(rest, block.header_size, block.data_size), facts);
         }
         rest = bytes_from(rest, block.header_size + block.data_size);

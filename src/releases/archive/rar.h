@@ -11,7 +11,12 @@ typedef struct {
     uint32_t crc; // of an entry that goes on in the next volume
 } RarFacts;
 
-// Adds one volume to `facts`. With `check_data`, reads its uncompressed entries too.
-void rar_examine(Bytes volume, Format format, bool check_data, RarFacts *facts);
+typedef enum {
+    RAR_HEADERS,
+    RAR_HEADERS_AND_DATA, // checks the CRCs of uncompressed entries too
+} RarDepth;
+
+// Adds one volume to `facts`.
+void rar_examine(Bytes volume, Format format, RarDepth depth, RarFacts *facts);
 
 #endif

@@ -46,8 +46,12 @@ static la_ssize_t read_input(struct archive *archive, void *user, const void **b
 static la_int64_t seek_input(struct archive *archive, void *user, la_int64_t offset, int whence) {
     (void)archive;
     Reader *reader = user;
-    uint64_t base = whence == SEEK_END ? reader->source->size : input_position(reader->input);
-    uint64_t position = (whence == SEEK_SET ? 0 : base) + (uint64_t)offset;
+    uint64_t position = (uint64_t)offset;
+    if (whence == SEEK_END) {
+        position += reader->source->size;
+    } else if (whence == SEEK_CUR) {
+        position += input_position(reader->input);
+    }
     if (position > INT64_MAX) {
         return ARCHIVE_FATAL;
     }
@@ -65,9 +69,13 @@ static bool fail_reading(Reader *reader) {
     check_errno_for_memory();
     Context *ctx = reader->ctx;
     const char *path = reader->source->path;
-    const char *reason =
-        str_trim(ctx, str_or(reader->archive ? archive_error_string(reader->archive) : NULL, _("damaged data")));
-    reason = str_or(input_damage(reader->input), reason);
+    InputDamage damage = input_damage(reader->input);
+
+    // libarchive has no error codes, so its own English words are all there is to go by.
+    const char *reason = NULL;
+    if (!damage.reason && reader->archive) {
+        reason = str_trim(ctx, archive_error_string(reader->archive));
+    }
     if (str_match(reason, "*encrypt*|*passphrase*")) {
         return fail_encrypted(reader);
     }
@@ -76,11 +84,14 @@ static bool fail_reading(Reader *reader) {
                     _("unpack it with the program that made it, then give cudnnctl the folder"),
                     _("\"%s\" is packed in a way that cudnnctl cannot read (%s)"), path, reason);
     }
+
     // Zip and 7z keep their directory at the end.
     bool no_directory =
         !reader->entries && (reader->source->format == FORMAT_ZIP || reader->source->format == FORMAT_7Z);
-    if (!no_directory && !str_match(reason, "*truncat*|*premature*|*no progress*")) {
-        return fail_corrupt(ctx, path, reason);
+    bool is_truncated =
+        no_directory || damage.is_truncation || str_match(reason, "*truncat*|*premature*|*no progress*");
+    if (!is_truncated) {
+        return fail_corrupt(ctx, path, str_or(damage.reason, str_or(reason, _("damaged data"))));
     }
     if (str_match(path, "*.###") || reader->source->volumes.count > 1) {
         return fail(ctx, ERR_ARCHIVE_MISSING_VOLUME, _("put all the volumes in one folder, under their original names"),
@@ -188,6 +199,7 @@ bool reader_next(Reader *reader, Entry *entry) {
     if (status == ARCHIVE_WARN) {
         check_errno_for_memory();
     }
+
     reader->entries++;
     if (archive_entry_is_encrypted(header)) {
         return fail_encrypted(reader);
@@ -196,11 +208,14 @@ bool reader_next(Reader *reader, Entry *entry) {
     if (!entry->path) {
         return fail_reading(reader);
     }
+
     const char *hard_link = name_from(ctx, archive_entry_hardlink_w(header), archive_entry_hardlink_utf8(header));
     entry->link =
         str_or(hard_link, name_from(ctx, archive_entry_symlink_w(header), archive_entry_symlink_utf8(header)));
     entry->is_file = !entry->link && archive_entry_filetype(header) == AE_IFREG;
-    entry->size = entry->is_file ? (uint64_t)archive_entry_size(header) : 0;
+    if (entry->is_file) {
+        entry->size = (uint64_t)archive_entry_size(header);
+    }
     entry->is_hard_link = hard_link != NULL;
     return entry_check(ctx, reader->source->path, entry, reader->entries);
 }
@@ -210,10 +225,16 @@ bool reader_data(Reader *reader, Bytes *piece) {
     la_ssize_t count = archive_read_data(reader->archive, reader->output, BUFFER_SIZE);
     *piece = (Bytes){reader->output, count < 0 ? 0 : (size_t)count};
     ctx_progress(reader->ctx, reader->activity, input_position(reader->input), reader->source->size);
-    return count >= 0 || fail_reading(reader);
+    if (count < 0) {
+        return fail_reading(reader);
+    }
+    return true;
 }
 
 bool reader_finish(Reader *reader) {
     errno = 0;
-    return input_drain(reader->input) || fail_reading(reader);
+    if (!input_drain(reader->input)) {
+        return fail_reading(reader);
+    }
+    return true;
 }

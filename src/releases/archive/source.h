@@ -47,7 +47,8 @@ typedef struct {
     SourceHash *hash;       // NULL when nobody will ask for it
     List members;
     List nested; // names of the archives inside that were opened
-                 // When set, this chooses the members by their paths, instead of cuDNN's names.
+
+    // When set, this chooses the members by their paths, instead of cuDNN's names.
     bool (*wants)(Context *ctx, const char *entry, const void *argument);
     const void *wants_argument;
 } Source;
@@ -58,6 +59,7 @@ MUST_CHECK bool source_open(Context *ctx, const char *path, Source *source);
 // Reads the archive's directory, if it has one, so that most bad input is refused at once.
 MUST_CHECK bool source_check(Context *ctx, Source *source);
 // Reads the whole archive, which checks it, and writes the members under `scratch`. A folder's stay where they are.
-MUST_CHECK bool source_unpack(Context *ctx, Source *source, const char *scratch);
+// Returns what stopped it, or ERR_NONE, and records nothing: a wrong hash may be the better thing to report.
+MUST_CHECK Error source_unpack(Context *ctx, Source *source, const char *scratch);
 
 #endif

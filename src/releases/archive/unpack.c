@@ -23,7 +23,10 @@ static bool is_member(Context *ctx, const char *name) {
 }
 
 static bool is_wanted(Context *ctx, const Source *source, const char *entry) {
-    return source->wants ? source->wants(ctx, entry, source->wants_argument) : is_member(ctx, path_name(entry));
+    if (source->wants) {
+        return source->wants(ctx, entry, source->wants_argument);
+    }
+    return is_member(ctx, path_name(entry));
 }
 
 static bool is_archive_name(const char *name) {
@@ -35,7 +38,7 @@ static bool count_unpacked(Unpacker *unpacker, uint64_t size) {
         unpacker->unpacked += size;
         return true;
     }
-    return fail_too_large(unpacker->ctx, unpacker->outermost->path, str_size(unpacker->ctx, LARGEST_UNPACKED));
+    return fail_too_large(unpacker->ctx, unpacker->outermost->path, LIMIT_UNPACKED_SIZE, LARGEST_UNPACKED);
 }
 
 static Member *new_member(Context *ctx, const char *folder, const char *name, const char *path) {
@@ -45,12 +48,17 @@ static Member *new_member(Context *ctx, const char *folder, const char *name, co
 }
 
 static const char *inside(Context *ctx, const char *folder, const char *name) {
-    return *folder && *name ? str_format(ctx, "%s/%s", folder, name) : str_or(folder, name);
+    if (!*folder || !*name) {
+        return str_or(folder, name);
+    }
+    return str_format(ctx, "%s/%s", folder, name);
 }
 
 static bool count_entry(Unpacker *counter, const Entry *entry) {
     Source *source = counter->outermost;
-    source->unpacked_size += is_wanted(counter->ctx, source, entry->path) ? entry->size : 0;
+    if (is_wanted(counter->ctx, source, entry->path)) {
+        source->unpacked_size += entry->size;
+    }
     return count_unpacked(counter, entry->size);
 }
 
@@ -62,6 +70,7 @@ bool source_check(Context *ctx, Source *source) {
         }
         return true;
     }
+
     Unpacker counter = {.ctx = ctx, .outermost = source};
     EACH (const ZipEntry, zip, source->zip_entries) {
         if (!count_entry(&counter, &zip->entry)) {
@@ -71,6 +80,7 @@ bool source_check(Context *ctx, Source *source) {
     if (source->zip_entries.count) {
         return true;
     }
+
     os_use_utf8_locale(ctx);
     Reader *reader = reader_open(ctx, source);
     Entry entry;
@@ -88,10 +98,11 @@ bool source_check(Context *ctx, Source *source) {
 
 static bool keep(Unpacker *unpacker, List *list, const Member *member) {
     list_add(unpacker->ctx, list, member);
-    int limit = unpacker->outermost->wants ? MOST_WANTED : MOST_MEMBERS;
-    return list->count <= (size_t)limit ||
-           fail_too_large(unpacker->ctx, unpacker->outermost->path,
-                          str_format(unpacker->ctx, _("%d cuDNN or CUDA files"), limit));
+    size_t most = unpacker->outermost->wants ? MOST_WANTED : MOST_MEMBERS;
+    if (list->count > most) {
+        return fail_too_large(unpacker->ctx, unpacker->outermost->path, LIMIT_MEMBERS, most);
+    }
+    return true;
 }
 
 // Keeps the entry if it is a member or an archive. Its bytes are then to go into `sink`; else that is NULL.
@@ -102,13 +113,20 @@ static bool take_entry(Unpacker *unpacker, const Entry *entry, const char *prefi
     bool nested = entry->is_file && !outermost->wants && is_archive_name(name);
     *sink = NULL;
     if (++unpacker->entries_seen > MOST_ENTRIES) {
-        return fail_too_large(ctx, outermost->path, str_format(ctx, _("%d entries"), MOST_ENTRIES));
+        return fail_too_large(ctx, outermost->path, LIMIT_ENTRIES, MOST_ENTRIES);
     }
-    if (!nested && !((entry->is_file || entry->link) && is_wanted(ctx, outermost, entry->path))) {
-        return count_unpacked(unpacker, entry->size);
+    if (!count_unpacked(unpacker, entry->size)) {
+        return false;
     }
+    bool wanted = (entry->is_file || entry->link) && is_wanted(ctx, outermost, entry->path);
+    if (!nested && !wanted) {
+        return true;
+    }
+
     Member *member = new_member(ctx, inside(ctx, prefix, path_parent(ctx, entry->path)), name, NULL);
-    member->link = entry->link ? path_name(entry->link) : NULL;
+    if (entry->link) {
+        member->link = path_name(entry->link);
+    }
     if (entry->is_file) {
         // Files are numbered, so no name from the archive reaches the file system.
         member->path = path_join(ctx, unpacker->scratch, str_format(ctx, "%zu", unpacker->files_written++));
@@ -118,7 +136,7 @@ static bool take_entry(Unpacker *unpacker, const Entry *entry, const char *prefi
             member->part.role == ROLE_LIBRARY || str_match(entry->path, "*/bin/*|*.so.#*") ? MODE_PROGRAM : MODE_DATA;
         member->sha256 = (*sink)->sha256;
     }
-    return count_unpacked(unpacker, entry->size) && keep(unpacker, nested ? inner : &outermost->members, member);
+    return keep(unpacker, nested ? inner : &outermost->members, member);
 }
 
 static bool read_zip(Unpacker *unpacker, const Source *source, const char *prefix, List *inner) {
@@ -130,13 +148,21 @@ static bool read_zip(Unpacker *unpacker, const Source *source, const char *prefi
         if (!take_entry(unpacker, &zip->entry, prefix, inner, &sink)) {
             return false;
         }
-        list_add(ctx, &jobs,
-                 zip->entry.is_file && (sink || zip->entry.size) ? zip_job(ctx, source->path, zip, sink) : NULL);
-        needed += sink ? zip->entry.size : 0;
+        // An entry that is not kept is still read, for its CRC.
+        if (zip->entry.is_file && (sink || zip->entry.size)) {
+            list_add(ctx, &jobs, zip_job(ctx, source->path, zip, sink));
+        }
+        if (sink) {
+            needed += zip->entry.size;
+        }
     }
+
     SourceHash hash = {.size = source->size};
     bool hashes = source->hash && !source->hash->size;
-    list_add(ctx, &jobs, hashes ? reading_job(ctx, source->path, &hash.sink) : NULL);
+    if (hashes) {
+        list_add(ctx, &jobs, reading_job(ctx, source->path, &hash.sink));
+    }
+
     if (!require_space(ctx, unpacker->scratch, needed) ||
         !jobs_run(ctx, jobs, str_format(ctx, _("unpacking %s"), path_name(unpacker->outermost->path)))) {
         return false;
@@ -184,12 +210,23 @@ static bool read_archive(Unpacker *unpacker, const Source *source, const char *p
             return whole;
         }
         Sink *sink;
-        if (!take_entry(unpacker, &entry, prefix, inner, &sink) ||
-            (entry.is_file && !read_entry(unpacker, reader, &entry, sink))) {
+        if (!take_entry(unpacker, &entry, prefix, inner, &sink)) {
+            return false;
+        }
+        if (entry.is_file && !read_entry(unpacker, reader, &entry, sink)) {
             return false;
         }
     }
     return false;
+}
+
+// A link to a file elsewhere stands for that file, and is left as it is.
+static void keep_link_to_sibling(Context *ctx, Member *member, const char *folder) {
+    const char *real = os_real_path(ctx, member->path);
+    if (path_equal(path_parent(ctx, real), os_real_path(ctx, folder)) && is_member(ctx, path_name(real))) {
+        member->link = path_name(real);
+        member->path = NULL;
+    }
 }
 
 static bool read_folder(Unpacker *unpacker, const char *path, const char *folder, int depth, List *inner) {
@@ -200,8 +237,9 @@ static bool read_folder(Unpacker *unpacker, const char *path, const char *folder
     }
     unpacker->entries_seen += names.count;
     if (unpacker->entries_seen > MOST_ENTRIES) {
-        return fail_too_large(ctx, unpacker->outermost->path, str_format(ctx, _("%d files"), MOST_ENTRIES));
+        return fail_too_large(ctx, unpacker->outermost->path, LIMIT_FILES, MOST_ENTRIES);
     }
+
     EACH (const char, name, names) {
         const char *child = path_join(ctx, path, name);
         FileKind kind = os_lstat(ctx, child).kind;
@@ -211,12 +249,8 @@ static bool read_folder(Unpacker *unpacker, const char *path, const char *folder
             }
         } else if ((is_member(ctx, name) || is_archive_name(name)) && os_stat(ctx, child).kind == FILE_REGULAR) {
             Member *member = new_member(ctx, folder, name, child);
-            const char *real = kind == FILE_LINK ? os_real_path(ctx, child) : child;
-            // A link to a file elsewhere stands for that file.
-            if (kind == FILE_LINK && path_equal(path_parent(ctx, real), os_real_path(ctx, path)) &&
-                is_member(ctx, path_name(real))) {
-                member->link = path_name(real);
-                member->path = NULL;
+            if (kind == FILE_LINK) {
+                keep_link_to_sibling(ctx, member, path);
             }
             if (!keep(unpacker, is_archive_name(name) ? inner : &unpacker->outermost->members, member)) {
                 return false;
@@ -244,6 +278,8 @@ static bool collect_inner(Unpacker *unpacker, const Member *archive, int nesting
         list_add(ctx, &unpacker->outermost->nested, label);
         return true;
     }
+
+    // The user knows the inner archive by its name, not by its numbered temporary file.
     ctx->error.message =
         str_replace(ctx, ctx->error.message, archive->path, path_join(ctx, unpacker->outermost->path, label));
     return false;
@@ -252,23 +288,34 @@ static bool collect_inner(Unpacker *unpacker, const Member *archive, int nesting
 static bool collect(Unpacker *unpacker, const Source *source, const char *prefix, int nesting) {
     List inner = {0};
     size_t libraries = count_libraries(unpacker->outermost->members);
-    if (!(source->format == FORMAT_FOLDER ? read_folder(unpacker, source->path, prefix, 0, &inner)
-                                          : read_archive(unpacker, source, prefix, &inner))) {
+    bool is_folder = source->format == FORMAT_FOLDER;
+    if (is_folder && !read_folder(unpacker, source->path, prefix, 0, &inner)) {
+        return false;
+    }
+    if (!is_folder && !read_archive(unpacker, source, prefix, &inner)) {
         return false;
     }
     if (count_libraries(unpacker->outermost->members) > libraries || nesting == DEEPEST_NESTING) {
         return true;
     }
+
     // Beside a cuDNN archive, people pack others, such as zlib's.
     List named = {0};
     EACH (const Member, archive, inner) {
-        list_add(unpacker->ctx, &named, str_match(archive->name, "*cudnn*") ? archive : NULL);
+        if (str_match(archive->name, "*cudnn*")) {
+            list_add(unpacker->ctx, &named, archive);
+        }
     }
-    if (source->format == FORMAT_FOLDER && named.count > 1) {
+    if (is_folder && named.count > 1) {
         return fail(unpacker->ctx, ERR_SEVERAL_RELEASES, _("name the archive that you want"),
-                    _("\"%s\" holds %zu cuDNN archives"), source->path, named.count);
+                    P_("\"%s\" holds %zu cuDNN archive", "\"%s\" holds %zu cuDNN archives", named.count), source->path,
+                    named.count);
     }
-    EACH (const Member, archive, named.count || source->format == FORMAT_FOLDER ? named : inner) {
+    if (named.count || is_folder) {
+        inner = named;
+    }
+
+    EACH (const Member, archive, inner) {
         if (!collect_inner(unpacker, archive, nesting + 1)) {
             return false;
         }
@@ -292,9 +339,14 @@ static bool check_names_differ(Context *ctx, const Source *source) {
     return true;
 }
 
-bool source_unpack(Context *ctx, Source *source, const char *scratch) {
+Error source_unpack(Context *ctx, Source *source, const char *scratch) {
     os_use_utf8_locale(ctx);
     Unpacker unpacker = {.ctx = ctx, .outermost = source, .scratch = scratch};
-    return require_space(ctx, scratch, source->unpacked_size) && collect(&unpacker, source, "", 0) &&
-           check_names_differ(ctx, source);
+    if (!require_space(ctx, scratch, source->unpacked_size) || !collect(&unpacker, source, "", 0)) {
+        return ctx_take_error(ctx);
+    }
+    if (!check_names_differ(ctx, source)) {
+        return ctx_take_error(ctx);
+    }
+    return (Error){0};
 }

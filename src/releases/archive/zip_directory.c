@@ -7,23 +7,43 @@ enum { END_SIZE = 22, LONGEST_COMMENT = 0xFFFF, LOCATOR_SIZE = 20, END64_SIZE = 
 enum { STORED = 0, DEFLATED = 8, ENCRYPTION_FLAGS = 0x2041, ZIP64_FIELD = 1, MADE_ON_UNIX = 3 };
 enum { TYPE_BITS = 0170000, TYPE_FILE = 0100000, TYPE_LINK = 0120000, DOS_FOLDER = 0x10 };
 
-// Returns how many entries it claims.
+// The end record is last in the file, but for a comment.
+static bool find_end_record(Bytes file, size_t *at) {
+    if (file.size < END_SIZE) {
+        return false;
+    }
+    for (size_t comment = 0; comment <= LONGEST_COMMENT && comment <= file.size - END_SIZE; comment++) {
+        *at = file.size - END_SIZE - comment;
+        if (bytes_start_with(bytes_from(file, *at), "PK\5\6", 4)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Returns how many entries it claims: none if it is missing, or spans several disks.
 static uint64_t find_directory(Bytes file, Bytes *directory) {
-    Bytes end = {0};
-    size_t at = file.size < END_SIZE ? 0 : file.size - END_SIZE + 1;
-    while (!end.size && at > 0 && file.size - at < END_SIZE + LONGEST_COMMENT) {
-        at--;
-        end = bytes_start_with(bytes_from(file, at), "PK\5\6", 4) ? bytes_from(file, at) : end;
+    *directory = (Bytes){0};
+    size_t at;
+    if (!find_end_record(file, &at)) {
+        return 0;
     }
-    Bytes locator = at >= LOCATOR_SIZE ? bytes_from(file, at - LOCATOR_SIZE) : (Bytes){0};
-    if (end.size && bytes_start_with(locator, "PK\6\7", 4)) {
-        end = bytes_from(file, bytes_u64(locator, 8));
-        *directory = bytes_part(file, bytes_u64(end, 48), bytes_u64(end, 40));
-        return bytes_start_with(end, "PK\6\6", 4) && end.size >= END64_SIZE && !bytes_u64(end, 16) ? bytes_u64(end, 32)
-                                                                                                   : 0;
+
+    bool is_zip64 = at >= LOCATOR_SIZE && bytes_start_with(bytes_from(file, at - LOCATOR_SIZE), "PK\6\7", 4);
+    if (!is_zip64) {
+        Bytes end = bytes_from(file, at);
+        *directory = bytes_part(file, bytes_u32(end, 16), bytes_u32(end, 12));
+        bool is_spanned = bytes_u32(end, 4) != 0;
+        return is_spanned ? 0 : bytes_u16(end, 10);
     }
-    *directory = bytes_part(file, bytes_u32(end, 16), bytes_u32(end, 12));
-    return bytes_u32(end, 4) ? 0 : bytes_u16(end, 10);
+
+    Bytes end = bytes_from(file, bytes_u64(file, at - LOCATOR_SIZE + 8));
+    *directory = bytes_part(file, bytes_u64(end, 48), bytes_u64(end, 40));
+    bool is_spanned = bytes_u64(end, 16) != 0;
+    if (!bytes_start_with(end, "PK\6\6", 4) || end.size < END64_SIZE || is_spanned) {
+        return 0;
+    }
+    return bytes_u64(end, 32);
 }
 
 // Each number that does not fit its field comes next in the Zip64 one.
@@ -57,19 +77,27 @@ static bool read_record(Context *ctx, Bytes file, Bytes record, ZipEntry *zip) {
         .header = bytes_u32(record, 42),
         .packed_size = bytes_u32(record, 20)};
     widen_numbers(bytes_part(record, RECORD_SIZE + name_size, bytes_u16(record, 30)), zip);
+
     Bytes local = bytes_from(file, zip->header);
     zip->start = zip->header + LOCAL_SIZE + bytes_u16(local, 26) + bytes_u16(local, 28);
     if (!bytes_start_with(local, "PK\3\4", 4) || !bytes_has(file, zip->start, zip->packed_size) ||
         bytes_u16(record, 8) & ENCRYPTION_FLAGS || (method != STORED && method != DEFLATED)) {
         return false;
     }
+
     uint32_t attributes = bytes_u32(record, 38);
-    unsigned type = bytes_u8(record, 5) == MADE_ON_UNIX ? attributes >> 16 & TYPE_BITS : 0;
+    unsigned type = 0;
+    if (bytes_u8(record, 5) == MADE_ON_UNIX) {
+        type = attributes >> 16 & TYPE_BITS;
+    }
     zip->entry.is_file = (!type || type == TYPE_FILE) && !(attributes & DOS_FOLDER) && *path_name(zip->entry.path);
-    zip->entry.size = zip->entry.is_file ? zip->entry.size : 0;
+    if (!zip->entry.is_file) {
+        zip->entry.size = 0;
+    }
     if (type != TYPE_LINK) {
         return true;
     }
+
     Bytes target = bytes_part(file, zip->start, zip->packed_size);
     if (zip->deflated || target.size > LONGEST_ENTRY_NAME || crc_add(0, target) != zip->crc) {
         return false;
@@ -101,6 +129,7 @@ ZipKind zip_read_directory(Context *ctx, Bytes file, List *entries) {
     if (!claimed || (claimed != entries->count && !directory.size)) {
         return ZIP_UNUSUAL;
     }
+
     list_sort(*entries, by_place);
     uint64_t used = 0;
     EACH (const ZipEntry, zip, *entries) {

@@ -8,33 +8,37 @@ typedef struct {
     Job job;
     const char *archive;
     const ZipEntry *zip;
-    // The filling half's:
+    // Used by `fill`, which may run on another thread than `drain`:
     File *file;
     Inflater *inflater;
     unsigned char *packed;
     Bytes pending;
     uint64_t read, produced;
     bool ended;
-    // The draining half's:
+    // Used by `drain`:
     uint32_t crc;
 } Unzipping;
 
-static bool fail_entry(Context *ctx, const Unzipping *work, const char *fault) {
-    return fail_corrupt(ctx, work->archive, str_format(ctx, "\"%s\" %s", work->zip->entry.path, fault));
+static bool fail_damaged(Context *ctx, const Unzipping *work) {
+    return fail_corrupt(ctx, work->archive, str_format(ctx, _("\"%s\" has damaged data"), work->zip->entry.path));
 }
 
 static bool read_packed(Unzipping *work, unsigned char *buffer, size_t room, size_t *got) {
     uint64_t left = work->zip->packed_size - work->read;
     *got = 0;
-    bool ok =
-        !left || os_read(work->file, work->zip->start + work->read, buffer, left < room ? (size_t)left : room, got);
+    if (!left) {
+        return true;
+    }
+    if (!os_read(work->file, work->zip->start + work->read, buffer, left < room ? (size_t)left : room, got)) {
+        return false;
+    }
     work->read += *got;
-    return ok;
+    return true;
 }
 
 static bool inflate_piece(Context *ctx, Unzipping *work, unsigned char *buffer, size_t room, size_t *got) {
     if (!work->inflater) {
-        work->inflater = inflater_new(ctx, false);
+        work->inflater = inflater_new(ctx, INFLATE_RAW);
         work->packed =
             ctx_alloc(ctx, work->zip->packed_size < PACKED_PIECE ? (size_t)work->zip->packed_size : PACKED_PIECE);
     }
@@ -51,31 +55,47 @@ static bool inflate_piece(Context *ctx, Unzipping *work, unsigned char *buffer, 
         *got += more;
         work->ended = state == INFLATE_ENDED;
         if (state == INFLATE_DAMAGED || (!work->ended && !more && offered == work->pending.size)) {
-            return fail_entry(ctx, work, _("has damaged data"));
+            return fail_damaged(ctx, work);
         }
     }
     return true;
 }
 
+static bool read_piece(Context *ctx, Unzipping *work, unsigned char *buffer, size_t room, size_t *got) {
+    if (work->zip->deflated && work->zip->packed_size) {
+        return inflate_piece(ctx, work, buffer, room, got);
+    }
+    return read_packed(work, buffer, room, got);
+}
+
 static bool fill(Context *ctx, Job *job, unsigned char *buffer, size_t room, size_t *got) {
     Unzipping *work = (Unzipping *)job;
-    work->file = work->file ? work->file : os_open(ctx, work->archive);
-    if (!work->file || !(work->zip->deflated && work->zip->packed_size ? inflate_piece(ctx, work, buffer, room, got)
-                                                                       : read_packed(work, buffer, room, got))) {
+    if (!work->file) {
+        work->file = os_open(ctx, work->archive);
+    }
+    if (!work->file || !read_piece(ctx, work, buffer, room, got)) {
         return false;
     }
+
     work->produced += *got;
-    return (*got ? work->produced <= job->size : work->produced == job->size) ||
-           fail_entry(ctx, work, _("is not of its stated size"));
+    bool ends_early = !*got && work->produced < job->size;
+    if (ends_early || work->produced > job->size) {
+        return fail_corrupt(ctx, work->archive,
+                            str_format(ctx, _("\"%s\" is not of its stated size"), work->zip->entry.path));
+    }
+    return true;
 }
 
 static bool drain(Context *ctx, Job *job, Bytes piece) {
     Unzipping *work = (Unzipping *)job;
     work->crc = crc_add(work->crc, piece);
     if (!piece.size && work->crc != work->zip->crc) {
-        return fail_entry(ctx, work, _("has a wrong CRC"));
+        return fail_corrupt(ctx, work->archive, str_format(ctx, _("\"%s\" has a wrong CRC"), work->zip->entry.path));
     }
-    return !job->sink || sink_take(ctx, job->sink, piece);
+    if (!job->sink) {
+        return true;
+    }
+    return sink_take(ctx, job->sink, piece);
 }
 
 Job *zip_job(Context *ctx, const char *archive, const ZipEntry *zip, Sink *sink) {

@@ -10,7 +10,10 @@ static int by_version(const void *a, const void *b) {
 }
 
 List cuda_labels(Context *ctx, Network *network) {
-    List labels = network ? redist_labels(network, "cuda") : (List){0};
+    List labels = {0};
+    if (network) {
+        labels = redist_labels(network, "cuda");
+    }
     EACH (const Row, row, table_rows(ctx, "cuda_versions.tsv")) {
         str_add_once(ctx, &labels, cell(row, "release"));
     }
@@ -25,13 +28,16 @@ static List labels_to_try(Context *ctx, List labels, const CudaOrder *order) {
     List earlier = {0};
     EACH (const char, label, labels) {
         int place = version_compare(version_parse(label), order->wanted);
+        bool will_do = order->any_of_series && version_parse(label).part[0] == order->wanted.part[0];
         if (!place) {
             own = list_with(ctx, own, 0, label);
-        } else if (order->any_of_series && version_parse(label).part[0] == order->wanted.part[0]) {
-            list_add(ctx, &later, place > 0 ? label : NULL);
-            earlier = list_with(ctx, earlier, 0, place < 0 ? label : NULL);
+        } else if (will_do && place > 0) {
+            list_add(ctx, &later, label);
+        } else if (will_do) {
+            earlier = list_with(ctx, earlier, 0, label);
         }
     }
+
     list_add_all(ctx, &own, later);
     list_add_all(ctx, &own, earlier);
     return own;
@@ -52,10 +58,26 @@ static List all_rows(Context *ctx, const CudaOrder *order) {
     return rows;
 }
 
+static void take_components(Context *ctx, CudaOrder *order, List offers) {
+    EACH (const Row, row, all_rows(ctx, order)) {
+        if (has_component(order->offers, row)) {
+            continue;
+        }
+        EACH (const Offer, offer, offers) {
+            if (str_equal(offer->component, cell(row, "archive"))) {
+                list_add(ctx, &order->offers, offer);
+            }
+        }
+    }
+}
+
 static Fetch from_manifests(Network *network, CudaOrder *order) {
     Context *ctx = network->ctx;
     List labels = labels_to_try(ctx, cuda_labels(ctx, NULL), order);
-    labels = labels.count ? labels : labels_to_try(ctx, cuda_labels(ctx, network), order);
+    if (!labels.count) {
+        labels = labels_to_try(ctx, cuda_labels(ctx, network), order);
+    }
+    // A server may have the manifest without listing it.
     if (order->wanted.count > 1) {
         str_add_once(
             ctx, &labels,
@@ -76,11 +98,7 @@ static Fetch from_manifests(Network *network, CudaOrder *order) {
             return fetch;
         }
         order->version = version_parse(label);
-        EACH (const Row, row, all_rows(ctx, order)) {
-            EACH (const Offer, offer, has_component(order->offers, row) ? (List){0} : found) {
-                list_add(ctx, &order->offers, str_equal(offer->component, cell(row, "archive")) ? offer : NULL);
-            }
-        }
+        take_components(ctx, order, found);
         return FETCHED;
     }
     return last;
@@ -89,18 +107,43 @@ static Fetch from_manifests(Network *network, CudaOrder *order) {
 // Where the table has no number for a library, that library is numbered like its release.
 static Version version_in_release(Context *ctx, const char *label, const char *wheel) {
     Version stated = version_parse(cell(table_find(ctx, "cuda_versions.tsv", "release", label), wheel));
-    return stated.count ? stated : version_cut(version_parse(label), 2);
+    if (stated.count) {
+        return stated;
+    }
+    return version_cut(version_parse(label), 2);
 }
 
-static const Offer *wheel_of_release(Context *ctx, List wheels, const char *label, const char *wheel) {
-    const Offer *newest = NULL;
-    EACH (const Offer, offer, wheels) {
-        if (version_agrees(offer->version, version_in_release(ctx, label, wheel)) &&
-            (!newest || version_compare(offer->version, newest->version) > 0)) {
+// Of the wheels that agree with `version`, or of all if that is unknown. Those numbered 0.x only hold the name.
+static Offer *newest_wheel(List wheels, Version version) {
+    Offer *newest = NULL;
+    EACH (Offer, offer, wheels) {
+        bool suits = version.count ? version_agrees(offer->version, version) : offer->version.part[0] > 0;
+        if (suits && (!newest || version_compare(offer->version, newest->version) > 0)) {
             newest = offer;
         }
     }
     return newest;
+}
+
+// The first wheel found settles the release that the others should be of.
+static Offer *choose_wheel(Context *ctx, CudaOrder *order, List wheels, const char *wheel) {
+    List labels = list_of(ctx, version_text(ctx, order->version));
+    list_add_all(ctx, &labels, labels_to_try(ctx, cuda_labels(ctx, NULL), order));
+    EACH (const char, label, labels) {
+        Offer *offer = newest_wheel(wheels, version_in_release(ctx, label, wheel));
+        if (!offer) {
+            continue;
+        }
+        if (!order->version.count) {
+            order->version = version_parse(label);
+        }
+        return offer;
+    }
+
+    if (!order->any_of_series) {
+        return NULL;
+    }
+    return newest_wheel(wheels, (Version){0});
 }
 
 static Fetch add_wheel(Network *network, CudaOrder *order, const Row *row) {
@@ -111,18 +154,8 @@ static Fetch add_wheel(Network *network, CudaOrder *order, const Row *row) {
     if (fetch.status != FETCH_FOUND) {
         return fetch;
     }
-    // The first wheel found settles the release that the others should be of.
-    List labels = list_of(ctx, version_text(ctx, order->version));
-    list_add_all(ctx, &labels, labels_to_try(ctx, cuda_labels(ctx, NULL), order));
-    Offer *chosen = NULL;
-    for (size_t i = 0; !chosen && i < labels.count; i++) {
-        chosen = (Offer *)wheel_of_release(ctx, wheels, labels.items[i], wheel);
-        order->version = chosen && !order->version.count ? version_parse(labels.items[i]) : order->version;
-    }
-    EACH (Offer, offer, chosen || !order->any_of_series ? (List){0} : wheels) {
-        chosen = offer->version.part[0] && (!chosen || version_compare(offer->version, chosen->version) > 0) ? offer
-                                                                                                             : chosen;
-    }
+
+    Offer *chosen = choose_wheel(ctx, order, wheels, wheel);
     if (chosen) {
         chosen->component = cell(row, "archive");
         list_add(ctx, &order->offers, chosen);
@@ -147,39 +180,60 @@ static Fetch from_indexes(Network *network, CudaOrder *order) {
     return FETCHED;
 }
 
+static Fetch needs_installer(Context *ctx, const CudaOrder *order) {
+    const char *number = version_text(ctx, version_cut(order->wanted, 2));
+    const char *hint;
+    if (order->platform.system == SYSTEM_LINUX) {
+        hint = str_format(ctx,
+                          _("get the CUDA Toolkit %s runfile from https://developer.nvidia.com/cuda-toolkit-archive, "
+                            "and run it with --silent --toolkit, which leaves out its older driver"),
+                          number);
+    } else {
+        hint = str_format(ctx,
+                          _("get the CUDA Toolkit %s installer from https://developer.nvidia.com/cuda-toolkit-archive, "
+                            "choose Custom, and tick only CUDA > Runtime > Libraries (and Development, to build); "
+                            "untick the driver, which is older than yours"),
+                          number);
+    }
+    return fetch_failure(ctx, FETCH_MANUAL, ERR_NEEDS_INSTALLER, hint,
+                         _("NVIDIA has no separate archives of CUDA %s: they start with 11.4"), number);
+}
+
+static Fetch lacks_component(Context *ctx, Supplier supplier, const CudaOrder *order, const char *component) {
+    const char *hint = _("`cudnnctl list --available` shows the versions; --source tries NVIDIA or pip's index");
+    const char *version = version_text(ctx, order->wanted);
+    const char *platform = platform_name(order->platform);
+    if (supplier == FROM_INDEX) {
+        return fetch_failure(ctx, FETCH_ABSENT, ERR_DOWNLOAD_NOT_FOUND, hint,
+                             _("pip's index has no %s of CUDA %s for %s"), component, version, platform);
+    }
+    return fetch_failure(ctx, FETCH_ABSENT, ERR_DOWNLOAD_NOT_FOUND, hint,
+                         _("NVIDIA's manifest has no %s of CUDA %s for %s"), component, version, platform);
+}
+
 Fetch cuda_offers(Network *network, Supplier supplier, CudaOrder *order) {
     Context *ctx = network->ctx;
     order->offers = (List){0};
     order->version = (Version){0};
-    if (version_compare(order->wanted, (Version){2, {11, 4}}) < 0 &&
-        !(order->any_of_series && order->wanted.part[0] == 11)) {
-        const char *number = version_text(ctx, version_cut(order->wanted, 2));
-        return fetch_failure(
-            ctx, FETCH_MANUAL, ERR_NEEDS_INSTALLER,
-            str_format(
-                ctx,
-                order->platform.system == SYSTEM_LINUX
-                    ? _("get the CUDA Toolkit %s runfile from https://developer.nvidia.com/cuda-toolkit-archive, and "
-                        "run "
-                        "it with --silent --toolkit, which leaves out its older driver")
-                    : _("get the CUDA Toolkit %s installer from https://developer.nvidia.com/cuda-toolkit-archive, "
-                        "choose Custom, and tick only CUDA > Runtime > Libraries (and Development, to build); untick "
-                        "the "
-                        "driver, which is older than yours"),
-                number),
-            _("NVIDIA has no separate archives of CUDA %s: they start with 11.4"), number);
+    bool predates_archives = version_compare(order->wanted, (Version){2, {11, 4}}) < 0;
+    bool later_minor_will_do = order->any_of_series && order->wanted.part[0] == 11;
+    if (predates_archives && !later_minor_will_do) {
+        return needs_installer(ctx, order);
     }
-    Fetch fetch = supplier == FROM_INDEX ? from_indexes(network, order) : from_manifests(network, order);
+
+    Fetch fetch;
+    if (supplier == FROM_INDEX) {
+        fetch = from_indexes(network, order);
+    } else {
+        fetch = from_manifests(network, order);
+    }
     if (fetch.status != FETCH_FOUND) {
         return fetch;
     }
+
     EACH (const Row, row, order->required) {
         if (!has_component(order->offers, row)) {
-            return fetch_failure(
-                ctx, FETCH_ABSENT, ERR_DOWNLOAD_NOT_FOUND,
-                _("`cudnnctl list --available` shows the versions; --source tries NVIDIA or pip's index"),
-                _("%s has no %s of CUDA %s for %s"), supplier == FROM_INDEX ? _("pip's index") : _("NVIDIA's manifest"),
-                cell(row, "component"), version_text(ctx, order->wanted), platform_name(order->platform));
+            return lacks_component(ctx, supplier, order, cell(row, "component"));
         }
     }
     return FETCHED;

@@ -4,6 +4,7 @@
 
 #include "releases/download/cudnn_offers.h"
 
+// Which of CUDA's components are wanted; cuda_offers fills in the rest.
 typedef struct {
     Version wanted;
     bool any_of_series; // a later minor will do, or failing that an earlier one

@@ -9,24 +9,44 @@
 
 enum { FIRST_WHEEL_CUDA = 11, LAST_KNOWN_CUDA = 13, OLDEST_CUDNN = 7, MOST_NEW_MANIFESTS = 12 };
 
+static uint64_t size_in(const Row *row) {
+    return strtoull(str_or(cell(row, "size"), "0"), NULL, 10);
+}
+
+// The row's "where" is "redist", "login", "index" or a folder on NVIDIA's server.
+static const char *known_url(const Network *network, const Row *row) {
+    const char *folder = cell(row, "where");
+    if (str_match(folder, "login|index")) {
+        return NULL;
+    }
+    if (str_equal(folder, "redist")) {
+        folder = str_format(network->ctx, "cudnn/redist/cudnn/%s", cell(row, "platform"));
+    }
+    return str_format(network->ctx, "%s/%s/%s", network->nvidia, folder, cell(row, "file"));
+}
+
 List known_cudnn_offers(const Network *network, Supplier supplier, Platform platform) {
     Context *ctx = network->ctx;
-    const char *platform_text = supplier == FROM_INDEX ? platform_name(platform) : redist_platform(ctx, platform);
+    const char *platform_text = platform_name(platform);
+    if (supplier == FROM_NVIDIA) {
+        platform_text = redist_platform(ctx, platform);
+    }
+
     List offers = {0};
     EACH (const Row, row, table_rows(ctx, "archives.tsv")) {
-        const char *where = cell(row, "where");
-        if (!str_equal(cell(row, "platform"), platform_text) || str_equal(where, "index") != (supplier == FROM_INDEX)) {
+        Supplier own = str_equal(cell(row, "where"), "index") ? FROM_INDEX : FROM_NVIDIA;
+        if (own != supplier || !str_equal(cell(row, "platform"), platform_text)) {
             continue;
         }
-        const char *folder =
-            str_equal(where, "redist") ? str_format(ctx, "cudnn/redist/cudnn/%s", platform_text) : where;
         offer_add(ctx, &offers,
-                  (Offer){"cudnn", cell(row, "file"),
-                          str_match(where, "login|index")
-                              ? NULL
-                              : str_format(ctx, "%s/%s/%s", network->nvidia, folder, cell(row, "file")),
-                          cell(row, "sha256"), strtoull(str_or(cell(row, "size"), "0"), NULL, 10),
-                          version_parse(cell(row, "cudnn")), version_parse(cell(row, "cuda")), platform, NULL});
+                  (Offer){.component = "cudnn",
+                          .name = cell(row, "file"),
+                          .url = known_url(network, row),
+                          .sha256 = cell(row, "sha256"),
+                          .size = size_in(row),
+                          .version = version_parse(cell(row, "cudnn")),
+                          .cuda = version_parse(cell(row, "cuda")),
+                          .platform = platform});
     }
     return offers;
 }
@@ -37,26 +57,37 @@ static void keep_wanted(Context *ctx, List found, Version wanted, Version cuda, 
         const Row *row = table_find(ctx, "archives.tsv", "file", offer->name);
         if (cell(row, "sha256") && !str_equal(cell(row, "where"), "login")) {
             offer->sha256 = cell(row, "sha256");
-            offer->size = strtoull(str_or(cell(row, "size"), "0"), NULL, 10);
+            offer->size = size_in(row);
         }
-        if (str_equal(offer->component, "cudnn") && offer->version.part[0] >= OLDEST_CUDNN &&
-            !version_conflicts(offer->version, wanted) &&
-            (!cuda.count || release_fit(ctx, offer->version, offer->cuda, cuda) != FIT_NO)) {
+
+        bool is_cudnn = str_equal(offer->component, "cudnn") && offer->version.part[0] >= OLDEST_CUDNN;
+        bool suits_cuda = !cuda.count || release_fit(ctx, offer->version, offer->cuda, cuda) != FIT_NO;
+        if (is_cudnn && suits_cuda && !version_conflicts(offer->version, wanted)) {
             list_add(ctx, offers, offer);
         }
     }
 }
 
+// Each CUDA major has a project of its own on the index.
 static Fetch wheel_offers(Network *network, Version wanted, Version cuda, Platform platform, List *offers) {
     Context *ctx = network->ctx;
-    for (int major = cuda.count ? cuda.part[0] : FIRST_WHEEL_CUDA;
-         major >= FIRST_WHEEL_CUDA && major <= (cuda.count ? cuda.part[0] : LAST_KNOWN_CUDA); major++) {
+    int first = FIRST_WHEEL_CUDA;
+    int last = LAST_KNOWN_CUDA;
+    if (cuda.count) {
+        first = last = cuda.part[0];
+    }
+    if (first < FIRST_WHEEL_CUDA) {
+        return FETCHED;
+    }
+
+    // Offline and for any CUDA, whichever pages are in the cache will do.
+    bool needs_every_page = !network->offline || cuda.count;
+    for (int major = first; major <= last; major++) {
         List found = {0};
         Fetch fetch = index_offers(network, str_format(ctx, "nvidia-cudnn-cu%d", major), platform, &found);
-        if (fetch.status != FETCH_FOUND && !(network->offline && !cuda.count)) {
+        if (fetch.status != FETCH_FOUND && needs_every_page) {
             return fetch;
         }
-
         EACH (Offer, offer, found) {
             offer->component = "cudnn";
             offer->cuda = (Version){1, {major}};
@@ -81,8 +112,9 @@ static List on_the_mirror(Network *network, List offers) {
     List labels = redist_labels(network, "cudnn");
     List listed = {0};
     EACH (const Offer, offer, offers) {
-        list_add(network->ctx, &listed,
-                 str_in(labels, version_text(network->ctx, version_cut(offer->version, 3))) ? offer : NULL);
+        if (str_in(labels, version_text(network->ctx, version_cut(offer->version, 3)))) {
+            list_add(network->ctx, &listed, offer);
+        }
     }
     return listed.count ? listed : offers;
 }
@@ -92,23 +124,36 @@ static Fetch archive_offers(Network *network, Version wanted, Version cuda, Plat
     List known = known_cudnn_offers(network, FROM_NVIDIA, platform);
     Version newest = {0};
     EACH (const Offer, offer, known) {
-        newest = version_compare(offer->version, newest) >= 0 ? offer->version : newest;
+        if (version_compare(offer->version, newest) >= 0) {
+            newest = offer->version;
+        }
     }
     keep_wanted(ctx, known, wanted, cuda, offers);
+
+    // NVIDIA's manifests start with 8.5.
     bool unlisted = wanted.count > 1 && !has_release(known, wanted);
-    if (version_compare(wanted, version_cut(newest, 2)) < 0 && !(unlisted && version_in_range(wanted, ">=8.5"))) {
+    bool may_be_newer = version_compare(wanted, version_cut(newest, 2)) >= 0;
+    bool may_have_manifest = unlisted && version_in_range(wanted, ">=8.5");
+    if (!may_be_newer && !may_have_manifest) {
         return FETCHED;
     }
+
     List labels = {0};
     EACH (const char, label, redist_labels(network, "cudnn")) {
         Version release = version_parse(label);
-        bool is_new = unlisted ? !has_release(known, release) : version_compare(release, newest) > 0;
-        list_add(ctx, &labels,
-                 is_new && !version_conflicts(release, wanted) && labels.count < MOST_NEW_MANIFESTS ? label : NULL);
+        bool is_new = version_compare(release, newest) > 0;
+        if (unlisted) {
+            is_new = !has_release(known, release);
+        }
+        if (is_new && !version_conflicts(release, wanted) && labels.count < MOST_NEW_MANIFESTS) {
+            list_add(ctx, &labels, label);
+        }
     }
     if (unlisted && !labels.count) {
         list_add(ctx, &labels, version_text(ctx, (Version){3, {wanted.part[0], wanted.part[1], wanted.part[2]}}));
     }
+
+    // An unreachable server matters only when the table has nothing to offer instead.
     EACH (const char, label, labels) {
         List found = {0};
         Fetch fetch = redist_offers(network, "cudnn", label, platform, &found);

@@ -15,33 +15,48 @@ static const char *wheel_pattern(Platform platform) {
     return platform.arch == ARCH_ARM64 ? "*linux*_aarch64.whl" : "*linux*_x86_64.whl";
 }
 
+// NULL for no tag, no link, or a withdrawn file.
 static const char *link_of(Context *ctx, const char *tag) {
     const char *lower = str_lower(ctx, tag);
     const char *value = str_after(lower, "href=");
     if (!value || str_after(lower, "data-yanked")) {
         return NULL;
     }
+
     value = tag + (value - lower);
-    bool quoted = *value == '"' || *value == '\'';
-    return str_replace(ctx, str_slice(ctx, value + quoted, strcspn(value + quoted, quoted ? "\"'" : " \t\r\n")),
-                       "&amp;", "&");
+    const char *ends = " \t\r\n";
+    if (*value == '"' || *value == '\'') {
+        value++;
+        ends = "\"'";
+    }
+    return str_replace(ctx, str_slice(ctx, value, strcspn(value, ends)), "&amp;", "&");
+}
+
+// What stands between a link's < and >, given the text after the <. NULL for any other tag.
+static const char *anchor_tag(Context *ctx, const char *start) {
+    size_t length = strcspn(start, "<");
+    const char *end = memchr(start, '>', length);
+    // An attribute may hold a bare >, as data-requires-python=">=3" does.
+    while (end && end[-1] == '"' && end[1] == '=') {
+        end = memchr(end + 1, '>', length - (size_t)(end + 1 - start));
+    }
+    if (!end || end - start >= LONGEST_TAG || ascii_lower(*start) != 'a') {
+        return NULL;
+    }
+    return str_slice(ctx, start, (size_t)(end - start));
 }
 
 List index_parse(Context *ctx, const char *text, const char *url, const char *project, Platform platform) {
-    const char *start = str_format(ctx, "%s-#*", str_replace(ctx, project, "-", "?"));
+    const char *project_pattern = str_format(ctx, "%s-#*", str_replace(ctx, project, "-", "?"));
     List offers = {0};
-    for (const char *at = text; (at = str_after(at, "<"));) {
-        size_t length = strcspn(at, "<");
-        const char *end = memchr(at, '>', length);
-        // An attribute may hold a bare >, as data-requires-python=">=3" does.
-        while (end && end[-1] == '"' && end[1] == '=') {
-            end = memchr(end + 1, '>', length - (size_t)(end + 1 - at));
+    for (const char *at = str_after(text, "<"); at; at = str_after(at, "<")) {
+        const char *link = link_of(ctx, anchor_tag(ctx, at));
+        if (!link) {
+            continue;
         }
-        const char *link = end && end - at < LONGEST_TAG && ascii_lower(*at) == 'a'
-                               ? link_of(ctx, str_slice(ctx, at, (size_t)(end - at)))
-                               : NULL;
-        const char *name = link ? url_decode(ctx, path_name(str_slice(ctx, link, strcspn(link, "?#")))) : NULL;
-        if (link && str_match(name, start) && str_match(name, wheel_pattern(platform))) {
+
+        const char *name = url_decode(ctx, path_name(str_slice(ctx, link, strcspn(link, "?#"))));
+        if (str_match(name, project_pattern) && str_match(name, wheel_pattern(platform))) {
             offer_add(ctx, &offers,
                       (Offer){.name = name,
                               .url = url_resolve(ctx, url, str_slice(ctx, link, strcspn(link, "#"))),

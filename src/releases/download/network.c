@@ -11,22 +11,41 @@
 
 enum { LARGEST_SETTINGS = 1024 * 1024 };
 
+static List pip_files_on_windows(Context *ctx, const char *environment) {
+    List files = list_of(ctx, path_join(ctx, os_machine_data_folder(ctx), "pip/pip.ini"));
+    list_add(ctx, &files, path_join(ctx, os_variable(ctx, "USERPROFILE"), "pip/pip.ini"));
+    list_add(ctx, &files, path_join(ctx, os_variable(ctx, "APPDATA"), "pip/pip.ini"));
+    list_add(ctx, &files, path_join(ctx, environment, "pip.ini"));
+    return files;
+}
+
+static List pip_files_on_linux(Context *ctx, const char *environment) {
+    const char *home = os_variable(ctx, "HOME");
+    const char *settings = str_or(os_variable(ctx, "XDG_CONFIG_HOME"), path_join(ctx, home, ".config"));
+    List files = list_of(ctx, "/etc/xdg/pip/pip.conf");
+    list_add(ctx, &files, "/etc/pip.conf");
+    list_add(ctx, &files, path_join(ctx, home, ".pip/pip.conf"));
+    list_add(ctx, &files, path_join(ctx, settings, "pip/pip.conf"));
+    list_add(ctx, &files, path_join(ctx, environment, "pip.conf"));
+    return files;
+}
+
 // In pip's order: a later file wins.
 static List pip_files(Context *ctx, const char *environment) {
-    bool windows = os_platform().system == SYSTEM_WINDOWS;
-    const char *name = windows ? "pip.ini" : "pip.conf";
-    const char *home = os_variable(ctx, windows ? "USERPROFILE" : "HOME");
     const char *named = os_variable(ctx, "PIP_CONFIG_FILE");
-    const char *settings = windows ? os_variable(ctx, "APPDATA")
-                                   : str_or(os_variable(ctx, "XDG_CONFIG_HOME"), path_join(ctx, home, ".config"));
-    const char *const folders[] = {windows ? path_join(ctx, os_machine_data_folder(ctx), "pip") : "/etc/xdg/pip",
-                                   windows ? NULL : "/etc", path_join(ctx, home, windows ? "pip" : ".pip"),
-                                   path_join(ctx, settings, "pip"), environment};
-    List files = {0};
-    for (size_t i = 0; i < COUNT_OF(folders) && !str_match(named, "/dev/null|nul"); i++) {
-        list_add(ctx, &files, path_join(ctx, folders[i], name));
+    if (str_match(named, "/dev/null|nul")) {
+        return (List){0};
     }
-    list_add(ctx, &files, named ? path_resolve(ctx, os_current_folder(ctx), named) : NULL);
+
+    List files;
+    if (os_platform().system == SYSTEM_WINDOWS) {
+        files = pip_files_on_windows(ctx, environment);
+    } else {
+        files = pip_files_on_linux(ctx, environment);
+    }
+    if (named) {
+        list_add(ctx, &files, path_resolve(ctx, os_current_folder(ctx), named));
+    }
     return files;
 }
 
@@ -76,8 +95,10 @@ Network *network_new(Context *ctx, const char *home, const char *environment) {
     EACH (const char, file, pip_files(ctx, environment)) {
         list_add(ctx, &texts, read_text(ctx, file, LARGEST_SETTINGS));
     }
+
     const char *mirror = str_trim(ctx, os_variable(ctx, "CUDNNCTL_MIRROR"));
     const char *index = pip_setting(ctx, texts, "index-url", "PIP_INDEX_URL");
+
     Network *network = NEW(ctx, Network);
     *network = (Network){
         .ctx = ctx,
@@ -88,6 +109,7 @@ Network *network_new(Context *ctx, const char *home, const char *environment) {
         .proxy = pip_setting(ctx, texts, "proxy", "PIP_PROXY"),
         .certificates = str_or(os_variable(ctx, "CURL_CA_BUNDLE"),
                                str_or(os_variable(ctx, "SSL_CERT_FILE"), pip_setting(ctx, texts, "cert", "PIP_CERT")))};
+
     const char *more = pip_setting(ctx, texts, "extra-index-url", "PIP_EXTRA_INDEX_URL");
     EACH (const char, url,
           str_split(ctx, str_format(ctx, "%s %s", str_or(index, DEFAULT_INDEX), str_or(more, "")), " \t\n\"")) {
@@ -109,7 +131,11 @@ const char *network_proxy(const Network *network, const char *url) {
             return "";
         }
     }
+
     const char *proxy = str_or(either_case(ctx, address.secure ? "HTTPS_PROXY" : "HTTP_PROXY"),
                                str_or(either_case(ctx, "ALL_PROXY"), network->proxy));
-    return proxy && !str_after(proxy, "://") ? str_format(ctx, "http://%s", proxy) : proxy;
+    if (proxy && !str_after(proxy, "://")) {
+        return str_format(ctx, "http://%s", proxy);
+    }
+    return proxy;
 }

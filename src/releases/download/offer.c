@@ -10,12 +10,18 @@ bool is_sha256(const char *text) {
 
 void offer_add(Context *ctx, List *offers, Offer offer) {
     offer.sha256 = str_lower(ctx, offer.sha256);
-    if (path_is_plain(ctx, offer.name) && !strchr(offer.name, '/') && offer.version.count &&
-        (!offer.sha256 || is_sha256(offer.sha256))) {
-        Offer *kept = NEW(ctx, Offer);
-        *kept = offer;
-        list_add(ctx, offers, kept);
+    bool has_plain_name = path_is_plain(ctx, offer.name) && !strchr(offer.name, '/');
+    if (!has_plain_name || !offer.version.count || (offer.sha256 && !is_sha256(offer.sha256))) {
+        return;
     }
+
+    Offer *kept = NEW(ctx, Offer);
+    *kept = offer;
+    list_add(ctx, offers, kept);
+}
+
+BuildId offer_build(const Offer *offer) {
+    return (BuildId){.cudnn = offer->version, .cuda = offer->cuda, .platform = offer->platform};
 }
 
 bool offer_is_wheel(const Offer *offer) {

@@ -1,10 +1,9 @@
-// A file that can be had from NVIDIA or from a package index.
+// An offer is one downloadable file: an archive in NVIDIA's manifests, or a wheel on a package index.
 #ifndef RELEASES_DOWNLOAD_OFFER_H
 #define RELEASES_DOWNLOAD_OFFER_H
 
 #include "core/base/list.h"
-#include "core/base/platform.h"
-#include "core/base/version.h"
+#include "releases/build_id.h"
 
 typedef struct {
     const char *component; // "cudnn", or a CUDA archive's name in NVIDIA's manifests
@@ -14,11 +13,13 @@ typedef struct {
     uint64_t size;      // 0 when unknown
     Version version, cuda;
     Platform platform;
-    const char *path; // where it is at hand, already checked; else NULL
+    const char *path; // a copy on this computer, already checked; else NULL
 } Offer;
 
 // Keeps a copy of `offer`, unless its name or hash could not be what they claim.
 void offer_add(Context *ctx, List *offers, Offer offer);
+// For an offer of cuDNN.
+BuildId offer_build(const Offer *offer);
 bool offer_is_wheel(const Offer *offer);
 bool is_sha256(const char *text);
 

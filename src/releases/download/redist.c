@@ -21,11 +21,18 @@ static void add_file(Context *ctx, List *offers, Offer offer, const json_t *reco
     if (!path_is_plain(ctx, relative) || !get_text(record, "sha256")) {
         return;
     }
+
     offer.name = path_name(relative);
     offer.url = str_format(ctx, "%s/%s", base, relative);
     offer.sha256 = get_text(record, "sha256");
-    offer.size = size ? strtoull(size, NULL, 10) : get_number(record, "size");
-    offer.cuda = offer.cuda.count ? offer.cuda : version_parse(str_after(offer.name, "_cuda"));
+    if (size) {
+        offer.size = strtoull(size, NULL, 10);
+    } else {
+        offer.size = get_number(record, "size");
+    }
+    if (!offer.cuda.count) {
+        offer.cuda = version_parse(str_after(offer.name, "_cuda"));
+    }
     offer_add(ctx, offers, offer);
 }
 
@@ -39,11 +46,14 @@ List redist_parse(Context *ctx, const char *text, const char *base, Platform pla
         json_t *files = json_object_get(component, redist_platform(ctx, platform));
         Offer offer = {.component = name, .version = get_version(component, "version"), .platform = platform};
         add_file(ctx, &offers, offer, files, base);
+
         const char *variant;
         json_t *file;
         json_object_foreach (files, variant, file) {
-            offer.cuda = version_find(variant);
-            add_file(ctx, &offers, offer, str_match(variant, "cuda#*") ? file : NULL, base);
+            if (str_match(variant, "cuda#*")) {
+                offer.cuda = version_find(variant);
+                add_file(ctx, &offers, offer, file, base);
+            }
         }
     }
     return offers;

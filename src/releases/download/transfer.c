@@ -32,14 +32,16 @@ enum {
 #define LARGEST_PAGE ((uint64_t)16 * 1024 * 1024)
 #define LARGEST_DOWNLOAD ((uint64_t)8 * 1000 * 1000 * 1000)
 
+// One request, with its redirects.
 typedef struct {
     Context *ctx;
     Transfer *transfer;
     uint64_t done, total;
-    bool started;
+    bool started; // the server has begun to send the file
     File *file;
     List pieces;
     const char *refusal; // why the body was turned down
+    bool failed_here;    // the disk, or Ctrl-C, stopped it; the failure is recorded
 } Attempt;
 
 static uint64_t number_in(const char *text) {
@@ -48,7 +50,24 @@ static uint64_t number_in(const char *text) {
 
 static bool start_over(Attempt *attempt) {
     attempt->done = 0;
-    return !attempt->transfer->path || os_remove(attempt->ctx, attempt->transfer->path);
+    if (attempt->transfer->path && !os_remove(attempt->ctx, attempt->transfer->path)) {
+        attempt->failed_here = true;
+        return false;
+    }
+    return true;
+}
+
+static bool open_file(Attempt *attempt) {
+    const char *path = attempt->transfer->path;
+    uint64_t needed = 0;
+    if (attempt->total > attempt->done && attempt->total <= LARGEST_DOWNLOAD) {
+        needed = attempt->total - attempt->done;
+    }
+    if (require_space(attempt->ctx, path, needed)) {
+        attempt->file = os_append(attempt->ctx, path);
+    }
+    attempt->failed_here = !attempt->file;
+    return !attempt->failed_here;
 }
 
 static bool begin_body(Attempt *attempt, const HttpReply *reply, Bytes first) {
@@ -60,20 +79,31 @@ static bool begin_body(Attempt *attempt, const HttpReply *reply, Bytes first) {
         attempt->refusal = _("the server sent a web page instead of the file, as a login or a filtering proxy does");
         return false;
     }
-    // A server that ignores Range sends the whole file again.
+
+    // A server that ignores Range sends the whole file again, and a range that starts elsewhere is of no use.
     bool continues = reply->status == PARTIAL && number_in(str_after(reply->content_range, " ")) == attempt->done;
-    if (!continues && (!start_over(attempt) || reply->status == PARTIAL)) {
+    if (!continues && !start_over(attempt)) {
         return false;
     }
-    attempt->started = true;
-    attempt->total = reply->content_length ? attempt->done + number_in(reply->content_length) : 0;
-    if (transfer->path && require_space(attempt->ctx, transfer->path,
-                                        attempt->total > attempt->done && attempt->total <= LARGEST_DOWNLOAD
-                                            ? attempt->total - attempt->done
-                                            : 0)) {
-        attempt->file = os_append(attempt->ctx, transfer->path);
+    if (!continues && reply->status == PARTIAL) {
+        return false;
     }
-    return !transfer->path || attempt->file;
+
+    attempt->started = true;
+    if (reply->content_length) {
+        attempt->total = attempt->done + number_in(reply->content_length);
+    }
+    if (!transfer->path) {
+        return true;
+    }
+    return open_file(attempt);
+}
+
+static uint64_t size_limit(const Transfer *transfer) {
+    if (transfer->size) {
+        return transfer->size;
+    }
+    return transfer->path ? LARGEST_DOWNLOAD : LARGEST_PAGE;
 }
 
 static bool receive(void *user, const HttpReply *reply, Bytes piece) {
@@ -82,9 +112,9 @@ static bool receive(void *user, const HttpReply *reply, Bytes piece) {
     if (!attempt->started && !begin_body(attempt, reply, piece)) {
         return false;
     }
+
     attempt->done += piece.size;
-    uint64_t limit = transfer->path ? LARGEST_DOWNLOAD : LARGEST_PAGE;
-    if (attempt->done > (transfer->size ? transfer->size : limit)) {
+    if (attempt->done > size_limit(transfer)) {
         attempt->refusal = _("it is larger than it should be");
         return false;
     }
@@ -94,7 +124,11 @@ static bool receive(void *user, const HttpReply *reply, Bytes piece) {
     }
     ctx_download_progress(attempt->ctx, transfer->label, attempt->done,
                           transfer->size ? transfer->size : attempt->total);
-    return os_write(attempt->file, piece) && ctx_goes_on(attempt->ctx);
+    if (!os_write(attempt->file, piece) || !ctx_goes_on(attempt->ctx)) {
+        attempt->failed_here = true;
+        return false;
+    }
+    return true;
 }
 
 static HttpOutcome follow_redirects(const Network *network, Attempt *attempt, const char **url, HttpReply *reply,
@@ -108,6 +142,7 @@ static HttpOutcome follow_redirects(const Network *network, Attempt *attempt, co
             attempt->refusal = str_format(ctx, _("\"%s\" is not an http or https address"), url_shown(ctx, *url));
             return HTTP_STOPPED;
         }
+
         HttpRequest request = {*url,
                                network_proxy(network, *url),
                                network->certificates,
@@ -119,6 +154,7 @@ static HttpOutcome follow_redirects(const Network *network, Attempt *attempt, co
         if (reply->status / 100 != 3 || !reply->location) {
             return outcome;
         }
+
         const char *next = url_resolve(ctx, *url, reply->location);
         if (url_parse(ctx, *url).secure && !url_parse(ctx, next).secure) {
             attempt->refusal = _("the server redirects from https to an address without it");
@@ -155,47 +191,74 @@ static Fetch give_up(const Network *network, const Transfer *transfer, HttpOutco
                          url_shown(network->ctx, transfer->url), problem);
 }
 
-static bool is_passing(HttpOutcome outcome, int status) {
+static bool is_temporary(HttpOutcome outcome, int status) {
     return outcome != HTTP_UNTRUSTED && outcome != HTTP_UNAVAILABLE &&
            (status <= PARTIAL || status == TIMED_OUT || status == BAD_RANGE || status == TOO_MANY ||
             status >= SERVER_ERROR);
 }
 
+// As long as the server asks, within reason; else twice as long after each try that got nowhere.
+static unsigned pause_ms(const HttpReply *reply, int fruitless) {
+    uint64_t asked = number_in(reply->retry_after);
+    if (asked > LONGEST_PAUSE_SECONDS) {
+        return LONGEST_PAUSE_SECONDS * 1000;
+    }
+    if (asked) {
+        return (unsigned)asked * 1000;
+    }
+    return ((unsigned)FIRST_PAUSE_MS << fruitless) / 2;
+}
+
 Fetch transfer_run(const Network *network, Transfer *transfer) {
     Context *ctx = network->ctx;
     uint64_t furthest = 0;
-    for (int tries = 1, fruitless = 0;; tries++) {
-        Attempt attempt = {
-            .ctx = ctx, .transfer = transfer, .done = transfer->path ? os_stat(ctx, transfer->path).size : 0};
+    int fruitless = 0;
+    for (int tries = 1;; tries++) {
+        Attempt attempt = {.ctx = ctx, .transfer = transfer};
+        if (transfer->path) {
+            attempt.done = os_stat(ctx, transfer->path).size;
+        }
         const char *url = transfer->url;
         const char *problem = NULL;
         HttpReply reply = {0};
         HttpOutcome outcome = follow_redirects(network, &attempt, &url, &reply, &problem);
         os_close(attempt.file);
-        if (!ctx_goes_on(ctx) || ctx->error.code ||
-            ((reply.status == BAD_RANGE || (attempt.refusal && attempt.started)) && !start_over(&attempt))) {
+        if (!ctx_goes_on(ctx) || attempt.failed_here) {
             return fetch_failed_here(ctx);
         }
-        if (outcome == HTTP_COMPLETE && attempt.started &&
-            attempt.done >= (attempt.total ? attempt.total : transfer->size)) {
+
+        bool bytes_are_wrong = reply.status == BAD_RANGE || (attempt.refusal && attempt.started);
+        if (bytes_are_wrong && !start_over(&attempt)) {
+            return fetch_failed_here(ctx);
+        }
+
+        uint64_t expected = attempt.total ? attempt.total : transfer->size;
+        if (outcome == HTTP_COMPLETE && attempt.started && attempt.done >= expected) {
             transfer->url = url;
             transfer->text = str_join(ctx, attempt.pieces, "");
             return FETCHED;
         }
+
         if (reply.status > PARTIAL) {
             problem = str_format(ctx, _("the server answers %d"), reply.status);
-        } else if (outcome <= HTTP_STOPPED) {
+        } else if (outcome == HTTP_COMPLETE || outcome == HTTP_STOPPED) {
             problem = _("the server sends only part of it");
         }
-        // A try that gets further than any before it does not count.
-        fruitless = attempt.started && attempt.done > furthest ? 0 : fruitless + 1 + (outcome == HTTP_UNREACHABLE);
-        furthest = attempt.done > furthest ? attempt.done : furthest;
-        if (attempt.refusal || !is_passing(outcome, reply.status) || fruitless >= MOST_FRUITLESS_TRIES ||
-            tries == MOST_TRIES) {
+
+        // A try that gets further than any before it does not count, and one that reaches no server counts twice.
+        if (attempt.started && attempt.done > furthest) {
+            fruitless = 0;
+        } else {
+            fruitless += outcome == HTTP_UNREACHABLE ? 2 : 1;
+        }
+        if (attempt.done > furthest) {
+            furthest = attempt.done;
+        }
+
+        bool may_succeed = !attempt.refusal && is_temporary(outcome, reply.status);
+        if (!may_succeed || fruitless >= MOST_FRUITLESS_TRIES || tries == MOST_TRIES) {
             return give_up(network, transfer, outcome, reply.status, str_or(attempt.refusal, problem));
         }
-        uint64_t asked = number_in(reply.retry_after);
-        os_sleep(asked ? (unsigned)(asked < LONGEST_PAUSE_SECONDS ? asked : LONGEST_PAUSE_SECONDS) * 1000
-                       : (unsigned)FIRST_PAUSE_MS << fruitless >> 1);
+        os_sleep(pause_ms(&reply, fruitless));
     }
 }

@@ -1,4 +1,4 @@
-// Getting the bytes at one address, through redirects and passing failures.
+// Getting the bytes at one address, through redirects and temporary failures.
 #ifndef RELEASES_DOWNLOAD_TRANSFER_H
 #define RELEASES_DOWNLOAD_TRANSFER_H
 

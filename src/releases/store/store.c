@@ -7,13 +7,17 @@
 static int by_version(const void *a, const void *b) {
     const Release *first = *(Release *const *)a;
     const Release *second = *(Release *const *)b;
-    int order = first->build.is_cuda != second->build.is_cuda
-                    ? first->build.is_cuda - second->build.is_cuda
-                    : version_compare(first->build.cudnn, second->build.cudnn);
+    if (first->build.is_cuda != second->build.is_cuda) {
+        return first->build.is_cuda - second->build.is_cuda;
+    }
+    int order = version_compare(first->build.cudnn, second->build.cudnn);
     if (!order) {
         order = version_compare(first->build.cuda, second->build.cuda);
     }
-    return order ? order : (first->time > second->time) - (first->time < second->time);
+    if (!order) {
+        order = (first->time > second->time) - (first->time < second->time);
+    }
+    return order;
 }
 
 List store_releases(Context *ctx, const char *store) {
@@ -41,25 +45,37 @@ const char *pin_word(Context *ctx, Version cudnn, Version cuda) {
 
 Version wanted_version(Context *ctx, const char *wanted, bool *is_cuda) {
     *is_cuda = str_match(wanted, "cuda@*|cuda#*|cuda=*");
-    const char *number = str_match(wanted, "#*|v#*|cuda@#*|cuda#*|cuda=#*|cuda==#*|cudnn@#*|cudnn=#*|cudnn==#*")
-                             ? strpbrk(wanted, "0123456789")
-                             : NULL;
+    if (!str_match(wanted, "#*|v#*|cuda@#*|cuda#*|cuda=#*|cuda==#*|cudnn@#*|cudnn=#*|cudnn==#*")) {
+        return (Version){0};
+    }
+
+    const char *number = strpbrk(wanted, "0123456789");
     Version version = version_parse(number);
-    const char *rest = version.count ? str_after(number, version_text(ctx, version)) : NULL;
-    return str_equal(rest, "") || str_match(rest, ".x") || (!*is_cuda && str_match(rest, "+cuda##|+cuda##.#|+cuda#.#"))
-               ? version
-               : (Version){0};
+    if (!version.count) {
+        return version;
+    }
+
+    const char *rest = str_after(number, version_text(ctx, version));
+    bool names_its_cuda = !*is_cuda && str_match(rest, "+cuda##|+cuda##.#|+cuda#.#");
+    if (str_equal(rest, "") || str_match(rest, ".x") || names_its_cuda) {
+        return version;
+    }
+    return (Version){0};
 }
 
 List store_matching(Context *ctx, const char *store, const char *wanted, Version cuda) {
     bool is_cuda;
     Version version = wanted_version(ctx, wanted, &is_cuda);
-    cuda = strchr(wanted, '+') ? version_find(strchr(wanted, '+')) : cuda;
+    const char *suffix = strchr(wanted, '+');
+    if (suffix) {
+        cuda = version_find(suffix);
+    }
+
     List matching = {0};
     EACH (const Release, release, store_releases(ctx, store)) {
-        if (str_equal_fold(release->id, wanted) ||
-            (release->build.is_cuda == is_cuda && version_agrees(release_version(release), version) &&
-             (!cuda.count || is_cuda || version_agrees(release->build.cuda, cuda)))) {
+        bool has_version = release->build.is_cuda == is_cuda && version_agrees(release_version(release), version);
+        bool suits_cuda = is_cuda || !cuda.count || version_agrees(release->build.cuda, cuda);
+        if (str_equal_fold(release->id, wanted) || (has_version && suits_cuda)) {
             list_add(ctx, &matching, release);
         }
     }
