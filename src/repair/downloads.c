@@ -176,7 +176,8 @@ static CudaOrder *order_for(const Repairs *repairs, Version cuda) {
         if (!is_wanted_for(repair, cuda)) {
             continue;
         }
-        list_add(ctx, repair->optional ? &order->optional : &order->required, component_row(ctx, repair->name));
+        List *components = repair->optional ? &order->optional : &order->required;
+        list_add(ctx, components, component_row(ctx, repair->name));
         if (version_compare(repair->cuda, order->wanted) > 0 || order->wanted.count < 2) {
             order->wanted = version_cut(repair->cuda, 2);
         }
