@@ -23,7 +23,7 @@ COLUMNS = {
     "framework_names.tsv": ["note"],
 }
 # Their strings are other programs' input.
-NOT_FOR_PEOPLE = r".*/(completions|build_settings|batch_file|variables|profiles)\.c"
+NOT_FOR_PEOPLE = r".*/(completions|build_settings|variables|profiles)\.c"
 MARKS = ["_", "N_", "C_:1c,2", "NC_:1c,2", "P_:1,2"]
 FORMATS = ["str_format:2", "fail:4", "print:1", "print_to:3", "print_into:3"]
 STRING = r'"(?:\\.|[^"\\\n])*"'

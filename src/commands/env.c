@@ -1,68 +1,47 @@
-#include "core/base/shell.h"
-#include "core/os/system.h"
 #include "diagnosis/report.h"
 #include "diagnosis/survey/toolkits.h"
-#include "project/batch_file.h"
+#include "project/shell_script.h"
 #include "project/switch_shell.h"
 
-#include <string.h>
-
-enum { LONGEST_CMD_LINE = 8100 };
-
-// PowerShell, unlike cmd, does not set PROMPT.
-static Shell shell_in_use(Context *ctx) {
-    if (os_windows_folder(ctx)) {
-        return os_variable(ctx, "PROMPT") ? SHELL_CMD : SHELL_POWERSHELL;
+static bool read_shell(Operation *op, Shell *shell) {
+    const char *name = option(op, "shell");
+    if (!name) {
+        *shell = shell_in_use(op->ctx);
+        return true;
     }
-    Shell shell = shell_named(os_variable(ctx, "SHELL"));
-    return shell == SHELL_UNKNOWN ? SHELL_POSIX : shell;
-}
 
-static bool put_script(Operation *op, const Variables *variables, Shell shell) {
-    Context *ctx = op->ctx;
-    List lines = {0};
-    List old_values = {0};
-    const char *name;
-    json_t *value;
-    json_object_foreach (variables->changed, name, value) {
-        const char *line = shell_assignment(ctx, shell, name, json_string_value(value));
-        if (shell == SHELL_CMD && strlen(line) > LONGEST_CMD_LINE) {
-            return fail(ctx, ERR_BAD_SETTING, _("use cudnnctl run, or PowerShell"),
-                        _("%s would be longer than cmd can set"), name);
-        }
-        // Git's bash keeps PATH in its own form.
-        if (shell == SHELL_POSIX && variables->system == SYSTEM_WINDOWS && str_equal(name, "PATH") &&
-            json_is_string(value)) {
-            line = str_format(ctx, "export PATH=\"$(/usr/bin/cygpath -p %s)\";",
-                              shell_literal(ctx, shell, json_string_value(value)));
-        }
-        list_add(ctx, &lines, line);
-        list_add(ctx, &old_values, os_variable(ctx, name));
+    *shell = shell_named(name);
+    if (*shell == SHELL_UNKNOWN) {
+        return fail(op->ctx, ERR_USAGE, _("the shells are cmd, powershell, bash, zsh and fish"),
+                    _("there is no shell \"%s\""), name);
     }
-    put_text(op->result, "script",
-             shell == SHELL_CMD ? batch_file(ctx, lines, old_values, !option(op, "off"))
-                                : str_format(ctx, "%s\n", str_join(ctx, lines, "\n")));
     return true;
 }
 
 static bool env(Operation *op) {
-    Context *ctx = op->ctx;
     Machine *machine = operation_machine(op);
-    Variables variables = variables_before_switching(ctx);
-    Selection selection = {0};
-    Shell shell = option(op, "shell") ? shell_named(option(op, "shell")) : shell_in_use(ctx);
-    if (shell == SHELL_UNKNOWN) {
-        return fail(ctx, ERR_USAGE, _("the shells are cmd, powershell, bash, zsh and fish"),
-                    _("there is no shell \"%s\""), option(op, "shell"));
+    Shell shell;
+    if (!read_shell(op, &shell)) {
+        return false;
     }
-    if (!option(op, "off")) {
+
+    Variables variables = variables_before_switching(op->ctx);
+    SwitchDirection direction = option(op, "off") ? SWITCHING_OFF : SWITCHING_ON;
+    if (direction == SWITCHING_ON) {
+        Selection selection;
         if (!choose_versions(op, &variables, &selection)) {
             return false;
         }
-        switch_versions(op, machine, &variables, &selection, program_on_path(machine, "python"), false);
+        switch_versions(op, machine, &variables, &selection, program_on_path(machine, "python"), FOR_WHOLE_SHELL);
     }
     put_variables(op, &variables);
-    return put_script(op, &variables, shell);
+
+    const char *script = shell_script(&variables, shell, direction);
+    if (!script) {
+        return false;
+    }
+    put_text(op->result, "script", script);
+    return true;
 }
 
 cudnnctl_result *cudnnctl_env(const cudnnctl_request *request) {

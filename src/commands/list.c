@@ -189,7 +189,7 @@ static bool list_releases(Operation *op) {
         return false;
     }
     Selection selection;
-    if (!select_versions(op, os_variable(ctx, WITH_VARIABLE), true, &selection)) {
+    if (!select_versions(op, os_variable(ctx, WITH_VARIABLE), HEEDING_LOCK, &selection)) {
         Error error = ctx_take_error(ctx);
         add_note(op, str_format(ctx, "%s; %s", error.message, error.hint));
     }

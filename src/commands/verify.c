@@ -1,6 +1,5 @@
 #include "commands/check_options.h"
 #include "diagnosis/report.h"
-#include "project/build_search.h"
 #include "project/link_check.h"
 #include "verify/children/gpu_run.h"
 
@@ -12,25 +11,6 @@ static bool read_layer(Context *ctx, const char *name, Layer *layer) {
     }
     return fail(ctx, ERR_USAGE, _("the layers are files, load, compute, train and framework"),
                 _("there is no layer \"%s\""), name);
-}
-
-static void add_link_layer(Operation *op, Machine *machine, const char *front) {
-    BuildSettings settings;
-    LinkCheck check = {0};
-    if (find_build_settings(op, front, &settings)) {
-        check = check_link(machine, &settings);
-    } else {
-        Error error = ctx_take_error(op->ctx);
-        check.message = str_format(op->ctx, "%s; %s", error.message, error.hint);
-    }
-    json_t *layer = append_object(put_array(op->result, "layers"));
-    const char *otherwise = check.skipped ? "skipped" : "failed";
-    put_text(layer, "name", "link");
-    put_text(layer, "status", check.passed ? "passed" : otherwise);
-    put_text(layer, "message", check.message);
-    if (!check.passed) {
-        raise_status(op, check.skipped ? CUDNNCTL_NOT_CHECKED : CUDNNCTL_PROBLEM);
-    }
 }
 
 static bool verify(Operation *op) {
@@ -61,7 +41,9 @@ static bool verify(Operation *op) {
     }
 
     if (option(op, "link")) {
-        add_link_layer(op, machine, checks.cudnn.path);
+        Conclusion link = check_link(op, checks.cudnn.path);
+        put_layer(op->result, "link", link);
+        raise_status(op, status_of_grade(link.grade));
     }
     return true;
 }

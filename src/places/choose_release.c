@@ -102,6 +102,21 @@ static bool fail_not_stored(Operation *op, const char *store, const Wanted *want
     return fail(ctx, ERR_NOT_STORED, hint, _("cuDNN %s is not in the store"), wanted->word);
 }
 
+List matching_releases(Operation *op, const char *store, const char *word, Version cuda) {
+    Context *ctx = op->ctx;
+    List releases = store_matching(ctx, store, word, cuda_series(cuda));
+    if (!releases.count) {
+        releases = store_matching(ctx, machine_home(ctx)->store, word, cuda_series(cuda));
+    }
+
+    bool is_cuda;
+    Version version = wanted_version(ctx, word, &is_cuda);
+    if (is_cuda && version.count) {
+        return with_toolkits(op, releases, version);
+    }
+    return releases;
+}
+
 List find_releases(Operation *op, const char *store, const char *word) {
     Context *ctx = op->ctx;
     Wanted wanted = {0};
@@ -111,14 +126,7 @@ List find_releases(Operation *op, const char *store, const char *word) {
     wanted.word = str_trim(ctx, word);
     wanted.version = wanted_version(ctx, wanted.word, &wanted.is_cuda);
 
-    List releases = store_matching(ctx, store, wanted.word, cuda_series(wanted.cuda));
-    if (!releases.count) {
-        releases = store_matching(ctx, machine_home(ctx)->store, wanted.word, cuda_series(wanted.cuda));
-    }
-    if (wanted.is_cuda && wanted.version.count) {
-        releases = with_toolkits(op, releases, wanted.version);
-    }
-
+    List releases = matching_releases(op, store, wanted.word, wanted.cuda);
     if (!releases.count) {
         fail_not_stored(op, store, &wanted);
     }

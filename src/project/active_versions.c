@@ -10,11 +10,13 @@
 #include "project/variables.h"
 #include "releases/store/store.h"
 
-static void offer_words(Selection *selection, NamedBy named_by, List words, const char *reason) {
+// Names the products that nothing has named yet. Among the words for one product, the last counts.
+static void select_words(Selection *selection, NamedBy named_by, List words, const char *reason) {
     for (size_t i = words.count; i-- > 0;) {
-        Active *active = word_is_cuda(words.items[i]) ? &selection->cuda : &selection->cudnn;
+        const char *word = list_at(words, i);
+        Active *active = word_is_cuda(word) ? &selection->cuda : &selection->cudnn;
         if (!active->word) {
-            *active = (Active){words.items[i], reason, named_by, NULL};
+            *active = (Active){word, reason, named_by, NULL};
         }
     }
 }
@@ -23,22 +25,32 @@ static bool is_complete(const Selection *selection) {
     return selection->cudnn.word && selection->cuda.word;
 }
 
-static bool offer_project(Context *ctx, bool reads_lock, Selection *selection) {
-    const char *folder = project_folder(ctx, os_current_folder(ctx), true);
-    const char *pin = path_join(ctx, folder, PIN_NAME);
-    const char *lock_path = path_join(ctx, folder, LOCK_NAME);
-    List words = {0};
-    if (!folder || !pin_read(ctx, pin, &words)) {
-        return !folder;
+static bool select_from_project(Context *ctx, LockUse lock_use, Selection *selection) {
+    const char *folder = project_folder(ctx, os_current_folder(ctx), WITH_LOCK_OR_PIN);
+    if (!folder) {
+        return true;
     }
-    offer_words(selection, NAMED_BY_PIN, words, str_format(ctx, _("pinned by %s"), pin));
-    const Lock *lock = reads_lock && os_stat(ctx, lock_path).kind == FILE_REGULAR ? lock_read(ctx, folder) : NULL;
-    offer_words(selection, NAMED_BY_LOCK, lock ? lock_words(ctx, lock) : (List){0},
-                str_format(ctx, _("locked by %s"), lock_path));
-    return !ctx->error.code;
+
+    const char *pin = path_join(ctx, folder, PIN_NAME);
+    List words = {0};
+    if (!pin_read(ctx, pin, &words)) {
+        return false;
+    }
+    select_words(selection, NAMED_BY_PIN, words, str_format(ctx, _("pinned by %s"), pin));
+
+    const char *lock_path = path_join(ctx, folder, LOCK_NAME);
+    if (lock_use == IGNORING_LOCK || os_stat(ctx, lock_path).kind != FILE_REGULAR) {
+        return true;
+    }
+    const Lock *lock = lock_read(ctx, folder);
+    if (!lock) {
+        return false;
+    }
+    select_words(selection, NAMED_BY_LOCK, lock_words(ctx, lock), str_format(ctx, _("locked by %s"), lock_path));
+    return true;
 }
 
-static void offer_default(Context *ctx, const Home *home, Selection *selection) {
+static void select_defaults(Context *ctx, const Home *home, Selection *selection) {
     List holdings = uses_on_search_paths(ctx, all_changes(ctx));
     for (PlaceKind kind = PLACE_USER; kind <= PLACE_MACHINE; kind++) {
         EACH (const Holding, holding, holdings) {
@@ -46,49 +58,86 @@ static void offer_default(Context *ctx, const Home *home, Selection *selection) 
             bool is_in_other_home =
                 stored && !path_is_inside(stored, home->store) && !path_is_inside(stored, machine_home(ctx)->store);
             if (holding->place.kind == kind && holding_is_in_effect(holding) && !is_in_other_home) {
-                offer_words(selection, NAMED_BY_DEFAULT, list_of(ctx, holding->release),
-                            str_format(ctx, _("the default, from use --%s"), place_kind_name(kind)));
+                select_words(selection, NAMED_BY_DEFAULT, list_of(ctx, holding->release),
+                             str_format(ctx, _("the default, from use --%s"), place_kind_name(kind)));
             }
         }
     }
 }
 
-static bool resolve(Operation *op, const Home *home, Active *active, Version cuda) {
+// The best stored release that `word` means, and one that suits `cuda` if there is a choice.
+static const Release *release_for_word(Operation *op, const Home *home, const char *word, Version cuda) {
     Context *ctx = op->ctx;
-    List releases = active->word ? find_releases(op, home->store, active->word) : (List){0};
+    List releases = find_releases(op, home->store, word);
+    if (!releases.count) {
+        return NULL;
+    }
+
     List fitting = {0};
     EACH (const Release, release, releases) {
-        list_add(ctx, &fitting,
-                 release->build.is_cuda || release_fit(ctx, release->build.cudnn, release->build.cuda, cuda) != FIT_NO
-                     ? release
-                     : NULL);
+        if (release->build.is_cuda || release_fit(ctx, release->build.cudnn, release->build.cuda, cuda) != FIT_NO) {
+            list_add(ctx, &fitting, release);
+        }
     }
-    active->release = releases.count ? choose_release(op, fitting.count ? fitting : releases, NULL) : NULL;
-    if (ctx->error.code && active->named_by != NAMED_BY_FLAG) {
-        ctx->error.message = str_format(ctx, "%s (%s)", ctx->error.message, active->reason);
-        ctx->error.hint = active->named_by == NAMED_BY_LOCK ? _("run: cudnnctl sync") : ctx->error.hint;
-    }
-    return !ctx->error.code && (!active->release || (check_release_trusted(ctx, active->release, WRITERS_THIS_USER) &&
-                                                     check_stored_copy(ctx, active->release, BY_SIZE)));
+    return choose_release(op, fitting.count ? fitting : releases, NULL);
 }
 
-bool select_versions(Operation *op, const char *variable, bool reads_lock, Selection *selection) {
+// The user did not type this version, so the failure has to say where it came from.
+static void add_reason_to_failure(Context *ctx, const Active *active) {
+    ctx->error.message = str_format(ctx, "%s (%s)", ctx->error.message, active->reason);
+    if (active->named_by == NAMED_BY_LOCK) {
+        ctx->error.hint = _("run: cudnnctl sync");
+    }
+}
+
+static bool resolve(Operation *op, const Home *home, Active *active, Version cuda) {
+    Context *ctx = op->ctx;
+    if (!active->word) {
+        return true;
+    }
+
+    active->release = release_for_word(op, home, active->word, cuda);
+    if (!active->release) {
+        if (active->named_by != NAMED_BY_FLAG) {
+            add_reason_to_failure(ctx, active);
+        }
+        return false;
+    }
+
+    if (!check_release_trusted(ctx, active->release, WRITERS_THIS_USER)) {
+        return false;
+    }
+    return check_stored_copy(ctx, active->release, BY_SIZE);
+}
+
+bool select_versions(Operation *op, const char *variable, LockUse lock_use, Selection *selection) {
     Context *ctx = op->ctx;
     const Home *home = operation_home(op);
     *selection = (Selection){0};
-    offer_words(selection, NAMED_BY_FLAG, str_split(ctx, str_join(ctx, option_values(op, "with"), " "), " ,"),
-                _("named by --with"));
-    offer_words(selection, NAMED_BY_VARIABLE, str_split(ctx, variable, " ,"),
-                str_format(ctx, _("named by %s"), WITH_VARIABLE));
-    if (!home || (!is_complete(selection) && !offer_project(ctx, reads_lock, selection))) {
+    select_words(selection, NAMED_BY_FLAG, str_split(ctx, str_join(ctx, option_values(op, "with"), " "), " ,"),
+                 _("named by --with"));
+    select_words(selection, NAMED_BY_VARIABLE, str_split(ctx, variable, " ,"),
+                 str_format(ctx, _("named by %s"), WITH_VARIABLE));
+    if (!home) {
+        return false;
+    }
+
+    if (!is_complete(selection) && !select_from_project(ctx, lock_use, selection)) {
         return false;
     }
     if (!is_complete(selection)) {
-        offer_default(ctx, home, selection);
+        select_defaults(ctx, home, selection);
     }
-    return resolve(op, home, &selection->cuda, (Version){0}) &&
-           resolve(op, home, &selection->cudnn,
-                   selection->cuda.release ? version_cut(selection->cuda.release->build.cuda, 2) : (Version){0});
+
+    // CUDA comes first, since it decides between builds of one cuDNN.
+    Version cuda = {0};
+    if (!resolve(op, home, &selection->cuda, cuda)) {
+        return false;
+    }
+    if (selection->cuda.release) {
+        cuda = version_cut(selection->cuda.release->build.cuda, 2);
+    }
+    return resolve(op, home, &selection->cudnn, cuda);
 }
 
 void put_selection(Operation *op, const Selection *selection) {

@@ -9,15 +9,19 @@
 #include "project/active_versions.h"
 #include "project/variables.h"
 
+// Returns whether a program can be built against that copy.
 static bool settings_of_copy(Machine *machine, const Copy *copy, BuildSettings *settings) {
     Context *ctx = machine->ctx;
     Version declared = {0};
     const char *header = header_beside(machine, copy->folder, &declared);
     const char *library = linker_input_near(machine, copy);
-    header = header ? header : header_elsewhere(machine);
+    if (!header) {
+        header = header_elsewhere(machine);
+    }
     if (!header || !library || copy->missing.count || version_conflicts(version_cut(declared, 1), copy->version)) {
         return false;
     }
+
     *settings = (BuildSettings){.system = machine->platform.system,
                                 .version = copy->version,
                                 .variant = copy->cuda,
@@ -29,12 +33,16 @@ static bool settings_of_copy(Machine *machine, const Copy *copy, BuildSettings *
 
 static void add_cuda(Operation *op, const Survey *survey, const Release *active, BuildSettings *settings) {
     Context *ctx = op->ctx;
+    // The last that fits is taken, so the preferred ones go last.
     List toolkits = survey->toolkits;
     EACH (const char, root, machine_find(survey->machine, machine_store(survey->machine), "cuda-#*")) {
         toolkits = list_with(ctx, toolkits, 0, toolkit_at(survey->machine, root));
     }
     list_add(ctx, &toolkits, survey->target->toolkit);
-    list_add(ctx, &toolkits, active ? toolkit_at(survey->machine, active->folder) : NULL);
+    if (active) {
+        list_add(ctx, &toolkits, toolkit_at(survey->machine, active->folder));
+    }
+
     EACH (const Toolkit, toolkit, toolkits) {
         if (machine_find(survey->machine, toolkit->include_folder, "cuda_runtime*.h|cuda.h").count &&
             !version_conflicts(cuda_series(toolkit->version), settings->variant)) {
@@ -42,6 +50,7 @@ static void add_cuda(Operation *op, const Survey *survey, const Release *active,
             settings->cuda_runtime_folder = toolkit->library_folder;
         }
     }
+
     if (!settings->cuda_root) {
         add_note(op, str_format(ctx,
                                 _("cudnn.h includes CUDA's headers, and none were found; get them with: cudnnctl "
@@ -50,61 +59,146 @@ static void add_cuda(Operation *op, const Survey *survey, const Release *active,
     }
 }
 
-// What the settings have to fit: the chosen CUDA, and the builds that --onnxruntime's release asks for.
-static Framework build_needs(Operation *op, Machine *machine, const Release *cuda) {
+// Each is unknown when nothing asks for one.
+typedef struct {
+    Version cudnn, cuda;
+} BuildNeeds;
+
+// What --onnxruntime's release was built for, or else the chosen CUDA.
+static BuildNeeds build_needs(Operation *op, Machine *machine, const Release *cuda) {
     const char *folder = typed_path(op, option(op, "onnxruntime"));
-    Target release = {.kind = TARGET_FOLDER, .path = folder, .folder = folder, .platform = machine->platform};
-    const Framework *runtime = folder ? list_at(survey_frameworks(machine, &release), 0) : NULL;
-    return runtime ? *runtime : (Framework){.cuda = cuda ? cuda->build.cuda : (Version){0}};
+    if (folder) {
+        Target release = {.kind = TARGET_FOLDER, .path = folder, .folder = folder, .platform = machine->platform};
+        const Framework *runtime = list_at(survey_frameworks(machine, &release), 0);
+        if (runtime) {
+            return (BuildNeeds){version_cut(runtime->cudnn, 1), cuda_series(runtime->cuda)};
+        }
+    }
+    if (cuda) {
+        return (BuildNeeds){.cuda = cuda_series(cuda->build.cuda)};
+    }
+    return (BuildNeeds){0};
 }
 
-static bool fits(const Copy *copy, const Framework *needs) {
-    return !version_conflicts(version_cut(needs->cudnn, 1), copy->version) &&
-           !version_conflicts(cuda_series(needs->cuda), copy->cuda);
+static bool settings_of_loaded(Machine *machine, const char *library, BuildSettings *settings) {
+    Context *ctx = machine->ctx;
+    if (!library) {
+        return false;
+    }
+    int major = loaded_part(ctx, path_name(library)).version.part[0];
+    const Copy *copy = copy_in(machine, path_parent(ctx, library), major);
+    return copy && settings_of_copy(machine, copy, settings);
 }
 
-bool find_build_settings(Operation *op, const char *front, BuildSettings *settings) {
+// `only_in` is NULL for anywhere.
+static bool settings_of_first_fitting(Machine *machine, List copies, const char *only_in, BuildNeeds needs,
+                                      BuildSettings *settings) {
+    EACH (const Copy, copy, copies) {
+        if (only_in && !path_is_inside(copy->folder, only_in)) {
+            continue;
+        }
+        if (version_conflicts(needs.cudnn, copy->version) || version_conflicts(needs.cuda, copy->cuda)) {
+            continue;
+        }
+        if (settings_of_copy(machine, copy, settings)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *nothing_fits_text(Context *ctx, const char *folder, BuildNeeds needs) {
+    const char *major = version_text(ctx, needs.cudnn);
+    const char *cuda = version_text(ctx, needs.cuda);
+    if (folder) {
+        if (!cuda) {
+            return str_format(ctx, _("%s has no cuDNN with both headers and a library to link"), folder);
+        }
+        if (!major) {
+            return str_format(ctx, _("%s has no cuDNN for CUDA %s with both headers and a library to link"), folder,
+                              cuda);
+        }
+        return str_format(ctx, _("%s has no cuDNN %s for CUDA %s with both headers and a library to link"), folder,
+                          major, cuda);
+    }
+
+    if (!cuda) {
+        return _("this computer has no cuDNN with both headers and a library to link");
+    }
+    if (!major) {
+        return str_format(ctx, _("this computer has no cuDNN for CUDA %s with both headers and a library to link"),
+                          cuda);
+    }
+    return str_format(ctx, _("this computer has no cuDNN %s for CUDA %s with both headers and a library to link"),
+                      major, cuda);
+}
+
+static bool fail_nothing_fits(Context *ctx, const char *folder, BuildNeeds needs) {
+    const char *hint =
+        _("install NVIDIA's whole archive, not a wheel: cudnnctl install VERSION; then add --with VERSION");
+    if (needs.cuda.count) {
+        hint = str_format(ctx, _("get one with: cudnnctl install %s --cuda %s"),
+                          str_or(version_text(ctx, needs.cudnn), "latest"), version_text(ctx, needs.cuda));
+    }
+    return fail(ctx, ERR_BUILD_CANNOT_FIND_CUDNN, hint, "%s", nothing_fits_text(ctx, folder, needs));
+}
+
+// In the chosen release if there is one, else in the surveyed toolkit, else anywhere.
+static bool search_settings(const Survey *survey, const Release *release, BuildNeeds needs, BuildSettings *settings) {
+    Machine *machine = survey->machine;
+    const char *only_in = survey->target->folder;
+    List copies = survey->copies;
+    if (release) {
+        only_in = release->folder;
+        copies = copies_in(machine, release_library_folder(machine->ctx, release));
+    }
+
+    if (!settings_of_first_fitting(machine, copies, only_in, needs, settings)) {
+        return fail_nothing_fits(machine->ctx, only_in, needs);
+    }
+    if (release) {
+        settings->version = release->build.cudnn;
+    }
+    return true;
+}
+
+bool find_build_settings(Operation *op, const char *loaded, BuildSettings *settings) {
     Context *ctx = op->ctx;
     Machine *machine = operation_machine(op);
     Selection selection = {0};
-    List places = {0};
-    if (!(option(op, "toolkit") ? find_places(op, machine, &places)
-                                : select_versions(op, os_variable(ctx, WITH_VARIABLE), true, &selection))) {
+    List toolkits = {0};
+    if (option(op, "toolkit")) {
+        if (!find_places(op, machine, &toolkits)) {
+            return false;
+        }
+    } else if (!select_versions(op, os_variable(ctx, WITH_VARIABLE), HEEDING_LOCK, &selection)) {
         return false;
     }
-    const Release *release = selection.cudnn.release;
-    const Target *target = places.count ? list_last(places) : NEW(ctx, Target);
+
+    const Target *target = list_last(toolkits);
+    if (!target) {
+        target = NEW(ctx, Target);
+    }
     const Survey *survey = survey_take(machine, target, false);
-    const char *only_in = release ? release->folder : target->folder;
-    *settings = (BuildSettings){0};
-    const Copy *loaded =
-        front ? copy_in(machine, path_parent(ctx, front), loaded_part(ctx, path_name(front)).version.part[0]) : NULL;
-    if (loaded && settings_of_copy(machine, loaded, settings)) {
-        release = NULL;
+    BuildNeeds needs = build_needs(op, machine, selection.cuda.release);
+    bool has_loaded = settings_of_loaded(machine, loaded, settings);
+    if (!has_loaded && !search_settings(survey, selection.cudnn.release, needs, settings)) {
+        return false;
     }
-    Framework needs = build_needs(op, machine, selection.cuda.release);
-    EACH (const Copy, copy, release ? copies_in(machine, release_library_folder(ctx, release)) : survey->copies) {
-        if (!settings->library && (!only_in || path_is_inside(copy->folder, only_in)) && fits(copy, &needs)) {
-            settings_of_copy(machine, copy, settings);
-        }
+
+    if (!settings->variant.count) {
+        settings->variant = needs.cuda;
     }
-    if (!settings->library && needs.cuda.count) {
-        const char *major = str_or(version_text(ctx, version_cut(needs.cudnn, 1)), "latest");
-        const char *cuda = version_text(ctx, cuda_series(needs.cuda));
-        return fail(ctx, ERR_BUILD_CANNOT_FIND_CUDNN,
-                    str_format(ctx, _("get one with: cudnnctl install %s --cuda %s"), major, cuda),
-                    _("%s has no cuDNN%s%s for CUDA %s with both headers and a library to link"),
-                    str_or(only_in, _("this computer")), needs.cudnn.count ? " " : "", needs.cudnn.count ? major : "",
-                    cuda);
-    }
-    settings->variant = settings->variant.count ? settings->variant : cuda_series(needs.cuda);
-    if (!settings->library) {
-        return fail(ctx, ERR_BUILD_CANNOT_FIND_CUDNN,
-                    _("install NVIDIA's whole archive, not a wheel: cudnnctl install VERSION; then add --with VERSION"),
-                    _("%s has no cuDNN with both headers and a library to link"), str_or(only_in, _("this computer")));
-    }
-    settings->version = release ? release->build.cudnn : settings->version;
     add_cuda(op, survey, selection.cuda.release, settings);
-    // They go into the program's run path, or the debugger's PATH.
+    // These folders go into the program's run path, or the debugger's PATH.
     return check_no_separator(ctx, build_runtime_folders(ctx, settings), entry_separator(settings->system));
+}
+
+bool add_onnxruntime(Context *ctx, const char *folder, BuildSettings *settings) {
+    if (os_stat(ctx, path_join(ctx, folder, "include/onnxruntime_c_api.h")).kind != FILE_REGULAR) {
+        return fail(ctx, ERR_NOT_FOUND, _("name the unpacked folder that has include and lib in it"),
+                    _("\"%s\" has no include/onnxruntime_c_api.h"), folder);
+    }
+    settings->onnxruntime = folder;
+    return true;
 }

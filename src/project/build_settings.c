@@ -16,22 +16,30 @@ List build_runtime_folders(Context *ctx, const BuildSettings *settings) {
     return folders;
 }
 
-// Each of `special` gets a backslash, or becomes %XX. The escape character itself has to come first.
-static const char *escaped(Context *ctx, const char *text, const char *special, bool as_number) {
+// In both, the escape character itself has to come first in `special`.
+static const char *backslash_escaped(Context *ctx, const char *text, const char *special) {
     for (; *special; special++) {
-        text =
-            str_replace(ctx, text, str_slice(ctx, special, 1),
-                        as_number ? str_format(ctx, "%%%02X", (unsigned)*special) : str_format(ctx, "\\%c", *special));
+        text = str_replace(ctx, text, str_slice(ctx, special, 1), str_format(ctx, "\\%c", *special));
+    }
+    return text;
+}
+
+static const char *percent_escaped(Context *ctx, const char *text, const char *special) {
+    for (; *special; special++) {
+        text = str_replace(ctx, text, str_slice(ctx, special, 1), str_format(ctx, "%%%02X", (unsigned)*special));
     }
     return text;
 }
 
 static const char *with_slashes(Context *ctx, const char *path) {
-    return path_is_windows(path) ? str_replace(ctx, path, "\\", "/") : path;
+    if (path_is_windows(path)) {
+        return str_replace(ctx, path, "\\", "/");
+    }
+    return path;
 }
 
 static const char *for_cmake(Context *ctx, const char *path) {
-    return escaped(ctx, with_slashes(ctx, path), "\\\"$;", false);
+    return backslash_escaped(ctx, with_slashes(ctx, path), "\\\"$;");
 }
 
 static const char *cmake_target(Context *ctx, const char *name, const char *library, const char *includes,
@@ -55,6 +63,7 @@ const char *cmake_settings(Context *ctx, const BuildSettings *settings) {
         {"CUDNN_LIBRARY_PATH", settings->library, "FILEPATH"},
         {"CUDNN_RUNTIME_DIR", settings->runtime_folder, "PATH"},
     };
+
     List lines = list_of(ctx, str_format(ctx,
                                          "# cuDNN %s. Use this with `cmake -C FILE` or include(), or save it as "
                                          "cudnn-config.cmake for find_package(cudnn).",
@@ -64,6 +73,7 @@ const char *cmake_settings(Context *ctx, const BuildSettings *settings) {
                  str_format(ctx, "set(%s \"%s\" CACHE %s \"Set by cudnnctl\" FORCE)", variables[i][0],
                             for_cmake(ctx, variables[i][1]), variables[i][2]));
     }
+
     List includes = list_of(ctx, for_cmake(ctx, settings->include_folder));
     if (settings->cuda_root) {
         str_add_once(ctx, &includes, for_cmake(ctx, path_join(ctx, settings->cuda_root, "include")));
@@ -72,6 +82,7 @@ const char *cmake_settings(Context *ctx, const BuildSettings *settings) {
     const char *linking =
         settings->system == SYSTEM_LINUX ? "\n    INTERFACE_LINK_OPTIONS \"LINKER:--disable-new-dtags\"" : "";
     list_add(ctx, &lines, cmake_target(ctx, "cudnn::cudnn", settings->library, str_join(ctx, includes, ";"), linking));
+
     if (settings->onnxruntime) {
         const char *library =
             path_join(ctx, settings->onnxruntime,
@@ -86,7 +97,7 @@ const char *cmake_settings(Context *ctx, const BuildSettings *settings) {
 static void add_pkg_config_flags(Context *ctx, List *flags, const char *prefix, List folders) {
     EACH (const char, folder, folders) {
         list_add(ctx, flags,
-                 str_format(ctx, "%s%s", prefix, escaped(ctx, with_slashes(ctx, folder), "\\ \"'#&;()<>|{", false)));
+                 str_format(ctx, "%s%s", prefix, backslash_escaped(ctx, with_slashes(ctx, folder), "\\ \"'#&;()<>|{")));
     }
 }
 
@@ -98,11 +109,14 @@ static List linker_folders(Context *ctx, const BuildSettings *settings) {
 
 const char *pkg_config_settings(Context *ctx, const BuildSettings *settings) {
     List compiling = {0};
-    List linking = list_of(ctx, settings->system == SYSTEM_LINUX ? "-Wl,--disable-new-dtags" : NULL);
     add_pkg_config_flags(ctx, &compiling, "-I", build_include_folders(ctx, settings));
-    // pkgconf drops the escapes from a -Wl option, and a comma would split one.
-    add_pkg_config_flags(ctx, &linking, "--for-linker=--rpath=",
-                         settings->system == SYSTEM_LINUX ? build_runtime_folders(ctx, settings) : (List){0});
+
+    List linking = {0};
+    if (settings->system == SYSTEM_LINUX) {
+        list_add(ctx, &linking, "-Wl,--disable-new-dtags");
+        // pkgconf drops the escapes from a -Wl option, and a comma would split one.
+        add_pkg_config_flags(ctx, &linking, "--for-linker=--rpath=", build_runtime_folders(ctx, settings));
+    }
     add_pkg_config_flags(ctx, &linking, "-L", linker_folders(ctx, settings));
     return str_format(ctx,
                       "# Save this as cudnn.pc, in a folder on PKG_CONFIG_PATH.\nName: cudnn\nDescription: NVIDIA "
@@ -115,7 +129,7 @@ const char *pkg_config_settings(Context *ctx, const BuildSettings *settings) {
 static const char *for_msbuild(Context *ctx, List folders) {
     List pieces = {0};
     EACH (const char, folder, folders) {
-        list_add(ctx, &pieces, escaped(ctx, folder, "%$@';?*&<>\"", true));
+        list_add(ctx, &pieces, percent_escaped(ctx, folder, "%$@';?*&<>\""));
     }
     return str_join(ctx, pieces, ";");
 }

@@ -7,12 +7,30 @@
 
 const Lock *read_project_lock(Operation *op) {
     Context *ctx = op->ctx;
-    const char *folder = project_folder(ctx, os_current_folder(ctx), false);
+    const char *folder = project_folder(ctx, os_current_folder(ctx), WITH_LOCK);
     if (!folder) {
         fail(ctx, ERR_NOT_FOUND, _("go into the project, or write one with: cudnnctl lock"),
              _("there is no cudnnctl.lock in \"%s\" or above it"), os_current_folder(ctx));
+        return NULL;
     }
-    return folder ? lock_read(ctx, folder) : NULL;
+    return lock_read(ctx, folder);
+}
+
+void put_lock(Operation *op, const Lock *lock, const char *path) {
+    put_text(op->result, "path", path);
+    put_version(op->ctx, op->result, "cudnn", lock->cudnn);
+    put_version(op->ctx, op->result, "cuda", lock->cuda);
+}
+
+static bool pin_agrees(List pinned, const Lock *lock) {
+    EACH (const char, word, pinned) {
+        Version locked = word_is_cuda(word) ? lock->cuda : lock->cudnn;
+        Version variant = version_find(strchr(word, '+'));
+        if (version_conflicts(version_find(word), locked) || version_conflicts(variant, lock->variant)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool plan_pin_to_lock(Plan *plan, const Lock *lock) {
@@ -22,11 +40,10 @@ bool plan_pin_to_lock(Plan *plan, const Lock *lock) {
     if (!pin_read(ctx, path, &pinned)) {
         return false;
     }
-    bool agrees = true;
-    EACH (const char, word, pinned) {
-        agrees &= !version_conflicts(version_find(word), word_is_cuda(word) ? lock->cuda : lock->cudnn) &&
-                  !version_conflicts(version_find(strchr(word, '+')), lock->variant);
+    if (pin_agrees(pinned, lock)) {
+        return true;
     }
+
     List words = lock_words(ctx, lock);
-    return agrees || plan_content(plan, path, bytes_of(pin_text(ctx, words, list_at(words, 0))));
+    return plan_content(plan, path, bytes_of(pin_text(ctx, words, list_at(words, 0))));
 }

@@ -8,6 +8,8 @@
 
 // The lock of the project that the current folder is in; fails when there is none.
 const Lock *read_project_lock(Operation *op);
+// The result's "path", "cudnn" and "cuda".
+void put_lock(Operation *op, const Lock *lock, const char *path);
 // A pin outranks the lock beside it, so one that disagrees is brought into line.
 MUST_CHECK bool plan_pin_to_lock(Plan *plan, const Lock *lock);
 

@@ -12,7 +12,7 @@ typedef struct {
 // `kind` is "conda", "pip" or "docker".
 MUST_CHECK bool lock_export(const Network *network, const Lock *lock, const char *kind, Export *export);
 
-// Whether the file starts as an export does.
-bool is_export(Context *ctx, const char *path);
+// Fails when `path` is a file that no export wrote.
+MUST_CHECK bool check_export_may_replace(Context *ctx, const char *path);
 
 #endif

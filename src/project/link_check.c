@@ -5,7 +5,9 @@
 #include "core/os/files.h"
 #include "core/os/folders.h"
 #include "core/os/system.h"
+#include "diagnosis/report.h"
 #include "diagnosis/survey/toolkits.h"
+#include "project/build_search.h"
 
 enum { COMPILER_SECONDS = 120, LONGEST_COMPLAINT = 600 };
 
@@ -18,12 +20,19 @@ static const char source_text[] = "#include <cudnn.h>\n#include <stdio.h>\n"
 static const char *find_compiler(Machine *machine) {
     Context *ctx = machine->ctx;
     const char *named = machine_variable(machine, "CC");
-    const char *compiler = named && path_is_absolute(named) && machine_is_file(machine, named) ? named : NULL;
-    EACH (const char, name,
-          list_with(ctx, str_split(ctx, machine->windows_folder ? "cl gcc clang" : "cc gcc clang", " "), 0, named)) {
-        compiler = compiler ? compiler : program_on_path(machine, name);
+    if (named && path_is_absolute(named) && machine_is_file(machine, named)) {
+        return named;
     }
-    return compiler;
+
+    List names = list_of(ctx, named);
+    list_add_all(ctx, &names, str_split(ctx, machine->windows_folder ? "cl gcc clang" : "cc gcc clang", " "));
+    EACH (const char, name, names) {
+        const char *compiler = program_on_path(machine, name);
+        if (compiler) {
+            return compiler;
+        }
+    }
+    return NULL;
 }
 
 static List compiler_arguments(Context *ctx, const char *compiler, const BuildSettings *settings, const char *source,
@@ -34,6 +43,7 @@ static List compiler_arguments(Context *ctx, const char *compiler, const BuildSe
     }
     list_add(ctx, &arguments, source);
     list_add(ctx, &arguments, settings->library);
+
     if (str_match(path_name(compiler), "cl.exe|clang-cl.exe")) {
         list_add(ctx, &arguments, "-nologo");
         list_add(ctx, &arguments, str_format(ctx, "-Fo%s.obj", program));
@@ -45,61 +55,86 @@ static List compiler_arguments(Context *ctx, const char *compiler, const BuildSe
     return arguments;
 }
 
-// NULL when it ends well.
+// Why the command did not end well, or NULL.
 static const char *complaint_of(Context *ctx, const Command *command, ChildResult *result) {
-    if (!os_run(ctx, command, result)) {
-        return ctx_take_error(ctx).message;
+    ChildReport child;
+    if (!child_listen(ctx, command, &child)) {
+        return child.obstacle;
     }
-    const char *words = str_trim(ctx, decode_text(ctx, bytes_of(result->output)));
+    *result = child.result;
     if (result->ending == CHILD_EXITED && !result->status) {
         return NULL;
     }
-    return *words ? utf8_repair(ctx, str_format(ctx, "%.*s", LONGEST_COMPLAINT, words))
-                  : str_format(ctx, _("it ended with status 0x%X"), (unsigned)result->status);
+
+    const char *output = str_trim(ctx, decode_text(ctx, bytes_of(result->output)));
+    if (*output) {
+        return utf8_repair(ctx, str_format(ctx, "%.*s", LONGEST_COMPLAINT, output));
+    }
+    return str_format(ctx, _("it ended with status 0x%X"), (unsigned)result->status);
 }
 
-LinkCheck check_link(Machine *machine, const BuildSettings *settings) {
+// "NAME=value", with the runtime folders first.
+static const char *search_path_for(Machine *machine, const BuildSettings *settings) {
     Context *ctx = machine->ctx;
-    const char *compiler = find_compiler(machine);
-    if (!compiler) {
-        return (LinkCheck){.skipped = true,
-                           .message = machine->windows_folder
-                                          ? _("no C compiler is on PATH; use Visual Studio's x64 Native Tools prompt")
-                                          : _("no C compiler is on PATH; install gcc, or set CC")};
-    }
-    const char *scratch = make_scratch_folder(ctx, os_temp_folder(ctx));
-    const char *source = path_join(ctx, scratch, "check.c");
-    const char *program = path_join(ctx, scratch, "check.exe");
-    if (!scratch || !write_new_file(ctx, source, bytes_of(source_text), MODE_DATA)) {
-        return (LinkCheck){.skipped = true, .message = ctx_take_error(ctx).message};
-    }
     const char *variable = library_variable(settings->system);
     List folders = build_runtime_folders(ctx, settings);
     list_add(ctx, &folders, machine_variable(machine, variable));
-    List variables =
-        list_of(ctx, str_format(ctx, "%s=%s", variable, str_join(ctx, folders, entry_separator(settings->system))));
-    int limit = child_time_limit(ctx, COMPILER_SECONDS);
-    ChildResult result;
-    const char *complaint =
-        complaint_of(ctx,
-                     &(Command){.arguments = compiler_arguments(ctx, compiler, settings, source, program),
-                                .variables = variables,
-                                .time_limit = limit},
-                     &result);
+    return str_format(ctx, "%s=%s", variable, str_join(ctx, folders, entry_separator(settings->system)));
+}
+
+static Conclusion compare_versions(Context *ctx, const char *compiler, const char *output) {
+    Version header = version_parse(str_after(output, "header "));
+    Version library = version_from_cudnn_number((uint64_t)version_parse(str_after(output, " library ")).part[0]);
+    const char *message = str_format(ctx, _("%s builds a program that runs; the headers are %s and the library is %s"),
+                                     path_name(compiler), str_or(version_text(ctx, header), _("unknown")),
+                                     str_or(version_text(ctx, library), _("unknown")));
+    return (Conclusion){version_agrees(header, library) ? GRADE_PASSED : GRADE_FAILED, message};
+}
+
+static Conclusion build_and_run(Machine *machine, const BuildSettings *settings, const char *compiler,
+                                const char *source) {
+    Context *ctx = machine->ctx;
+    const char *program = path_join(ctx, path_parent(ctx, source), "check.exe");
+    Command command = {.arguments = compiler_arguments(ctx, compiler, settings, source, program),
+                       .variables = list_of(ctx, search_path_for(machine, settings)),
+                       .time_limit = child_time_limit(ctx, COMPILER_SECONDS)};
+    ChildResult result = {0};
+    const char *complaint = complaint_of(ctx, &command, &result);
     if (complaint) {
-        return (LinkCheck){.message = str_format(ctx, _("%s cannot build against %s: %s"), path_name(compiler),
-                                                 settings->library, complaint)};
+        return (Conclusion){GRADE_FAILED, str_format(ctx, _("%s cannot build against %s: %s"), path_name(compiler),
+                                                     settings->library, complaint)};
     }
-    complaint = complaint_of(
-        ctx, &(Command){.arguments = list_of(ctx, program), .variables = variables, .time_limit = limit}, &result);
+
+    command.arguments = list_of(ctx, program);
+    complaint = complaint_of(ctx, &command, &result);
     if (complaint) {
-        return (LinkCheck){.message = str_format(ctx, _("the program was built, but does not run: %s"), complaint)};
+        return (Conclusion){GRADE_FAILED, str_format(ctx, _("the program was built, but does not run: %s"), complaint)};
     }
-    Version header = version_parse(str_after(result.output, "header "));
-    Version library = version_from_cudnn_number((uint64_t)version_parse(str_after(result.output, " library ")).part[0]);
-    return (LinkCheck){.passed = version_agrees(header, library),
-                       .message =
-                           str_format(ctx, _("%s builds a program that runs; the headers are %s and the library is %s"),
-                                      path_name(compiler), str_or(version_text(ctx, header), _("unknown")),
-                                      str_or(version_text(ctx, library), _("unknown")))};
+    return compare_versions(ctx, compiler, result.output);
+}
+
+Conclusion check_link(Operation *op, const char *loaded) {
+    Context *ctx = op->ctx;
+    Machine *machine = operation_machine(op);
+    BuildSettings settings;
+    if (!find_build_settings(op, loaded, &settings)) {
+        // The error with which `flags` would end is this layer's result.
+        Error error = ctx_take_error(ctx);
+        return (Conclusion){GRADE_FAILED, str_format(ctx, "%s; %s", error.message, error.hint)};
+    }
+
+    const char *compiler = find_compiler(machine);
+    if (!compiler && machine->windows_folder) {
+        return (Conclusion){GRADE_SKIPPED, _("no C compiler is on PATH; use Visual Studio's x64 Native Tools prompt")};
+    }
+    if (!compiler) {
+        return (Conclusion){GRADE_SKIPPED, _("no C compiler is on PATH; install gcc, or set CC")};
+    }
+
+    const char *scratch = make_scratch_folder(ctx, os_temp_folder(ctx));
+    const char *source = path_join(ctx, scratch, "check.c");
+    if (!scratch || !write_new_file(ctx, source, bytes_of(source_text), MODE_DATA)) {
+        return (Conclusion){GRADE_SKIPPED, ctx_take_error(ctx).message};
+    }
+    return build_and_run(machine, &settings, compiler, source);
 }

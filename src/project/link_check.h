@@ -1,15 +1,11 @@
-// Compiling, linking and running a small program against one cuDNN.
+// verify's link layer: compiling, linking and running a small program against one cuDNN.
 #ifndef PROJECT_LINK_CHECK_H
 #define PROJECT_LINK_CHECK_H
 
-#include "diagnosis/machine/machine.h"
-#include "project/build_settings.h"
+#include "api/operation.h"
+#include "verify/children/subject.h"
 
-typedef struct {
-    bool skipped, passed;
-    const char *message;
-} LinkCheck;
-
-LinkCheck check_link(Machine *machine, const BuildSettings *settings);
+// `loaded` is the main library that the other layers checked, or NULL. Whatever goes wrong is in the conclusion.
+Conclusion check_link(Operation *op, const char *loaded);
 
 #endif

@@ -11,14 +11,15 @@
 
 enum { LOCK_FORMAT = 1, LARGEST_LOCK = 1024 * 1024 };
 
-static Lock *refuse(Context *ctx, const char *path, const char *problem) {
-    fail(ctx, ERR_BAD_LOCK, _("restore it from version control, or write it again with: cudnnctl lock --with VERSION"),
-         _("\"%s\" cannot be used: %s"), path, problem);
-    return NULL;
+static LockReading damaged(Context *ctx, const char *path, const char *problem) {
+    Error error = {ERR_BAD_LOCK, str_format(ctx, _("\"%s\" cannot be used: %s"), path, problem),
+                   _("restore it from version control, or write it again with: cudnnctl lock --with VERSION")};
+    return (LockReading){.status = LOCK_DAMAGED, .error = error};
 }
 
-// What editing by hand or pasting leaves behind: comment lines, a Markdown fence, a comma after the last item.
-static const char *without_litter(Context *ctx, const char *text) {
+// Removes what editing or pasting leaves behind, and JSON forbids: comment lines, a Markdown fence, a comma after the
+// last item.
+static const char *as_strict_json(Context *ctx, const char *text) {
     List lines = str_fields(ctx, text, '\n');
     char *previous = NULL;
     for (size_t i = 0; i < lines.count; i++) {
@@ -29,7 +30,9 @@ static const char *without_litter(Context *ctx, const char *text) {
         if ((*line == '}' || *line == ']') && previous && str_match(previous, "*,")) {
             previous[strlen(previous) - 1] = '\0';
         }
-        previous = *line ? line : previous;
+        if (*line) {
+            previous = line;
+        }
         lines.items[i] = line;
     }
     return str_join(ctx, lines, "\n");
@@ -42,7 +45,10 @@ static const char *trimmed(Context *ctx, const char *text, const void *unused) {
 
 static double format_of(const json_t *record) {
     const json_t *format = json_object_get(record, "format");
-    return json_is_string(format) ? version_parse(json_string_value(format)).part[0] : json_number_value(format);
+    if (json_is_string(format)) {
+        return version_parse(json_string_value(format)).part[0];
+    }
+    return json_number_value(format);
 }
 
 static Version strict_version(Context *ctx, const json_t *object, const char *key, const char **problem) {
@@ -54,6 +60,7 @@ static Version strict_version(Context *ctx, const json_t *object, const char *ke
     return version;
 }
 
+// Returns what is wrong with it, or NULL.
 static const char *read_file(Context *ctx, Lock *lock, const json_t *record) {
     const char *component = str_lower(ctx, get_text(record, "component"));
     bool is_cudnn = str_equal(component, "cudnn");
@@ -63,9 +70,11 @@ static const char *read_file(Context *ctx, Lock *lock, const json_t *record) {
                   .version = is_cudnn ? lock->cudnn : lock->cuda,
                   .cuda = lock->variant,
                   .platform = platform_parse(str_lower(ctx, get_text(record, "platform")))};
+    bool is_known_component = is_cudnn || table_find(ctx, "cuda_components.tsv", "archive", component);
+
+    // offer_add leaves out a file with an unsafe name, or a hash that is none.
     size_t count = lock->files.count;
-    if (file.sha256 && file.platform.system &&
-        (is_cudnn || table_find(ctx, "cuda_components.tsv", "archive", component))) {
+    if (file.sha256 && file.platform.system && is_known_component) {
         offer_add(ctx, &lock->files, file);
     }
     if (count == lock->files.count) {
@@ -75,42 +84,83 @@ static const char *read_file(Context *ctx, Lock *lock, const json_t *record) {
     return NULL;
 }
 
-Lock *lock_read(Context *ctx, const char *folder) {
+// Returns what is wrong with it, or NULL.
+static const char *read_fields(Context *ctx, const json_t *record, Lock *lock) {
+    const char *problem = NULL;
+    lock->cudnn = strict_version(ctx, record, "cudnn", &problem);
+    lock->variant = strict_version(ctx, record, "cudnn_built_for", &problem);
+    lock->cuda = strict_version(ctx, record, "cuda", &problem);
+    lock->vendor = str_or(get_text(record, "vendor"), NULL);
+    lock->seen = json_object_get(record, "seen");
+
+    if (lock->vendor && !path_stays_inside(ctx, lock->vendor)) {
+        return _("its \"vendor\" is not a folder inside the project");
+    }
+    if (problem) {
+        return problem;
+    }
+    if (format_of(record) < LOCK_FORMAT || !lock->cudnn.count) {
+        return _("it lacks its \"format\" or its \"cudnn\"");
+    }
+
+    EACH (const json_t, file, get_items(ctx, record, "files")) {
+        problem = read_file(ctx, lock, file);
+        if (problem) {
+            return problem;
+        }
+    }
+    return NULL;
+}
+
+static const char *syntax_problem(Context *ctx, const char *text, int line) {
+    if (str_after(text, "<<<<<<<")) {
+        return str_format(ctx, _("line %d is not JSON; it has a merge conflict"), line);
+    }
+    return str_format(ctx, _("line %d is not JSON"), line);
+}
+
+LockReading lock_load(Context *ctx, const char *folder) {
     const char *path = path_join(ctx, folder, LOCK_NAME);
-    const char *text = os_stat(ctx, path).size > LARGEST_LOCK ? NULL : read_text(ctx, path, LARGEST_LOCK);
-    json_error_t error;
-    json_t *record =
-        text ? json_keep(ctx, json_loads(without_litter(ctx, text), JSON_REJECT_DUPLICATES, &error)) : NULL;
+    FileInfo info = os_stat(ctx, path);
+    const char *text = NULL;
+    if (info.kind == FILE_REGULAR && info.size <= LARGEST_LOCK) {
+        text = read_text(ctx, path, LARGEST_LOCK);
+    }
+    if (!text) {
+        LockReading reading = damaged(ctx, path, _("it is unreadable, or larger than 1 MB"));
+        if (info.kind != FILE_REGULAR) {
+            reading.status = LOCK_ABSENT;
+        }
+        return reading;
+    }
+
+    json_error_t syntax;
+    json_t *record = json_keep(ctx, json_loads(as_strict_json(ctx, text), JSON_REJECT_DUPLICATES, &syntax));
     if (!record) {
-        return refuse(ctx, path,
-                      text ? str_format(ctx, _("line %d is not JSON%s"), error.line,
-                                        str_after(text, "<<<<<<<") ? _("; it has a merge conflict") : "")
-                           : _("it is unreadable, or larger than 1 MB"));
+        return damaged(ctx, path, syntax_problem(ctx, text, syntax.line));
     }
     record = json_keep(ctx, json_rewrite(ctx, record, trimmed, NULL));
     if (format_of(record) > LOCK_FORMAT) {
-        fail(ctx, ERR_NEWER_FORMAT, _("update cudnnctl"), _("\"%s\" was written by a newer cudnnctl"), path);
-        return NULL;
+        Error error = {ERR_NEWER_FORMAT, str_format(ctx, _("\"%s\" was written by a newer cudnnctl"), path),
+                       _("update cudnnctl")};
+        return (LockReading){.status = LOCK_TOO_NEW, .error = error};
     }
-    const char *problem = NULL;
+
     Lock *lock = NEW(ctx, Lock);
-    *lock = (Lock){folder,
-                   strict_version(ctx, record, "cudnn", &problem),
-                   strict_version(ctx, record, "cudnn_built_for", &problem),
-                   strict_version(ctx, record, "cuda", &problem),
-                   str_or(get_text(record, "vendor"), NULL),
-                   {0},
-                   json_object_get(record, "seen")};
-    if (!problem && (format_of(record) < LOCK_FORMAT || !lock->cudnn.count)) {
-        problem = _("it lacks its \"format\" or its \"cudnn\"");
+    lock->folder = folder;
+    const char *problem = read_fields(ctx, record, lock);
+    if (problem) {
+        return damaged(ctx, path, problem);
     }
-    if (lock->vendor && !path_stays_inside(ctx, lock->vendor)) {
-        problem = _("its \"vendor\" is not a folder inside the project");
+    return (LockReading){.status = LOCK_READ, .lock = lock};
+}
+
+Lock *lock_read(Context *ctx, const char *folder) {
+    LockReading reading = lock_load(ctx, folder);
+    if (reading.status != LOCK_READ) {
+        fail(ctx, reading.error.code, reading.error.hint, "%s", reading.error.message);
     }
-    EACH (const json_t, file, get_items(ctx, record, "files")) {
-        problem = problem ? problem : read_file(ctx, lock, file);
-    }
-    return problem ? refuse(ctx, path, problem) : lock;
+    return reading.lock;
 }
 
 const char *lock_text(Context *ctx, const Lock *lock) {
@@ -119,9 +169,11 @@ const char *lock_text(Context *ctx, const Lock *lock) {
     put_version(ctx, record, "cudnn", lock->cudnn);
     put_version(ctx, record, "cudnn_built_for", lock->variant);
     put_version(ctx, record, "cuda", lock->cuda);
+
     json_t *drivers = put(record, "min_driver", json_object());
     put_text(drivers, "windows", cuda_minimum_driver(ctx, lock->cuda, SYSTEM_WINDOWS));
     put_text(drivers, "linux", cuda_minimum_driver(ctx, lock->cuda, SYSTEM_LINUX));
+
     put_text(record, "vendor", lock->vendor);
     json_t *files = put_array(record, "files");
     EACH (const Offer, file, lock->files) {
@@ -135,36 +187,66 @@ const char *lock_text(Context *ctx, const Lock *lock) {
     return json_print(ctx, record);
 }
 
-List lock_files(Context *ctx, const Lock *lock, Platform platform, bool of_cuda) {
+bool lock_has_cuda(const Lock *lock) {
+    return lock->cuda.count > 1;
+}
+
+Version lock_version(const Lock *lock, LockedProduct product) {
+    return product == LOCKED_CUDA ? lock->cuda : lock->cudnn;
+}
+
+const char *lock_vendor_folder(Context *ctx, const Lock *lock) {
+    return path_join(ctx, lock->folder, str_or(lock->vendor, "tools"));
+}
+
+List lock_files(Context *ctx, const Lock *lock, Platform platform, LockedProduct product) {
     List files = {0};
     EACH (const Offer, file, lock->files) {
-        list_add(ctx, &files,
-                 platform_equal(file->platform, platform) && str_equal(file->component, "cudnn") != of_cuda ? file
-                                                                                                            : NULL);
+        LockedProduct of_file = str_equal(file->component, "cudnn") ? LOCKED_CUDNN : LOCKED_CUDA;
+        if (of_file == product && platform_equal(file->platform, platform)) {
+            list_add(ctx, &files, file);
+        }
     }
     return files;
 }
 
+const char *lock_word(Context *ctx, const Lock *lock, LockedProduct product) {
+    if (product == LOCKED_CUDA) {
+        return pin_word(ctx, (Version){0}, lock->cuda);
+    }
+    return pin_word(ctx, lock->cudnn, lock->variant);
+}
+
 List lock_words(Context *ctx, const Lock *lock) {
-    List words = list_of(ctx, pin_word(ctx, lock->cudnn, lock->variant));
-    list_add(ctx, &words, lock->cuda.count > 1 ? pin_word(ctx, (Version){0}, lock->cuda) : NULL);
+    List words = list_of(ctx, lock_word(ctx, lock, LOCKED_CUDNN));
+    if (lock_has_cuda(lock)) {
+        list_add(ctx, &words, lock_word(ctx, lock, LOCKED_CUDA));
+    }
     return words;
 }
 
-const char *project_folder(Context *ctx, const char *start, bool or_pin) {
-    for (const char *folder = start, *below = NULL; !path_equal(folder, below);
-         below = folder, folder = path_parent(ctx, folder)) {
-        if (os_stat(ctx, path_join(ctx, folder, LOCK_NAME)).kind == FILE_REGULAR ||
-            (or_pin && os_stat(ctx, path_join(ctx, folder, PIN_NAME)).kind == FILE_REGULAR)) {
+static bool has_file(Context *ctx, const char *folder, const char *name) {
+    return os_stat(ctx, path_join(ctx, folder, name)).kind == FILE_REGULAR;
+}
+
+const char *project_folder(Context *ctx, const char *start, ProjectMark mark) {
+    const char *below = NULL;
+    const char *folder = start;
+    while (!path_equal(folder, below)) {
+        if (has_file(ctx, folder, LOCK_NAME) || (mark == WITH_LOCK_OR_PIN && has_file(ctx, folder, PIN_NAME))) {
             return folder;
         }
+        below = folder;
+        folder = path_parent(ctx, folder);
     }
     return NULL;
 }
 
 const char *own_project_folder(Context *ctx) {
-    const char *project = project_folder(ctx, os_current_folder(ctx), true);
-    return project && !path_equal(project, str_or(os_variable(ctx, "USERPROFILE"), os_variable(ctx, "HOME")))
-               ? project
-               : os_current_folder(ctx);
+    const char *project = project_folder(ctx, os_current_folder(ctx), WITH_LOCK_OR_PIN);
+    const char *home = str_or(os_variable(ctx, "USERPROFILE"), os_variable(ctx, "HOME"));
+    if (project && !path_equal(project, home)) {
+        return project;
+    }
+    return os_current_folder(ctx);
 }

@@ -18,14 +18,33 @@ typedef struct {
     json_t *seen;
 } Lock;
 
+typedef enum { LOCKED_CUDNN, LOCKED_CUDA } LockedProduct;
+
+typedef struct {
+    enum { LOCK_READ, LOCK_ABSENT, LOCK_DAMAGED, LOCK_TOO_NEW } status;
+    Lock *lock;  // if it was read
+    Error error; // otherwise
+} LockReading;
+
+// Records no failure.
+LockReading lock_load(Context *ctx, const char *folder);
+// Fails unless the lock can be used.
 Lock *lock_read(Context *ctx, const char *folder);
 const char *lock_text(Context *ctx, const Lock *lock);
-// Those of cuDNN, or those of CUDA.
-List lock_files(Context *ctx, const Lock *lock, Platform platform, bool of_cuda);
+// Whether it names one CUDA, and does not leave that to the computer.
+bool lock_has_cuda(const Lock *lock);
+Version lock_version(const Lock *lock, LockedProduct product);
+// Where the project keeps its archives, whether or not that folder exists.
+const char *lock_vendor_folder(Context *ctx, const Lock *lock);
+List lock_files(Context *ctx, const Lock *lock, Platform platform, LockedProduct product);
 // As a pin would have them.
+const char *lock_word(Context *ctx, const Lock *lock, LockedProduct product);
 List lock_words(Context *ctx, const Lock *lock);
-// The nearest folder at or above `start` that has a lock file or, with `or_pin`, a pin. Or NULL.
-const char *project_folder(Context *ctx, const char *start, bool or_pin);
+
+typedef enum { WITH_LOCK, WITH_LOCK_OR_PIN } ProjectMark;
+
+// The nearest folder at or above `start` that has such a file, or NULL.
+const char *project_folder(Context *ctx, const char *start, ProjectMark mark);
 
 // Where a new pin or lock goes: the project that the current folder is in, else that folder. The home folder is no
 // project, though a pin there counts for everything below it.

@@ -8,31 +8,38 @@
 #include "releases/download/redist.h"
 #include "releases/sources.h"
 
-bool find_locked_file(const Network *network, Offer *file, List folders) {
-    Context *ctx = network->ctx;
-    List paths = list_of(ctx, cached_file(network, file));
-    EACH (const char, folder, folders) {
+// Where the file is with the locked hash, in the cache or in one of the folders. Or NULL.
+static const char *find_at_hand(const FileSources *sources, const Offer *file) {
+    Context *ctx = sources->op->ctx;
+    List paths = list_of(ctx, cached_file(sources->network, file));
+    EACH (const char, folder, sources->folders) {
         List names = {0};
         os_list(ctx, folder, &names);
         EACH (const char, name, names) {
-            list_add(ctx, &paths, archive_names_agree(ctx, name, file->name) ? path_join(ctx, folder, name) : NULL);
+            if (archive_names_agree(ctx, name, file->name)) {
+                list_add(ctx, &paths, path_join(ctx, folder, name));
+            }
         }
     }
+
     EACH (const char, path, paths) {
-        if (!file->path && os_stat(ctx, path).kind == FILE_REGULAR && str_equal(hash_file(ctx, path), file->sha256)) {
-            file->path = path;
+        if (os_stat(ctx, path).kind == FILE_REGULAR && str_equal(hash_if_readable(ctx, path), file->sha256)) {
+            return path;
         }
-        ctx_take_error(ctx);
     }
-    return file->path != NULL;
+    return NULL;
+}
+
+static Supplier supplier_of(const Offer *file) {
+    return offer_is_wheel(file) ? FROM_INDEX : FROM_NVIDIA;
 }
 
 static Fetch offers_like(Network *network, const Offer *file, List *offers) {
     Context *ctx = network->ctx;
     if (str_equal(file->component, "cudnn")) {
-        return cudnn_offers(network, offer_is_wheel(file) ? FROM_INDEX : FROM_NVIDIA, file->version, file->cuda,
-                            file->platform, offers);
+        return cudnn_offers(network, supplier_of(file), file->version, file->cuda, file->platform, offers);
     }
+
     const char *wheel = cell(table_find(ctx, "cuda_components.tsv", "archive", file->component), "wheel");
     if (offer_is_wheel(file) && wheel) {
         return index_offers(network, wheel_project(ctx, wheel, file->version), file->platform, offers);
@@ -40,7 +47,8 @@ static Fetch offers_like(Network *network, const Offer *file, List *offers) {
     return redist_offers(network, "cuda", version_text(ctx, file->version), file->platform, offers);
 }
 
-Fetch locate_locked_file(Network *network, Offer *file) {
+// Gives it the address at which NVIDIA or an index has that name with that hash. The lock itself names no host.
+static Fetch find_url(Network *network, Offer *file) {
     Context *ctx = network->ctx;
     List offers = {0};
     if (network->offline) {
@@ -48,86 +56,110 @@ Fetch locate_locked_file(Network *network, Offer *file) {
                              _("name the folder that has it with --vendor DIR, or leave out --offline"),
                              _("%s is not in the project or the cache with the locked hash"), file->name);
     }
+
     Fetch fetch = offers_like(network, file, &offers);
     if (fetch.status != FETCH_FOUND) {
         return fetch;
     }
+
     EACH (const Offer, offer, offers) {
-        if (str_equal_fold(offer->name, file->name) && offer->sha256 && !str_equal(offer->sha256, file->sha256)) {
+        if (!str_equal_fold(offer->name, file->name)) {
+            continue;
+        }
+        if (offer->sha256 && !str_equal(offer->sha256, file->sha256)) {
             return fetch_failure(ctx, FETCH_ALTERED, ERR_HASH_MISMATCH,
                                  _("find out who changed cudnnctl.lock, and why"),
                                  _("the lock gives %s the hash %s, but the published file has %s"), file->name,
                                  file->sha256, offer->sha256);
         }
-        if (str_equal_fold(offer->name, file->name) && offer->url) {
+        if (offer->url) {
             file->name = offer->name;
             file->url = offer->url;
             file->size = offer->size;
             return FETCHED;
         }
     }
+
     return fetch_failure(
         ctx, FETCH_MANUAL, ERR_NOT_AVAILABLE,
         _("get that file from a colleague, or from NVIDIA after a login, and name its folder with --vendor DIR"),
         _("%s cannot be downloaded"), file->name);
 }
 
-// It is listed before it is fetched, while the cache still tells whether it was there.
-static Fetch download_locked_file(Operation *op, const Home *home, Network *network, Offer *file) {
-    Fetch fetch = locate_locked_file(network, file);
+static Fetch download(const FileSources *sources, Offer *file) {
+    Operation *op = sources->op;
+    Fetch fetch = find_url(sources->network, file);
     if (fetch.status != FETCH_FOUND) {
         return fetch;
     }
-    put_download(op, network, file);
-    if (option(op, "dry-run")) {
-        return FETCHED;
-    }
-    const char *path;
-    fetch = obtain(op, home, network, file, &path);
-    if (fetch.status == FETCH_FOUND) {
+
+    // It is described before it is fetched, while the cache still tells whether it was there.
+    json_t *record = json_keep(op->ctx, describe_offer(sources->network, file));
+    json_t *downloads = put_array(op->result, "downloads");
+    if (!option(op, "dry-run")) {
+        const char *path;
+        fetch = obtain(op, sources->home, sources->network, file, &path);
+        if (fetch.status != FETCH_FOUND) {
+            return fetch;
+        }
         file->path = path;
-        return fetch;
     }
-    json_t *listed = json_object_get(op->result, "downloads");
-    json_array_remove(listed, json_array_size(listed) - 1);
-    return fetch;
+    json_array_append(downloads, record);
+    return FETCHED;
 }
 
-const Offer *reach_locked_file(Operation *op, const Home *home, Network *network, List alternatives, List folders) {
-    Context *ctx = op->ctx;
-    Suppliers suppliers;
-    Error first = {0};
-    EACH (Offer, file, alternatives) {
-        if (file->path || find_locked_file(network, file, folders)) {
-            return file;
-        }
+// Those from the allowed suppliers, in their order. A file with no alternative has to come from where it is.
+static List in_download_order(Context *ctx, List alternatives, Suppliers suppliers) {
+    if (alternatives.count == 1) {
+        return alternatives;
     }
-    if (!read_suppliers(op, network, offer_is_wheel(list_at(alternatives, 0)) ? FROM_INDEX : FROM_NVIDIA, &suppliers)) {
-        return NULL;
-    }
-    // A file with no alternative has to come from where it is.
+
+    List ordered = {0};
     for (size_t i = 0; i < suppliers.count; i++) {
-        EACH (Offer, file, alternatives) {
-            if (alternatives.count > 1 ? offer_is_wheel(file) != (suppliers.order[i] == FROM_INDEX) : i > 0) {
-                continue;
-            }
-            Fetch fetch = download_locked_file(op, home, network, file);
-            if (fetch.status == FETCH_FOUND) {
-                return file;
-            }
-            if (fetch.status == FETCH_ALTERED || fetch.status == FETCH_DECLINED) {
-                fail(ctx, fetch.error.code, fetch.error.hint, "%s", fetch.error.message);
-                return NULL;
-            }
-            if (!first.code) {
-                first = fetch.error;
+        EACH (const Offer, file, alternatives) {
+            if (supplier_of(file) == suppliers.order[i]) {
+                list_add(ctx, &ordered, file);
             }
         }
     }
-    if (first.code) {
-        fail(ctx, first.code, first.hint, "%s", first.message);
-        return NULL;
+    return ordered;
+}
+
+Fetch get_locked_file(const FileSources *sources, List alternatives, const Offer **file) {
+    Context *ctx = sources->op->ctx;
+    EACH (Offer, alternative, alternatives) {
+        if (!alternative->path) {
+            alternative->path = find_at_hand(sources, alternative);
+        }
+        if (alternative->path) {
+            *file = alternative;
+            return FETCHED;
+        }
     }
-    fail(ctx, ERR_NOT_AVAILABLE, _("leave out --source"), _("the lock has no file from that source"));
-    return NULL;
+
+    Suppliers suppliers;
+    if (!read_suppliers(sources->op, sources->network, supplier_of(list_at(alternatives, 0)), &suppliers)) {
+        return fetch_failed_here(ctx);
+    }
+    List candidates = in_download_order(ctx, alternatives, suppliers);
+    if (!candidates.count) {
+        return fetch_failure(ctx, FETCH_ABSENT, ERR_NOT_AVAILABLE, _("leave out --source"),
+                             _("the lock has no file from that source"));
+    }
+
+    Fetch first_failure = FETCHED;
+    EACH (Offer, candidate, candidates) {
+        Fetch fetch = download(sources, candidate);
+        if (fetch.status == FETCH_FOUND) {
+            *file = candidate;
+            return fetch;
+        }
+        if (fetch.status == FETCH_ALTERED || fetch.status == FETCH_DECLINED) {
+            return fetch;
+        }
+        if (first_failure.status == FETCH_FOUND) {
+            first_failure = fetch;
+        }
+    }
+    return first_failure;
 }

@@ -7,11 +7,15 @@
 #include "releases/download/network.h"
 #include "releases/download/offer.h"
 
-// Sets the file's `path` if it is in one of the folders or in the cache, with the locked hash.
-bool find_locked_file(const Network *network, Offer *file, List folders);
-// Gives it the address at which NVIDIA or an index has that name with that hash. The lock itself names no host.
-MUST_CHECK Fetch locate_locked_file(Network *network, Offer *file);
-// One of the alternatives: at hand if any is, else the first that can be downloaded.
-const Offer *reach_locked_file(Operation *op, const Home *home, Network *network, List alternatives, List folders);
+typedef struct {
+    Operation *op;
+    const Home *home;
+    Network *network;
+    List folders; // where archives may be at hand
+} FileSources;
+
+// Gets one of the alternatives: one that is at hand with the locked hash, else the first that can be downloaded.
+// Its `path` is then set, except for a download in a dry run.
+MUST_CHECK Fetch get_locked_file(const FileSources *sources, List alternatives, const Offer **file);
 
 #endif

@@ -5,10 +5,14 @@
 #include "project/active_versions.h"
 #include "project/variables.h"
 
+typedef enum { FOR_ONE_PROGRAM, FOR_WHOLE_SHELL } SwitchScope;
+
 MUST_CHECK bool choose_versions(Operation *op, const Variables *variables, Selection *selection);
-// Also says which copies `program` would still load instead. With `for_it_alone`, such a copy is kept whole.
+// The path of the command `name`, as it is found once `cuda` has put its programs first. `cuda` may be NULL.
+const char *find_command(Machine *machine, const Variables *variables, const Release *cuda, const char *name);
+// Also notes the copies that `program` would still load instead.
 void switch_versions(Operation *op, Machine *machine, Variables *variables, const Selection *selection,
-                     const char *program, bool for_it_alone);
+                     const char *program, SwitchScope scope);
 void put_variables(Operation *op, const Variables *variables);
 
 #endif

@@ -1,4 +1,3 @@
-// What to take back, as JSON in hexadecimal, which every shell can hold.
 #include "project/variables.h"
 
 #include "core/os/system.h"
@@ -7,11 +6,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Holds what the next `env` or `run` has to take back, as JSON in hexadecimal, which every shell can quote. For each
+// name it has the old value, or for a list of folders the entries that were "added" and "dropped".
 #define UNDO_VARIABLE "CUDNNCTL_UNDO"
 
 const char *variables_get(const Variables *variables, const char *name) {
     const json_t *changed = json_object_get(variables->changed, name);
-    return changed ? json_string_value(changed) : os_variable(variables->ctx, name);
+    if (changed) {
+        return json_string_value(changed);
+    }
+    return os_variable(variables->ctx, name);
+}
+
+void variables_set(Variables *variables, const char *name, const char *value) {
+    put_text(variables->changed, name, value);
+}
+
+Variables variables_copy(const Variables *variables) {
+    Variables copy = *variables;
+    copy.changed = json_keep(copy.ctx, json_deep_copy(variables->changed));
+    copy.undo = json_keep(copy.ctx, json_deep_copy(variables->undo));
+    return copy;
 }
 
 static List entries_of(const Variables *variables, const char *name) {
@@ -30,9 +45,12 @@ static void restore_list(Variables *variables, const char *name, const json_t *e
     size_t start = 0;
     EACH (const char, added, get_texts(ctx, edit, "added")) {
         size_t at = str_index(entries, added);
-        start = at < entries.count ? at : start;
-        entries = list_without(ctx, entries, at);
+        if (at < entries.count) {
+            start = at;
+            entries = list_without(ctx, entries, at);
+        }
     }
+
     EACH (const json_t, dropped, get_items(ctx, edit, "dropped")) {
         entries = list_with(ctx, entries, start + (size_t)get_number(dropped, "at"), get_text(dropped, "entry"));
     }
@@ -48,24 +66,38 @@ static json_t *read_undo(Context *ctx) {
     return json_parse(ctx, text);
 }
 
+static void write_undo(Variables *variables) {
+    Context *ctx = variables->ctx;
+    size_t size = json_dumpb(variables->undo, NULL, 0, JSON_COMPACT);
+    char *text = ctx_alloc(ctx, size + 1);
+    json_dumpb(variables->undo, text, size, JSON_COMPACT);
+    variables_set(variables, UNDO_VARIABLE, bytes_hex(ctx, bytes_of(text)));
+}
+
+// The names end up in a shell's script, so only those that a switch could have set are believed.
+static bool is_switched_name(const char *name) {
+    bool is_plain = !name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")];
+    return is_plain && str_match(name, "PATH|LD_LIBRARY_PATH|PYTHONPATH|CUD*");
+}
+
 Variables variables_before_switching(Context *ctx) {
     Variables variables = {ctx, os_platform().system, json_keep(ctx, json_object()), json_keep(ctx, json_object())};
+
     json_t *earlier = read_undo(ctx);
     const char *name;
     json_t *record;
     json_object_foreach (earlier, name, record) {
-        if (!str_match(name, "PATH|LD_LIBRARY_PATH|PYTHONPATH|CUD*") ||
-            name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")]) {
+        if (!is_switched_name(name)) {
             continue;
         }
         if (json_is_object(record)) {
             restore_list(&variables, name, record);
         } else {
-            put_text(variables.changed, name, json_string_value(record));
+            variables_set(&variables, name, json_string_value(record));
         }
     }
     if (earlier) {
-        put_text(variables.changed, UNDO_VARIABLE, NULL);
+        variables_set(&variables, UNDO_VARIABLE, NULL);
     }
     return variables;
 }
@@ -80,25 +112,45 @@ static bool holds_cudnn_alone(Machine *machine, const char *folder) {
            !machine_find(machine, folder, "*.exe|cudart*|libcudart*|cublas*|libcublas*").count;
 }
 
-// A folder that has other things in it stays, behind ours.
-static bool is_of_other_version(Machine *machine, const Switch *choice, const char *entry) {
+static bool is_toolkit_folder(Machine *machine, const char *folder) {
     Context *ctx = machine->ctx;
-    const char *folder = path_is_absolute(entry) ? path_clean(ctx, entry) : NULL;
+    if (!str_match(path_name(folder), "bin|x64|lib|lib64|libnvvp")) {
+        return false;
+    }
+
+    const char *root = path_parent(ctx, folder);
+    if (str_match(path_name(root), "bin")) {
+        root = path_parent(ctx, root);
+    }
+    return str_match(path_name(root), "v#*|cuda*") && toolkit_at(machine, root);
+}
+
+// Whether the entry gives only another version of what is being switched. A folder with other things in it stays on the
+// path, behind ours.
+static bool is_of_other_version(Machine *machine, const Switch *choice, const char *entry) {
+    if (!path_is_absolute(entry)) {
+        return false;
+    }
+    const char *folder = path_clean(machine->ctx, entry);
     if (!str_match(folder, "*cud*")) {
         return false;
     }
-    const char *root = path_parent(ctx, folder);
-    root = str_match(path_name(root), "bin") ? path_parent(ctx, root) : root;
-    bool is_toolkit = choice->cuda && str_match(path_name(folder), "bin|x64|lib|lib64|libnvvp") &&
-                      str_match(path_name(root), "v#*|cuda*") && toolkit_at(machine, root);
-    return is_toolkit ||
-           (choice->cudnn && (holds_cudnn_alone(machine, folder) || str_match(folder, "*\\NVIDIA\\CUDNN\\v#*")));
+
+    if (choice->cuda && is_toolkit_folder(machine, folder)) {
+        return true;
+    }
+    if (!choice->cudnn) {
+        return false;
+    }
+    return holds_cudnn_alone(machine, folder) || str_match(folder, "*\\NVIDIA\\CUDNN\\v#*");
 }
 
-static void put_in_front(Variables *variables, Machine *machine, const Switch *choice, const char *name, List folders) {
+static void prepend_folders(Variables *variables, Machine *machine, const Switch *choice, const char *name,
+                            List folders) {
     if (!folders.count) {
         return;
     }
+
     json_t *edit = put(variables->undo, name, json_object());
     List old = entries_of(variables, name);
     List entries = folders;
@@ -127,13 +179,14 @@ void variables_switch(Variables *variables, Machine *machine, const Switch *choi
     List programs = {0};
     List sets = {0};
     if (choice->cudnn) {
-        // Its parts are looked for along the search path, where ours would get mixed with it.
+        // A copy that wins anyway looks for its parts along the search path. It goes first, so as not to get ours.
         list_add(ctx, &libraries, choice->winning_copy);
         list_add(ctx, &libraries, release_library_folder(ctx, choice->cudnn));
         list_add(ctx, &sets, release_set_name(ctx, choice->cudnn));
         assign(variables, "CUDNN_PATH", choice->cudnn->folder);
         assign(variables, "CUDNN_HOME", choice->cudnn->folder);
     }
+
     if (choice->cuda) {
         Version cuda = choice->cuda->build.cuda;
         programs = release_path_folders(ctx, choice->cuda);
@@ -144,19 +197,19 @@ void variables_switch(Variables *variables, Machine *machine, const Switch *choi
         assign(variables, "CUDA_HOME", choice->cuda->folder);
         assign(variables, str_format(ctx, "CUDA_PATH_V%d_%d", cuda.part[0], cuda.part[1]), choice->cuda->folder);
     }
+
     assign(variables, SETS_VARIABLE, str_join(ctx, sets, " "));
     if (choice->words) {
         assign(variables, WITH_VARIABLE, choice->words);
     }
+
     if (variables->system == SYSTEM_WINDOWS) {
         assign(variables, FOLDERS_VARIABLE, str_join(ctx, libraries, ";"));
         list_add_all(ctx, &libraries, programs);
-        put_in_front(variables, machine, &(Switch){0}, "PYTHONPATH", list_of(ctx, choice->python_folder));
+        prepend_folders(variables, machine, &(Switch){0}, "PYTHONPATH", list_of(ctx, choice->python_folder));
     } else {
-        put_in_front(variables, machine, &(Switch){.cuda = choice->cuda}, "PATH", programs);
+        prepend_folders(variables, machine, &(Switch){.cuda = choice->cuda}, "PATH", programs);
     }
-    put_in_front(variables, machine, choice, library_variable(variables->system), libraries);
-    char *record = ctx_alloc(ctx, json_dumpb(variables->undo, NULL, 0, JSON_COMPACT) + 1);
-    json_dumpb(variables->undo, record, json_dumpb(variables->undo, NULL, 0, JSON_COMPACT), JSON_COMPACT);
-    put_text(variables->changed, UNDO_VARIABLE, bytes_hex(ctx, bytes_of(record)));
+    prepend_folders(variables, machine, choice, library_variable(variables->system), libraries);
+    write_undo(variables);
 }

@@ -82,13 +82,18 @@ const Offer *best_offer(const Network *network, List offers, const CudnnNeed *ne
     return best;
 }
 
-void put_download(Operation *op, const Network *network, const Offer *offer) {
-    json_t *record = append_object(put_array(op->result, "downloads"));
+json_t *describe_offer(const Network *network, const Offer *offer) {
+    json_t *record = json_object();
     put_text(record, "name", offer->name);
-    put_text(record, "url", offer->url ? url_shown(op->ctx, offer->url) : NULL);
+    put_text(record, "url", offer->url ? url_shown(network->ctx, offer->url) : NULL);
     put_text(record, "sha256", offer->sha256);
     put(record, "size", offer->size ? json_integer((json_int_t)offer->size) : json_null());
     put_flag(record, "cached", needs_no_download(network, offer, (List){0}));
+    return record;
+}
+
+void put_download(Operation *op, const Network *network, const Offer *offer) {
+    json_array_append_new(put_array(op->result, "downloads"), describe_offer(network, offer));
 }
 
 static bool is_licence_text(Context *ctx, const char *text) {

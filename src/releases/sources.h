@@ -20,6 +20,8 @@ MUST_CHECK bool read_suppliers(Operation *op, const Network *network, Supplier u
 
 // The best offer that meets the need, or NULL. Offline, only what is cached or stored counts.
 const Offer *best_offer(const Network *network, List offers, const CudnnNeed *need, List stored);
+// An item of "downloads".
+json_t *describe_offer(const Network *network, const Offer *offer);
 // Adds it to the result's "downloads".
 void put_download(Operation *op, const Network *network, const Offer *offer);
 // Asks for the licence if it has not been accepted, unless nothing has to be downloaded. FETCH_FOUND is a yes.

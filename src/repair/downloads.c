@@ -109,16 +109,16 @@ static bool check_not_locked(const Downloads *downloads, const CudnnRepair *repa
         return true;
     }
 
-    const char *folder = project_folder(ctx, target, false);
+    const char *folder = project_folder(ctx, target, WITH_LOCK);
     if (!folder) {
         return true;
     }
 
     // A lock that cannot be read is for `sync` to complain about.
-    const Lock *lock = lock_read(ctx_child(ctx), folder);
+    const Lock *lock = lock_load(ctx, folder).lock;
     if (!lock || lock->cudnn.part[0] != repair->set->major ||
         version_conflicts(cuda_series(repair->need.cuda), lock->variant) ||
-        !lock_files(ctx, lock, os_platform(), false).count) {
+        !lock_files(ctx, lock, os_platform(), LOCKED_CUDNN).count) {
         return true;
     }
 

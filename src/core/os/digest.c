@@ -48,6 +48,13 @@ const char *hash_file(Context *ctx, const char *path) {
     return read_into(ctx, path, (Sink){0});
 }
 
+const char *hash_if_readable(Context *ctx, const char *path) {
+    Context *reading = ctx_child(ctx);
+    const char *hash = str_copy(ctx, hash_file(reading, path));
+    ctx_release(reading);
+    return hash;
+}
+
 const char *hash_bytes(Context *ctx, Bytes bytes) {
     Hash *hash = hash_start(ctx);
     hash_add(hash, bytes);

@@ -9,6 +9,8 @@
 Job *reading_job(Context *ctx, const char *path, Sink *sink);
 
 const char *hash_file(Context *ctx, const char *path);
+// Quietly NULL.
+const char *hash_if_readable(Context *ctx, const char *path);
 const char *hash_bytes(Context *ctx, Bytes bytes);
 // Creates and flushes a copy, and returns its hash. With `expected`, a copy with another hash is never readable by
 // others: an elevated step may have been pointed at a secret.

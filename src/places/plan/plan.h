@@ -41,7 +41,10 @@ size_t plan_displaced_count(const Plan *plan);
 
 // Fails when the release does not suit the target.
 MUST_CHECK bool placement_check(Context *ctx, const Survey *survey, BuildId build, bool replace_bundled);
-// The same check, and then the steps.
+// The part of it that concerns a framework with its own cuDNN. Records no failure; the code is ERR_NONE when there is
+// none.
+Error bundled_cudnn_refusal(const Survey *survey, BuildId build);
+// The whole check, and then the steps.
 MUST_CHECK bool plan_placement(Plan *plan, const Survey *survey, const Release *release, bool replace_bundled);
 // The CUDA that a cuDNN of that major has to be built for in this target; unknown when nothing says.
 Version placement_cuda(const Survey *survey, int cudnn_major);

@@ -43,27 +43,36 @@ static bool plan_import_site(Plan *plan, const Python *python) {
         bytes_of(str_format(ctx, "%s%simport site\r\n", (const char *)old.data, ends_line ? "" : "\r\n")));
 }
 
-bool check_not_bundled(const Survey *survey, BuildId build) {
+Error bundled_cudnn_refusal(const Survey *survey, BuildId build) {
     Context *ctx = survey->machine->ctx;
     const Framework *owner = framework_bundling(survey->machine, survey->frameworks, build.cudnn.part[0]);
     if (!owner) {
-        return true;
+        return (Error){0};
     }
     const Copy *bundled = copy_in(survey->machine, owner->own_cudnn, build.cudnn.part[0]);
     if (!bundled) {
-        return true;
+        return (Error){0};
     }
 
     const char *version = version_text(ctx, bundled->version);
     if (bundled->missing.count) {
-        return fail(ctx, ERR_BUNDLED_CUDNN,
-                    _("reinstall that framework, or replace its copy, undoably, with --replace-bundled"),
-                    _("%s loads its own cuDNN %s first, from \"%s\", and that copy is incomplete"), owner->label,
-                    version, bundled->folder);
+        return (Error){ERR_BUNDLED_CUDNN,
+                       str_format(ctx, _("%s loads its own cuDNN %s first, from \"%s\", and that copy is incomplete"),
+                                  owner->label, version, bundled->folder),
+                       _("reinstall that framework, or replace its copy, undoably, with --replace-bundled")};
     }
-    return fail(ctx, ERR_BUNDLED_CUDNN, _("to replace that copy all the same, undoably, add --replace-bundled"),
-                _("no cuDNN is needed here: %s in this environment has its own cuDNN %s, in \"%s\""), owner->label,
-                version, bundled->folder);
+    return (Error){ERR_BUNDLED_CUDNN,
+                   str_format(ctx, _("no cuDNN is needed here: %s in this environment has its own cuDNN %s, in \"%s\""),
+                              owner->label, version, bundled->folder),
+                   _("to replace that copy all the same, undoably, add --replace-bundled")};
+}
+
+bool check_not_bundled(const Survey *survey, BuildId build) {
+    Error refusal = bundled_cudnn_refusal(survey, build);
+    if (refusal.code) {
+        return fail(survey->machine->ctx, refusal.code, refusal.hint, "%s", refusal.message);
+    }
+    return true;
 }
 
 const char *hook_set_folder(Context *ctx, const Python *python, const char *name) {
