@@ -1,6 +1,5 @@
 #include "sections.h"
 
-#include <stdio.h>
 #include <string.h>
 
 void show_target(Value result) {
@@ -25,19 +24,6 @@ Group group_of(Value item, Value holder, const char *key, bool (*belong_together
         group.count++;
     }
     return group;
-}
-
-const char *rule_text(const char *rule) {
-    static const char *const formats[] = {N_("full path, by %s"), N_("RPATH of %s"), N_("RUNPATH of %s")};
-    static char text[512];
-    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
-        size_t length = strcspn(formats[i], "%");
-        if (strncmp(rule, formats[i], length) == 0) {
-            print_into(text, sizeof text, _(formats[i]), C_("requester", rule + length));
-            return text;
-        }
-    }
-    return _(rule);
 }
 
 static bool same_group(Value a, Value b) {

@@ -16,8 +16,6 @@ Group group_of(Value item, Value holder, const char *key, bool (*belong_together
 void show_target(Value result);
 // A line for each folder, or with `each_file`, for each file.
 void show_steps(Stream stream, Value holder, bool each_file);
-// A loader's rule in the user's language, until the next call.
-const char *rule_text(const char *rule);
 bool has_error(Value result); // among its findings
 void show_findings(Value result);
 void show_layers(Value result, bool each_file);

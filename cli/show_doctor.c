@@ -157,7 +157,7 @@ static void show_library(Value library, size_t others) {
     if (!loaded) {
         print(": %s", _(text_of(library, "status")));
     }
-    print_to(STREAM_OUT, FAINT, " (%s)\n", rule_text(text_of(library, "rule")));
+    print_to(STREAM_OUT, FAINT, " (%s)\n", text_of(library, "rule_text"));
 }
 
 static void show_each_library(Value result) {

@@ -71,7 +71,7 @@ static void show_place(Value place) {
         tone = text_is(place, "found", "is there") ? GOOD : BAD;
     }
     print_mark(tone);
-    print("%-16s %s: ", rule_text(text_of(place, "rule")), text_or(place, "folder", "/etc/ld.so.cache"));
+    print("%-16s %s: ", text_of(place, "rule_text"), text_or(place, "folder", "/etc/ld.so.cache"));
 
     const char *found = _(text_of(place, "found"));
     const char *version = text_or(place, "version", NULL);
@@ -118,7 +118,7 @@ void show_why(Value result, Style style) {
     show_places(result, style);
 
     if (text_or(result, "path", NULL)) {
-        print(_("\nChosen   %s (%s)\n"), text_of(result, "path"), rule_text(text_of(result, "rule")));
+        print(_("\nChosen   %s (%s)\n"), text_of(result, "path"), text_of(result, "rule_text"));
     }
     if (!text_is(result, "status", "loaded")) {
         print_to(STREAM_OUT, BAD, _("\nResult   %s %s"), text_of(result, "status"), text_or(result, "symbol", ""));

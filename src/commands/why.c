@@ -37,6 +37,7 @@ static void put_places(json_t *object, const Process *process, const Load *load)
         json_t *record = append_object(places);
         put_text(record, "folder", folder);
         put_text(record, "rule", rule_name(machine->ctx, place->rule));
+        put_text(record, "rule_text", rule_wording(machine->ctx, place->rule));
         put_text(record, "found", IN_ENGLISH(describe_candidate(machine, process, path)));
         put_version(machine->ctx, record, "version", version);
         put_flag(record, "tried", i < load->tried);
@@ -53,6 +54,7 @@ static void put_search(json_t *object, const Process *process, const Load *load)
     put_text(object, "loaded_by", actor_name(origin->action));
     put_text(object, "path", load->path);
     put_text(object, "rule", rule_name(ctx, origin->rule));
+    put_text(object, "rule_text", rule_wording(ctx, origin->rule));
     put_version(ctx, object, "version", library_version(process->machine, load->path));
     put_text(object, "status", outcome_name(load->outcome));
     put_text(object, "symbol", load->symbol);

@@ -80,9 +80,11 @@ static ListedLibrary *new_listing(const Process *process, const Load *load) {
                                .needed_by = load_needed_by(load),
                                .path = load->path,
                                .rule = rule_name(ctx, origin->rule),
+                               .rule_text = rule_wording(ctx, origin->rule),
                                .outcome = load->outcome};
     if (origin->rule.kind == RULE_FULL_PATH) {
         library->rule = str_format(ctx, "full path, by %s", actor_name(origin->action));
+        library->rule_text = str_format(ctx, _("full path, by %s"), C_("requester", actor_name(origin->action)));
     }
 
     if (load->outcome != LOAD_BAD_FILE) {
@@ -136,7 +138,8 @@ List list_loaded_libraries(Machine *machine, List paths) {
         ListedLibrary *library = NEW(ctx, ListedLibrary);
         *library = (ListedLibrary){.name = path_name(path),
                                    .path = path,
-                                   .rule = N_("in memory"),
+                                   .rule = "in memory",
+                                   .rule_text = _("in memory"),
                                    .version = library_version(machine, path),
                                    .outcome = LOAD_DONE};
         // Linux tells the real file, and programs ask for its SONAME.

@@ -6,8 +6,9 @@
 
 typedef struct {
     const char *name, *needed_by;
-    const char *path; // NULL when it was not found
-    const char *rule; // as JSON gives it
+    const char *path;      // NULL when it was not found
+    const char *rule;      // as JSON gives it
+    const char *rule_text; // the same for people
     Version version;
     Outcome outcome;
     List hidden; // the paths of other files of that name along its search

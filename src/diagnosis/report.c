@@ -80,6 +80,7 @@ void put_libraries(json_t *object, Machine *machine, List libraries) {
         put_text(record, "needed_by", library->needed_by);
         put_text(record, "path", library->path);
         put_text(record, "rule", library->rule);
+        put_text(record, "rule_text", library->rule_text);
         put_version(ctx, record, "version", library->version);
         put_text(record, "status", outcome_name(library->outcome));
 

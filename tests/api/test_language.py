@@ -50,7 +50,10 @@ def test_findings_differ_only_in_their_sentences(host):
     env = pythons.venv(host, host.root / "folder/toolkit at 100%s {fix}/.venv")
     fw.onnxruntime(env)
     english, chinese = (host.run("doctor", env.folder, "--lang", lang, status=1).json for lang in ("en", "zh"))
-    assert english["libraries"] == chinese["libraries"] and len(chinese["findings"]) > 1
+    for ours, theirs in zip(english["libraries"], chinese["libraries"], strict=True):
+        assert ours | {"rule_text": 0} == theirs | {"rule_text": 0}
+        assert ours["rule_text"] == ours["rule"]
+    assert is_chinese(chinese["libraries"][0]["rule_text"]) and len(chinese["findings"]) > 1
     for ours, theirs in zip(english["findings"], chinese["findings"], strict=True):
         assert ours | {"message": 0, "fix": 0} == theirs | {"message": 0, "fix": 0}
         assert is_chinese(theirs["message"]) and not re.search(r"\b(needs|and|more|not)\b", theirs["message"])
