@@ -1,5 +1,6 @@
 #include "releases/inspection.h"
 
+#include "core/os/failure.h"
 #include "releases/download/offer.h"
 
 #include <string.h>
@@ -90,7 +91,7 @@ Error inspection_origin_fault(Context *ctx, const Inspection *inspection) {
 static bool check_origin(Context *ctx, const Inspection *inspection) {
     Error fault = inspection_origin_fault(ctx, inspection);
     if (fault.code) {
-        return fail(ctx, fault.code, fault.hint, "%s", fault.message);
+        return record_failure(ctx, fault);
     }
     return true;
 }
@@ -137,7 +138,7 @@ bool inspection_unpack(Operation *op, Inspection *inspection, const char *scratc
         return false;
     }
     if (damage.code) {
-        return fail(ctx, damage.code, damage.hint, "%s", damage.message);
+        return record_failure(ctx, damage);
     }
 
     inspection->packages = packages_find(ctx, inspection->source.members);

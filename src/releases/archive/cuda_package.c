@@ -2,6 +2,7 @@
 
 #include "core/binary/binary.h"
 #include "core/catalog/libraries.h"
+#include "core/os/failure.h"
 #include "releases/archive/package.h"
 
 const char *cuda_library_folder(Version cuda, Platform platform) {
@@ -90,7 +91,7 @@ bool cuda_unpack(Context *ctx, const char *archive, const char *scratch, const C
     }
     Error damage = source_unpack(ctx, &source, scratch);
     if (damage.code) {
-        return fail(ctx, damage.code, damage.hint, "%s", damage.message);
+        return record_failure(ctx, damage);
     }
 
     EACH (const Member, member, source.members) {

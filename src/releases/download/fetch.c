@@ -1,6 +1,7 @@
 #include "releases/download/fetch.h"
 
 #include "core/base/str.h"
+#include "core/os/failure.h"
 
 Fetch fetch_failure(Context *ctx, FetchStatus status, ErrorCode code, const char *hint, const char *format, ...) {
     va_list arguments;
@@ -16,7 +17,7 @@ Fetch fetch_failed_here(Context *ctx) {
 
 bool fetch_require(Context *ctx, Fetch fetch) {
     if (fetch.status != FETCH_FOUND) {
-        return fail(ctx, fetch.error.code, fetch.error.hint, "%s", fetch.error.message);
+        return record_failure(ctx, fetch.error);
     }
     return true;
 }

@@ -33,12 +33,23 @@ static bool file_is_whole(Context *ctx, const PackageFile *file, Scrutiny scruti
     return str_equal(hash, file->sha256);
 }
 
-bool release_is_whole(Context *ctx, const Release *release, Scrutiny scrutiny) {
-    Error earlier = ctx->error;
-    bool whole = !release->problem;
-    EACH (const PackageFile, file, release->files) {
-        whole = whole && file_is_whole(ctx, file, scrutiny);
+static bool files_are_whole(Context *ctx, List files, Scrutiny scrutiny) {
+    EACH (const PackageFile, file, files) {
+        if (!file_is_whole(ctx, file, scrutiny)) {
+            return false;
+        }
     }
+    return true;
+}
+
+bool release_is_whole(Context *ctx, const Release *release, Scrutiny scrutiny) {
+    if (release->problem) {
+        return false;
+    }
+
+    // A file that cannot be read makes the answer no, and must not fail the operation as hash_file has it do.
+    Error earlier = ctx->error;
+    bool whole = files_are_whole(ctx, release->files, scrutiny);
     ctx->error = earlier;
     return whole;
 }
