@@ -27,7 +27,7 @@ static bool examine_process(Operation *op, const char *typed) {
                      .reason = CHOSEN_BY_PROCESS_ID,
                      .process_id = id.part[0],
                      .platform = machine->platform};
-    const Survey *survey = survey_take(machine, &target, true);
+    const Survey *survey = survey_take(machine, &target, SURVEY_WITH_DRIVER);
     put_computer(op->result, survey);
     put_libraries(op->result, machine, list_loaded_libraries(machine, paths));
 
@@ -53,7 +53,7 @@ static bool doctor(Operation *op) {
         return examine_process(op, option(op, "pid"));
     }
 
-    const Survey *survey = open_survey(op, list_at(option_values(op, "argument"), 0), true);
+    const Survey *survey = open_survey(op, list_at(option_values(op, "argument"), 0), SURVEY_WITH_DRIVER);
     if (!survey) {
         return false;
     }

@@ -121,10 +121,10 @@ static const Survey *survey_for_log(Operation *op, const char *text) {
     if (!option(op, "for") && !option(op, "from")) {
         const Target *logged = log_target(machine, text);
         if (logged) {
-            return survey_take(machine, logged, true);
+            return survey_take(machine, logged, SURVEY_WITH_DRIVER);
         }
     }
-    return open_survey(op, option(op, "for"), true);
+    return open_survey(op, option(op, "for"), SURVEY_WITH_DRIVER);
 }
 
 static bool explain(Operation *op) {

@@ -25,7 +25,7 @@ static bool fix(Operation *op) {
     if (!home || !open_home(op, home)) {
         return false;
     }
-    const Survey *survey = open_survey(op, list_at(option_values(op, "argument"), 0), true);
+    const Survey *survey = open_survey(op, list_at(option_values(op, "argument"), 0), SURVEY_WITH_DRIVER);
     if (!survey) {
         return false;
     }

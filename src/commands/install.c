@@ -36,7 +36,7 @@ static bool survey_chosen_place(Operation *op, Machine *machine, List places, Li
     if (!target) {
         return false;
     }
-    *survey = survey_take(machine, target, false);
+    *survey = survey_take(machine, target, SURVEY_WITHOUT_DRIVER);
     return true;
 }
 
@@ -45,7 +45,7 @@ static const Survey *survey_suggested_place(Operation *op, Machine *machine, con
     if (!target) {
         return NULL;
     }
-    return survey_take(machine, target, false);
+    return survey_take(machine, target, SURVEY_WITHOUT_DRIVER);
 }
 
 static Platform platform_of(const Download *download) {

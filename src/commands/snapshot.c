@@ -23,7 +23,7 @@ static bool snapshot(Operation *op) {
                     _("the file to write is missing"));
     }
 
-    const Survey *survey = open_survey(op, typed, true);
+    const Survey *survey = open_survey(op, typed, SURVEY_WITH_DRIVER);
     if (!survey) {
         return false;
     }

@@ -71,7 +71,7 @@ static bool use(Operation *op) {
         if (!target) {
             return false;
         }
-        survey = survey_take(machine, target, false);
+        survey = survey_take(machine, target, SURVEY_WITHOUT_DRIVER);
     }
 
     const Release *release = choose_release(op, releases, survey);

@@ -125,7 +125,7 @@ static bool why(Operation *op) {
         return false;
     }
 
-    const Survey *survey = open_survey(op, list_at(option_values(op, "argument"), 1), false);
+    const Survey *survey = open_survey(op, list_at(option_values(op, "argument"), 1), SURVEY_WITHOUT_DRIVER);
     if (!survey) {
         return false;
     }

@@ -48,10 +48,10 @@ Survey *survey_of_replay(Machine *machine, const char *target) {
     if (!found) {
         return NULL;
     }
-    return survey_take(machine, found, true);
+    return survey_take(machine, found, SURVEY_WITH_DRIVER);
 }
 
-Survey *open_survey(Operation *op, const char *typed, bool ask_driver) {
+Survey *open_survey(Operation *op, const char *typed, SurveyDepth depth) {
     if (option(op, "from") && typed) {
         fail(op->ctx, ERR_USAGE, _("leave out TARGET"), _("a snapshot already names its target"));
         return NULL;
@@ -68,7 +68,7 @@ Survey *open_survey(Operation *op, const char *typed, bool ask_driver) {
     if (!target) {
         return NULL;
     }
-    return survey_take(machine, target, ask_driver);
+    return survey_take(machine, target, depth);
 }
 
 void put_libraries(json_t *object, Machine *machine, List libraries) {

@@ -8,7 +8,7 @@
 // A new view of this computer.
 Machine *operation_machine(const Operation *op);
 // From --from, or of this computer for the target that the user typed.
-Survey *open_survey(Operation *op, const char *typed, bool ask_driver);
+Survey *open_survey(Operation *op, const char *typed, SurveyDepth depth);
 // NULL for no machine. `target` is the path that the snapshot names, or NULL.
 Survey *survey_of_replay(Machine *machine, const char *target);
 

@@ -46,7 +46,7 @@ static List with_toolkits(Operation *op, List stored, Version version) {
 // The folder of a whole cuDNN of that version that is on this computer already, or NULL.
 static const char *folder_to_install_from(Operation *op, Version version) {
     Context *ctx = op->ctx;
-    EACH (const Copy, copy, survey_take(operation_machine(op), NEW(ctx, Target), false)->copies) {
+    EACH (const Copy, copy, survey_take(operation_machine(op), NEW(ctx, Target), SURVEY_WITHOUT_DRIVER)->copies) {
         if (copy->missing.count || copy->version.count < 2 || !version_agrees(copy->version, version)) {
             continue;
         }

@@ -125,7 +125,7 @@ static const char *outranking_entry(Machine *machine, const Release *release) {
 }
 
 static Findings judge_default_target(Machine *machine) {
-    const Survey *survey = survey_take(machine, target_find(machine, NULL, NULL), false);
+    const Survey *survey = survey_take(machine, target_find(machine, NULL, NULL), SURVEY_WITHOUT_DRIVER);
     if (!survey->frameworks.count) {
         return (Findings){0};
     }

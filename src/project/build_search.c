@@ -179,7 +179,7 @@ bool find_build_settings(Operation *op, const char *loaded, BuildSettings *setti
     if (!target) {
         target = NEW(ctx, Target);
     }
-    const Survey *survey = survey_take(machine, target, false);
+    const Survey *survey = survey_take(machine, target, SURVEY_WITHOUT_DRIVER);
     BuildNeeds needs = build_needs(op, machine, selection.cuda.release);
     bool has_loaded = settings_of_loaded(machine, loaded, settings);
     if (!has_loaded && !search_settings(survey, selection.cudnn.release, needs, settings)) {

@@ -305,7 +305,7 @@ static void note_bundled_cudnn(Operation *op, const Survey *survey, Version lock
 static bool fill_lock(Locking *locking, const Selection *selection) {
     Operation *op = locking->op;
     Context *ctx = op->ctx;
-    const Survey *survey = open_survey(op, option(op, "for"), true);
+    const Survey *survey = open_survey(op, option(op, "for"), SURVEY_WITH_DRIVER);
     if (!survey) {
         return false;
     }

@@ -319,7 +319,7 @@ bool plan_sync(Operation *op, const Home *home, const Lock *lock, SyncMode mode,
         return false;
     }
     if (planned->target) {
-        sync.survey = survey_take(machine, planned->target, false);
+        sync.survey = survey_take(machine, planned->target, SURVEY_WITHOUT_DRIVER);
     }
 
     if (lock_has_cuda(lock) && !plan_product(&sync, LOCKED_CUDA)) {
@@ -343,7 +343,7 @@ void note_remaining_error(Operation *op, const SyncPlan *planned) {
         return;
     }
 
-    EACH (const Finding, finding, diagnose(survey_take(machine, target, false)).findings.items) {
+    EACH (const Finding, finding, diagnose(survey_take(machine, target, SURVEY_WITHOUT_DRIVER)).findings.items) {
         if (finding->severity == SEVERITY_ERROR) {
             add_note(op, str_format(op->ctx, _("the project will not run yet: %s; `cudnnctl doctor` tells more"),
                                     finding->message));

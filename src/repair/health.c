@@ -13,7 +13,7 @@ Health examine_health(Machine *machine, const Survey *planned_from, const Plan *
         target->first_folder = target->folder;
     }
 
-    Survey *survey = survey_take(machine, target, false);
+    Survey *survey = survey_take(machine, target, SURVEY_WITHOUT_DRIVER);
     survey->driver = planned_from->driver;
 
     Health health = {.survey = survey, .diagnosis = diagnose(survey)};

@@ -232,14 +232,14 @@ static void check_frameworks(Checks *checks) {
 }
 
 Layer deepest_layer(Machine *machine, const Target *target) {
-    if (checkable_frameworks(survey_take(machine, target, false)).count) {
+    if (checkable_frameworks(survey_take(machine, target, SURVEY_WITHOUT_DRIVER)).count) {
         return LAYER_FRAMEWORK;
     }
     return LAYER_TRAIN;
 }
 
 Checks verify_target(Machine *machine, const Target *target, Verification verification) {
-    const Survey *survey = survey_take(machine, target, false);
+    const Survey *survey = survey_take(machine, target, SURVEY_WITHOUT_DRIVER);
     Checks checks = {
         .ctx = machine->ctx, .survey = survey, .verification = verification, .findings = findings_for(survey)};
 
