@@ -209,6 +209,7 @@ def test_the_clipboard(host):
     assert causes(host, "--clipboard", "--log-only") == ["gpu-out-of-memory"]
 
 
+@pytest.mark.wording
 def test_a_paste_at_the_prompt(linux):
     ours, theirs = pty.openpty()
     os.write(ours, b"Traceback\n\nCUDA out of memory\n\n\n")
