@@ -12,6 +12,7 @@ PLAIN = {scrambled: plain for plain, scrambled in SCRAMBLED.items()}
 FOR_PEOPLE = {
     *("message", "hint", "fix", "symptom", "notes", "warnings", "repairs", "label", "reason", "reasons", "summary"),
     *("drift", "ways_out", "reports", "constraints", "verdict_text", "meaning", "disagreements", "runs_on", "problem"),
+    "rule_text",
 }
 
 
