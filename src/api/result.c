@@ -42,8 +42,7 @@ void raise_status(Operation *op, cudnnctl_status status) {
 
 // Whatever has failed since Ctrl-C, a child above all, may have failed because of it.
 static bool conclude_interrupted(Operation *op, bool succeeded) {
-    if (json_object_del(op->result, "layers") == 0) {
-        json_object_del(op->result, "findings");
+    if (op->has_verified) {
         op->status = CUDNNCTL_NOT_CHECKED;
     }
     if (succeeded) {
@@ -59,6 +58,8 @@ static bool conclude_interrupted(Operation *op, bool succeeded) {
 static void finish(Operation *op, bool succeeded, cudnnctl_result *result) {
     if (ctx_is_interrupted(op->ctx)) {
         succeeded = conclude_interrupted(op, succeeded);
+    } else {
+        json_object_update(op->result, op->verdicts);
     }
 
     const Error *error = &op->ctx->error;
@@ -89,6 +90,7 @@ static void carry_out(void *argument) {
     const Call *call = argument;
     Operation *op = call->op;
     op->result = call->result->value = json_object();
+    op->verdicts = json_keep(op->ctx, json_object());
     put_number(op->result, "schema", SCHEMA);
 
     bool succeeded = check_request(op) && call->body(op);

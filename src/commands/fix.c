@@ -12,10 +12,10 @@ static void put_outcome(Operation *op, const FixOutcome *outcome) {
         put_flag(op->result, "rolled_back", true);
     }
     if (outcome->checks) {
-        put_verified(op->result, outcome->checks);
+        put_verified(op, outcome->checks);
     }
     if (outcome->remaining) {
-        put(op->result, "findings", describe_findings(outcome->remaining->items));
+        put(op->has_verified ? op->verdicts : op->result, "findings", describe_findings(outcome->remaining->items));
         raise_status(op, findings_have_error(outcome->remaining) ? CUDNNCTL_PROBLEM : CUDNNCTL_FINE);
     }
 }

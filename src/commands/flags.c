@@ -48,7 +48,7 @@ static bool write_settings(Operation *op, const char *path, const char *text) {
     if (!plan_content(&plan, path, bytes_of(text))) {
         return false;
     }
-    return carry_out(op, home, &plan, false);
+    return carry_out(op, home, &plan, ASK_FIRST);
 }
 
 static bool flags(Operation *op) {

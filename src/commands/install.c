@@ -69,7 +69,7 @@ static bool install_cuda(const Download *download) {
                     _("--dev needs NVIDIA's archives: the wheels have no whole compiler"));
     }
     BuildId build = {.is_cuda = true, .cuda = download->version, .platform = platform_of(download)};
-    if (survey && !placement_check(ctx, survey, build, false)) {
+    if (survey && !placement_check(ctx, survey, build, KEEP_BUNDLED)) {
         return false;
     }
 
@@ -144,7 +144,7 @@ static bool install_cudnn(const Download *download) {
     if (!offer || !read_given_hash(op, &given_hash)) {
         return false;
     }
-    if (survey && !placement_check(ctx, survey, offer_build(offer), option(op, "replace-bundled") != NULL)) {
+    if (survey && !placement_check(ctx, survey, offer_build(offer), bundled_policy(op))) {
         return false;
     }
 
@@ -274,7 +274,7 @@ static bool install_unpacked(Operation *op, const Home *home, const Inspection *
     if (!survey && !check_runs_here(ctx, inspection, package)) {
         return false;
     }
-    if (survey && !placement_check(ctx, survey, package->build, option(op, "replace-bundled") != NULL)) {
+    if (survey && !placement_check(ctx, survey, package->build, bundled_policy(op))) {
         return false;
     }
     if (!inspection_accept_origin(op, inspection, package)) {

@@ -26,7 +26,7 @@ static bool export_lock(Operation *op, const Home *home, Network *network) {
     if (!plan_content(&plan, path, bytes_of(file.text))) {
         return false;
     }
-    return carry_out(op, home, &plan, false);
+    return carry_out(op, home, &plan, ASK_FIRST);
 }
 
 static bool write_lock(Operation *op, const Home *home, Network *network) {
@@ -40,7 +40,7 @@ static bool write_lock(Operation *op, const Home *home, Network *network) {
     if (!plan_lock(&plan, &made)) {
         return false;
     }
-    return carry_out(op, home, &plan, !made.replaces_damaged);
+    return carry_out(op, home, &plan, made.replaces_damaged ? ASK_FIRST : ALREADY_AGREED);
 }
 
 static bool lock_project(Operation *op) {

@@ -58,7 +58,7 @@ static bool remove_release(Operation *op) {
     Plan plan = {.ctx = ctx,
                  .change.summary =
                      RECORDED(str_format(ctx, _("removed %s from the store"), release_label(ctx, release)))};
-    if (!plan_unstoring(&plan, release) || !carry_out(op, home, &plan, false)) {
+    if (!plan_unstoring(&plan, release) || !carry_out(op, home, &plan, ASK_FIRST)) {
         return false;
     }
 

@@ -25,7 +25,7 @@ static bool sync_project(Operation *op) {
         raise_status(op, CUDNNCTL_PROBLEM);
     }
 
-    if (mode == SYNC_INSTALL && !carry_out(op, home, &planned.plan, true)) {
+    if (mode == SYNC_INSTALL && !carry_out(op, home, &planned.plan, ALREADY_AGREED)) {
         return false;
     }
     if (!planned.drift.count || op->changed) {

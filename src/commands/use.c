@@ -1,4 +1,5 @@
 #include "core/os/digest.h"
+#include "core/os/failure.h"
 #include "core/os/system.h"
 #include "diagnosis/report.h"
 #include "places/apply.h"
@@ -14,10 +15,12 @@ static bool pin(Operation *op, const Home *home, const Release *release) {
     const char *folder = own_project_folder(ctx);
     const char *path = path_join(ctx, folder, PIN_NAME);
     List words = {0};
-    if (!pin_read(ctx, path, &words) && ctx->error.code != ERR_BAD_PIN) {
-        return false;
+    // Pinning again is the way to mend a damaged pin.
+    Error error = pin_try_read(ctx, path, &words);
+    if (error.code && error.code != ERR_BAD_PIN) {
+        return record_failure(ctx, error);
     }
-    ctx_take_error(ctx);
+
     Plan plan = {.ctx = ctx,
                  .change.summary =
                      RECORDED(str_format(ctx, _("pinned %s for %s"), release_label(ctx, release), folder))};
@@ -31,7 +34,7 @@ static bool pin(Operation *op, const Home *home, const Release *release) {
     if (!plan_content(&plan, path, bytes_of(text))) {
         return false;
     }
-    return carry_out(op, home, &plan, true);
+    return carry_out(op, home, &plan, ALREADY_AGREED);
 }
 
 // An elevated step is told where the user's store is.

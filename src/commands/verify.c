@@ -34,7 +34,7 @@ static bool verify(Operation *op) {
 
     put(op->result, "target", describe_target(op->ctx, target));
     Checks checks = verify_target(machine, target, verification);
-    put_verified(op->result, &checks);
+    put_verified(op, &checks);
     raise_status(op, status_of_grade(checks_grade(&checks)));
     if (!check_gpu_exists(op->ctx, verification.gpu, checks.gpu_count)) {
         return false;
@@ -42,7 +42,7 @@ static bool verify(Operation *op) {
 
     if (option(op, "link")) {
         Conclusion link = check_link(op, checks.cudnn.path);
-        put_layer(op->result, "link", link);
+        put_layer(op, "link", link);
         raise_status(op, status_of_grade(link.grade));
     }
     return true;

@@ -21,6 +21,10 @@ const Home *operation_home(Operation *op) {
     return home;
 }
 
+BundledPolicy bundled_policy(const Operation *op) {
+    return option(op, "replace-bundled") ? REPLACE_BUNDLED : KEEP_BUNDLED;
+}
+
 static Settling settling_of(const Operation *op) {
     bool keeps_changed = option(op, "keep-changed") != NULL;
     if (option(op, "forget")) {

@@ -11,6 +11,14 @@ const Home *operation_home(Operation *op);
 // Locks it and settles interrupted changes, unless this is a dry run.
 // `history --forget` settles none, since it is the way out when that fails.
 MUST_CHECK bool open_home(Operation *op, const Home *home);
+// From --replace-bundled.
+BundledPolicy bundled_policy(const Operation *op);
+
+typedef enum {
+    ASK_FIRST, // if the plan replaces or removes anything
+    ALREADY_AGREED,
+} Consent;
+
 // Checks, confirms and applies the plan, and describes it in the result. A dry run stops after the checks.
 MUST_CHECK bool carry_out(Operation *op, const Home *home, Plan *plan, bool already_confirmed);
 

@@ -59,7 +59,7 @@ static bool store_then_elevate(const Placing *placing, List arguments, const cha
 
     Plan storing = {
         .ctx = ctx, .change.summary = RECORDED(summarise(ctx, release, NULL)), .notes = placing->plan.notes};
-    if (!plan_storing(&storing, release) || !carry_out(op, placing->home, &storing, true)) {
+    if (!plan_storing(&storing, release) || !carry_out(op, placing->home, &storing, ALREADY_AGREED)) {
         return false;
     }
     return run_elevated(op, arguments);
@@ -91,7 +91,7 @@ static bool place_for_target(Placing *placing, const Survey *survey) {
     Operation *op = placing->op;
     Context *ctx = op->ctx;
     Plan *plan = &placing->plan;
-    if (survey && !plan_placement(plan, survey, placing->release, option(op, "replace-bundled") != NULL)) {
+    if (survey && !plan_placement(plan, survey, placing->release, bundled_policy(op))) {
         return false;
     }
     if (survey && !placing->home->machine_wide) {
@@ -105,7 +105,7 @@ static bool place_for_target(Placing *placing, const Survey *survey) {
     if (!plan_storing(plan, placing->release)) {
         return false;
     }
-    return carry_out(op, placing->home, plan, false);
+    return carry_out(op, placing->home, plan, ASK_FIRST);
 }
 
 // Windows puts the machine's entries before the user's.
@@ -268,7 +268,7 @@ static bool place_on_search_path(const Placing *placing, PlaceKind kind) {
     if (!plan_search_path(&plan, operation_machine(op), release, home->store, kind)) {
         return false;
     }
-    return carry_out(op, home, &plan, warnings.count > 0);
+    return carry_out(op, home, &plan, warnings.count ? ALREADY_AGREED : ASK_FIRST);
 }
 
 // Whether an earlier change that is still in effect gave the target this release, which was loaded then.
@@ -315,7 +315,7 @@ static void verify_outcome(const Placing *placing, Layer last_layer) {
                                  .expected_front = placement ? placement->front : NULL,
                                  .last_layer = last_layer};
     Checks checks = verify_target(machine, checked, verification);
-    put_verified(op->result, &checks);
+    put_verified(op, &checks);
     if (checks_grade(&checks) == GRADE_FAILED) {
         raise_status(op, CUDNNCTL_PROBLEM);
         add_note(op, _("the files stay in place; `cudnnctl undo` takes them back"));

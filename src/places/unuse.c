@@ -216,7 +216,7 @@ bool carry_out_unuse(Unuse *unuse, const Home *home) {
     if (forbidden && !home->machine_wide && (unuse->target || unuse->search_path == PLACE_MACHINE)) {
         return carry_out_elevated(unuse, forbidden);
     }
-    if (!carry_out(op, home, plan, false)) {
+    if (!carry_out(op, home, plan, ASK_FIRST)) {
         return false;
     }
     if (!option(op, "dry-run")) {

@@ -386,7 +386,7 @@ static Fetch vendor_file(const Locking *locking, Plan *plan, List alternatives) 
     }
 
     PackageFile content = {.path = file->path, .sha256 = file->sha256, .size = os_stat(ctx, file->path).size};
-    if (!plan_stored_file(plan, path_join(ctx, locking->vendor_folder, file->name), &content, false)) {
+    if (!plan_stored_file(plan, path_join(ctx, locking->vendor_folder, file->name), &content, OTHERS_FOLDER)) {
         return fetch_failed_here(ctx);
     }
     return FETCHED;

@@ -1,5 +1,7 @@
 #include "project/pin.h"
 
+#include "core/os/failure.h"
+
 #include <string.h>
 
 enum { PIN_FORMAT = 1, LARGEST_PIN = 64 * 1024 };
@@ -8,34 +10,45 @@ bool word_is_cuda(const char *word) {
     return str_match(word, "cuda@*|cuda-*|cuda#*");
 }
 
-static bool read_words(Context *ctx, const char *path, List pieces, List *words) {
+static Error read_words(Context *ctx, const char *path, List pieces, List *words) {
     EACH (const char, word, pieces) {
         bool is_cuda;
         if (!wanted_version(ctx, word, &is_cuda).count) {
-            return fail(ctx, ERR_BAD_PIN, _("write versions such as 9.5, 8.9+cuda11 or cuda@12.6"),
-                        _("\"%s\" in \"%s\" is not a version"), word, path);
+            return (Error){ERR_BAD_PIN, str_format(ctx, _("\"%s\" in \"%s\" is not a version"), word, path),
+                           _("write versions such as 9.5, 8.9+cuda11 or cuda@12.6")};
         }
         list_add(ctx, words, word);
     }
-    return true;
+    return (Error){0};
 }
 
-bool pin_read(Context *ctx, const char *path, List *words) {
+Error pin_try_read(Context *ctx, const char *path, List *words) {
     if (os_stat(ctx, path).size > LARGEST_PIN) {
-        return fail(ctx, ERR_BAD_PIN, _("delete it, and pin again with: cudnnctl use VERSION"),
-                    _("\"%s\" is too large to be a pin"), path);
+        return (Error){ERR_BAD_PIN, str_format(ctx, _("\"%s\" is too large to be a pin"), path),
+                       _("delete it, and pin again with: cudnnctl use VERSION")};
     }
 
     EACH (const char, line, str_split(ctx, read_text(ctx, path, LARGEST_PIN), "\r\n")) {
         List pieces = str_split(ctx, str_slice(ctx, line, strcspn(line, "#")), " \t,\"'");
         if (str_match(list_at(pieces, 0), "format")) {
             if (version_parse(list_at(pieces, 1)).part[0] > PIN_FORMAT) {
-                return fail(ctx, ERR_NEWER_FORMAT, _("update cudnnctl"), _("\"%s\" was written by a newer cudnnctl"),
-                            path);
+                return (Error){ERR_NEWER_FORMAT, str_format(ctx, _("\"%s\" was written by a newer cudnnctl"), path),
+                               _("update cudnnctl")};
             }
-        } else if (!read_words(ctx, path, pieces, words)) {
-            return false;
+            continue;
         }
+        Error error = read_words(ctx, path, pieces, words);
+        if (error.code) {
+            return error;
+        }
+    }
+    return (Error){0};
+}
+
+bool pin_read(Context *ctx, const char *path, List *words) {
+    Error error = pin_try_read(ctx, path, words);
+    if (error.code) {
+        return record_failure(ctx, error);
     }
     return true;
 }

@@ -201,7 +201,7 @@ static bool plan_environment(Sync *sync, const Release *release) {
     }
 
     size_t steps_before = plan->change.steps.count;
-    if (!plan_placement(plan, survey, release, false)) {
+    if (!plan_placement(plan, survey, release, KEEP_BUNDLED)) {
         return false;
     }
     if (plan->change.steps.count > steps_before) {

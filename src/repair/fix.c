@@ -112,7 +112,7 @@ static void leave_remaining(Fix *fix, const Diagnosis *diagnosis, RepairStage st
 
 static bool apply_and_verify(Fix *fix, Plan *plan) {
     Health before = examine_health(operation_machine(fix->op), fix->survey, plan, fix->home);
-    if (!carry_out(fix->op, fix->home, plan, true)) {
+    if (!carry_out(fix->op, fix->home, plan, ALREADY_AGREED)) {
         return false;
     }
 
@@ -248,7 +248,7 @@ static Supply repair(Fix *fix, Suppliers suppliers) {
 
     if (!has_work || option(op, "dry-run")) {
         leave_remaining(fix, &fix->diagnosis, has_work ? REPAIRS_TO_COME : REPAIRS_OVER);
-        return supply_of(carry_out(op, fix->home, &plan, true));
+        return supply_of(carry_out(op, fix->home, &plan, ALREADY_AGREED));
     }
 
     if (offers.count) {

@@ -28,7 +28,7 @@ static bool files_of_copy(const Survey *survey, const Copy *copy, FileSet *set) 
 static bool plan_cudnn_in_folders(Plan *plan, const Survey *survey, const CudnnRepair *repair, FileSet set) {
     Context *ctx = plan->ctx;
     const char *front = part_file_name(ctx, set.build.platform.system, FRONT_PART, repair->set->major);
-    if (!plan_exclusive(plan, set, ROLE_LIBRARY, repair->parts_folder, false)) {
+    if (!plan_exclusive(plan, set, ROLE_LIBRARY, repair->parts_folder, OTHERS_FOLDER)) {
         return false;
     }
 
@@ -185,7 +185,7 @@ static bool plan_unflattening(Plan *plan, Machine *machine, const char *folder) 
             return false;
         }
         if (str_equal(hash, real_hash) &&
-            !plan_stored_file(plan, path, &(PackageFile){.link = path_name(real)}, false)) {
+            !plan_stored_file(plan, path, &(PackageFile){.link = path_name(real)}, OTHERS_FOLDER)) {
             return false;
         }
     }
@@ -255,7 +255,7 @@ bool repairs_plan(Plan *plan, const Repairs *repairs) {
 
     EACH (const LinkRepair, link, repairs->links) {
         plan_enter(plan, survey->target);
-        if (!plan_stored_file(plan, link->path, &(PackageFile){.link = link->target}, false)) {
+        if (!plan_stored_file(plan, link->path, &(PackageFile){.link = link->target}, OTHERS_FOLDER)) {
             return false;
         }
     }

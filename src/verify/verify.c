@@ -284,17 +284,19 @@ static void put_frameworks(json_t *result, const Checks *checks) {
     }
 }
 
-void put_layer(json_t *result, const char *name, Conclusion conclusion) {
-    json_t *record = append_object(put_array(result, "layers"));
+void put_layer(Operation *op, const char *name, Conclusion conclusion) {
+    op->has_verified = true;
+    json_t *record = append_object(put_array(op->verdicts, "layers"));
     put_text(record, "name", name);
     put_text(record, "status", grade_name(conclusion.grade));
     put_text(record, "message", conclusion.message);
 }
 
-void put_verified(json_t *result, const Checks *checks) {
+void put_verified(Operation *op, const Checks *checks) {
+    json_t *result = op->result;
     Layer last = checks->verification.last_layer;
     for (Layer layer = LAYER_FILES; layer <= last; layer++) {
-        put_layer(result, layer_names[layer], layer_conclusion(checks, layer));
+        put_layer(op, layer_names[layer], layer_conclusion(checks, layer));
     }
 
     put(result, "cudnn", describe_verified_cudnn(checks));
@@ -312,5 +314,5 @@ void put_verified(json_t *result, const Checks *checks) {
     if (last >= LAYER_FRAMEWORK) {
         put_frameworks(result, checks);
     }
-    put(result, "findings", describe_findings(checks->findings.items));
+    put(op->verdicts, "findings", describe_findings(checks->findings.items));
 }

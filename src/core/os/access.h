@@ -16,7 +16,8 @@ typedef enum { LOCK_TAKEN, LOCK_BUSY, LOCK_FAILED } LockOutcome;
 // Which folder this is, however its path is spelt. Quietly NULL.
 const char *os_folder_identity(Context *ctx, const char *folder);
 // A kernel lock that ends with the context or the process, and leaves nothing in the folder.
-LockOutcome os_try_lock(Context *ctx, const char *folder, FolderLock **lock);
+// With LOCK_FAILED it sets `*failure`, and records nothing.
+LockOutcome os_try_lock(Context *ctx, const char *folder, FolderLock **lock, Error *failure);
 // Ends it sooner.
 void os_unlock(FolderLock *lock);
 // Whether anyone holds that lock. Writes nothing.

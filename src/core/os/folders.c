@@ -206,12 +206,12 @@ static const Holder *announce_holder(Context *ctx, const char *folder, const Hol
     return holder;
 }
 
-static FolderLock *wait_for_lock(Context *ctx, const char *folder) {
+static FolderLock *wait_for_lock(Context *ctx, const char *folder, Error *refusal) {
     const uint64_t limit = (uint64_t)LOCK_WAIT_SECONDS * 1000;
     const Holder *announced = NULL;
     for (uint64_t waited = 0; waited < limit; waited += LOCK_POLL_MS) {
         FolderLock *lock = NULL;
-        if (os_try_lock(ctx, folder, &lock) != LOCK_BUSY || !ctx_goes_on(ctx)) {
+        if (os_try_lock(ctx, folder, &lock, refusal) != LOCK_BUSY || !ctx_goes_on(ctx)) {
             return lock;
         }
         // Not at the first refusal: doctor takes the lock for an instant, to see whether it is free.
@@ -225,11 +225,11 @@ static FolderLock *wait_for_lock(Context *ctx, const char *folder) {
     return NULL;
 }
 
-bool lock_folder(Context *ctx, const char *folder) {
+bool try_lock_folder(Context *ctx, const char *folder, Error *refusal) {
     if (is_held(ctx, folder)) {
         return true;
     }
-    FolderLock *lock = wait_for_lock(ctx, folder);
+    FolderLock *lock = wait_for_lock(ctx, folder, refusal);
     if (!lock) {
         return false;
     }
@@ -238,6 +238,15 @@ bool lock_folder(Context *ctx, const char *folder) {
     *held = (HeldLock){ctx->locks, os_folder_identity(ctx, folder), lock};
     ctx->locks = held;
     return true;
+}
+
+bool lock_folder(Context *ctx, const char *folder) {
+    Error refusal = {0};
+    bool locked = try_lock_folder(ctx, folder, &refusal);
+    if (refusal.code) {
+        return record_failure(ctx, refusal);
+    }
+    return locked;
 }
 
 void unlock_folders_since(Context *ctx, const HeldLock *earlier) {

@@ -25,6 +25,8 @@ typedef struct HeldLock HeldLock;
 // Waits a bounded time for another cudnnctl to let go of the folder, and holds it until the context ends.
 // A folder that this context holds already, under any spelling, is not waited for.
 MUST_CHECK bool lock_folder(Context *ctx, const char *folder);
+// The same, but a refusal by the system goes to `*refusal` unrecorded. A wait that is given up still fails.
+MUST_CHECK bool try_lock_folder(Context *ctx, const char *folder, Error *refusal);
 // Lets go of the folders that were locked since `ctx->locks` was `earlier`.
 void unlock_folders_since(Context *ctx, const HeldLock *earlier);
 

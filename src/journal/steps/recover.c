@@ -1,4 +1,5 @@
 // Opening a home for changes, which first settles what a crash left behind.
+#include "core/os/failure.h"
 #include "core/os/folders.h"
 #include "core/os/system.h"
 #include "journal/records/trust.h"
@@ -42,16 +43,22 @@ static bool lock_home(Context *ctx, const Home *home) {
     OpenHome *open = NEW(ctx, OpenHome);
     *open = (OpenHome){ctx, home, false};
     ctx_defer(ctx, tidy_after_unlocking, open);
+
     bool locked;
+    Error refusal;
     // The last holder may have tidied the folder away.
     do {
-        ctx_take_error(ctx);
+        refusal = (Error){0};
         open->created |= os_stat(ctx, home->folder).kind == FILE_ABSENT;
         if (!create_home(ctx, home) || !check_home_trusted(ctx, home)) {
             return false;
         }
-        locked = lock_folder(ctx, home->folder);
-    } while (!locked && ctx->error.code == ERR_NOT_FOUND);
+        locked = try_lock_folder(ctx, home->folder, &refusal);
+    } while (refusal.code == ERR_NOT_FOUND);
+
+    if (refusal.code) {
+        return record_failure(ctx, refusal);
+    }
     if (locked) {
         ctx_defer(ctx, tidy_before_unlocking, open);
     }

@@ -58,7 +58,7 @@ bool plan_python_cuda(Plan *plan, const Survey *survey, Version cuda, List files
         const char *path = path_join(ctx, folder, path_name(file->relative));
         list_add(ctx, &lines, path_name(path));
         list_add(ctx, &placed, path);
-        if (!plan_stored_file(plan, path, file, true)) {
+        if (!plan_stored_file(plan, path, file, OWN_FOLDER)) {
             return false;
         }
     }
@@ -89,7 +89,7 @@ bool plan_copy(Plan *plan, const char *folder, const PackageFile *file) {
             return false;
         }
     }
-    return plan_stored_file(plan, path, known, false);
+    return plan_stored_file(plan, path, known, OTHERS_FOLDER);
 }
 
 PackageFile *file_on_disk(Context *ctx, const char *path) {

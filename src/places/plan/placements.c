@@ -82,7 +82,7 @@ static void note_fit(Plan *plan, const Survey *survey, const Release *release) {
     }
 }
 
-bool placement_check(Context *ctx, const Survey *survey, BuildId build, bool replace_bundled) {
+bool placement_check(Context *ctx, const Survey *survey, BuildId build, BundledPolicy bundled) {
     const Target *target = survey->target;
     if (!check_platform(ctx, target, build)) {
         return false;
@@ -102,14 +102,14 @@ bool placement_check(Context *ctx, const Survey *survey, BuildId build, bool rep
     }
 
     // "PyTorch needs none" is the more useful refusal, so it comes before the one about CUDA.
-    if (target->python && !replace_bundled && !check_not_bundled(survey, build)) {
+    if (target->python && bundled == KEEP_BUNDLED && !check_not_bundled(survey, build)) {
         return false;
     }
     return check_cuda(ctx, survey, build);
 }
 
-bool plan_placement(Plan *plan, const Survey *survey, const Release *release, bool replace_bundled) {
-    if (!placement_check(plan->ctx, survey, release->build, replace_bundled)) {
+bool plan_placement(Plan *plan, const Survey *survey, const Release *release, BundledPolicy bundled) {
+    if (!placement_check(plan->ctx, survey, release->build, bundled)) {
         return false;
     }
     if (release->build.is_cuda) {

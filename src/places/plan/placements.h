@@ -11,7 +11,7 @@ MUST_CHECK bool plan_python(Plan *plan, const Survey *survey, const Release *rel
 MUST_CHECK bool check_not_bundled(const Survey *survey, BuildId build);
 
 // Makes the release's files of one role the only ones in `folder`. Libraries of another major stay.
-MUST_CHECK bool plan_exclusive(Plan *plan, FileSet set, Role role, const char *folder, bool in_own_folder);
+MUST_CHECK bool plan_exclusive(Plan *plan, FileSet set, Role role, const char *folder, FolderOwner owner);
 // Only the second half of that: takes out what would otherwise be mixed with the release.
 MUST_CHECK bool plan_clearing(Plan *plan, int cudnn_major, Role role, const char *folder);
 // Records where the release went.

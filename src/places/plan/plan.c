@@ -100,7 +100,7 @@ bool plan_link(Plan *plan, const char *path, const char *target) {
     return plan_step(plan, (Step){.path = path, .after = {.kind = NODE_LINK, .identity = target}});
 }
 
-bool plan_stored_file(Plan *plan, const char *path, const PackageFile *file, bool in_own_folder) {
+bool plan_stored_file(Plan *plan, const char *path, const PackageFile *file, FolderOwner owner) {
     if (file->link) {
         return plan_link(plan, path, file->link);
     }
@@ -110,7 +110,7 @@ bool plan_stored_file(Plan *plan, const char *path, const PackageFile *file, boo
                  .source = file->path,
                  .mode = package_file_mode(file),
                  .source_kind = SOURCE_CHECKED};
-    if (in_own_folder) {
+    if (owner == OWN_FOLDER) {
         const char *copy = earlier_copy(plan, &step);
         step.source = str_or(copy, file->path);
         step.source_kind = copy ? SOURCE_EARLIER_COPY : SOURCE_STAMPED;

@@ -16,8 +16,16 @@ typedef struct {
     bool needs_search_path; // the program finds the placed files only through LD_LIBRARY_PATH
 } Plan;
 
+typedef enum {
+    OTHERS_FOLDER, // each copy is hashed as it is made
+    OWN_FOLDER,    // cudnnctl alone writes there, so a file may be cloned, or linked from a backup
+} FolderOwner;
+
+// What to do where a framework has its own cuDNN.
+typedef enum { KEEP_BUNDLED, REPLACE_BUNDLED } BundledPolicy;
+
 // Each adds the step that gets `path` to that state, with the folders above it, or nothing if it is already so.
-MUST_CHECK bool plan_stored_file(Plan *plan, const char *path, const PackageFile *file, bool in_own_folder);
+MUST_CHECK bool plan_stored_file(Plan *plan, const char *path, const PackageFile *file, FolderOwner owner);
 MUST_CHECK bool plan_content(Plan *plan, const char *path, Bytes content);
 MUST_CHECK bool plan_link(Plan *plan, const char *path, const char *target);
 // Copies the user's file back from `backup`, which stays, so that the change that saved it can still be undone.
@@ -40,12 +48,12 @@ MUST_CHECK bool plan_unstoring(Plan *plan, const Release *release);
 size_t plan_displaced_count(const Plan *plan);
 
 // Fails when the release does not suit the target.
-MUST_CHECK bool placement_check(Context *ctx, const Survey *survey, BuildId build, bool replace_bundled);
+MUST_CHECK bool placement_check(Context *ctx, const Survey *survey, BuildId build, BundledPolicy bundled);
 // The part of it that concerns a framework with its own cuDNN. Records no failure; the code is ERR_NONE when there is
 // none.
 Error bundled_cudnn_refusal(const Survey *survey, BuildId build);
 // The whole check, and then the steps.
-MUST_CHECK bool plan_placement(Plan *plan, const Survey *survey, const Release *release, bool replace_bundled);
+MUST_CHECK bool plan_placement(Plan *plan, const Survey *survey, const Release *release, BundledPolicy bundled);
 // The CUDA that a cuDNN of that major has to be built for in this target; unknown when nothing says.
 Version placement_cuda(const Survey *survey, int cudnn_major);
 

@@ -145,7 +145,7 @@ bool plan_python_set(Plan *plan, const Survey *survey, const Release *release) {
     }
 
     plan_mark_placed(plan, PLACE_PYTHON, survey->target, release_files(release), folder);
-    if (!plan_exclusive(plan, release_files(release), ROLE_LIBRARY, folder, true)) {
+    if (!plan_exclusive(plan, release_files(release), ROLE_LIBRARY, folder, OWN_FOLDER)) {
         return false;
     }
     return plan_hook_set(plan, survey->target->python, folder,
@@ -173,7 +173,7 @@ bool plan_python(Plan *plan, const Survey *survey, const Release *release) {
     const Framework *bundled = framework_bundling(survey->machine, survey->frameworks, major);
     plan_enter(plan, survey->target);
     if (bundled) {
-        if (!plan_exclusive(plan, release_files(release), ROLE_LIBRARY, bundled->own_cudnn, false)) {
+        if (!plan_exclusive(plan, release_files(release), ROLE_LIBRARY, bundled->own_cudnn, OTHERS_FOLDER)) {
             return false;
         }
         if (!plan_override(plan, survey->target->python, major)) {

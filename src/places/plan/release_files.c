@@ -28,7 +28,7 @@ bool plan_clearing(Plan *plan, int cudnn_major, Role role, const char *folder) {
     return remove_except(plan, rivals_in(plan->ctx, cudnn_major, role, folder), (List){0});
 }
 
-bool plan_exclusive(Plan *plan, FileSet set, Role role, const char *folder, bool in_own_folder) {
+bool plan_exclusive(Plan *plan, FileSet set, Role role, const char *folder, FolderOwner owner) {
     Context *ctx = plan->ctx;
     List rivals = rivals_in(ctx, set.build.cudnn.part[0], role, folder);
     List placed = {0};
@@ -44,7 +44,7 @@ bool plan_exclusive(Plan *plan, FileSet set, Role role, const char *folder, bool
             }
         }
         list_add(ctx, &placed, path);
-        if (!plan_stored_file(plan, path, file, in_own_folder)) {
+        if (!plan_stored_file(plan, path, file, owner)) {
             return false;
         }
     }
@@ -105,5 +105,5 @@ void note_program_search(Plan *plan, const Survey *survey, bool a_load_misses_it
 bool plan_program(Plan *plan, const Survey *survey, const Release *release) {
     plan_mark_placed(plan, PLACE_PROGRAM, survey->target, release_files(release), survey->target->folder);
     note_program_search(plan, survey, false);
-    return plan_exclusive(plan, release_files(release), ROLE_LIBRARY, survey->target->folder, false);
+    return plan_exclusive(plan, release_files(release), ROLE_LIBRARY, survey->target->folder, OTHERS_FOLDER);
 }

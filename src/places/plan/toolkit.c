@@ -43,9 +43,9 @@ static void note_how_programs_find(Plan *plan, const Survey *survey, const char 
 bool plan_toolkit(Plan *plan, const Survey *survey, FileSet set) {
     Context *ctx = plan->ctx;
     const Toolkit *toolkit = survey->target->toolkit;
-    if (!plan_exclusive(plan, set, ROLE_LIBRARY, toolkit->library_folder, false) ||
-        !plan_exclusive(plan, set, ROLE_HEADER, toolkit->include_folder, false) ||
-        !plan_exclusive(plan, set, ROLE_LINKER_INPUT, toolkit->linker_folder, false)) {
+    if (!plan_exclusive(plan, set, ROLE_LIBRARY, toolkit->library_folder, OTHERS_FOLDER) ||
+        !plan_exclusive(plan, set, ROLE_HEADER, toolkit->include_folder, OTHERS_FOLDER) ||
+        !plan_exclusive(plan, set, ROLE_LINKER_INPUT, toolkit->linker_folder, OTHERS_FOLDER)) {
         return false;
     }
 

@@ -69,7 +69,7 @@ static bool is_still_named(int descriptor, const char *folder) {
     return fstat(descriptor, &held) == 0 && stat(folder, &named) == 0 && held.st_ino == named.st_ino;
 }
 
-LockOutcome os_try_lock(Context *ctx, const char *folder, FolderLock **lock) {
+LockOutcome os_try_lock(Context *ctx, const char *folder, FolderLock **lock, Error *failure) {
     int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int locked = descriptor < 0 ? -1 : flock(descriptor, LOCK_EX | LOCK_NB);
     if (locked == 0 && !is_still_named(descriptor, folder)) {
@@ -92,7 +92,7 @@ LockOutcome os_try_lock(Context *ctx, const char *folder, FolderLock **lock) {
 
     bool busy = errno == EWOULDBLOCK;
     if (!busy) {
-        fail_system(ctx, CANNOT_LOCK, folder);
+        *failure = system_error(ctx, CANNOT_LOCK, folder);
     }
     if (descriptor >= 0) {
         close(descriptor);

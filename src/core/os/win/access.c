@@ -157,7 +157,7 @@ static void unlock_with_context(void *lock) {
     os_unlock(lock);
 }
 
-LockOutcome os_try_lock(Context *ctx, const char *folder, FolderLock **lock) {
+LockOutcome os_try_lock(Context *ctx, const char *folder, FolderLock **lock, Error *failure) {
     HANDLE handle = create_passing_file(ctx, folder, ".cudnnctl-lock");
     if (handle != INVALID_HANDLE_VALUE) {
         *lock = NEW(ctx, FolderLock);
@@ -172,7 +172,7 @@ LockOutcome os_try_lock(Context *ctx, const char *folder, FolderLock **lock) {
         return LOCK_BUSY;
     }
     SetLastError(error);
-    fail_system(ctx, CANNOT_LOCK, folder);
+    *failure = system_error(ctx, CANNOT_LOCK, folder);
     return LOCK_FAILED;
 }
 
