@@ -36,6 +36,19 @@ static void learn_cuda(Context *ctx, Package *package, Version cuda, const char 
     }
 }
 
+static const char *describe_bad_library(Context *ctx, const char *name, BinaryState state) {
+    switch (state) {
+    case BINARY_EMPTY:
+        return str_format(ctx, _("%s is empty"), name);
+    case BINARY_FOREIGN:
+        return str_format(ctx, _("%s is not a library"), name);
+    case BINARY_TRUNCATED:
+        return str_format(ctx, _("%s is cut short"), name);
+    default:
+        return str_format(ctx, _("%s cannot be read"), name);
+    }
+}
+
 static void examine_library(Context *ctx, Package *package, const Member *library) {
     Binary binary = {.state = BINARY_UNREADABLE};
     Bytes file;
@@ -49,7 +62,7 @@ static void examine_library(Context *ctx, Package *package, const Member *librar
         os_unmap(file);
     }
     if (binary_fault(&binary)) {
-        set_fault(package, ERR_BAD_LIBRARY_FILE, str_format(ctx, "%s %s", library->name, binary_fault(&binary)));
+        set_fault(package, ERR_BAD_LIBRARY_FILE, describe_bad_library(ctx, library->name, binary.state));
         return;
     }
 
