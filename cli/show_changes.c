@@ -87,16 +87,21 @@ void show_unuse(Value result, Style style) {
 
 void show_clean(Value result, Style style) {
     (void)style;
+    if (!count_of(result, "items")) {
+        print(_("There is nothing to free.\n"));
+        return;
+    }
+
+    if (flag_of(result, "dry_run")) {
+        print(_("Deleting these would free %s:\n"), size_of(result, "freed").text);
+    } else {
+        print(_("Deleted these, which freed %s:\n"), size_of(result, "freed").text);
+    }
     EACH_ITEM (item, result, "items") {
         print("  %s\n", text_of(item, "label"));
     }
-    if (!count_of(result, "items")) {
-        print(_("There is nothing to free.\n"));
-    } else if (flag_of(result, "dry_run")) {
-        print(_("Deleting these would free %s.\n"), size_of(result, "freed").text);
+    if (flag_of(result, "dry_run")) {
         show_ending(result);
-    } else {
-        print(_("Deleted these, which freed %s.\n"), size_of(result, "freed").text);
     }
 }
 

@@ -155,15 +155,18 @@ static void show_stored(Value release, Style style) {
         } else {
             print("    %-8s %s\n", text_of(use, "kind"), text_of(use, "path"));
         }
+        if (text_or(use, "problem", NULL)) {
+            print_to(STREAM_OUT, CAUTION, "             %s\n", text_of(use, "problem"));
+        }
     }
 }
 
-// Those that the stored versions do not account for, and those that are amiss.
+// Those that the stored versions do not account for.
 static void show_other_places(Value result) {
     bool has_heading = false;
     EACH_ITEM (place, result, "places") {
         const char *problem = text_or(place, "problem", NULL);
-        if (flag_of(place, "stored") && !problem) {
+        if (flag_of(place, "stored") && flag_of(place, "in_effect")) {
             continue;
         }
         if (!has_heading) {

@@ -1,6 +1,7 @@
 #include "places/clean.h"
 #include "core/os/folders.h"
 #include "places/uses.h"
+#include "project/known_pins.h"
 
 // Returns a line for each item.
 static List put_garbage(Operation *op, const Cleaning *cleaning) {
@@ -47,11 +48,27 @@ static void note_what_stays(Operation *op, const Cleaning *cleaning) {
     }
 }
 
+static void keep_pinned_releases(Operation *op, Cleaning *cleaning) {
+    Context *ctx = op->ctx;
+    EACH (const Home, home, cleaning->homes) {
+        EACH (const PinnedRelease, pin, find_pinned_releases(ctx, home->store)) {
+            list_add(ctx, &cleaning->pinned, pin->release->folder);
+            add_note(op,
+                     str_format(ctx, _("%s stays, because \"%s\" pins it; `cudnnctl unuse` in that folder unpins it"),
+                                release_label(ctx, pin->release), pin->project));
+        }
+    }
+}
+
 static bool clean(Operation *op) {
     Cleaning cleaning = {.everything = option(op, "all") != NULL};
-    if (!plan_cleaning(op, &cleaning)) {
+    if (!open_homes(op, &cleaning)) {
         return false;
     }
+    if (cleaning.everything) {
+        keep_pinned_releases(op, &cleaning);
+    }
+    plan_cleaning(op, &cleaning);
 
     List labels = put_garbage(op, &cleaning);
     if (!option(op, "dry-run") && !carry_out_cleaning(op, &cleaning, labels)) {

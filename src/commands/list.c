@@ -87,10 +87,29 @@ static bool list_available(Operation *op, const Home *home) {
     return true;
 }
 
+static const char *holding_problem(HoldingState state) {
+    switch (state) {
+    case HOLDING_WHOLE:
+        return NULL;
+    case HOLDING_CHANGED:
+        return _("a file is missing or has changed; `cudnnctl use` puts it there again");
+    case HOLDING_REPLACED:
+        return _("its main library has been replaced or deleted");
+    case HOLDING_INACTIVE:
+        return _("that environment's Python does not load it");
+    case HOLDING_UNCACHED:
+        return _("the loader will find it after: sudo ldconfig");
+    case HOLDING_DANGLING:
+        return _("that folder is gone");
+    }
+    return NULL;
+}
+
 static void put_place(json_t *record, const Holding *holding) {
     put_text(record, "kind", place_kind_name(holding->place.kind));
     put_text(record, "path", holding->place.folder);
     put_text(record, "change", holding->change ? holding->change->id : NULL);
+    put_text(record, "problem", holding_problem(holding->state));
 }
 
 static void put_stored(Operation *op, const Release *release, List holdings, const Selection *selection) {
@@ -114,24 +133,6 @@ static void put_stored(Operation *op, const Release *release, List holdings, con
     }
 }
 
-static const char *holding_problem(HoldingState state) {
-    switch (state) {
-    case HOLDING_WHOLE:
-        return NULL;
-    case HOLDING_CHANGED:
-        return _("a file is missing or has changed");
-    case HOLDING_REPLACED:
-        return _("its main library has been replaced or deleted");
-    case HOLDING_INACTIVE:
-        return _("that environment's Python does not load it");
-    case HOLDING_UNCACHED:
-        return _("the loader will find it after: sudo ldconfig");
-    case HOLDING_DANGLING:
-        return _("that folder is gone");
-    }
-    return NULL;
-}
-
 static void put_holding(Operation *op, const Holding *holding, List releases) {
     bool is_stored = false;
     EACH (const Release, release, releases) {
@@ -148,7 +149,6 @@ static void put_holding(Operation *op, const Holding *holding, List releases) {
     put_text(record, "label", holding_label(op->ctx, holding));
     put_flag(record, "stored", is_stored);
     put_flag(record, "in_effect", holding_is_in_effect(holding));
-    put_text(record, "problem", holding_problem(holding->state));
 }
 
 static void put_disk(Operation *op, const Home *home) {
@@ -194,16 +194,20 @@ static bool list_releases(Operation *op) {
         add_note(op, str_format(ctx, "%s; %s", error.message, error.hint));
     }
 
-    List holdings = find_uses(machine, all_changes(ctx), named).holdings;
+    List changes = all_changes(ctx);
+    Uses uses = find_uses(machine, changes, named);
+    uses_check_bytes(ctx, &uses, changes);
+    note_interrupted_changes(op);
+
     List releases = store_releases(ctx, home->store);
     list_add_all(ctx, &releases, store_releases(ctx, machine_home(ctx)->store));
     put_text(op->result, "store", home->store);
     put_array(op->result, "versions");
     EACH (const Release, release, releases) {
-        put_stored(op, release, holdings, &selection);
+        put_stored(op, release, uses.holdings, &selection);
     }
     put_array(op->result, "places");
-    EACH (const Holding, holding, holdings) {
+    EACH (const Holding, holding, uses.holdings) {
         put_holding(op, holding, releases);
     }
     put_selection(op, &selection);

@@ -3,17 +3,43 @@
 #include "places/apply.h"
 #include "places/choose_release.h"
 #include "places/uses.h"
+#include "project/known_pins.h"
 #include "releases/sources.h"
 #include "releases/store/store.h"
 
 static bool check_unused(Operation *op, const Release *release) {
     Context *ctx = op->ctx;
-    const Holding *holding = holding_that_uses(operation_machine(op), release);
-    if (!holding) {
+    List folders = {0};
+    List commands = {0};
+    EACH (const Holding, holding, find_uses(operation_machine(op), all_changes(ctx), (List){0}).holdings) {
+        if (holding_uses(holding, release)) {
+            path_add_once(ctx, &folders, holding->place.folder);
+            str_add_once(ctx, &commands, unuse_command(ctx, holding));
+        }
+    }
+    if (!folders.count) {
         return true;
     }
-    return fail(ctx, ERR_IN_USE, str_format(ctx, _("take it out of there first: %s"), unuse_command(ctx, holding)),
-                _("%s is in use in \"%s\""), release_label(ctx, release), holding->place.folder);
+
+    const char *hint = str_format(ctx, _("take it out of there first: %s"), (const char *)list_at(commands, 0));
+    if (commands.count > 1) {
+        hint = str_format(ctx, _("take it out of these places first:\n  %s"), str_join(ctx, commands, "\n  "));
+    }
+    return fail(ctx, ERR_IN_USE, hint, _("%s is in use in \"%s\""), release_label(ctx, release),
+                str_join(ctx, folders, "\", \""));
+}
+
+// A pin names a version, which can be installed again, so it only earns a warning.
+static void warn_of_pins(Operation *op, const Home *home, const Release *release, Plan *plan) {
+    Context *ctx = op->ctx;
+    EACH (const PinnedRelease, pin, find_pinned_releases(ctx, home->store)) {
+        if (path_equal(pin->release->folder, release->folder)) {
+            const char *warning =
+                str_format(ctx, _("\"%s\" pins this version, and `cudnnctl run` there needs it"), pin->project);
+            list_add(ctx, &plan->warnings, warning);
+            add_note(op, warning);
+        }
+    }
 }
 
 // Not journaled: nothing depends on it, and it can be downloaded again.
@@ -58,6 +84,7 @@ static bool remove_release(Operation *op) {
     Plan plan = {.ctx = ctx,
                  .change.summary =
                      RECORDED(str_format(ctx, _("removed %s from the store"), release_label(ctx, release)))};
+    warn_of_pins(op, home, release, &plan);
     if (!plan_unstoring(&plan, release) || !carry_out(op, home, &plan, ASK_FIRST)) {
         return false;
     }

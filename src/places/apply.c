@@ -33,6 +33,23 @@ static Settling settling_of(const Operation *op) {
     return keeps_changed ? SETTLE_KEEPING_CHANGED : SETTLE_ALL;
 }
 
+void note_interrupted_changes(Operation *op) {
+    Context *ctx = op->ctx;
+    EACH (const Change, change, troubled_changes(ctx)) {
+        if (change->state == CHANGE_APPLYING) {
+            add_note(op, str_format(ctx,
+                                    _("change %s (%s) did not finish; the next command that changes anything first "
+                                      "puts back what was there before it, as `cudnnctl recover` does"),
+                                    change->id, recorded_text(change->summary)));
+        } else if (change->state == CHANGE_UNDOING) {
+            add_note(op, str_format(ctx,
+                                    _("the undo of change %s (%s) did not finish; the next command that changes "
+                                      "anything first finishes it, as `cudnnctl recover` does"),
+                                    change->id, recorded_text(change->summary)));
+        }
+    }
+}
+
 bool open_home(Operation *op, const Home *home) {
     bool is_dry_run = option(op, "dry-run") != NULL;
     Settling settling = settling_of(op);
@@ -40,6 +57,9 @@ bool open_home(Operation *op, const Home *home) {
     bool opened = home != NULL;
     if (home && !is_dry_run) {
         opened = change_open_home(op->ctx, home, settling, &recovery);
+    }
+    if (is_dry_run) {
+        note_interrupted_changes(op);
     }
 
     EACH (const char, sentence, recovery.settled) {

@@ -8,6 +8,8 @@
 
 // The user's home, or the machine's in an elevated step.
 const Home *operation_home(Operation *op);
+// For a result that describes the computer before they are settled.
+void note_interrupted_changes(Operation *op);
 // Locks it and settles interrupted changes, unless this is a dry run.
 // `history --forget` settles none, since it is the way out when that fails.
 MUST_CHECK bool open_home(Operation *op, const Home *home);

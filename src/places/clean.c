@@ -19,15 +19,19 @@ const char *garbage_label(Context *ctx, const Garbage *garbage, uint64_t bytes) 
     if (garbage->kind == GARBAGE_OTHER) {
         return garbage->path;
     }
+
+    const char *id = garbage->change->id;
+    const char *summary = recorded_text(garbage->change->summary);
     if (garbage->has_users_files) {
-        return str_format(ctx, _("what change %s saved, with the only copy of files that it replaced (%s)"),
-                          garbage->change->id, size);
+        return str_format(ctx, _("THE ONLY COPY of what change %s replaced (%s): %s"), id, size, summary);
     }
-    if (garbage->kind == GARBAGE_BACKUPS && garbage->change->state == CHANGE_APPLIED) {
-        return str_format(ctx, _("the backups of change %s, which can then not be undone (%s)"), garbage->change->id,
-                          size);
+    if (garbage->kind == GARBAGE_RECORD) {
+        return str_format(ctx, _("the record and the backups of change %s (%s): %s"), id, size, summary);
     }
-    return str_format(ctx, _("what is kept of change %s (%s)"), garbage->change->id, size);
+    if (garbage->change->state == CHANGE_APPLIED) {
+        return str_format(ctx, _("the backups of change %s, which can then not be undone (%s): %s"), id, size, summary);
+    }
+    return str_format(ctx, _("the leftover backups of change %s (%s): %s"), id, size, summary);
 }
 
 static bool add_home(Operation *op, const Home *home, Cleaning *cleaning) {
@@ -38,7 +42,7 @@ static bool add_home(Operation *op, const Home *home, Cleaning *cleaning) {
     return open_home(op, opened);
 }
 
-static bool open_homes(Operation *op, Cleaning *cleaning) {
+bool open_homes(Operation *op, Cleaning *cleaning) {
     Context *ctx = op->ctx;
     const Home *home = operation_home(op);
     const Home *shared = machine_home(ctx);
@@ -57,12 +61,8 @@ static bool open_homes(Operation *op, Cleaning *cleaning) {
     return true;
 }
 
-bool plan_cleaning(Operation *op, Cleaning *cleaning) {
+void plan_cleaning(Operation *op, Cleaning *cleaning) {
     Context *ctx = op->ctx;
-    if (!open_homes(op, cleaning)) {
-        return false;
-    }
-
     cleaning->changes = all_changes(ctx);
     Uses uses = find_uses(operation_machine(op), cleaning->changes, (List){0});
     cleaning->holdings = uses.holdings;
@@ -71,10 +71,10 @@ bool plan_cleaning(Operation *op, Cleaning *cleaning) {
                                 .changes = cleaning->changes,
                                 .receipts = uses.receipts,
                                 .holdings = uses.holdings,
+                                .pinned = cleaning->pinned,
                                 .everything = cleaning->everything};
         list_add_all(ctx, &cleaning->garbage, find_garbage(ctx, &search));
     }
-    return true;
 }
 
 static bool confirm_cleaning(Operation *op, List garbage, List labels) {

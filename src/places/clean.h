@@ -6,13 +6,15 @@
 #include "journal/holdings/garbage.h"
 
 typedef struct {
-    bool everything; // as in GarbageSearch; the caller sets this, and plan_cleaning the rest
+    bool everything; // as in GarbageSearch; the caller sets these two
+    List pinned;
     List homes, garbage;
     List changes, holdings; // what the garbage was judged by
 } Cleaning;
 
-// Opens the homes, and finds their garbage.
-MUST_CHECK bool plan_cleaning(Operation *op, Cleaning *cleaning);
+MUST_CHECK bool open_homes(Operation *op, Cleaning *cleaning);
+// Finds their garbage.
+void plan_cleaning(Operation *op, Cleaning *cleaning);
 // What it is, and what is lost with it.
 const char *garbage_label(Context *ctx, const Garbage *garbage, uint64_t bytes);
 // Shows `labels` and asks, unless it is only downloads; then deletes it all.

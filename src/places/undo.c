@@ -10,9 +10,22 @@
 #include "places/past_changes.h"
 #include "places/uses.h"
 
+// The folder that the change altered, if it is gone. A change to a project's file names none but that file's.
+static const char *missing_folder(Context *ctx, const Change *change) {
+    if (change->target) {
+        return os_stat(ctx, change->target).kind == FILE_FOLDER ? NULL : change->target;
+    }
+    EACH (const Step, step, change->steps) {
+        const char *folder = path_parent(ctx, step->path);
+        if (step->before.kind == NODE_FILE && os_stat(ctx, folder).kind != FILE_FOLDER) {
+            return folder;
+        }
+    }
+    return NULL;
+}
+
 static bool check_state(Context *ctx, const Change *change) {
     const char *forget = str_format(ctx, "cudnnctl history --forget %s", change->id);
-    const char *folder = change->target;
     if (change->state == CHANGE_DAMAGED) {
         const char *hint =
             str_format(ctx, _("any files that it saved are in \"%s\"; drop it with: %s"), change->folder, forget);
@@ -34,7 +47,8 @@ static bool check_state(Context *ctx, const Change *change) {
                     _("change %s was forgotten, so it cannot be undone"), change->id);
     }
 
-    if (!folder || os_stat(ctx, folder).kind == FILE_FOLDER) {
+    const char *folder = missing_folder(ctx, change);
+    if (!folder) {
         return true;
     }
     return fail(ctx, ERR_TARGET_GONE,

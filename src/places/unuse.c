@@ -8,8 +8,6 @@
 #include "places/elevation.h"
 #include "places/uses.h"
 
-enum { MOST_NAMED = 3 };
-
 const Target *choose_used_toolkit(Unuse *unuse, Machine *machine, List toolkits) {
     Context *ctx = unuse->op->ctx;
     List used = {0};
@@ -169,12 +167,23 @@ static void discard_temporary_files(Context *ctx, List folders) {
     }
 }
 
-static const char *some_of(Context *ctx, List paths) {
-    if (paths.count <= MOST_NAMED) {
-        return str_join(ctx, paths, ", ");
+// A line for each folder, since the receipt that knew these names is about to go.
+static const char *by_folder(Context *ctx, List paths) {
+    List folders = {0};
+    EACH (const char, path, paths) {
+        path_add_once(ctx, &folders, path_parent(ctx, path));
     }
-    size_t more = paths.count - 1;
-    return str_format(ctx, P_("%s and %zu more", "%s and %zu more", more), (const char *)list_at(paths, 0), more);
+    List lines = {0};
+    EACH (const char, folder, folders) {
+        List names = {0};
+        EACH (const char, path, paths) {
+            if (path_equal(path_parent(ctx, path), folder)) {
+                list_add(ctx, &names, path_name(path));
+            }
+        }
+        list_add(ctx, &lines, str_format(ctx, "\n  %s: %s", folder, str_join(ctx, names, ", ")));
+    }
+    return str_join(ctx, lines, "");
 }
 
 static void put_shortfalls(Operation *op, Withdrawal *withdrawal) {
@@ -188,19 +197,19 @@ static void put_shortfalls(Operation *op, Withdrawal *withdrawal) {
     if (withdrawal->left_alone.count) {
         list_add(ctx, warnings,
                  str_format(ctx, _("left alone, because someone else has written there since: %s"),
-                            some_of(ctx, withdrawal->left_alone)));
+                            by_folder(ctx, withdrawal->left_alone)));
     }
     if (withdrawal->no_backup.count) {
         list_add(ctx, warnings,
                  str_format(ctx,
                             _("there is no backup of what was there before cudnnctl, so install that again if you need "
                               "it: %s"),
-                            some_of(ctx, withdrawal->no_backup)));
+                            by_folder(ctx, withdrawal->no_backup)));
     }
     if (withdrawal->superseded.count) {
         list_add(ctx, warnings,
                  str_format(ctx, _("not put back, because that cuDNN has since been upgraded or uninstalled: %s"),
-                            some_of(ctx, withdrawal->superseded)));
+                            by_folder(ctx, withdrawal->superseded)));
     }
     EACH (const char, warning, *warnings) {
         add_note(op, warning);
@@ -221,6 +230,10 @@ bool carry_out_unuse(Unuse *unuse, const Home *home) {
     }
     if (!option(op, "dry-run")) {
         discard_temporary_files(ctx, unuse->withdrawal.untidy_folders);
+    }
+    if (plan->change.id && unuse->target) {
+        uint64_t size = size_of_trees(ctx, list_of(ctx, journal_backup_folder(ctx, &plan->change)));
+        add_note(op, str_format(ctx, _("%s are kept for undo; `cudnnctl clean` frees them"), str_size(ctx, size)));
     }
     return true;
 }

@@ -70,9 +70,13 @@ static bool python_loads(Machine *machine, const Holding *holding) {
     if (!machine_is_file(machine, path_join(ctx, package, "__init__.py"))) {
         return false;
     }
-    // Where several Pythons share a prefix, the folder does not tell which of them this is.
-    if (python && !path_equal(python->site, path_parent(ctx, package)) && python->kind == PYTHON_SYSTEM) {
-        return machine_is_file(machine, path_join(ctx, path_parent(ctx, package), HOOK_PTH));
+    // Several Pythons may share a prefix, and an upgraded environment may still have its earlier one.
+    const char *site = path_parent(ctx, package);
+    if (python && !path_equal(python->site, site)) {
+        const char *interpreter = str_format(ctx, "bin/%s", path_name(path_parent(ctx, site)));
+        bool has_interpreter = python->kind == PYTHON_SYSTEM ||
+                               machine_is_file(machine, path_join(ctx, holding->place.folder, interpreter));
+        return has_interpreter && machine_is_file(machine, path_join(ctx, site, HOOK_PTH));
     }
     return python && hook_has_set(machine, python, path_join(ctx, package, holding->set));
 }
@@ -168,6 +172,30 @@ Uses find_uses(Machine *machine, List changes, List targets) {
     }
     list_sort(uses.holdings, by_newest);
     return uses;
+}
+
+static bool has_every_byte(Context *ctx, const Receipt *receipt, const char *set) {
+    EACH (const ReceiptFile, file, receipt->files) {
+        if (str_equal(file->set, set) && file->placed.kind == NODE_FILE &&
+            !node_is_at(ctx, file->path, file->placed, COMPARE_BYTES)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void uses_check_bytes(Context *ctx, const Uses *uses, List changes) {
+    EACH (const Receipt, receipt, uses->receipts) {
+        Context *scratch = ctx_child(ctx);
+        recall_latest_changes(scratch, changes, receipt->place.folder);
+        EACH (Holding, holding, uses->holdings) {
+            if (holding->state == HOLDING_WHOLE && path_equal(holding->place.receipt, receipt->place.receipt) &&
+                !has_every_byte(scratch, receipt, holding->set)) {
+                holding->state = HOLDING_CHANGED;
+            }
+        }
+        ctx_release(scratch);
+    }
 }
 
 const Holding *holding_that_uses(Machine *machine, const Release *release) {

@@ -13,6 +13,8 @@ typedef struct {
 
 // Looks at the stored search paths, the places that `changes` name, the usual target, the toolkits, and `targets`.
 Uses find_uses(Machine *machine, List changes, List targets);
+// find_uses knows a large file by its size. This reads those that may have been written to since they were placed.
+void uses_check_bytes(Context *ctx, const Uses *uses, List changes);
 // Only at that place.
 Uses uses_in(Machine *machine, List changes, const Target *target, Recall recall);
 List uses_on_search_paths(Context *ctx, List changes);

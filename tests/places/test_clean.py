@@ -81,3 +81,14 @@ def test_other_files_in_the_home_folder_stay(linux):
     mine = [write(linux.home / name, "mine") for name in ("notes.txt", "python/mine.py", "store/mine.txt")]
     linux.run("clean", "--all", "--yes")
     assert sorted(path for path in linux.home.rglob("*") if path.is_file()) == sorted(mine)
+
+
+def test_a_pinned_version_is_kept_by_clean_and_named_by_remove(linux):
+    store(linux, "9.5.0", "9.6.0")
+    project = linux.cwd = write(linux.root / "project/main.py").parent
+    linux.run("use", "9.5")
+    linux.cwd = linux.root
+    for _ in range(2):
+        linux.run("clean", "--all", "--yes")
+        assert [version["cudnn"] for version in linux.run("list").json["versions"]] == ["9.5.0"]
+    assert str(project) in linux.run("remove", "9.5", "--dry-run").json["notes"][0]

@@ -1,7 +1,8 @@
 """One place cannot harm another, and other users can read what is put in a place that they can read."""
 
-from support import places_of_use
+from support import places_of_use, pythons
 from support import standins as st
+from support.archives import pack
 from support.stores import store
 
 HOLD = "import ctypes, os, sys; ctypes.CDLL(sys.argv[1]); print('PID', os.getpid(), flush=True); input()"
@@ -65,3 +66,27 @@ def test_a_strict_umask_does_not_hide_the_files_from_others(isolated):
         place.use("9.5")
         added = [place.folder / name for name, state in place.files().items() if before.get(name) != state]
         assert added and [path for path in added if ~path.stat().st_mode & (0o055 if path.is_dir() else 0o044)] == []
+
+
+def test_list_sees_damage_that_keeps_a_large_files_size(linux):
+    files = st.release("linux")
+    name = "lib/libcudnn_ops.so.9.5.0"
+    linux.run("install", pack(linux.root / "a.zip", files | {name: files[name] + bytes(2**21)}), "--yes")
+    for place in (places_of_use.python(linux), places_of_use.toolkit(linux)):
+        place.use("9.5")
+        assert linux.run("list").json["places"][0]["problem"] is None
+        with place.file("ops").open("r+b") as file:
+            file.write(b"damage")
+        assert linux.run("list").json["places"][0]["problem"]
+
+
+def test_a_version_that_a_running_program_has_loaded_stays(host):
+    store(host, "9.5.0")
+    python = pythons.venv(host).python
+    with host.hold(python, "-c", HOLD, next(host.home.glob(f"store/*/*/{st.cudnn_name(host.system, 9)}"))) as process:
+        assert process
+        host.refused("file-in-use", "remove", "9.5", "--yes")
+        if not host.windows:
+            assert process in host.refused("file-in-use", "undo", "--yes")["message"]
+            host.run("clean", "--all", "--yes")
+    host.run("remove", "9.5", "--yes")

@@ -1,6 +1,7 @@
 """`unuse` takes cudnnctl out of an environment, a program's folder or a toolkit, whatever has happened since."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -72,7 +73,7 @@ def test_with_no_backup_it_says_so(place, loss):
     lost = {name for name in original if name not in files}
     assert files == {name: original[name] for name in original.keys() - lost}
     assert {place.host.local(path) for path in result["not_restored"]} == {str(place.folder / name) for name in lost}
-    assert bool(lost) == (place.kind != "python") == bool(result.get("notes"))
+    assert bool(lost) == (place.kind != "python") == any("no backup" in note for note in result["notes"])
     assert place.loads() is None
 
 
@@ -221,3 +222,27 @@ def test_what_the_first_release_placed_on_windows(request, windows, name):
     state = lay(request, windows, name)
     windows.run("unuse", state.target, "--yes")
     assert as_restored(windows, user_files(windows)) == as_restored(windows, state.original_files)
+
+
+def test_an_upgraded_environment_that_keeps_its_earlier_python_still_uses_the_hook(linux):
+    place = places_of_use.python(linux)
+    switched(place)
+    settings = place.folder / "pyvenv.cfg"
+    write(settings, re.sub(r"version = .*", "version = 3.99.0", settings.read_text()))
+    (place.folder / "lib/python3.99/site-packages").mkdir(parents=True)
+    assert (place.loads(), place.listed()) == (90600, ["9.6.0"])
+
+
+def test_undo_does_not_bring_back_the_folder_of_a_project_that_has_moved(linux):
+    store(linux, "9.5.0", "9.6.0")
+    linux.cwd = write(linux.root / "project/main.py").parent
+    linux.run("use", "9.5")
+    linux.run("use", "9.6")
+    linux.cwd = linux.cwd.rename(linux.root / "moved")
+    linux.refused("target-gone", "undo", "--yes")
+
+
+def test_list_and_a_dry_run_name_a_change_that_was_interrupted(request, linux):
+    lay(request, linux, "interrupted-apply")
+    for words in (["list"], ["clean", "--dry-run"]):
+        assert sum("cudnnctl recover" in note for note in linux.run(*words).json["notes"]) == 1

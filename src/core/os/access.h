@@ -10,6 +10,8 @@ uint64_t os_free_space(Context *ctx, const char *folder);
 bool os_same_volume(Context *ctx, const char *a, const char *b);
 // Who keeps the file from being replaced: names where the system tells, else "another program". NULL for nobody.
 const char *os_file_holder(Context *ctx, const char *path);
+// A running program that has loaded a library from under `folder`, as far as the system tells; else NULL.
+const char *os_library_user(Context *ctx, const char *folder);
 
 typedef struct FolderLock FolderLock;
 typedef enum { LOCK_TAKEN, LOCK_BUSY, LOCK_FAILED } LockOutcome;

@@ -1,5 +1,6 @@
 #include "journal/holdings/garbage.h"
 
+#include "core/os/access.h"
 #include "journal/records/backups.h"
 #include "journal/records/setting.h"
 
@@ -27,10 +28,9 @@ static bool is_wanted_back(Context *ctx, const GarbageSearch *search, const char
     return false;
 }
 
-static bool saved_own_file(const Change *change, const Step *step) {
-    // Release 0.1.0 did not mark them, but nothing in the hook's package is the user's.
-    bool is_old_hook = !change->destinations.count && str_after(step->path, HOOK_PACKAGE);
-    return step->replaces_own || is_old_hook || step_is_tree(step);
+static bool saved_own_file(const Step *step) {
+    // Release 0.1.0 did not mark them, but a library in the hook's package is never the user's.
+    return step->replaces_own || str_after(step->path, HOOK_PACKAGE) || step_is_tree(step);
 }
 
 typedef struct {
@@ -52,7 +52,7 @@ static Backups examine_backups(Context *ctx, const GarbageSearch *search, const 
     backups.has_users_files = change->state == CHANGE_DAMAGED;
     for (size_t i = 0; i < change->steps.count; i++) {
         const Step *step = list_at(change->steps, i);
-        if (!path_in(paths, journal_backup_path(ctx, change, i)) || saved_own_file(change, step)) {
+        if (!path_in(paths, journal_backup_path(ctx, change, i)) || saved_own_file(step)) {
             continue;
         }
         // An undo that spared the path no longer says what it saved.
@@ -78,6 +78,15 @@ static bool names_a_used_place(const GarbageSearch *search, const Change *change
     return false;
 }
 
+// Its record is how cudnnctl finds that project again.
+static bool writes_a_standing_pin(Context *ctx, const GarbageSearch *search, const Change *change) {
+    if (!search->pinned.count || change->placements.count) {
+        return false;
+    }
+    const Step *step = list_last(journal_read_steps(ctx, change)->steps);
+    return step && str_match(step->path, "*.cudnnctl-version") && os_stat(ctx, step->path).kind == FILE_REGULAR;
+}
+
 static void add_change(Context *ctx, const GarbageSearch *search, const Change *change, List *found) {
     Context *scratch = ctx_child(ctx);
     Backups backups = examine_backups(scratch, search, change);
@@ -87,7 +96,7 @@ static void add_change(Context *ctx, const GarbageSearch *search, const Change *
     }
 
     Garbage garbage = {GARBAGE_RECORD, change->folder, change, backups.has_users_files, search->home};
-    if (search->everything && !names_a_used_place(search, change)) {
+    if (search->everything && !names_a_used_place(search, change) && !writes_a_standing_pin(ctx, search, change)) {
         add_garbage(ctx, found, garbage);
         return;
     }
@@ -110,7 +119,7 @@ static bool add_unused_releases(Context *ctx, const GarbageSearch *search, List 
     os_list(ctx, search->home->store, &names);
     EACH (const char, name, names) {
         const char *folder = path_join(ctx, search->home->store, name);
-        bool is_used = false;
+        bool is_used = path_in(search->pinned, folder) || os_library_user(ctx, folder);
         EACH (const Holding, holding, search->holdings) {
             is_used |= holding_uses_folder(holding, folder);
         }

@@ -25,6 +25,7 @@ typedef struct {
     const Home *home;
     List changes;            // of both journals
     List receipts, holdings; // of every known place
+    List pinned;             // the folders of the stored releases that projects pin
     bool everything;         // also what only `undo`, `run --with` or a place that cannot be found would want
 } GarbageSearch;
 

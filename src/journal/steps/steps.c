@@ -85,9 +85,7 @@ static bool prepare_file(Context *ctx, Step *step, const char *temporary) {
         os_restore_attributes(ctx, temporary, os_stat(ctx, step->source));
         return true;
     }
-    if (step->source_kind != SOURCE_CHECKED) {
-        step->stamp = os_file_stamp(ctx, temporary);
-    }
+    step->stamp = os_file_stamp(ctx, temporary);
     return open_like_parent(ctx, temporary, step->mode);
 }
 
@@ -216,11 +214,24 @@ bool step_check_backup(Context *ctx, const Step *step, const char *backup) {
     return true;
 }
 
-bool step_check_not_in_use(Context *ctx, const Step *step) {
-    if (step_is_setting(step) || os_lstat(ctx, step->path).kind != FILE_REGULAR) {
-        return true;
+static const char *user_of(Context *ctx, const Step *step) {
+    if (step_is_setting(step)) {
+        return NULL;
     }
-    const char *holder = os_file_holder(ctx, step->path);
+    FileKind kind = os_lstat(ctx, step->path).kind;
+    if (kind == FILE_REGULAR) {
+        return os_file_holder(ctx, step->path);
+    }
+    // cuDNN loads its parts when it first needs them, so a running program would lose those of a release that goes.
+    bool release_goes = step_is_tree(step) && (step->before.kind == NODE_ABSENT || step->after.kind == NODE_ABSENT);
+    if (kind == FILE_FOLDER && release_goes) {
+        return os_library_user(ctx, step->path);
+    }
+    return NULL;
+}
+
+bool step_check_not_in_use(Context *ctx, const Step *step) {
+    const char *holder = user_of(ctx, step);
     if (!holder) {
         return true;
     }

@@ -13,7 +13,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-enum { LARGEST_LOCK_TABLE = 1024 * 1024, LONGEST_COMMAND = 1000 };
+enum { LARGEST_LOCK_TABLE = 1024 * 1024, LARGEST_MAPS = 16 * 1024 * 1024, LONGEST_COMMAND = 1000 };
 
 bool os_can_write(Context *ctx, const char *folder) {
     (void)ctx;
@@ -38,6 +38,26 @@ const char *os_file_holder(Context *ctx, const char *path) {
     (void)ctx;
     (void)path;
     return NULL;
+}
+
+const char *os_library_user(Context *ctx, const char *folder) {
+    const char *mapped = str_format(ctx, " %s/", os_real_path(ctx, folder));
+    Context *scratch = ctx_child(ctx);
+    List processes = {0};
+    os_list(ctx, "/proc", &processes);
+
+    const char *user = NULL;
+    EACH (const char, id, processes) {
+        Bytes maps = {0};
+        if (!user && is_digit(*id) &&
+            read_head(scratch, str_format(scratch, "/proc/%s/maps", id), LARGEST_MAPS, &maps) &&
+            strstr((const char *)maps.data, mapped)) {
+            const char *program = os_read_link(ctx, str_format(ctx, "/proc/%s/exe", id));
+            user = str_format(ctx, _("%s (process %lu)"), path_name(str_or(program, "?")), strtoul(id, NULL, 10));
+        }
+        ctx_release(scratch);
+    }
+    return user;
 }
 
 const char *os_folder_identity(Context *ctx, const char *folder) {

@@ -90,6 +90,24 @@ const char *os_file_holder(Context *ctx, const char *path) {
     return str_or(str_join(ctx, names, ", "), _("another program"));
 }
 
+const char *os_library_user(Context *ctx, const char *folder) {
+    List names = {0};
+    os_list(ctx, folder, &names);
+    EACH (const char, name, names) {
+        const char *path = path_join(ctx, folder, name);
+        const char *user = NULL;
+        if (os_lstat(ctx, path).kind == FILE_FOLDER) {
+            user = os_library_user(ctx, path);
+        } else if (str_match(name, "*.dll")) {
+            user = os_file_holder(ctx, path);
+        }
+        if (user) {
+            return user;
+        }
+    }
+    return NULL;
+}
+
 const char *os_folder_identity(Context *ctx, const char *folder) {
     HANDLE handle = open_existing(ctx, folder, 0);
     if (handle == INVALID_HANDLE_VALUE) {

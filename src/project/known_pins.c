@@ -1,0 +1,43 @@
+#include "project/known_pins.h"
+
+#include "core/os/system.h"
+#include "journal/records/home.h"
+#include "project/lock.h"
+#include "project/pin.h"
+
+static List known_projects(Context *ctx) {
+    List folders = list_of(ctx, project_folder(ctx, os_current_folder(ctx), true));
+    Context *scratch = ctx_child(ctx);
+    EACH (const Change, change, all_changes(ctx)) {
+        // A change to a place never is one to a pin alone.
+        if (change->placements.count) {
+            continue;
+        }
+        EACH (const Step, step, journal_read_steps(scratch, change)->steps) {
+            if (str_equal(path_name(step->path), PIN_NAME)) {
+                path_add_once(ctx, &folders, path_parent(ctx, step->path));
+            }
+        }
+        ctx_release(scratch);
+    }
+    return folders;
+}
+
+List find_pinned_releases(Context *ctx, const char *store) {
+    List pinned = {0};
+    EACH (const char, project, known_projects(ctx)) {
+        // A pin that cannot be read names nothing.
+        List words = {0};
+        if (!pin_read(ctx_child(ctx), path_join(ctx, project, PIN_NAME), &words)) {
+            continue;
+        }
+        EACH (const char, word, words) {
+            EACH (const Release, release, store_matching(ctx, store, word, (Version){0})) {
+                PinnedRelease *pin = NEW(ctx, PinnedRelease);
+                *pin = (PinnedRelease){project, release};
+                list_add(ctx, &pinned, pin);
+            }
+        }
+    }
+    return pinned;
+}
