@@ -2,9 +2,9 @@
 #ifndef RELEASES_ARCHIVE_PACKAGE_H
 #define RELEASES_ARCHIVE_PACKAGE_H
 
+#include "core/catalog/build_id.h"
 #include "releases/archive/file_name.h"
 #include "releases/archive/source.h"
-#include "releases/build_id.h"
 
 typedef struct {
     const char *relative; // "bin/cudnn64_9.dll"

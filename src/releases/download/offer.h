@@ -3,7 +3,7 @@
 #define RELEASES_DOWNLOAD_OFFER_H
 
 #include "core/base/list.h"
-#include "releases/build_id.h"
+#include "core/catalog/build_id.h"
 
 typedef struct {
     const char *component; // "cudnn", or a CUDA archive's name in NVIDIA's manifests

@@ -3,9 +3,9 @@
 #define RELEASES_STORE_RELEASE_H
 
 #include "core/base/json.h"
+#include "core/catalog/build_id.h"
 #include "releases/archive/origin.h"
 #include "releases/archive/package.h"
-#include "releases/build_id.h"
 
 enum { STORE_FORMAT = 1 };
 

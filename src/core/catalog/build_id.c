@@ -1,4 +1,4 @@
-#include "releases/build_id.h"
+#include "core/catalog/build_id.h"
 
 #include "core/base/str.h"
 

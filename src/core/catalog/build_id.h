@@ -1,6 +1,6 @@
 // Which build of cuDNN or CUDA something is, whether it is stored, on offer, in an archive or loose on the disk.
-#ifndef RELEASES_BUILD_ID_H
-#define RELEASES_BUILD_ID_H
+#ifndef CORE_CATALOG_BUILD_ID_H
+#define CORE_CATALOG_BUILD_ID_H
 
 #include "core/base/platform.h"
 #include "core/base/version.h"
