@@ -1,5 +1,7 @@
-"""What must hold after each step. It knows the manual, the disk and the real loader, and reads no record or receipt."""
+"""What must hold after each step. It knows the manual, the disk and the real loader, and reads no receipt."""
 
+import functools
+import json
 import os
 import re
 from dataclasses import dataclass
@@ -22,18 +24,32 @@ def require(holds, rule, detail):
         raise Violation(rule, detail)
 
 
+@functools.lru_cache(maxsize=1000)
+def state_of_record(path, _digest):
+    return json.loads(path.read_text())["state"]
+
+
 @dataclass
 class State:
     places: dict  # by slot, a scan
     homes: dict  # by name, a scan
     paths: dict  # by scope, its entries
+    is_interrupted: bool  # any command may then settle a change to some other place
 
     @classmethod
     def of(cls, computer):
+        homes = {name: files.scan(home) for name, home in computer.homes.items()}
+        states = {
+            state_of_record(computer.homes[home] / name, found)
+            for home in homes
+            for name, found in homes[home].items()
+            if name.endswith("/change.json")
+        }
         return cls(
             {slot: files.scan(place.folder) for slot, place in computer.places.items()},
-            {name: files.scan(home) for name, home in computer.homes.items()},
+            homes,
             computer.search_paths.read(),
+            bool(states & {"applying", "undoing"}),
         )
 
     @property
@@ -55,8 +71,6 @@ class Oracle:
         self.listed = None
         # The slots that the journal must name.
         self.journaled = set()
-        # Where a killed command may have left a change half made.
-        self.interrupted = set()
         # Where `fix` may have copied, or pointed at, another place's libraries.
         self.repaired = set()
         # The files whose backups were forgotten while an interrupted change may still have needed them.
@@ -65,9 +79,8 @@ class Oracle:
     def after_deed(self, words):
         if words[0] == "delete" and words[1] in self.computer.homes:
             self.journaled.clear()
-        if words[0] in ("move", "copy"):
-            for slots in (self.interrupted, self.repaired):
-                slots |= {words[2]} if words[1] in slots else set()
+        if words[0] in ("move", "copy") and words[1] in self.repaired:
+            self.repaired.add(words[2])
 
         self.state = State.of(self.computer)
         if words[0] == "delete" and words[1] in self.computer.homes:
@@ -80,12 +93,10 @@ class Oracle:
         """`result` is None when it was killed."""
         before, loaded = self.state, self.loads
         self.state = State.of(self.computer)
-        if result is None:
-            self.interrupted |= {*KINDS, *SCOPES}
         if command.name == "fix":
             self.repaired.add(command.place)
-        if result and result.get("change") and self.state.places != before.places and command.name != "undo":
-            self.note_journaled(command, before, result)
+        if result and result.get("change") and self.state.places != before.places:
+            self.note_journaled(command, result)
 
         self.excuse_originals(command, before)
         self.check_originals()
@@ -97,7 +108,7 @@ class Oracle:
         if result is not None:
             self.check_effect(command, result, before, loaded)
 
-    def note_journaled(self, command, before, result):
+    def note_journaled(self, command, result):
         slot = command.place
         if slot in KINDS and command.name in ("install", "use", "fix", "sync") and "pin" not in result:
             self.journaled.add(slot)
@@ -120,7 +131,7 @@ class Oracle:
             home, _, folder = str(self.computer.change_folder(command.words[-1])).partition("/journal/")
             saved = before.homes[os.path.basename(home)]
             forgotten = {found for name, found in saved.items() if name.startswith(f"journal/{folder}/")}
-        if self.interrupted:
+        if before.is_interrupted:
             self.forgotten_midway |= forgotten
 
         for place, name in list(self.missing_originals()):
@@ -226,19 +237,17 @@ class Oracle:
         place = command.place
         if not result.get("changed") and not result.get("rolled_back"):
             is_same = (self.state.places, self.state.paths) == (before.places, before.paths)
-            require(is_same or self.interrupted, "a command changed something and denied it", result)
+            require(is_same or before.is_interrupted, "a command changed something and denied it", result)
         if "error" in result:
             return
 
-        if not self.interrupted:
+        if not before.is_interrupted:
             new = self.dangling(self.state) - self.dangling(before)
             require(not new, "a search path was led to nothing", new)
-        if not self.interrupted and command.name != "undo":
+        if not before.is_interrupted and command.name != "undo":
             harmed = {slot for slot in loaded if not loaded[slot].items() <= self.loads[slot].items()}
             require(harmed <= {place, *self.repaired}, "another place loads something else", harmed)
 
-        if command.name == "recover" and not result["unsettled"]:
-            self.interrupted.clear()
         if command.folder or place not in self.loads:
             return
         if command.name in ("install", "use"):

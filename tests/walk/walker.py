@@ -101,7 +101,7 @@ class Walker:
         require("error" not in result, "the way back is barred", result)
 
     def go_back(self):
-        """As docs/installing.md describes it."""
+        """As docs/removing.md describes it."""
         self.log.append(f"# {WAY_BACK}")
         result = self.command("cudnnctl recover")
         if "error" in result:
