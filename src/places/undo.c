@@ -10,20 +10,6 @@
 #include "places/past_changes.h"
 #include "places/uses.h"
 
-// The folder that the change altered, if it is gone. A change to a project's file names none but that file's.
-static const char *missing_folder(Context *ctx, const Change *change) {
-    if (change->target) {
-        return os_stat(ctx, change->target).kind == FILE_FOLDER ? NULL : change->target;
-    }
-    EACH (const Step, step, change->steps) {
-        const char *folder = path_parent(ctx, step->path);
-        if (step->before.kind == NODE_FILE && os_stat(ctx, folder).kind != FILE_FOLDER) {
-            return folder;
-        }
-    }
-    return NULL;
-}
-
 static bool check_state(Context *ctx, const Change *change) {
     const char *forget = str_format(ctx, "cudnnctl history --forget %s", change->id);
     if (change->state == CHANGE_DAMAGED) {
@@ -47,7 +33,7 @@ static bool check_state(Context *ctx, const Change *change) {
                     _("change %s was forgotten, so it cannot be undone"), change->id);
     }
 
-    const char *folder = missing_folder(ctx, change);
+    const char *folder = change_missing_folder(ctx, change);
     if (!folder) {
         return true;
     }

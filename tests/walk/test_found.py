@@ -67,3 +67,13 @@ def test_undoing_an_unuse_keeps_the_only_copy_of_an_original(walker):
     walker.replay(["create a1 brings-7", "cudnnctl install 7.6.5.zip --for a1 --no-verify"])
     take(walker, "cudnnctl unuse --for a1", "cudnnctl history --forget 1")
     assert walker.command("cudnnctl undo 2")["error"]["code"] == "backup-damaged"
+
+
+@only_linux
+def test_undo_does_not_make_a_moved_projects_folder_again(walker):
+    walker.replay(
+        ["create p1 bare", *(f"cudnnctl install {version}.zip --no-verify" for version in ("7.6.4", "7.6.5"))]
+    )
+    take(walker, "in p1 cudnnctl use 7.6.4", "in p1 cudnnctl use 7.6.5", "move p1 p2")
+    assert walker.command("cudnnctl undo")["error"]["code"] == "target-gone"
+    assert not walker.computer.folder("p1").exists()

@@ -18,6 +18,20 @@ static List folders_written(Context *ctx, const Change *change) {
     return folders;
 }
 
+const char *change_missing_folder(Context *ctx, const Change *change) {
+    if (change->target) {
+        return os_stat(ctx, change->target).kind == FILE_FOLDER ? NULL : change->target;
+    }
+
+    EACH (const Step, step, change->steps) {
+        const char *folder = path_parent(ctx, step->path);
+        if (step->before.kind == NODE_FILE && os_stat(ctx, folder).kind != FILE_FOLDER) {
+            return folder;
+        }
+    }
+    return NULL;
+}
+
 const char *change_forbidden_folder(Context *ctx, const Change *change) {
     EACH (const Step, step, change->steps) {
         if (is_registry_path(step->path) && !os_registry_can_write(ctx, step->path)) {

@@ -19,6 +19,8 @@ typedef struct {
 // Takes the home's lock, and settles what was interrupted.
 MUST_CHECK bool change_open_home(Context *ctx, const Home *home, Settling settling, Recovery *recovery);
 
+// The target, or the folder of a replaced pin or lock, if it has been moved or deleted; else NULL.
+const char *change_missing_folder(Context *ctx, const Change *change);
 // The first folder that the steps write to and this user cannot, or NULL.
 const char *change_forbidden_folder(Context *ctx, const Change *change);
 // Checks room, rights and open files before anything is written.

@@ -67,13 +67,14 @@ static bool lock_home(Context *ctx, const Home *home) {
 
 static bool settle(Context *ctx, Change *change, Settling settling, Recovery *recovery) {
     // It may be on a drive that is unplugged, so the change waits, and holds up no other.
-    if (change->target && os_stat(ctx, change->target).kind != FILE_FOLDER) {
+    const char *missing = change_missing_folder(ctx, change);
+    if (missing) {
         list_add(ctx, &recovery->waiting,
                  str_format(
                      ctx,
                      _("change %s was interrupted, and \"%s\" is no longer there; put it back; or run `cudnnctl unuse` "
                        "on its new place, and give the change up with: cudnnctl history --forget %s"),
-                     change->id, change->target, change->id));
+                     change->id, missing, change->id));
         return true;
     }
 
