@@ -13,11 +13,11 @@ typedef struct {
     // What verifying concluded: "layers" and "findings". They join the result at the end, unless the user has
     // interrupted, since a check may then have failed for that reason alone.
     json_t *verdicts;
-    cudnnctl_status status; // when nothing has failed
-    List *options_read;     // the names of those that were set and looked at
-    bool has_verified;      // `verdicts` is filled in
-    bool changed;           // it has altered files or settings; see set_changed
-    bool left_unsettled;    // it has left a change half made or half undone, for `cudnnctl recover`
+    cudnnctl_status status;   // when nothing has failed
+    StringList *options_read; // the names of those that were set and looked at
+    bool has_verified;        // `verdicts` is filled in
+    bool changed;             // it has altered files or settings; see set_changed
+    bool left_unsettled;      // it has left a change half made or half undone, for `cudnnctl recover`
 } Operation;
 
 // `command` names its row in commands.c. `body` returns false after a recorded failure.
@@ -28,7 +28,7 @@ Operation operation_aside(const Operation *op);
 
 // NULL when it is not set.
 const char *option(const Operation *op, const char *name);
-List option_values(const Operation *op, const char *name);
+StringList option_values(const Operation *op, const char *name);
 // The first argument; when there is none, a usage failure with the sentence `complaint`.
 const char *required_argument(Operation *op, const char *complaint, const char *example);
 // A path as the user typed or pasted it, made absolute.

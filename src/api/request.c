@@ -194,8 +194,8 @@ void cudnnctl_set_download_callback(cudnnctl_request *request, cudnnctl_download
     request->download_user = user;
 }
 
-List option_values(const Operation *op, const char *name) {
-    List values = get_texts(op->ctx, op->request->options, name);
+StringList option_values(const Operation *op, const char *name) {
+    StringList values = get_texts(op->ctx, op->request->options, name);
     if (values.count && !str_in(*op->options_read, name)) {
         list_add(op->ctx, op->options_read, name);
     }

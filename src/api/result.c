@@ -141,7 +141,7 @@ cudnnctl_result *operation_run(const cudnnctl_request *request, const char *comm
     }
 
     Context ctx = {.progress = request->progress ? report_progress : NULL, .interrupted = &request->interrupted};
-    List options_read = {0};
+    StringList options_read = {0};
     Operation op = {.ctx = &ctx, .request = request, .status = CUDNNCTL_FINE, .options_read = &options_read};
     ctx.notice = report_notice;
     ctx.download = report_download;

@@ -8,6 +8,7 @@ typedef struct {
     const Target *target;
     Verification verification;
 } Contender;
+typedef LIST_OF(Contender) ContenderList;
 
 static Contender *new_contender(Context *ctx, Verification verification) {
     Contender *contender = NEW(ctx, Contender);
@@ -16,13 +17,13 @@ static Contender *new_contender(Context *ctx, Verification verification) {
 }
 
 // Every version is looked up before the first is run.
-static bool find_compared(Operation *op, Verification usual, List *contenders) {
+static bool find_compared(Operation *op, Verification usual, ContenderList *contenders) {
     Context *ctx = op->ctx;
     if (option(op, "argument") || option(op, "toolkit") || option(op, "with")) {
         return fail(ctx, ERR_USAGE, _("leave out TARGET, --toolkit and --with"),
                     _("--compare itself says which cuDNNs are meant"));
     }
-    List versions = str_split(ctx, option(op, "compare"), ", ");
+    StringList versions = str_split(ctx, option(op, "compare"), ", ");
     if (versions.count < 2) {
         return fail(ctx, ERR_USAGE, _("for example: --compare 8.9,9.5"),
                     _("--compare needs two or more stored versions"));
@@ -39,7 +40,7 @@ static bool find_compared(Operation *op, Verification usual, List *contenders) {
     return true;
 }
 
-static bool find_contenders(Operation *op, Machine *machine, List *contenders) {
+static bool find_contenders(Operation *op, Machine *machine, ContenderList *contenders) {
     Verification usual = {0};
     if (!gpu_option(op, &usual)) {
         return false;
@@ -57,7 +58,7 @@ static bool find_contenders(Operation *op, Machine *machine, List *contenders) {
     return true;
 }
 
-static bool run_contenders(Operation *op, Machine *machine, List contenders, const BenchRequest *request,
+static bool run_contenders(Operation *op, Machine *machine, ContenderList contenders, const BenchRequest *request,
                            Findings *findings) {
     json_t *runs = put_array(op->result, "runs");
     EACH (const Contender, contender, contenders) {
@@ -77,7 +78,7 @@ static bool bench(Operation *op) {
     if (!read_bench_request(op, &request)) {
         return false;
     }
-    List contenders = {0};
+    ContenderList contenders = {0};
     if (!find_contenders(op, machine, &contenders)) {
         return false;
     }

@@ -15,9 +15,9 @@ static const char *option_or(const Operation *op, const char *name, const char *
 
 // The first is the default.
 static const Row *find_preset(Operation *op) {
-    List rows = table_rows(op->ctx, "presets.tsv");
+    RowList rows = table_rows(op->ctx, "presets.tsv");
     const char *wanted = option(op, "preset");
-    List names = {0};
+    StringList names = {0};
     EACH (const Row, row, rows) {
         if (!wanted || str_equal_fold(cell(row, "name"), wanted)) {
             return row;
@@ -34,7 +34,7 @@ static const Row *find_preset(Operation *op) {
 static bool read_pair(Operation *op, const char *name, const char *usual, int least, int *height, int *width) {
     const char *height_text = option_or(op, name, usual);
     const char *width_text = height_text;
-    List fields = str_fields(op->ctx, height_text, ',');
+    StringList fields = str_fields(op->ctx, height_text, ',');
     if (fields.count == 2) {
         height_text = list_at(fields, 0);
         width_text = list_at(fields, 1);
@@ -70,7 +70,7 @@ static bool read_shape(Operation *op, Problem *problem) {
     return read_pair(op, "stride", cell(preset, "stride"), 1, &problem->stride_h, &problem->stride_w);
 }
 
-static bool fail_too_large(Context *ctx, TensorRole role, Extent extent) {
+static bool fail_too_many_elements(Context *ctx, TensorRole role, Extent extent) {
     const char *hint = _("make --n or another size smaller");
     const char *shape = str_format(ctx, "%dx%dx%dx%d", extent.n, extent.c, extent.h, extent.w);
     if (role == TENSOR_INPUT) {
@@ -97,13 +97,13 @@ static bool check_shape(Context *ctx, const Problem *problem) {
     for (TensorRole role = TENSOR_INPUT; role < TENSOR_COUNT; role++) {
         Extent extent = problem_extent(problem, role);
         if ((double)extent.n * extent.c * extent.h * extent.w > most_elements) {
-            return fail_too_large(ctx, role, extent);
+            return fail_too_many_elements(ctx, role, extent);
         }
     }
     return true;
 }
 
-static const char *choices_hint(Context *ctx, List names) {
+static const char *choices_hint(Context *ctx, StringList names) {
     return str_format(ctx, _("give one of %s"), str_join(ctx, names, ", "));
 }
 
@@ -114,7 +114,7 @@ static bool read_choice(Operation *op, const char *name, const char *const *choi
         return true;
     }
 
-    List names = {0};
+    StringList names = {0};
     for (int i = 0; i < count; i++) {
         list_add(op->ctx, &names, choices[i]);
     }
@@ -172,7 +172,7 @@ static bool read_passes(Operation *op, BenchRequest *request) {
     }
 
     bool any_wanted = false;
-    List known = list_of(ctx, "all");
+    StringList known = str_list(ctx, "all");
     for (Pass pass = PASS_FORWARD; pass < PASS_COUNT; pass++) {
         if (chosen != ALL_PASSES && chosen != (int)pass) {
             continue;

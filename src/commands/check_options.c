@@ -15,7 +15,7 @@ const Target *stored_target(Operation *op, const char *version, Verification *ve
     if (!home) {
         return NULL;
     }
-    List releases = find_releases(op, home->store, version);
+    ReleaseList releases = find_releases(op, home->store, version);
     if (!releases.count) {
         return NULL;
     }
@@ -29,7 +29,7 @@ const Target *stored_target(Operation *op, const char *version, Verification *ve
 }
 
 static const Target *toolkit_target(Operation *op, Machine *machine) {
-    List places = {0};
+    TargetList places = {0};
     if (!find_places(op, machine, &places)) {
         return NULL;
     }

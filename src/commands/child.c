@@ -11,7 +11,7 @@ typedef struct {
 static void run_child(void *argument) {
     const Arguments *arguments = argument;
     Context *ctx = &(Context){0};
-    List instructions = {0};
+    StringList instructions = {0};
     for (int i = 3; i < arguments->argc; i++) {
         list_add(ctx, &instructions, arguments->argv[i]);
     }

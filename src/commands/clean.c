@@ -4,14 +4,14 @@
 #include "project/known_pins.h"
 
 // Returns a line for each item.
-static List put_garbage(Operation *op, const Cleaning *cleaning) {
+static StringList put_garbage(Operation *op, const Cleaning *cleaning) {
     static const char *const kinds[] = {"cache", "backups", "change", "release", "other"};
     Context *ctx = op->ctx;
     json_t *items = put_array(op->result, "items");
-    List paths = {0};
-    List lines = {0};
+    StringList paths = {0};
+    StringList lines = {0};
     EACH (const Garbage, garbage, cleaning->garbage) {
-        uint64_t size = size_of_trees(ctx, list_of(ctx, garbage->path));
+        uint64_t size = size_of_trees(ctx, str_list(ctx, garbage->path));
         const char *label = garbage_label(ctx, garbage, size);
         json_t *item = append_object(items);
         put_text(item, "kind", kinds[garbage->kind]);
@@ -70,7 +70,7 @@ static bool clean(Operation *op) {
     }
     plan_cleaning(op, &cleaning);
 
-    List labels = put_garbage(op, &cleaning);
+    StringList labels = put_garbage(op, &cleaning);
     if (!option(op, "dry-run") && !carry_out_cleaning(op, &cleaning, labels)) {
         return false;
     }

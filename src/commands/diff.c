@@ -2,18 +2,18 @@
 #include "diagnosis/report.h"
 
 // cmd and PowerShell leave wildcards to the program. One that matches nothing stays as it is.
-static List expand_wildcard(Operation *op, const char *typed) {
+static StringList expand_wildcard(Operation *op, const char *typed) {
     const char *path = typed_path(op, typed);
     if (str_after(path_name(path), "*")) {
-        List matches = machine_find(operation_machine(op), path_parent(op->ctx, path), path_name(path));
+        StringList matches = machine_find(operation_machine(op), path_parent(op->ctx, path), path_name(path));
         if (matches.count) {
             return matches;
         }
     }
-    return list_of(op->ctx, typed);
+    return str_list(op->ctx, typed);
 }
 
-static void put_differences(json_t *result, List differences) {
+static void put_differences(json_t *result, DifferenceList differences) {
     json_t *records = put_array(result, "differences");
     EACH (const Difference, difference, differences) {
         json_t *record = append_object(records);
@@ -28,7 +28,7 @@ static void put_differences(json_t *result, List differences) {
 
 static bool diff(Operation *op) {
     Context *ctx = op->ctx;
-    List names = {0};
+    StringList names = {0};
     EACH (const char, typed, option_values(op, "argument")) {
         list_add_all(ctx, &names, expand_wildcard(op, typed));
     }
@@ -38,12 +38,12 @@ static bool diff(Operation *op) {
                     _("diff needs at least two snapshots"));
     }
 
-    List files = {0};
+    StringList files = {0};
     EACH (const char, name, names) {
         list_add(ctx, &files, typed_path(op, name));
     }
 
-    List differences = {0};
+    DifferenceList differences = {0};
     if (!compare_snapshots(ctx, files, names, &differences)) {
         return false;
     }

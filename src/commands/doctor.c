@@ -7,7 +7,7 @@
 static bool examine_process(Operation *op, const char *typed) {
     Context *ctx = op->ctx;
     Version id = version_parse(typed);
-    List paths = {0};
+    StringList paths = {0};
     if (id.count != 1 || !str_equal(version_text(ctx, id), typed)) {
         return fail(ctx, ERR_USAGE, _("give the number that the task manager or ps shows"),
                     _("\"%s\" is not a process id"), typed);
@@ -39,7 +39,7 @@ static bool examine_process(Operation *op, const char *typed) {
 
 // A report for a bug tracker.
 static void hide_home_folders(Operation *op, Machine *machine) {
-    List names = snapshot_private_names(machine);
+    PrivateNameList names = snapshot_private_names(machine);
     EACH (PrivateName, name, names) {
         name->hiding = HIDE_HOME_FOLDERS;
     }

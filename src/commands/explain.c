@@ -69,7 +69,7 @@ static bool read_log(Operation *op, Bytes *log) {
     return true;
 }
 
-static void put_causes(json_t *result, List causes) {
+static void put_causes(json_t *result, ExplanationList causes) {
     static const char *const statuses[] = {
         [CAUSE_IS_CONFIRMED] = "confirmed", [CAUSE_IS_POSSIBLE] = "possible", [CAUSE_IS_NOT_SEEN] = "not-seen"};
     EACH (const Explanation, cause, causes) {
@@ -87,7 +87,7 @@ static void put_causes(json_t *result, List causes) {
 // As a report prints it, with or without its brackets.
 static FindingCode typed_code(Operation *op) {
     Context *ctx = op->ctx;
-    List words = str_split(ctx, str_lower(ctx, option(op, "argument")), "[] ");
+    StringList words = str_split(ctx, str_lower(ctx, option(op, "argument")), "[] ");
     if (option_values(op, "argument").count != 1 || words.count != 1) {
         return CODE_NONE;
     }
@@ -134,7 +134,7 @@ static bool explain(Operation *op) {
     if (code != CODE_NONE) {
         Explanation cause = explain_code(ctx, code);
         put_text(op->result, "code", code_name(code));
-        put_causes(op->result, list_of(ctx, &cause));
+        put_causes(op->result, list_of(ExplanationList, ctx, &cause));
         return true;
     }
 

@@ -5,6 +5,7 @@ typedef struct {
     const char *flag, *file;
     const char *(*write)(Context *, const BuildSettings *);
 } BuildSystem;
+typedef LIST_OF(BuildSystem) BuildSystemList;
 
 static const BuildSystem build_systems[] = {
     {"cmake", "cudnn-config.cmake", cmake_settings},
@@ -13,7 +14,7 @@ static const BuildSystem build_systems[] = {
 };
 
 static const BuildSystem *chosen_build_system(Operation *op) {
-    List chosen = {0};
+    BuildSystemList chosen = {0};
     for (size_t i = 0; i < COUNT_OF(build_systems); i++) {
         if (option(op, build_systems[i].flag)) {
             list_add(op->ctx, &chosen, &build_systems[i]);

@@ -41,7 +41,7 @@ static void put_suitability(Operation *op, const Package *package) {
     put_flag(computer, "platform_fits", same);
 
     Driver driver = {0};
-    List installed = {0};
+    ToolkitList installed = {0};
     if (same) {
         driver = survey_driver(machine);
         installed = survey_toolkits(machine);

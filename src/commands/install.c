@@ -27,7 +27,8 @@ typedef struct {
     const Survey *survey; // of the place; NULL if none is named
 } Download;
 
-static bool survey_chosen_place(Operation *op, Machine *machine, List places, List builds, const Survey **survey) {
+static bool survey_chosen_place(Operation *op, Machine *machine, TargetList places, BuildIdList builds,
+                                const Survey **survey) {
     *survey = NULL;
     if (!places.count) {
         return true;
@@ -115,11 +116,11 @@ static const Offer *find_offer(const Download *download) {
     Context *ctx = download->op->ctx;
     const char *wanted = download->wanted;
     CudnnNeed need = need_of(download);
-    List offers = {0};
+    OfferList offers = {0};
     Fetch listing =
         cudnn_offers(download->network, download->supplier, need.major, need.cuda, platform_of(download), &offers);
     if (listing.status == FETCH_FOUND) {
-        List stored = store_releases(ctx, download->home->store);
+        ReleaseList stored = store_releases(ctx, download->home->store);
         const Offer *offer = choose_download(download->op, download->machine, download->network, offers, need, stored);
         if (offer) {
             return offer;
@@ -171,7 +172,7 @@ static bool install_cudnn(const Download *download) {
     return store_and_place(op, download->home, release, survey, command);
 }
 
-static bool install_version(Operation *op, const Home *home, const char *wanted, Version cuda, List places) {
+static bool install_version(Operation *op, const Home *home, const char *wanted, Version cuda, TargetList places) {
     bool is_cuda;
     Download download = {.op = op,
                          .home = home,
@@ -181,7 +182,7 @@ static bool install_version(Operation *op, const Home *home, const char *wanted,
                          .wanted = wanted,
                          .version = wanted_version(op->ctx, wanted, &is_cuda),
                          .cuda = cuda};
-    List builds = known_builds(download.network, download.version, cuda);
+    BuildIdList builds = known_builds(download.network, download.version, cuda);
     if (!survey_chosen_place(op, download.machine, places, builds, &download.survey)) {
         return false;
     }
@@ -200,8 +201,8 @@ static bool install_version(Operation *op, const Home *home, const char *wanted,
     return install_cudnn(&download);
 }
 
-static List builds_for_cuda(Context *ctx, List packages, Version cuda) {
-    List builds = {0};
+static BuildIdList builds_for_cuda(Context *ctx, PackageList packages, Version cuda) {
+    BuildIdList builds = {0};
     EACH (const Package, package, packages) {
         if (!version_conflicts(cuda_series(cuda), package->build.cuda)) {
             list_add(ctx, &builds, &package->build);
@@ -210,7 +211,8 @@ static List builds_for_cuda(Context *ctx, List packages, Version cuda) {
     return builds;
 }
 
-static const Package *choose_package(Operation *op, const Inspection *inspection, List builds, const Survey *survey) {
+static const Package *choose_package(Operation *op, const Inspection *inspection, BuildIdList builds,
+                                     const Survey *survey) {
     Context *ctx = op->ctx;
     const BuildId *chosen = choose_build(op, builds, survey);
     if (!chosen) {
@@ -257,8 +259,8 @@ static const char *storing_command(Context *ctx, const Inspection *inspection, c
     return str_format(ctx, "%s --yes", command);
 }
 
-static bool install_unpacked(Operation *op, const Home *home, const Inspection *inspection, List builds, List places,
-                             const char *scratch) {
+static bool install_unpacked(Operation *op, const Home *home, const Inspection *inspection, BuildIdList builds,
+                             TargetList places, const char *scratch) {
     Context *ctx = op->ctx;
     Machine *machine = operation_machine(op);
     const Survey *survey;
@@ -292,7 +294,7 @@ static bool install_unpacked(Operation *op, const Home *home, const Inspection *
     return store_and_place(op, home, release, survey, storing_command(ctx, inspection, package));
 }
 
-static bool install_archive(Operation *op, const Home *home, Version cuda, List places) {
+static bool install_archive(Operation *op, const Home *home, Version cuda, TargetList places) {
     Context *ctx = op->ctx;
     Inspection inspection;
     if (!inspection_open(op, &inspection) || !open_home(op, home)) {
@@ -311,7 +313,7 @@ static bool install_archive(Operation *op, const Home *home, Version cuda, List 
         return false;
     }
 
-    List builds = builds_for_cuda(ctx, inspection.packages, cuda);
+    BuildIdList builds = builds_for_cuda(ctx, inspection.packages, cuda);
     if (!builds.count) {
         return fail(ctx, ERR_CUDNN_BUILT_FOR_OTHER_CUDA, _("leave out --cuda, or download the archive for that CUDA"),
                     _("\"%s\" has no cuDNN built for CUDA %s"), inspection.source.path, version_text(ctx, cuda));
@@ -322,7 +324,7 @@ static bool install_archive(Operation *op, const Home *home, Version cuda, List 
 static bool install(Operation *op) {
     Context *ctx = op->ctx;
     Version cuda;
-    List places = {0};
+    TargetList places = {0};
     const Home *home = operation_home(op);
     const char *wanted = required_argument(op, _("the version or archive is missing"), "install 9.5 --for .venv");
     if (!wanted || !home || !cuda_option(op, &cuda) || !find_places(op, operation_machine(op), &places)) {

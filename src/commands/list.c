@@ -28,9 +28,9 @@ static int by_version(const void *a, const void *b) {
 }
 
 // One for each build, by version. An archive that can be downloaded is preferred to one behind a login.
-static List one_offer_per_build(Context *ctx, List offers) {
-    List builds = {0};
-    List chosen = {0};
+static OfferList one_offer_per_build(Context *ctx, OfferList offers) {
+    StringList builds = {0};
+    OfferList chosen = {0};
     list_sort(offers, by_version);
     EACH (Offer, offer, offers) {
         const char *build = str_format(ctx, "%s %s", str_or(version_text(ctx, offer->version), ""),
@@ -51,7 +51,7 @@ static bool list_available(Operation *op, const Home *home) {
     Network *network = operation_network(op, home, NULL);
     Suppliers suppliers;
     Version cuda;
-    List offers = {0};
+    OfferList offers = {0};
     network->read_only = true;
     if (!cuda_option(op, &cuda) || !read_suppliers(op, network, FROM_NVIDIA, &suppliers)) {
         return false;
@@ -75,7 +75,7 @@ static bool list_available(Operation *op, const Home *home) {
     }
 
     bool reached_nvidia = supplier == FROM_NVIDIA && network->pages.count;
-    List labels = {0};
+    StringList labels = {0};
     EACH (const char, label, cuda_labels(ctx, reached_nvidia ? network : NULL)) {
         str_add_once(ctx, &labels, label);
     }
@@ -112,7 +112,7 @@ static void put_place(json_t *record, const Holding *holding) {
     put_text(record, "problem", holding_problem(holding->state));
 }
 
-static void put_stored(Operation *op, const Release *release, List holdings, const Selection *selection) {
+static void put_stored(Operation *op, const Release *release, HoldingList holdings, const Selection *selection) {
     Context *ctx = op->ctx;
     json_t *record = describe_release(ctx, release);
     const Active *active = release->build.is_cuda ? &selection->cuda : &selection->cudnn;
@@ -133,7 +133,7 @@ static void put_stored(Operation *op, const Release *release, List holdings, con
     }
 }
 
-static void put_holding(Operation *op, const Holding *holding, List releases) {
+static void put_holding(Operation *op, const Holding *holding, ReleaseList releases) {
     bool is_stored = false;
     EACH (const Release, release, releases) {
         if (is_search_path_kind(holding->place.kind)) {
@@ -158,7 +158,7 @@ static void put_disk(Operation *op, const Home *home) {
     } parts[] = {{"store", "store staging"}, {"cache", "cache"}, {"backups", "journal"}};
 
     json_t *disk = put(op->result, "disk", json_object());
-    List counted = {0};
+    StringList counted = {0};
     uint64_t total = 0;
     // A file with two names counts where it is met first.
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
@@ -184,7 +184,7 @@ static bool list_releases(Operation *op) {
     }
 
     Machine *machine = operation_machine(op);
-    List named = {0};
+    TargetList named = {0};
     if (!find_places(op, machine, &named)) {
         return false;
     }
@@ -194,12 +194,12 @@ static bool list_releases(Operation *op) {
         add_note(op, str_format(ctx, "%s; %s", error.message, error.hint));
     }
 
-    List changes = all_changes(ctx);
+    ChangeList changes = all_changes(ctx);
     Uses uses = find_uses(machine, changes, named);
     uses_check_bytes(ctx, &uses, changes);
     note_interrupted_changes(op);
 
-    List releases = store_releases(ctx, home->store);
+    ReleaseList releases = store_releases(ctx, home->store);
     list_add_all(ctx, &releases, store_releases(ctx, machine_home(ctx)->store));
     put_text(op->result, "store", home->store);
     put_array(op->result, "versions");

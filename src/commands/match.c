@@ -8,13 +8,13 @@
 #include <string.h>
 
 // torch==2.5.1+cu124, onnxruntime-gpu=1.10, tensorflow@2.3, "jax 0.4.28", or a bare name.
-static bool read_framework(Context *ctx, const char *typed, List *bounds) {
+static bool read_framework(Context *ctx, const char *typed, BoundList *bounds) {
     const char *text = str_trim(ctx, typed);
     size_t length = strcspn(text, "=@ :");
     const Row *row = framework_named(ctx, str_slice(ctx, text, length));
     Version version = version_find(text + length);
     if (!row || strpbrk(text, "<>~!") || (text[length] && !version.count)) {
-        List names = {0};
+        StringList names = {0};
         EACH (const Row, known, table_rows(ctx, "framework_names.tsv")) {
             list_add(ctx, &names, cell(known, "framework"));
         }
@@ -32,7 +32,7 @@ static bool read_framework(Context *ctx, const char *typed, List *bounds) {
     return true;
 }
 
-static bool read_version(Operation *op, const char *name, BoundKind kind, const char *example, List *bounds) {
+static bool read_version(Operation *op, const char *name, BoundKind kind, const char *example, BoundList *bounds) {
     Context *ctx = op->ctx;
     const char *text = str_trim(ctx, option(op, name));
     if (!text) {
@@ -70,7 +70,7 @@ static Version parse_capability(const char *text) {
     return (Version){2, {version.part[0] / 10, version.part[0] % 10}};
 }
 
-static bool read_gpu(Operation *op, List *bounds) {
+static bool read_gpu(Operation *op, BoundList *bounds) {
     const char *text = str_trim(op->ctx, option(op, "gpu"));
     if (!text) {
         return true;
@@ -87,7 +87,7 @@ static bool read_gpu(Operation *op, List *bounds) {
     return true;
 }
 
-static bool read_bounds(Operation *op, List *bounds) {
+static bool read_bounds(Operation *op, BoundList *bounds) {
     EACH (const char, typed, option_values(op, "framework")) {
         if (!read_framework(op->ctx, typed, bounds)) {
             return false;
@@ -133,24 +133,24 @@ static bool read_platform(Operation *op, Platform *platform) {
     return true;
 }
 
-static List labels_of(Context *ctx, List bounds) {
-    List labels = {0};
+static StringList labels_of(Context *ctx, BoundList bounds) {
+    StringList labels = {0};
     EACH (const Bound, bound, bounds) {
         str_add_once(ctx, &labels, bound_label(ctx, bound));
     }
     return labels;
 }
 
-static void add_own_bounds(Operation *op, List *bounds) {
+static void add_own_bounds(Operation *op, BoundList *bounds) {
     Context *ctx = op->ctx;
-    List own = own_bounds(operation_machine(op), *bounds);
+    BoundList own = own_bounds(operation_machine(op), *bounds);
     if (own.count) {
         add_note(op, str_format(ctx, _("taken from this computer: %s"), str_join(ctx, labels_of(ctx, own), ", ")));
     }
     list_add_all(ctx, bounds, own);
 }
 
-static void put_collision(Operation *op, List bounds, System system) {
+static void put_collision(Operation *op, BoundList bounds, System system) {
     Collision collision = match_collision(op->ctx, bounds, system);
     json_t *record = put(op->result, "conflict", json_object());
     put(record, "constraints", json_texts(labels_of(op->ctx, collision.bounds)));
@@ -161,7 +161,7 @@ static void put_collision(Operation *op, List bounds, System system) {
 
 static bool match(Operation *op) {
     Context *ctx = op->ctx;
-    List bounds = {0};
+    BoundList bounds = {0};
     Platform platform;
     if (!read_bounds(op, &bounds) || !read_platform(op, &platform)) {
         return false;
@@ -175,7 +175,7 @@ static bool match(Operation *op) {
     put_text(op->result, "platform", platform_name(platform));
     put(op->result, "constraints", json_texts(labels_of(ctx, bounds)));
     json_t *records = put_array(op->result, "matches");
-    List matches = match_find(ctx, bounds, platform.system);
+    MatchList matches = match_find(ctx, bounds, platform.system);
     EACH (const Match, found, matches) {
         json_t *record = append_object(records);
         put_text(record, "cuda", found->cuda);

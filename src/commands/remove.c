@@ -9,9 +9,9 @@
 
 static bool check_unused(Operation *op, const Release *release) {
     Context *ctx = op->ctx;
-    List folders = {0};
-    List commands = {0};
-    EACH (const Holding, holding, find_uses(operation_machine(op), all_changes(ctx), (List){0}).holdings) {
+    StringList folders = {0};
+    StringList commands = {0};
+    EACH (const Holding, holding, find_uses(operation_machine(op), all_changes(ctx), (TargetList){0}).holdings) {
         if (holding_uses(holding, release)) {
             path_add_once(ctx, &folders, holding->place.folder);
             str_add_once(ctx, &commands, unuse_command(ctx, holding));
@@ -54,7 +54,7 @@ static bool remove_cache(Operation *op) {
     }
 
     const char *cache = operation_network(op, home, NULL)->cache;
-    uint64_t size = size_of_trees(ctx, list_of(ctx, cache));
+    uint64_t size = size_of_trees(ctx, str_list(ctx, cache));
     put_number(op->result, "freed", size);
     set_changed(op, size && !option(op, "dry-run"));
     if (option(op, "dry-run")) {

@@ -31,7 +31,7 @@ static bool names_former_toolkit(Operation *op, Machine *machine) {
 static bool read_place(Unuse *unuse, Machine *machine) {
     Operation *op = unuse->op;
     Context *ctx = op->ctx;
-    List words = option_values(op, "argument");
+    StringList words = option_values(op, "argument");
     bool has_flag = option(op, "for") || option(op, "toolkit") || option(op, "user") || option(op, "machine");
     const char *first = list_at(words, 0);
     bool may_be_place = words.count == 1 && !has_flag && os_stat(ctx, typed_path(op, first)).kind != FILE_ABSENT;
@@ -55,7 +55,7 @@ static bool read_place(Unuse *unuse, Machine *machine) {
         return unuse->target != NULL;
     }
 
-    List targets = {0};
+    TargetList targets = {0};
     if (!find_places(op, machine, &targets)) {
         return false;
     }
@@ -86,8 +86,8 @@ static bool plan_unuse_of_pin(Unuse *unuse) {
         return plan_removal(plan, path);
     }
 
-    List words = {0};
-    List kept = {0};
+    StringList words = {0};
+    StringList kept = {0};
     if (!pin_read(ctx, path, &words)) {
         return false;
     }

@@ -14,7 +14,7 @@ static bool pin(Operation *op, const Home *home, const Release *release) {
     Context *ctx = op->ctx;
     const char *folder = own_project_folder(ctx);
     const char *path = path_join(ctx, folder, PIN_NAME);
-    List words = {0};
+    StringList words = {0};
     // Pinning again is the way to mend a damaged pin.
     Error error = pin_try_read(ctx, path, &words);
     if (error.code && error.code != ERR_BAD_PIN) {
@@ -51,7 +51,7 @@ static bool use(Operation *op) {
     Context *ctx = op->ctx;
     Machine *machine = operation_machine(op);
     const char *wanted = required_argument(op, _("the version is missing"), "use 9.5 --for .venv");
-    List places = {0};
+    TargetList places = {0};
     if (!wanted || !find_places(op, machine, &places)) {
         return false;
     }
@@ -64,7 +64,7 @@ static bool use(Operation *op) {
         distrust_stamps(ctx);
     }
 
-    List releases = find_releases(op, store_to_use(op, home), wanted);
+    ReleaseList releases = find_releases(op, store_to_use(op, home), wanted);
     if (!releases.count) {
         return false;
     }

@@ -58,7 +58,7 @@ static void put_search(json_t *object, const Process *process, const Load *load)
     put_version(ctx, object, "version", library_version(process->machine, load->path));
     put_text(object, "status", outcome_name(load->outcome));
     put_text(object, "symbol", load->symbol);
-    List missing = {0};
+    StringList missing = {0};
     if (load->outcome == LOAD_IMPORT_FAILED) {
         EACH (const Load, failure, load_root_failures(ctx, load)) {
             str_add_once(ctx, &missing, load_name(failure));
@@ -70,8 +70,8 @@ static void put_search(json_t *object, const Process *process, const Load *load)
 }
 
 // What a library opens at run time hangs below it, like its imports.
-static List needs_of(Context *ctx, const Process *process, const Load *load) {
-    List needs = load->imports;
+static LoadList needs_of(Context *ctx, const Process *process, const Load *load) {
+    LoadList needs = load->imports;
     if (!load->path || load->reused) {
         return needs;
     }
@@ -84,7 +84,7 @@ static List needs_of(Context *ctx, const Process *process, const Load *load) {
 }
 
 // Adds the node if it, or anything below it, is of interest.
-static void put_branch(json_t *branches, const Process *process, const Load *load, List *shown) {
+static void put_branch(json_t *branches, const Process *process, const Load *load, LoadList *shown) {
     Context *ctx = process->machine->ctx;
     if (!load_matters(load) || list_has(*shown, load)) {
         return;
@@ -110,7 +110,7 @@ static void put_branch(json_t *branches, const Process *process, const Load *loa
 }
 
 static void put_tree(json_t *object, const Process *process) {
-    List shown = {0};
+    LoadList shown = {0};
     EACH (const Load, top, process->loads) {
         if (!top->importer) {
             put_branch(put_array(object, "tree"), process, top, &shown);

@@ -7,7 +7,7 @@
 static const char *diagnosed_codes(const Survey *survey) {
     Context *ctx = survey->machine->ctx;
     Findings findings = put_diagnosis(json_keep(ctx, json_object()), survey);
-    List codes = {0};
+    StringList codes = {0};
     EACH (const Finding, finding, findings.items) {
         list_add(ctx, &codes, code_name(finding->code));
     }
@@ -32,7 +32,7 @@ AnonymousSnapshot take_anonymous_snapshot(const Survey *survey, const char *targ
     Machine *machine = survey->machine;
     Context *ctx = machine->ctx;
     const char *codes = diagnosed_codes(survey);
-    List names = snapshot_private_names(machine);
+    PrivateNameList names = snapshot_private_names(machine);
     AnonymousSnapshot snapshot = {.record = snapshot_record(machine, target, names)};
     if (replays_alike(ctx, snapshot.record, codes)) {
         return snapshot;

@@ -6,7 +6,7 @@
 
 typedef struct {
     json_t *record;
-    List kept_names; // the diagnosis needs these words, so only home folders of those names were renamed
+    StringList kept_names; // the diagnosis needs these words, so only home folders of those names were renamed
 } AnonymousSnapshot;
 
 // `target` is the full path that was named, or NULL.

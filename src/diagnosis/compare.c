@@ -9,12 +9,14 @@ typedef struct {
     const char *subject;
     const char *value; // may be NULL
 } Fact;
+typedef LIST_OF(Fact) FactList;
 
 // What is compared of one computer. Paths are left out: they differ on every computer, and change no result.
 typedef struct {
     Context *ctx;
-    List items;
+    FactList items;
 } Facts;
+typedef LIST_OF(Facts) FactsList;
 
 static Fact *fact_about(const Facts *facts, const char *subject) {
     EACH (Fact, fact, facts->items) {
@@ -42,8 +44,8 @@ static void set_fact(Facts *facts, const char *subject, const char *value) {
 }
 
 // For values whose order and number do not matter.
-static void set_values(Facts *facts, const char *subject, List values) {
-    List distinct = {0};
+static void set_values(Facts *facts, const char *subject, StringList values) {
+    StringList distinct = {0};
     EACH (const char, value, values) {
         str_add_once(facts->ctx, &distinct, value);
     }
@@ -97,7 +99,7 @@ static void add_facts(Facts *facts, const Survey *survey) {
 
     set_fact(facts, "system", platform_name(survey->machine->platform));
     set_fact(facts, "driver", str_or(survey->driver.version, driver_state_name(survey->driver.state)));
-    List gpus = {0};
+    StringList gpus = {0};
     EACH (const Gpu, gpu, survey->driver.gpus) {
         list_add(ctx, &gpus, str_or(gpu->name, "unknown"));
     }
@@ -113,14 +115,14 @@ static void add_facts(Facts *facts, const Survey *survey) {
         add_library(ctx, facts, library);
     }
 
-    List toolkits = {0};
+    StringList toolkits = {0};
     EACH (const Toolkit, toolkit, survey->toolkits) {
         list_add(ctx, &toolkits, version_or_unknown(ctx, toolkit->version));
     }
 
     set_values(facts, "toolkits", toolkits);
 
-    List codes = {0};
+    StringList codes = {0};
     EACH (const Finding, finding, diagnosis.findings.items) {
         list_add(ctx, &codes, code_name(finding->code));
     }
@@ -160,9 +162,9 @@ static Agreement *agreement_on(Context *ctx, Difference *difference, const char 
     return agreement;
 }
 
-bool compare_snapshots(Context *ctx, List files, List labels, List *differences) {
-    List computers = {0};
-    List subjects = {0};
+bool compare_snapshots(Context *ctx, StringList files, StringList labels, DifferenceList *differences) {
+    FactsList computers = {0};
+    StringList subjects = {0};
     EACH (const char, file, files) {
         const Facts *facts = read_facts(ctx, file);
         if (!facts) {

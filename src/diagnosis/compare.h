@@ -7,15 +7,17 @@
 // The computers that agree on a subject.
 typedef struct {
     const char *value; // NULL when they have no such thing
-    List labels;
+    StringList labels;
 } Agreement;
+typedef LIST_OF(Agreement) AgreementList;
 
 typedef struct {
     const char *subject;
-    List agreements; // at least two
+    AgreementList agreements; // at least two
 } Difference;
+typedef LIST_OF(Difference) DifferenceList;
 
 // `labels` stand for the `files` in the differences. Subjects and values are for programs, and so in English.
-MUST_CHECK bool compare_snapshots(Context *ctx, List files, List labels, List *differences);
+MUST_CHECK bool compare_snapshots(Context *ctx, StringList files, StringList labels, DifferenceList *differences);
 
 #endif

@@ -15,7 +15,7 @@ static const char *wheel_record(Machine *machine, const char *path) {
 
     const char *stem = str_replace(ctx, wheel, "-", "_");
     const char *pattern = str_format(ctx, "%s_cu##-*.dist-info|%s-*.dist-info", stem, stem);
-    List records = machine_find(machine, path_parent(ctx, package), pattern);
+    StringList records = machine_find(machine, path_parent(ctx, package), pattern);
     if (records.count != 1) {
         return NULL;
     }
@@ -98,7 +98,7 @@ static ListedLibrary *new_listing(const Process *process, const Load *load) {
 }
 
 // A library that is loaded several times is listed once, with its last failure.
-static void add_load(List *libraries, const Process *process, const Load *load) {
+static void add_load(ListedLibraryList *libraries, const Process *process, const Load *load) {
     EACH (ListedLibrary, earlier, *libraries) {
         if (!str_equal_fold(earlier->name, load_name(load)) ||
             !path_equal(str_or(earlier->path, ""), str_or(load->path, ""))) {
@@ -113,8 +113,8 @@ static void add_load(List *libraries, const Process *process, const Load *load) 
     list_add(process->machine->ctx, libraries, new_listing(process, load));
 }
 
-List list_predicted_libraries(const Diagnosis *diagnosis) {
-    List libraries = {0};
+ListedLibraryList list_predicted_libraries(const Diagnosis *diagnosis) {
+    ListedLibraryList libraries = {0};
     EACH (const Prediction, run, diagnosis->runs) {
         if (run->alternate) {
             continue;
@@ -128,9 +128,9 @@ List list_predicted_libraries(const Diagnosis *diagnosis) {
     return libraries;
 }
 
-List list_loaded_libraries(Machine *machine, List paths) {
+ListedLibraryList list_loaded_libraries(Machine *machine, StringList paths) {
     Context *ctx = machine->ctx;
-    List libraries = {0};
+    ListedLibraryList libraries = {0};
     EACH (const char, path, paths) {
         if (!family_is_nvidia(library_family(ctx, path_name(path)))) {
             continue;

@@ -11,13 +11,14 @@ typedef struct {
     const char *rule_text; // the same for people
     Version version;
     Outcome outcome;
-    List hidden; // the paths of other files of that name along its search
+    StringList hidden; // the paths of other files of that name along its search
 } ListedLibrary;
+typedef LIST_OF(ListedLibrary) ListedLibraryList;
 
 // Each name and file once, from the runs in the likeliest import order.
-List list_predicted_libraries(const Diagnosis *diagnosis);
+ListedLibraryList list_predicted_libraries(const Diagnosis *diagnosis);
 // NVIDIA's libraries among the files that a running process has loaded.
-List list_loaded_libraries(Machine *machine, List paths);
+ListedLibraryList list_loaded_libraries(Machine *machine, StringList paths);
 // NVIDIA's libraries and zlib are, and whatever fails.
 bool is_listed(Context *ctx, const Load *load);
 // As exact as the file, its name and its neighbours tell. Unknown for NULL.

@@ -3,13 +3,13 @@
 #include "diagnosis/survey/driver.h"
 #include "diagnosis/survey/frameworks.h"
 
-void add_bound(Context *ctx, List *bounds, Bound value) {
+void add_bound(Context *ctx, BoundList *bounds, Bound value) {
     Bound *bound = NEW(ctx, Bound);
     *bound = value;
     list_add(ctx, bounds, bound);
 }
 
-static bool has_kind(List bounds, BoundKind kind) {
+static bool has_kind(BoundList bounds, BoundKind kind) {
     EACH (const Bound, bound, bounds) {
         if (bound->kind == kind) {
             return true;
@@ -18,7 +18,7 @@ static bool has_kind(List bounds, BoundKind kind) {
     return false;
 }
 
-static void add_frameworks(Machine *machine, List *bounds) {
+static void add_frameworks(Machine *machine, BoundList *bounds) {
     EACH (const Framework, framework, survey_frameworks(machine, target_find(machine, NULL, NULL))) {
         if (framework->name && framework->build != BUILD_CPU) {
             add_bound(machine->ctx, bounds,
@@ -31,8 +31,8 @@ static void add_frameworks(Machine *machine, List *bounds) {
 }
 
 // The one that CUDA_PATH names, or else the newest.
-static void add_toolkit(Machine *machine, List *bounds) {
-    List toolkits = survey_toolkits(machine);
+static void add_toolkit(Machine *machine, BoundList *bounds) {
+    ToolkitList toolkits = survey_toolkits(machine);
     const Toolkit *toolkit = toolkit_holding(machine, toolkits, machine_variable(machine, "CUDA_PATH"));
     if (!toolkit) {
         toolkit = list_last(toolkits);
@@ -42,9 +42,9 @@ static void add_toolkit(Machine *machine, List *bounds) {
     }
 }
 
-List own_bounds(Machine *machine, List given) {
+BoundList own_bounds(Machine *machine, BoundList given) {
     Context *ctx = machine->ctx;
-    List bounds = {0};
+    BoundList bounds = {0};
     if (!has_kind(given, BOUND_FRAMEWORK) && !has_kind(given, BOUND_CUDA) && !has_kind(given, BOUND_CUDNN)) {
         add_frameworks(machine, &bounds);
     }

@@ -5,8 +5,8 @@
 #include "core/catalog/bounds.h"
 #include "diagnosis/machine/machine.h"
 
-void add_bound(Context *ctx, List *bounds, Bound value);
+void add_bound(Context *ctx, BoundList *bounds, Bound value);
 // Only of the kinds that `given` says nothing about.
-List own_bounds(Machine *machine, List given);
+BoundList own_bounds(Machine *machine, BoundList given);
 
 #endif

@@ -27,7 +27,7 @@ json_t *describe_target(Context *ctx, const Target *target) {
     return object;
 }
 
-json_t *describe_findings(List findings) {
+json_t *describe_findings(FindingList findings) {
     json_t *array = json_array();
     EACH (const Finding, finding, findings) {
         json_t *object = append_object(array);
@@ -71,7 +71,7 @@ Survey *open_survey(Operation *op, const char *typed, SurveyDepth depth) {
     return survey_take(machine, target, depth);
 }
 
-void put_libraries(json_t *object, Machine *machine, List libraries) {
+void put_libraries(json_t *object, Machine *machine, ListedLibraryList libraries) {
     Context *ctx = machine->ctx;
     json_t *records = put_array(object, "libraries");
     EACH (const ListedLibrary, library, libraries) {

@@ -3,6 +3,7 @@
 #define DIAGNOSIS_REPORT_H
 
 #include "api/operation.h"
+#include "diagnosis/listing.h"
 #include "diagnosis/rules/diagnose.h"
 
 // A new view of this computer.
@@ -16,10 +17,10 @@ Survey *survey_of_replay(Machine *machine, const char *target);
 Findings put_diagnosis(json_t *object, const Survey *survey);
 // Two parts of that. `libraries` are from listing.h.
 void put_computer(json_t *object, const Survey *survey);
-void put_libraries(json_t *object, Machine *machine, List libraries);
+void put_libraries(json_t *object, Machine *machine, ListedLibraryList libraries);
 
 const char *driver_state_name(DriverState state);
 json_t *describe_target(Context *ctx, const Target *target);
-json_t *describe_findings(List findings);
+json_t *describe_findings(FindingList findings);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "core/catalog/releases.h"
 
-bool find_places(Operation *op, Machine *machine, List *targets) {
+bool find_places(Operation *op, Machine *machine, TargetList *targets) {
     Context *ctx = op->ctx;
     const char *toolkit = option(op, "toolkit");
     const char *path = option(op, "for");
@@ -16,7 +16,7 @@ bool find_places(Operation *op, Machine *machine, List *targets) {
     }
 
     if (path) {
-        *targets = list_of(ctx, target_find(machine, path, typed_path(op, path)));
+        *targets = list_of(TargetList, ctx, target_find(machine, path, typed_path(op, path)));
         return targets->count > 0;
     }
     if (toolkit) {
@@ -43,7 +43,7 @@ static bool suits(Context *ctx, const Target *target, BuildId build) {
 }
 
 // NULL when there is no answer, or it is a label past the last of `places`.
-static const Target *ask_among(Operation *op, const char *text, List places, List labels) {
+static const Target *ask_among(Operation *op, const char *text, TargetList places, StringList labels) {
     if (option(op, "yes")) {
         return NULL;
     }
@@ -57,14 +57,14 @@ static const Target *ask_among(Operation *op, const char *text, List places, Lis
     return list_at(places, (size_t)answer);
 }
 
-const Target *choose_place(Operation *op, List targets, List builds) {
+const Target *choose_place(Operation *op, TargetList targets, BuildIdList builds) {
     Context *ctx = op->ctx;
     if (targets.count < 2) {
         return list_at(targets, 0);
     }
 
-    List fitting = {0};
-    List labels = {0};
+    TargetList fitting = {0};
+    StringList labels = {0};
     EACH (const Target, target, targets) {
         bool fits = false;
         EACH (const BuildId, build, builds) {
@@ -93,9 +93,9 @@ const Target *choose_place(Operation *op, List targets, List builds) {
 }
 
 // The narrowest place first: one environment cannot break another.
-static List places_that_suit(Machine *machine, BuildId build) {
+static TargetList places_that_suit(Machine *machine, BuildId build) {
     Context *ctx = machine->ctx;
-    List places = {0};
+    TargetList places = {0};
     const Target *current = target_find(machine, NULL, NULL);
     if (current->python && current->python->kind != PYTHON_SYSTEM) {
         const Framework *bundling =
@@ -105,7 +105,7 @@ static List places_that_suit(Machine *machine, BuildId build) {
         }
     }
 
-    List toolkits = survey_toolkits(machine);
+    ToolkitList toolkits = survey_toolkits(machine);
     for (size_t i = toolkits.count; i-- > 0;) {
         const Target *target = target_of_toolkit(ctx, list_at(toolkits, i));
         if (suits(ctx, target, build)) {
@@ -120,12 +120,12 @@ const Target *suggest_place(Operation *op, Machine *machine, const Release *rele
     if (!can_ask(op) || option(op, "yes") || option(op, "dry-run") || option(op, "user") || option(op, "machine")) {
         return NULL;
     }
-    List places = places_that_suit(machine, release->build);
+    TargetList places = places_that_suit(machine, release->build);
     if (!places.count) {
         return NULL;
     }
 
-    List labels = {0};
+    StringList labels = {0};
     EACH (const Target, place, places) {
         if (labels.count) {
             list_add(ctx, &labels, place_label(ctx, place));
@@ -164,6 +164,6 @@ bool confirm_cudnn_is_wanted(Operation *op, Machine *machine) {
     json_t *question = new_question(op, _("Install one all the same, for other programs?"));
     const char *note = str_format(op->ctx, _("%s has its own cuDNN, in \"%s\", and would not load another"),
                                   framework_label(op->ctx, framework), framework->own_cudnn);
-    put(question, "notes", json_texts(list_of(op->ctx, note)));
+    put(question, "notes", json_texts(str_list(op->ctx, note)));
     return confirm(op, question, (Error){0});
 }

@@ -7,9 +7,9 @@
 #include "releases/store/release.h"
 
 // Every target that --for or --toolkit could mean; none when neither is given.
-MUST_CHECK bool find_places(Operation *op, Machine *machine, List *targets);
+MUST_CHECK bool find_places(Operation *op, Machine *machine, TargetList *targets);
 // The one that suits any of `builds`, which are BuildIds. Asks which one, or fails when it cannot.
-const Target *choose_place(Operation *op, List targets, List builds);
+const Target *choose_place(Operation *op, TargetList targets, BuildIdList builds);
 // On a terminal, recommends a place and asks. NULL for none.
 const Target *suggest_place(Operation *op, Machine *machine, const Release *release);
 // Guides tell PyTorch's users to install a cuDNN that it never loads. On a terminal, says so and asks.

@@ -8,8 +8,8 @@
 #include "releases/store/manifest.h"
 #include "releases/store/store.h"
 
-static const char *ids_of(Context *ctx, List releases) {
-    List ids = {0};
+static const char *ids_of(Context *ctx, ReleaseList releases) {
+    StringList ids = {0};
     EACH (const Release, release, releases) {
         list_add(ctx, &ids, release->id);
     }
@@ -28,7 +28,7 @@ static int by_completeness(const void *a, const void *b) {
 }
 
 // What fix has stored may be a library or two, so the fullest copy is the best, and a toolkit is fuller than any.
-static List with_toolkits(Operation *op, List stored, Version version) {
+static ReleaseList with_toolkits(Operation *op, ReleaseList stored, Version version) {
     Context *ctx = op->ctx;
     list_sort(stored, by_completeness);
     EACH (const Toolkit, toolkit, survey_toolkits(operation_machine(op))) {
@@ -82,7 +82,7 @@ static const char *way_to_get(Operation *op, const Wanted *wanted) {
 
 static bool fail_not_stored(Operation *op, const char *store, const Wanted *wanted) {
     Context *ctx = op->ctx;
-    List stored = store_releases(ctx, store);
+    ReleaseList stored = store_releases(ctx, store);
     const char *hint = way_to_get(op, wanted);
     if (stored.count) {
         // TRANSLATORS: a sentence of advice, and a list of releases
@@ -102,9 +102,9 @@ static bool fail_not_stored(Operation *op, const char *store, const Wanted *want
     return fail(ctx, ERR_NOT_STORED, hint, _("cuDNN %s is not in the store"), wanted->word);
 }
 
-List matching_releases(Operation *op, const char *store, const char *word, Version cuda) {
+ReleaseList matching_releases(Operation *op, const char *store, const char *word, Version cuda) {
     Context *ctx = op->ctx;
-    List releases = store_matching(ctx, store, word, cuda_series(cuda));
+    ReleaseList releases = store_matching(ctx, store, word, cuda_series(cuda));
     if (!releases.count) {
         releases = store_matching(ctx, machine_home(ctx)->store, word, cuda_series(cuda));
     }
@@ -117,16 +117,16 @@ List matching_releases(Operation *op, const char *store, const char *word, Versi
     return releases;
 }
 
-List find_releases(Operation *op, const char *store, const char *word) {
+ReleaseList find_releases(Operation *op, const char *store, const char *word) {
     Context *ctx = op->ctx;
     Wanted wanted = {0};
     if (!word || !cuda_option(op, &wanted.cuda)) {
-        return (List){0};
+        return (ReleaseList){0};
     }
     wanted.word = str_trim(ctx, word);
     wanted.version = wanted_version(ctx, wanted.word, &wanted.is_cuda);
 
-    List releases = matching_releases(op, store, wanted.word, wanted.cuda);
+    ReleaseList releases = matching_releases(op, store, wanted.word, wanted.cuda);
     if (!releases.count) {
         fail_not_stored(op, store, &wanted);
     }
@@ -191,9 +191,9 @@ static bool build_fits(Context *ctx, const BuildId *build, const Survey *survey)
     return release_fit(ctx, build->cudnn, build->cuda, placement_cuda(survey, build->cudnn.part[0])) != FIT_NO;
 }
 
-const BuildId *choose_build(Operation *op, List builds, const Survey *survey) {
+const BuildId *choose_build(Operation *op, BuildIdList builds, const Survey *survey) {
     Context *ctx = op->ctx;
-    List fitting = {0};
+    BuildIdList fitting = {0};
     EACH (const BuildId, build, builds) {
         if (!survey || build_fits(ctx, build, survey)) {
             list_add(ctx, &fitting, build);
@@ -217,7 +217,7 @@ const BuildId *choose_build(Operation *op, List builds, const Survey *survey) {
     return newest;
 }
 
-const Release *choose_release(Operation *op, List releases, const Survey *survey) {
+const Release *choose_release(Operation *op, ReleaseList releases, const Survey *survey) {
     const BuildId *chosen = choose_build(op, release_builds(op->ctx, releases), survey);
     EACH (const Release, release, releases) {
         if (&release->build == chosen) {
@@ -229,7 +229,7 @@ const Release *choose_release(Operation *op, List releases, const Survey *survey
 
 const Release *choose_release_to_remove(Operation *op, const char *store, const char *word) {
     Context *ctx = op->ctx;
-    List releases = find_releases(op, store, word);
+    ReleaseList releases = find_releases(op, store, word);
     if (!releases.count) {
         return NULL;
     }

@@ -8,13 +8,13 @@
 #include "releases/store/release.h"
 
 // The stored release that VERSION means, newest first among equals; `survey` may narrow the CUDA variant.
-const Release *choose_release(Operation *op, List releases, const Survey *survey);
+const Release *choose_release(Operation *op, ReleaseList releases, const Survey *survey);
 // The same choice among BuildIds, such as those of an archive.
-const BuildId *choose_build(Operation *op, List builds, const Survey *survey);
+const BuildId *choose_build(Operation *op, BuildIdList builds, const Survey *survey);
 // The stored releases and toolkits that `word` and `cuda` match, the best last.
-List matching_releases(Operation *op, const char *store, const char *word, Version cuda);
+ReleaseList matching_releases(Operation *op, const char *store, const char *word, Version cuda);
 // The same for --cuda; fails when there is none.
-List find_releases(Operation *op, const char *store, const char *word);
+ReleaseList find_releases(Operation *op, const char *store, const char *word);
 // The one stored release that `word` means; fails when there are several, or only a toolkit.
 const Release *choose_release_to_remove(Operation *op, const char *store, const char *word);
 // Fails, with the way to mend it, when a stored release is damaged.

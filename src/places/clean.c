@@ -64,7 +64,7 @@ bool open_homes(Operation *op, Cleaning *cleaning) {
 void plan_cleaning(Operation *op, Cleaning *cleaning) {
     Context *ctx = op->ctx;
     cleaning->changes = all_changes(ctx);
-    Uses uses = find_uses(operation_machine(op), cleaning->changes, (List){0});
+    Uses uses = find_uses(operation_machine(op), cleaning->changes, (TargetList){0});
     cleaning->holdings = uses.holdings;
     EACH (const Home, home, cleaning->homes) {
         GarbageSearch search = {.home = home,
@@ -77,7 +77,7 @@ void plan_cleaning(Operation *op, Cleaning *cleaning) {
     }
 }
 
-static bool confirm_cleaning(Operation *op, List garbage, List labels) {
+static bool confirm_cleaning(Operation *op, GarbageList garbage, StringList labels) {
     bool only_downloads = true;
     EACH (const Garbage, item, garbage) {
         only_downloads &= item->kind == GARBAGE_CACHE;
@@ -120,7 +120,7 @@ static bool delete_garbage(Context *ctx, const Garbage *garbage) {
     return remove_tree(ctx, aside);
 }
 
-bool carry_out_cleaning(Operation *op, const Cleaning *cleaning, List labels) {
+bool carry_out_cleaning(Operation *op, const Cleaning *cleaning, StringList labels) {
     if (!confirm_cleaning(op, cleaning->garbage, labels)) {
         return false;
     }

@@ -7,9 +7,11 @@
 
 typedef struct {
     bool everything; // as in GarbageSearch; the caller sets these two
-    List pinned;
-    List homes, garbage;
-    List changes, holdings; // what the garbage was judged by
+    StringList pinned;
+    HomeList homes;
+    GarbageList garbage;
+    ChangeList changes;
+    HoldingList holdings; // what the garbage was judged by
 } Cleaning;
 
 MUST_CHECK bool open_homes(Operation *op, Cleaning *cleaning);
@@ -18,6 +20,6 @@ void plan_cleaning(Operation *op, Cleaning *cleaning);
 // What it is, and what is lost with it.
 const char *garbage_label(Context *ctx, const Garbage *garbage, uint64_t bytes);
 // Shows `labels` and asks, unless it is only downloads; then deletes it all.
-MUST_CHECK bool carry_out_cleaning(Operation *op, const Cleaning *cleaning, List labels);
+MUST_CHECK bool carry_out_cleaning(Operation *op, const Cleaning *cleaning, StringList labels);
 
 #endif

@@ -7,10 +7,10 @@
 
 enum { FINGERPRINT_DIGITS = 32 };
 
-static List elevated_arguments(Operation *op, List arguments) {
-    List whole = list_of(op->ctx, operation_machine(op)->helper);
+static StringList elevated_arguments(Operation *op, StringList arguments) {
+    StringList whole = str_list(op->ctx, operation_machine(op)->helper);
     if (!whole.count) {
-        whole = list_of(op->ctx, "cudnnctl");
+        whole = str_list(op->ctx, "cudnnctl");
     }
     list_add_all(op->ctx, &whole, arguments);
     list_add(op->ctx, &whole, "--machine-journal");
@@ -18,9 +18,9 @@ static List elevated_arguments(Operation *op, List arguments) {
     return whole;
 }
 
-static const char *elevated_command(Operation *op, List arguments) {
+static const char *elevated_command(Operation *op, StringList arguments) {
     System system = os_platform().system;
-    List words = {0};
+    StringList words = {0};
     if (system != SYSTEM_WINDOWS) {
         list_add(op->ctx, &words, "sudo");
     }
@@ -30,8 +30,8 @@ static const char *elevated_command(Operation *op, List arguments) {
     return str_join(op->ctx, words, " ");
 }
 
-List from_store_arguments(Context *ctx, const Home *home, const Release *release) {
-    List arguments = list_of(ctx, "--from-store");
+StringList from_store_arguments(Context *ctx, const Home *home, const Release *release) {
+    StringList arguments = str_list(ctx, "--from-store");
     list_add(ctx, &arguments, home->folder);
     list_add(ctx, &arguments, "--fingerprint");
     list_add(ctx, &arguments, str_slice(ctx, release_fingerprint(ctx, release), FINGERPRINT_DIGITS));
@@ -58,7 +58,8 @@ static const char *how_to_run_by_hand(Context *ctx, const char *before, const ch
     return str_format(ctx, _("run:\n%s"), lines);
 }
 
-bool offer_elevation(Operation *op, const char *folder, List arguments, const char *before, const char *alternative) {
+bool offer_elevation(Operation *op, const char *folder, StringList arguments, const char *before,
+                     const char *alternative) {
     Context *ctx = op->ctx;
     const char *command = elevated_command(op, arguments);
     put_text(op->result, "elevated_command", command);
@@ -68,7 +69,7 @@ bool offer_elevation(Operation *op, const char *folder, List arguments, const ch
             str_format(ctx, _("no permission to write to \"%s\": that needs administrator rights. The step is:\n  %s"),
                        folder, command);
         json_t *question = new_question(op, _("Run that step as administrator?"));
-        put(question, "notes", json_texts(list_of(ctx, with_line(ctx, note, alternative))));
+        put(question, "notes", json_texts(str_list(ctx, with_line(ctx, note, alternative))));
         if (option(op, "yes") || ask_user(op, question) == 0) {
             return true;
         }
@@ -77,7 +78,7 @@ bool offer_elevation(Operation *op, const char *folder, List arguments, const ch
                 _("no permission to write to \"%s\": that needs administrator rights"), folder);
 }
 
-static bool fail_elevated(Operation *op, List arguments, const ChildResult *child) {
+static bool fail_elevated(Operation *op, StringList arguments, const ChildResult *child) {
     Context *ctx = op->ctx;
     const json_t *report = json_parse(ctx, child->output);
     EACH (const char, note, get_texts(ctx, report, "notes")) {
@@ -103,9 +104,9 @@ static bool fail_elevated(Operation *op, List arguments, const ChildResult *chil
                 get_text(error, "message"));
 }
 
-bool run_elevated(Operation *op, List arguments) {
+bool run_elevated(Operation *op, StringList arguments) {
     Context *ctx = op->ctx;
-    List command = elevated_arguments(op, arguments);
+    StringList command = elevated_arguments(op, arguments);
     list_add(ctx, &command, "--json");
     const Language *language = current_language();
     list_add(ctx, &command, str_format(ctx, "--lang=%s", language ? language->name : "en"));

@@ -10,7 +10,7 @@ static bool can_act_as_administrator(Context *ctx, const Home *home, const Chang
     return needs_elevation(home, change) && os_is_administrator() && !change_forbidden_folder(ctx, change);
 }
 
-static Change *look_up(Context *ctx, List changes, const char *id) {
+static Change *look_up(Context *ctx, ChangeList changes, const char *id) {
     for (size_t i = changes.count; i-- > 0;) {
         const Change *change = list_at(changes, i);
         // Passing over a damaged or interrupted change would undo an older one that the user does not mean.
@@ -25,7 +25,7 @@ static Change *look_up(Context *ctx, List changes, const char *id) {
     return NULL;
 }
 
-Change *find_change(Operation *op, List changes, const char *id) {
+Change *find_change(Operation *op, ChangeList changes, const char *id) {
     Context *ctx = op->ctx;
     Change *found = look_up(ctx, changes, id);
     if (found) {
@@ -61,7 +61,7 @@ bool needs_elevation(const Home *home, const Change *change) {
     return !path_equal(change->journal->folder, home->journal.folder);
 }
 
-static bool act_elevated(Operation *op, List arguments, const Change *change) {
+static bool act_elevated(Operation *op, StringList arguments, const Change *change) {
     if (option(op, "keep-changed")) {
         list_add(op->ctx, &arguments, "--keep-changed");
     }
@@ -72,7 +72,7 @@ static bool act_elevated(Operation *op, List arguments, const Change *change) {
 }
 
 bool delegate_change(Operation *op, const char *words, const Change *change) {
-    List arguments = str_split(op->ctx, words, " ");
+    StringList arguments = str_split(op->ctx, words, " ");
     list_add(op->ctx, &arguments, change->id);
     return act_elevated(op, arguments, change);
 }
@@ -134,7 +134,7 @@ bool recover_machine_home(Operation *op, const Home *home) {
         if (can_act_as_administrator(ctx, home, unsettled)) {
             return open_home(op, machine);
         }
-        return act_elevated(op, list_of(ctx, "recover"), unsettled);
+        return act_elevated(op, str_list(ctx, "recover"), unsettled);
     }
 
     // Even with no change, it may hold files that were being prepared.

@@ -8,7 +8,7 @@
 // home too and returns it instead. `found` is the change as it was before that, or NULL: read it again before acting.
 const Home *open_home_of_change(Operation *op, const char *id, const Change **found);
 // By its id, or with NULL the last one that can be undone. It has its steps. Fails when there is none.
-Change *find_change(Operation *op, List changes, const char *id);
+Change *find_change(Operation *op, ChangeList changes, const char *id);
 // Whether it is in the administrators' journal while this is not an elevated step.
 bool needs_elevation(const Home *home, const Change *change);
 // Runs `cudnnctl WORDS... ID` as an administrator, after asking.

@@ -47,7 +47,8 @@ static const char *summarise(Context *ctx, const Release *release, const Target 
 }
 
 // Only the placing runs elevated, as `cudnnctl ARGUMENTS`: the user reads the archive and stores the release first.
-static bool store_then_elevate(const Placing *placing, List arguments, const char *forbidden, const char *alternative) {
+static bool store_then_elevate(const Placing *placing, StringList arguments, const char *forbidden,
+                               const char *alternative) {
     Operation *op = placing->op;
     Context *ctx = op->ctx;
     const Release *release = placing->release;
@@ -68,7 +69,7 @@ static bool store_then_elevate(const Placing *placing, List arguments, const cha
 static bool place_for_target_elevated(const Placing *placing, const char *forbidden) {
     Operation *op = placing->op;
     Context *ctx = op->ctx;
-    List arguments = list_of(ctx, "use");
+    StringList arguments = str_list(ctx, "use");
     list_add(ctx, &arguments, placing->release->id);
     list_add(ctx, &arguments, placing->target->toolkit ? "--toolkit" : "--for");
     list_add(ctx, &arguments, placing->target->path);
@@ -133,11 +134,11 @@ static Findings judge_default_target(Machine *machine) {
 }
 
 // Diagnoses the usual target as it is, and as it would be with the release on the search path.
-static void add_breakages(Operation *op, Machine *now, const Release *release, PlaceKind kind, List *warnings) {
+static void add_breakages(Operation *op, Machine *now, const Release *release, PlaceKind kind, StringList *warnings) {
     Context *ctx = op->ctx;
     System system = now->platform.system;
     const char *present_folder = release_present_library_folder(ctx, release);
-    List folders = {0};
+    StringList folders = {0};
     if (kind == PLACE_USER) {
         folders = stored_folders(now, MACHINE_VARIABLES);
     }
@@ -156,10 +157,10 @@ static void add_breakages(Operation *op, Machine *now, const Release *release, P
     }
 }
 
-static List warnings_about(Operation *op, const Release *release, PlaceKind kind) {
+static StringList warnings_about(Operation *op, const Release *release, PlaceKind kind) {
     Context *ctx = op->ctx;
     Machine *machine = operation_machine(op);
-    List warnings = {0};
+    StringList warnings = {0};
     // ld.so.cache comes after LD_LIBRARY_PATH, and after a framework's own search path, so it hides nothing of theirs.
     if (kind == PLACE_MACHINE && machine->platform.system == SYSTEM_LINUX) {
         return warnings;
@@ -179,7 +180,7 @@ static List warnings_about(Operation *op, const Release *release, PlaceKind kind
     return warnings;
 }
 
-static bool confirm_warnings(Operation *op, List warnings) {
+static bool confirm_warnings(Operation *op, StringList warnings) {
     if (!warnings.count) {
         return true;
     }
@@ -215,14 +216,14 @@ static const Release *copy_for_machine(Operation *op, const Home *home, const Re
 static bool place_on_path_elevated(const Placing *placing) {
     Operation *op = placing->op;
     Context *ctx = op->ctx;
-    List arguments = str_split(ctx, str_format(ctx, "use %s --machine", placing->release->id), " ");
+    StringList arguments = str_split(ctx, str_format(ctx, "use %s --machine", placing->release->id), " ");
     const char *setting = os_windows_folder(ctx) ? MACHINE_VARIABLES : LOADER_CONFIGURATION;
     if (!store_then_elevate(placing, arguments, setting, _("or use --user, which needs no such rights"))) {
         return false;
     }
 
     const Change *made = put_elevated_change(op);
-    List steps = {0};
+    StepList steps = {0};
     if (made) {
         steps = journal_read_steps(ctx, made)->steps;
     }
@@ -235,7 +236,7 @@ static bool place_on_search_path(const Placing *placing, PlaceKind kind) {
     Context *ctx = op->ctx;
     const Home *home = placing->home;
     const Release *release = placing->release;
-    List warnings = warnings_about(op, release, kind);
+    StringList warnings = warnings_about(op, release, kind);
     if (!confirm_warnings(op, warnings)) {
         return false;
     }

@@ -63,7 +63,7 @@ static const char *shared_place(const Change *one, const Change *other) {
 }
 
 // A later change to the same place was planned on top of this one.
-static bool check_order(Context *ctx, List changes, const Change *change) {
+static bool check_order(Context *ctx, ChangeList changes, const Change *change) {
     Context *scratch = ctx_child(ctx);
     for (size_t i = changes.count; i-- > 0;) {
         const Change *later = list_at(changes, i);
@@ -84,7 +84,7 @@ static bool check_order(Context *ctx, List changes, const Change *change) {
     return true;
 }
 
-static bool is_reverted(const Change *change, List spared, const char *path) {
+static bool is_reverted(const Change *change, StringList spared, const char *path) {
     EACH (const Step, step, change->steps) {
         if (path_equal(step->path, path)) {
             return !path_in(spared, path);
@@ -93,7 +93,7 @@ static bool is_reverted(const Change *change, List spared, const char *path) {
     return false;
 }
 
-static bool undo_takes_out(const Change *change, List spared, const Holding *holding) {
+static bool undo_takes_out(const Change *change, StringList spared, const Holding *holding) {
     bool placed_it = false;
     EACH (const Placement, placement, change->placements) {
         placed_it |=
@@ -108,9 +108,9 @@ static bool undo_takes_out(const Change *change, List spared, const Holding *hol
 }
 
 // A release that this change stored stays if a place has come to use it.
-static bool spare_used_releases(Operation *op, List changes, const Change *change, List *spared) {
+static bool spare_used_releases(Operation *op, ChangeList changes, const Change *change, StringList *spared) {
     Context *ctx = op->ctx;
-    List stored = {0};
+    StringList stored = {0};
     EACH (const Step, step, change->steps) {
         if (step->after.kind == NODE_TREE) {
             list_add(ctx, &stored, step->path);
@@ -120,7 +120,7 @@ static bool spare_used_releases(Operation *op, List changes, const Change *chang
         return true;
     }
 
-    EACH (const Holding, holding, find_uses(operation_machine(op), changes, (List){0}).holdings) {
+    EACH (const Holding, holding, find_uses(operation_machine(op), changes, (TargetList){0}).holdings) {
         EACH (const char, folder, stored) {
             if (!holding_uses_folder(holding, folder) || undo_takes_out(change, *spared, holding)) {
                 continue;
@@ -149,10 +149,10 @@ static const char *earlier_setting(Context *ctx, const Change *change, size_t in
 }
 
 // The version that a search path had before may have been removed since.
-static bool check_restored_paths(Context *ctx, const Change *change, List spared) {
+static bool check_restored_paths(Context *ctx, const Change *change, StringList spared) {
     for (size_t i = 0; i < change->steps.count; i++) {
         const Step *step = list_at(change->steps, i);
-        List named_now = folders_in_setting(ctx, step->path, setting_text(step->after));
+        StringList named_now = folders_in_setting(ctx, step->path, setting_text(step->after));
         EACH (const char, folder, folders_in_setting(ctx, step->path, earlier_setting(ctx, change, i))) {
             const char *stored = stored_release_folder(ctx, folder);
             if (!stored || path_in(spared, step->path) || path_in(named_now, folder) ||
@@ -170,8 +170,8 @@ static bool check_restored_paths(Context *ctx, const Change *change, List spared
 }
 
 // Undoing an `unuse` deletes the originals that it put back, which is safe only while they have a backup.
-static bool check_originals_saved(Context *ctx, List changes, const Change *change, List spared) {
-    List backups = {0};
+static bool check_originals_saved(Context *ctx, ChangeList changes, const Change *change, StringList spared) {
+    StringList backups = {0};
     EACH (const Step, step, change->steps) {
         if (!step->restores_original || path_in(spared, step->path)) {
             continue;
@@ -188,9 +188,9 @@ static bool check_originals_saved(Context *ctx, List changes, const Change *chan
     return true;
 }
 
-static bool spare_changed_files(Operation *op, const Change *change, List *spared) {
+static bool spare_changed_files(Operation *op, const Change *change, StringList *spared) {
     Context *ctx = op->ctx;
-    List changed = {0};
+    StringList changed = {0};
     if (!change_check_undo(ctx, change, &changed)) {
         return false;
     }
@@ -213,7 +213,7 @@ static bool spare_changed_files(Operation *op, const Change *change, List *spare
 
 bool plan_undo(Operation *op, const Home *home, const char *id, UndoPlan *plan) {
     Context *ctx = op->ctx;
-    List changes = all_changes(ctx);
+    ChangeList changes = all_changes(ctx);
     Change *change = find_change(op, changes, id);
     if (!change || !check_state(ctx, change) || !check_order(ctx, changes, change)) {
         return false;
@@ -222,7 +222,7 @@ bool plan_undo(Operation *op, const Home *home, const char *id, UndoPlan *plan) 
         recall_latest_changes(ctx, changes, change->target);
     }
 
-    List spared = {0};
+    StringList spared = {0};
     if (!spare_changed_files(op, change, &spared) || !spare_used_releases(op, changes, change, &spared)) {
         return false;
     }

@@ -7,8 +7,8 @@
 
 typedef struct {
     Change *change;
-    List steps;  // those of its steps that will be taken back
-    List spared; // the paths of the others
+    StepList steps;    // those of its steps that will be taken back
+    StringList spared; // the paths of the others
 } UndoPlan;
 
 // For the change with that id, or with NULL the last one. `home` is from open_home_of_change.

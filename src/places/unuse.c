@@ -8,10 +8,10 @@
 #include "places/elevation.h"
 #include "places/uses.h"
 
-const Target *choose_used_toolkit(Unuse *unuse, Machine *machine, List toolkits) {
+const Target *choose_used_toolkit(Unuse *unuse, Machine *machine, TargetList toolkits) {
     Context *ctx = unuse->op->ctx;
-    List used = {0};
-    List folders = {0};
+    TargetList used = {0};
+    StringList folders = {0};
     EACH (const Target, toolkit, toolkits) {
         if (uses_in(machine, unuse->withdrawal.changes, toolkit, RECALL_IF_MOVED).holdings.count) {
             list_add(ctx, &used, toolkit);
@@ -27,7 +27,7 @@ const Target *choose_used_toolkit(Unuse *unuse, Machine *machine, List toolkits)
 }
 
 // The holdings that VERSION means. Returns false if the place has another version of that set, which then stays.
-static bool select_holdings(Unuse *unuse, List holdings, List *selected) {
+static bool select_holdings(Unuse *unuse, HoldingList holdings, HoldingList *selected) {
     Context *ctx = unuse->op->ctx;
     const char *set = unuse->withdrawal.set;
     EACH (const Holding, holding, holdings) {
@@ -46,8 +46,8 @@ static bool select_holdings(Unuse *unuse, List holdings, List *selected) {
     return !holdings.count;
 }
 
-static const char *labels_of(Context *ctx, List holdings) {
-    List labels = {0};
+static const char *labels_of(Context *ctx, HoldingList holdings) {
+    StringList labels = {0};
     EACH (const Holding, holding, holdings) {
         str_add_once(ctx, &labels, holding_label(ctx, holding));
     }
@@ -59,7 +59,7 @@ static const char *labels_of(Context *ctx, List holdings) {
 
 static void note_places_below(Unuse *unuse, Machine *machine, const char *folder) {
     Context *ctx = unuse->op->ctx;
-    EACH (const Holding, holding, find_uses(machine, unuse->withdrawal.changes, (List){0}).holdings) {
+    EACH (const Holding, holding, find_uses(machine, unuse->withdrawal.changes, (TargetList){0}).holdings) {
         if (!is_search_path_kind(holding->place.kind) && path_is_inside(holding->place.folder, folder)) {
             add_note(unuse->op, str_format(ctx, _("a folder inside it has %s; to take that out: %s"),
                                            holding_label(ctx, holding), unuse_command(ctx, holding)));
@@ -80,7 +80,7 @@ bool plan_unuse_of_target(Unuse *unuse, Machine *machine) {
     }
 
     Uses uses = uses_in(machine, withdrawal->changes, unuse->target, RECALL_IF_COPIED);
-    List selected = {0};
+    HoldingList selected = {0};
     if (!select_holdings(unuse, uses.holdings, &selected)) {
         return true;
     }
@@ -108,13 +108,13 @@ bool plan_unuse_of_target(Unuse *unuse, Machine *machine) {
 bool plan_unuse_of_search_path(Unuse *unuse) {
     Context *ctx = unuse->op->ctx;
     Withdrawal *withdrawal = &unuse->withdrawal;
-    List holdings = {0};
+    HoldingList holdings = {0};
     EACH (const Holding, holding, search_path_holdings(ctx, withdrawal->changes)) {
         if (holding->place.kind == unuse->search_path) {
             list_add(ctx, &holdings, holding);
         }
     }
-    List selected = {0};
+    HoldingList selected = {0};
     if (!select_holdings(unuse, holdings, &selected)) {
         return true;
     }
@@ -138,7 +138,7 @@ bool plan_unuse_of_search_path(Unuse *unuse) {
 static bool carry_out_elevated(Unuse *unuse, const char *forbidden) {
     Operation *op = unuse->op;
     Context *ctx = op->ctx;
-    List arguments = list_of(ctx, "unuse");
+    StringList arguments = str_list(ctx, "unuse");
     list_add(ctx, &arguments, unuse->wanted);
     if (unuse->target) {
         list_add(ctx, &arguments, unuse->target->toolkit ? "--toolkit" : "--for");
@@ -155,9 +155,9 @@ static bool carry_out_elevated(Unuse *unuse, const char *forbidden) {
     return true;
 }
 
-static void discard_temporary_files(Context *ctx, List folders) {
+static void discard_temporary_files(Context *ctx, StringList folders) {
     EACH (const char, folder, folders) {
-        List names = {0};
+        StringList names = {0};
         os_list(ctx, folder, &names);
         EACH (const char, name, names) {
             if (str_match(name, "*" SPARE_ENDING)) {
@@ -168,14 +168,14 @@ static void discard_temporary_files(Context *ctx, List folders) {
 }
 
 // A line for each folder, since the receipt that knew these names is about to go.
-static const char *by_folder(Context *ctx, List paths) {
-    List folders = {0};
+static const char *by_folder(Context *ctx, StringList paths) {
+    StringList folders = {0};
     EACH (const char, path, paths) {
         path_add_once(ctx, &folders, path_parent(ctx, path));
     }
-    List lines = {0};
+    StringList lines = {0};
     EACH (const char, folder, folders) {
-        List names = {0};
+        StringList names = {0};
         EACH (const char, path, paths) {
             if (path_equal(path_parent(ctx, path), folder)) {
                 list_add(ctx, &names, path_name(path));
@@ -188,12 +188,12 @@ static const char *by_folder(Context *ctx, List paths) {
 
 static void put_shortfalls(Operation *op, Withdrawal *withdrawal) {
     Context *ctx = op->ctx;
-    List not_restored = withdrawal->no_backup;
+    StringList not_restored = withdrawal->no_backup;
     list_add_all(ctx, &not_restored, withdrawal->superseded);
     put(op->result, "left_alone", json_texts(withdrawal->left_alone));
     put(op->result, "not_restored", json_texts(not_restored));
 
-    List *warnings = &withdrawal->plan.warnings;
+    StringList *warnings = &withdrawal->plan.warnings;
     if (withdrawal->left_alone.count) {
         list_add(ctx, warnings,
                  str_format(ctx, _("left alone, because someone else has written there since: %s"),
@@ -232,7 +232,7 @@ bool carry_out_unuse(Unuse *unuse, const Home *home) {
         discard_temporary_files(ctx, unuse->withdrawal.untidy_folders);
     }
     if (plan->change.id && unuse->target) {
-        uint64_t size = size_of_trees(ctx, list_of(ctx, journal_backup_folder(ctx, &plan->change)));
+        uint64_t size = size_of_trees(ctx, str_list(ctx, journal_backup_folder(ctx, &plan->change)));
         add_note(op, str_format(ctx, _("%s are kept for undo; `cudnnctl clean` frees them"), str_size(ctx, size)));
     }
     return true;

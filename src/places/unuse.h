@@ -16,7 +16,7 @@ typedef struct {
 } Unuse;
 
 // For `--toolkit auto`: the one among `toolkits` that has something of cudnnctl's. Fails if several do.
-const Target *choose_used_toolkit(Unuse *unuse, Machine *machine, List toolkits);
+const Target *choose_used_toolkit(Unuse *unuse, Machine *machine, TargetList toolkits);
 MUST_CHECK bool plan_unuse_of_target(Unuse *unuse, Machine *machine);
 MUST_CHECK bool plan_unuse_of_search_path(Unuse *unuse);
 // Applies the plan, here or in an elevated step, and reports what it cannot put right.

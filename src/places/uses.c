@@ -81,7 +81,7 @@ static bool python_loads(Machine *machine, const Holding *holding) {
     return python && hook_has_set(machine, python, path_join(ctx, package, holding->set));
 }
 
-static const Change *change_that_placed(List changes, const Holding *holding) {
+static const Change *change_that_placed(ChangeList changes, const Holding *holding) {
     for (size_t i = changes.count; i-- > 0;) {
         const Change *change = list_at(changes, i);
         EACH (const Placement, placement, change->placements) {
@@ -94,7 +94,7 @@ static const Change *change_that_placed(List changes, const Holding *holding) {
     return NULL;
 }
 
-static void add_place(Machine *machine, List changes, const Destination *place, Recall recall, Uses *uses) {
+static void add_place(Machine *machine, ChangeList changes, const Destination *place, Recall recall, Uses *uses) {
     Context *ctx = machine->ctx;
     if (os_stat(ctx, place->folder).kind != FILE_FOLDER) {
         return;
@@ -111,18 +111,18 @@ static void add_place(Machine *machine, List changes, const Destination *place, 
     }
 }
 
-static List destinations_of_target(Context *ctx, const Target *target) {
+static DestinationList destinations_of_target(Context *ctx, const Target *target) {
     if (!target->folder) {
-        return (List){0};
+        return (DestinationList){0};
     }
-    List places = destinations_in(ctx, target->folder, target->python ? target->python->site : NULL);
+    DestinationList places = destinations_in(ctx, target->folder, target->python ? target->python->site : NULL);
     if (target->toolkit) {
         ((Destination *)list_last(places))->kind = PLACE_TOOLKIT;
     }
     return places;
 }
 
-Uses uses_in(Machine *machine, List changes, const Target *target, Recall recall) {
+Uses uses_in(Machine *machine, ChangeList changes, const Target *target, Recall recall) {
     Uses uses = {0};
     EACH (const Destination, place, destinations_of_target(machine->ctx, target)) {
         add_place(machine, changes, place, recall, &uses);
@@ -141,8 +141,8 @@ static int by_newest(const void *a, const void *b) {
     return version_compare(second->version, first->version);
 }
 
-List uses_on_search_paths(Context *ctx, List changes) {
-    List holdings = search_path_holdings(ctx, changes);
+HoldingList uses_on_search_paths(Context *ctx, ChangeList changes) {
+    HoldingList holdings = search_path_holdings(ctx, changes);
     EACH (Holding, holding, holdings) {
         holding->change = change_that_placed(changes, holding);
     }
@@ -150,7 +150,7 @@ List uses_on_search_paths(Context *ctx, List changes) {
     return holdings;
 }
 
-Uses find_uses(Machine *machine, List changes, List targets) {
+Uses find_uses(Machine *machine, ChangeList changes, TargetList targets) {
     Context *ctx = machine->ctx;
     list_add(ctx, &targets, target_find(machine, NULL, NULL));
     EACH (const Toolkit, toolkit, survey_toolkits(machine)) {
@@ -158,7 +158,7 @@ Uses find_uses(Machine *machine, List changes, List targets) {
     }
 
     Uses uses = {.holdings = uses_on_search_paths(ctx, changes)};
-    List places = recorded_destinations(ctx, changes);
+    DestinationList places = recorded_destinations(ctx, changes);
     EACH (const Destination, place, places) {
         add_place(machine, changes, place, RECALL_SAME_FOLDER, &uses);
     }
@@ -184,7 +184,7 @@ static bool has_every_byte(Context *ctx, const Receipt *receipt, const char *set
     return true;
 }
 
-void uses_check_bytes(Context *ctx, const Uses *uses, List changes) {
+void uses_check_bytes(Context *ctx, const Uses *uses, ChangeList changes) {
     EACH (const Receipt, receipt, uses->receipts) {
         Context *scratch = ctx_child(ctx);
         recall_latest_changes(scratch, changes, receipt->place.folder);
@@ -199,7 +199,7 @@ void uses_check_bytes(Context *ctx, const Uses *uses, List changes) {
 }
 
 const Holding *holding_that_uses(Machine *machine, const Release *release) {
-    EACH (const Holding, holding, find_uses(machine, all_changes(machine->ctx), (List){0}).holdings) {
+    EACH (const Holding, holding, find_uses(machine, all_changes(machine->ctx), (TargetList){0}).holdings) {
         if (holding_uses(holding, release)) {
             return holding;
         }

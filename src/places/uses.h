@@ -7,17 +7,17 @@
 #include "releases/store/store.h"
 
 typedef struct {
-    List receipts; // of the places that were looked at
-    List holdings; // the most recently placed first
+    ReceiptList receipts; // of the places that were looked at
+    HoldingList holdings; // the most recently placed first
 } Uses;
 
 // Looks at the stored search paths, the places that `changes` name, the usual target, the toolkits, and `targets`.
-Uses find_uses(Machine *machine, List changes, List targets);
+Uses find_uses(Machine *machine, ChangeList changes, TargetList targets);
 // find_uses knows a large file by its size. This reads those that may have been written to since they were placed.
-void uses_check_bytes(Context *ctx, const Uses *uses, List changes);
+void uses_check_bytes(Context *ctx, const Uses *uses, ChangeList changes);
 // Only at that place.
-Uses uses_in(Machine *machine, List changes, const Target *target, Recall recall);
-List uses_on_search_paths(Context *ctx, List changes);
+Uses uses_in(Machine *machine, ChangeList changes, const Target *target, Recall recall);
+HoldingList uses_on_search_paths(Context *ctx, ChangeList changes);
 // Whether the place loads that stored release, or its copy of it.
 bool holding_uses(const Holding *holding, const Release *release);
 // Any that does, among all the known places; NULL when none does.

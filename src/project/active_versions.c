@@ -11,7 +11,7 @@
 #include "releases/store/store.h"
 
 // Names the products that nothing has named yet. Among the words for one product, the last counts.
-static void select_words(Selection *selection, NamedBy named_by, List words, const char *reason) {
+static void select_words(Selection *selection, NamedBy named_by, StringList words, const char *reason) {
     for (size_t i = words.count; i-- > 0;) {
         const char *word = list_at(words, i);
         Active *active = word_is_cuda(word) ? &selection->cuda : &selection->cudnn;
@@ -32,7 +32,7 @@ static bool select_from_project(Context *ctx, LockUse lock_use, Selection *selec
     }
 
     const char *pin = path_join(ctx, folder, PIN_NAME);
-    List words = {0};
+    StringList words = {0};
     if (!pin_read(ctx, pin, &words)) {
         return false;
     }
@@ -51,14 +51,14 @@ static bool select_from_project(Context *ctx, LockUse lock_use, Selection *selec
 }
 
 static void select_defaults(Context *ctx, const Home *home, Selection *selection) {
-    List holdings = uses_on_search_paths(ctx, all_changes(ctx));
+    HoldingList holdings = uses_on_search_paths(ctx, all_changes(ctx));
     for (PlaceKind kind = PLACE_USER; kind <= PLACE_MACHINE; kind++) {
         EACH (const Holding, holding, holdings) {
             const char *stored = stored_release_folder(ctx, holding->place.folder);
             bool is_in_other_home =
                 stored && !path_is_inside(stored, home->store) && !path_is_inside(stored, machine_home(ctx)->store);
             if (holding->place.kind == kind && holding_is_in_effect(holding) && !is_in_other_home) {
-                select_words(selection, NAMED_BY_DEFAULT, list_of(ctx, holding->release),
+                select_words(selection, NAMED_BY_DEFAULT, str_list(ctx, holding->release),
                              str_format(ctx, _("the default, from use --%s"), place_kind_name(kind)));
             }
         }
@@ -68,12 +68,12 @@ static void select_defaults(Context *ctx, const Home *home, Selection *selection
 // The best stored release that `word` means, and one that suits `cuda` if there is a choice.
 static const Release *release_for_word(Operation *op, const Home *home, const char *word, Version cuda) {
     Context *ctx = op->ctx;
-    List releases = find_releases(op, home->store, word);
+    ReleaseList releases = find_releases(op, home->store, word);
     if (!releases.count) {
         return NULL;
     }
 
-    List fitting = {0};
+    ReleaseList fitting = {0};
     EACH (const Release, release, releases) {
         if (release->build.is_cuda || release_fit(ctx, release->build.cudnn, release->build.cuda, cuda) != FIT_NO) {
             list_add(ctx, &fitting, release);

@@ -34,7 +34,7 @@ static bool settings_of_copy(Machine *machine, const Copy *copy, BuildSettings *
 static void add_cuda(Operation *op, const Survey *survey, const Release *active, BuildSettings *settings) {
     Context *ctx = op->ctx;
     // The last that fits is taken, so the preferred ones go last.
-    List toolkits = survey->toolkits;
+    ToolkitList toolkits = survey->toolkits;
     EACH (const char, root, machine_find(survey->machine, machine_store(survey->machine), "cuda-#*")) {
         toolkits = list_with(ctx, toolkits, 0, toolkit_at(survey->machine, root));
     }
@@ -91,7 +91,7 @@ static bool settings_of_loaded(Machine *machine, const char *library, BuildSetti
 }
 
 // `only_in` is NULL for anywhere.
-static bool settings_of_first_fitting(Machine *machine, List copies, const char *only_in, BuildNeeds needs,
+static bool settings_of_first_fitting(Machine *machine, CopyList copies, const char *only_in, BuildNeeds needs,
                                       BuildSettings *settings) {
     EACH (const Copy, copy, copies) {
         if (only_in && !path_is_inside(copy->folder, only_in)) {
@@ -147,7 +147,7 @@ static bool fail_nothing_fits(Context *ctx, const char *folder, BuildNeeds needs
 static bool search_settings(const Survey *survey, const Release *release, BuildNeeds needs, BuildSettings *settings) {
     Machine *machine = survey->machine;
     const char *only_in = survey->target->folder;
-    List copies = survey->copies;
+    CopyList copies = survey->copies;
     if (release) {
         only_in = release->folder;
         copies = copies_in(machine, release_library_folder(machine->ctx, release));
@@ -166,7 +166,7 @@ bool find_build_settings(Operation *op, const char *loaded, BuildSettings *setti
     Context *ctx = op->ctx;
     Machine *machine = operation_machine(op);
     Selection selection = {0};
-    List toolkits = {0};
+    TargetList toolkits = {0};
     if (option(op, "toolkit")) {
         if (!find_places(op, machine, &toolkits)) {
             return false;

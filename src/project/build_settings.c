@@ -2,15 +2,15 @@
 
 #include "core/base/path.h"
 
-List build_include_folders(Context *ctx, const BuildSettings *settings) {
-    List folders = list_of(ctx, settings->include_folder);
+StringList build_include_folders(Context *ctx, const BuildSettings *settings) {
+    StringList folders = str_list(ctx, settings->include_folder);
     path_add_once(ctx, &folders, path_join(ctx, settings->cuda_root, "include"));
     path_add_once(ctx, &folders, path_join(ctx, settings->onnxruntime, "include"));
     return folders;
 }
 
-List build_runtime_folders(Context *ctx, const BuildSettings *settings) {
-    List folders = list_of(ctx, settings->runtime_folder);
+StringList build_runtime_folders(Context *ctx, const BuildSettings *settings) {
+    StringList folders = str_list(ctx, settings->runtime_folder);
     path_add_once(ctx, &folders, settings->cuda_runtime_folder);
     path_add_once(ctx, &folders, path_join(ctx, settings->onnxruntime, "lib"));
     return folders;
@@ -64,17 +64,17 @@ const char *cmake_settings(Context *ctx, const BuildSettings *settings) {
         {"CUDNN_RUNTIME_DIR", settings->runtime_folder, "PATH"},
     };
 
-    List lines = list_of(ctx, str_format(ctx,
-                                         "# cuDNN %s. Use this with `cmake -C FILE` or include(), or save it as "
-                                         "cudnn-config.cmake for find_package(cudnn).",
-                                         version_text(ctx, settings->version)));
+    StringList lines = str_list(ctx, str_format(ctx,
+                                                "# cuDNN %s. Use this with `cmake -C FILE` or include(), or save it as "
+                                                "cudnn-config.cmake for find_package(cudnn).",
+                                                version_text(ctx, settings->version)));
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         list_add(ctx, &lines,
                  str_format(ctx, "set(%s \"%s\" CACHE %s \"Set by cudnnctl\" FORCE)", variables[i][0],
                             for_cmake(ctx, variables[i][1]), variables[i][2]));
     }
 
-    List includes = list_of(ctx, for_cmake(ctx, settings->include_folder));
+    StringList includes = str_list(ctx, for_cmake(ctx, settings->include_folder));
     if (settings->cuda_root) {
         str_add_once(ctx, &includes, for_cmake(ctx, path_join(ctx, settings->cuda_root, "include")));
     }
@@ -94,24 +94,24 @@ const char *cmake_settings(Context *ctx, const BuildSettings *settings) {
     return str_format(ctx, "%s\n", str_join(ctx, lines, "\n"));
 }
 
-static void add_pkg_config_flags(Context *ctx, List *flags, const char *prefix, List folders) {
+static void add_pkg_config_flags(Context *ctx, StringList *flags, const char *prefix, StringList folders) {
     EACH (const char, folder, folders) {
         list_add(ctx, flags,
                  str_format(ctx, "%s%s", prefix, backslash_escaped(ctx, with_slashes(ctx, folder), "\\ \"'#&;()<>|{")));
     }
 }
 
-static List linker_folders(Context *ctx, const BuildSettings *settings) {
-    List folders = list_of(ctx, path_parent(ctx, settings->library));
+static StringList linker_folders(Context *ctx, const BuildSettings *settings) {
+    StringList folders = str_list(ctx, path_parent(ctx, settings->library));
     list_add(ctx, &folders, path_join(ctx, settings->onnxruntime, "lib"));
     return folders;
 }
 
 const char *pkg_config_settings(Context *ctx, const BuildSettings *settings) {
-    List compiling = {0};
+    StringList compiling = {0};
     add_pkg_config_flags(ctx, &compiling, "-I", build_include_folders(ctx, settings));
 
-    List linking = {0};
+    StringList linking = {0};
     if (settings->system == SYSTEM_LINUX) {
         list_add(ctx, &linking, "-Wl,--disable-new-dtags");
         // pkgconf drops the escapes from a -Wl option, and a comma would split one.
@@ -126,8 +126,8 @@ const char *pkg_config_settings(Context *ctx, const BuildSettings *settings) {
 }
 
 // MSBuild's own escapes cover XML's special characters as well.
-static const char *for_msbuild(Context *ctx, List folders) {
-    List pieces = {0};
+static const char *for_msbuild(Context *ctx, StringList folders) {
+    StringList pieces = {0};
     EACH (const char, folder, folders) {
         list_add(ctx, &pieces, percent_escaped(ctx, folder, "%$@';?*&<>\""));
     }

@@ -23,7 +23,7 @@ const char *pkg_config_settings(Context *ctx, const BuildSettings *settings);
 // A property sheet.
 const char *msbuild_settings(Context *ctx, const BuildSettings *settings);
 // The folders of cuDNN, CUDA and ONNX Runtime, as far as they are known.
-List build_include_folders(Context *ctx, const BuildSettings *settings);
-List build_runtime_folders(Context *ctx, const BuildSettings *settings);
+StringList build_include_folders(Context *ctx, const BuildSettings *settings);
+StringList build_runtime_folders(Context *ctx, const BuildSettings *settings);
 
 #endif

@@ -22,7 +22,7 @@ void put_lock(Operation *op, const Lock *lock, const char *path) {
     put_version(op->ctx, op->result, "cuda", lock->cuda);
 }
 
-static bool pin_agrees(List pinned, const Lock *lock) {
+static bool pin_agrees(StringList pinned, const Lock *lock) {
     EACH (const char, word, pinned) {
         Version locked = word_is_cuda(word) ? lock->cuda : lock->cudnn;
         Version variant = version_find(strchr(word, '+'));
@@ -36,7 +36,7 @@ static bool pin_agrees(List pinned, const Lock *lock) {
 bool plan_pin_to_lock(Plan *plan, const Lock *lock) {
     Context *ctx = plan->ctx;
     const char *path = path_join(ctx, lock->folder, PIN_NAME);
-    List pinned = {0};
+    StringList pinned = {0};
     if (!pin_read(ctx, path, &pinned)) {
         return false;
     }
@@ -44,6 +44,6 @@ bool plan_pin_to_lock(Plan *plan, const Lock *lock) {
         return true;
     }
 
-    List words = lock_words(ctx, lock);
+    StringList words = lock_words(ctx, lock);
     return plan_content(plan, path, bytes_of(pin_text(ctx, words, list_at(words, 0))));
 }

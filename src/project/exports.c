@@ -39,8 +39,8 @@ static const char *pip_text(Context *ctx, const Lock *lock) {
         return NULL;
     }
 
-    List lines = list_of(ctx, str_format(ctx, "nvidia-cudnn-cu%d==%s%s", lock->variant.part[0],
-                                         version_text(ctx, lock->cudnn), lock->cudnn.count < 4 ? ".*" : ""));
+    StringList lines = str_list(ctx, str_format(ctx, "nvidia-cudnn-cu%d==%s%s", lock->variant.part[0],
+                                                version_text(ctx, lock->cudnn), lock->cudnn.count < 4 ? ".*" : ""));
 
     const Row *release = table_find(ctx, "cuda_versions.tsv", "release", version_text(ctx, lock->cuda));
     EACH (const Row, row, table_rows(ctx, "cuda_components.tsv")) {

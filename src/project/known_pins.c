@@ -5,8 +5,8 @@
 #include "project/lock.h"
 #include "project/pin.h"
 
-static List known_projects(Context *ctx) {
-    List folders = list_of(ctx, project_folder(ctx, os_current_folder(ctx), true));
+static StringList known_projects(Context *ctx) {
+    StringList folders = str_list(ctx, project_folder(ctx, os_current_folder(ctx), true));
     Context *scratch = ctx_child(ctx);
     EACH (const Change, change, all_changes(ctx)) {
         // A change to a place never is one to a pin alone.
@@ -23,11 +23,11 @@ static List known_projects(Context *ctx) {
     return folders;
 }
 
-List find_pinned_releases(Context *ctx, const char *store) {
-    List pinned = {0};
+PinnedReleaseList find_pinned_releases(Context *ctx, const char *store) {
+    PinnedReleaseList pinned = {0};
     EACH (const char, project, known_projects(ctx)) {
         // A pin that cannot be read names nothing.
-        List words = {0};
+        StringList words = {0};
         if (!pin_read(ctx_child(ctx), path_join(ctx, project, PIN_NAME), &words)) {
             continue;
         }

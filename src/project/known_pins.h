@@ -8,8 +8,9 @@ typedef struct {
     const char *project; // its folder
     const Release *release;
 } PinnedRelease;
+typedef LIST_OF(PinnedRelease) PinnedReleaseList;
 
 // Reads the current project's pin, and those that the journal has written.
-List find_pinned_releases(Context *ctx, const char *store);
+PinnedReleaseList find_pinned_releases(Context *ctx, const char *store);
 
 #endif

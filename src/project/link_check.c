@@ -24,7 +24,7 @@ static const char *find_compiler(Machine *machine) {
         return named;
     }
 
-    List names = list_of(ctx, named);
+    StringList names = str_list(ctx, named);
     list_add_all(ctx, &names, str_split(ctx, machine->windows_folder ? "cl gcc clang" : "cc gcc clang", " "));
     EACH (const char, name, names) {
         const char *compiler = program_on_path(machine, name);
@@ -35,9 +35,9 @@ static const char *find_compiler(Machine *machine) {
     return NULL;
 }
 
-static List compiler_arguments(Context *ctx, const char *compiler, const BuildSettings *settings, const char *source,
-                               const char *program) {
-    List arguments = list_of(ctx, compiler);
+static StringList compiler_arguments(Context *ctx, const char *compiler, const BuildSettings *settings,
+                                     const char *source, const char *program) {
+    StringList arguments = str_list(ctx, compiler);
     EACH (const char, folder, build_include_folders(ctx, settings)) {
         list_add(ctx, &arguments, str_format(ctx, "-I%s", folder));
     }
@@ -77,7 +77,7 @@ static const char *complaint_of(Context *ctx, const Command *command, ChildResul
 static const char *search_path_for(Machine *machine, const BuildSettings *settings) {
     Context *ctx = machine->ctx;
     const char *variable = library_variable(settings->system);
-    List folders = build_runtime_folders(ctx, settings);
+    StringList folders = build_runtime_folders(ctx, settings);
     list_add(ctx, &folders, machine_variable(machine, variable));
     return str_format(ctx, "%s=%s", variable, str_join(ctx, folders, entry_separator(settings->system)));
 }
@@ -96,7 +96,7 @@ static Conclusion build_and_run(Machine *machine, const BuildSettings *settings,
     Context *ctx = machine->ctx;
     const char *program = path_join(ctx, path_parent(ctx, source), "check.exe");
     Command command = {.arguments = compiler_arguments(ctx, compiler, settings, source, program),
-                       .variables = list_of(ctx, search_path_for(machine, settings)),
+                       .variables = str_list(ctx, search_path_for(machine, settings)),
                        .time_limit = child_time_limit(ctx, COMPILER_SECONDS)};
     ChildResult result = {0};
     const char *complaint = complaint_of(ctx, &command, &result);
@@ -105,7 +105,7 @@ static Conclusion build_and_run(Machine *machine, const BuildSettings *settings,
                                                      settings->library, complaint)};
     }
 
-    command.arguments = list_of(ctx, program);
+    command.arguments = str_list(ctx, program);
     complaint = complaint_of(ctx, &command, &result);
     if (complaint) {
         return (Conclusion){GRADE_FAILED, str_format(ctx, _("the program was built, but does not run: %s"), complaint)};

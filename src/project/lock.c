@@ -20,7 +20,7 @@ static LockReading damaged(Context *ctx, const char *path, const char *problem) 
 // Removes what editing or pasting leaves behind, and JSON forbids: comment lines, a Markdown fence, a comma after the
 // last item.
 static const char *as_strict_json(Context *ctx, const char *text) {
-    List lines = str_fields(ctx, text, '\n');
+    StringList lines = str_fields(ctx, text, '\n');
     char *previous = NULL;
     for (size_t i = 0; i < lines.count; i++) {
         char *line = str_trim(ctx, lines.items[i]);
@@ -199,8 +199,8 @@ const char *lock_vendor_folder(Context *ctx, const Lock *lock) {
     return path_join(ctx, lock->folder, str_or(lock->vendor, "tools"));
 }
 
-List lock_files(Context *ctx, const Lock *lock, Platform platform, LockedProduct product) {
-    List files = {0};
+OfferList lock_files(Context *ctx, const Lock *lock, Platform platform, LockedProduct product) {
+    OfferList files = {0};
     EACH (const Offer, file, lock->files) {
         LockedProduct of_file = str_equal(file->component, "cudnn") ? LOCKED_CUDNN : LOCKED_CUDA;
         if (of_file == product && platform_equal(file->platform, platform)) {
@@ -217,8 +217,8 @@ const char *lock_word(Context *ctx, const Lock *lock, LockedProduct product) {
     return pin_word(ctx, lock->cudnn, lock->variant);
 }
 
-List lock_words(Context *ctx, const Lock *lock) {
-    List words = list_of(ctx, lock_word(ctx, lock, LOCKED_CUDNN));
+StringList lock_words(Context *ctx, const Lock *lock) {
+    StringList words = str_list(ctx, lock_word(ctx, lock, LOCKED_CUDNN));
     if (lock_has_cuda(lock)) {
         list_add(ctx, &words, lock_word(ctx, lock, LOCKED_CUDA));
     }

@@ -6,6 +6,7 @@
 #include "core/base/list.h"
 #include "core/base/platform.h"
 #include "core/base/version.h"
+#include "releases/download/offer.h"
 
 #define LOCK_NAME "cudnnctl.lock"
 
@@ -14,7 +15,7 @@ typedef struct {
     Version cudnn, variant; // and the CUDA that it is built for
     Version cuda;           // only the major when the project leaves CUDA to the computer
     const char *vendor;     // the project's folder of archives, or NULL
-    List files;             // Offer, without addresses; for one platform, the first that can be had counts
+    OfferList files;        // Offer, without addresses; for one platform, the first that can be had counts
     json_t *seen;
 } Lock;
 
@@ -36,10 +37,10 @@ bool lock_has_cuda(const Lock *lock);
 Version lock_version(const Lock *lock, LockedProduct product);
 // Where the project keeps its archives, whether or not that folder exists.
 const char *lock_vendor_folder(Context *ctx, const Lock *lock);
-List lock_files(Context *ctx, const Lock *lock, Platform platform, LockedProduct product);
+OfferList lock_files(Context *ctx, const Lock *lock, Platform platform, LockedProduct product);
 // As a pin would have them.
 const char *lock_word(Context *ctx, const Lock *lock, LockedProduct product);
-List lock_words(Context *ctx, const Lock *lock);
+StringList lock_words(Context *ctx, const Lock *lock);
 
 typedef enum { WITH_LOCK, WITH_LOCK_OR_PIN } ProjectMark;
 

@@ -11,9 +11,9 @@
 // Where the file is with the locked hash, in the cache or in one of the folders. Or NULL.
 static const char *find_at_hand(const FileSources *sources, const Offer *file) {
     Context *ctx = sources->op->ctx;
-    List paths = list_of(ctx, cached_file(sources->network, file));
+    StringList paths = str_list(ctx, cached_file(sources->network, file));
     EACH (const char, folder, sources->folders) {
-        List names = {0};
+        StringList names = {0};
         os_list(ctx, folder, &names);
         EACH (const char, name, names) {
             if (archive_names_agree(ctx, name, file->name)) {
@@ -34,7 +34,7 @@ static Supplier supplier_of(const Offer *file) {
     return offer_is_wheel(file) ? FROM_INDEX : FROM_NVIDIA;
 }
 
-static Fetch offers_like(Network *network, const Offer *file, List *offers) {
+static Fetch offers_like(Network *network, const Offer *file, OfferList *offers) {
     Context *ctx = network->ctx;
     if (str_equal(file->component, "cudnn")) {
         return cudnn_offers(network, supplier_of(file), file->version, file->cuda, file->platform, offers);
@@ -50,7 +50,7 @@ static Fetch offers_like(Network *network, const Offer *file, List *offers) {
 // Gives it the address at which NVIDIA or an index has that name with that hash. The lock itself names no host.
 static Fetch find_url(Network *network, Offer *file) {
     Context *ctx = network->ctx;
-    List offers = {0};
+    OfferList offers = {0};
     if (network->offline) {
         return fetch_failure(ctx, FETCH_NOT_CACHED, ERR_OFFLINE,
                              _("name the folder that has it with --vendor DIR, or leave out --offline"),
@@ -109,12 +109,12 @@ static Fetch download(const FileSources *sources, Offer *file) {
 }
 
 // Those from the allowed suppliers, in their order. A file with no alternative has to come from where it is.
-static List in_download_order(Context *ctx, List alternatives, Suppliers suppliers) {
+static OfferList in_download_order(Context *ctx, OfferList alternatives, Suppliers suppliers) {
     if (alternatives.count == 1) {
         return alternatives;
     }
 
-    List ordered = {0};
+    OfferList ordered = {0};
     for (size_t i = 0; i < suppliers.count; i++) {
         EACH (const Offer, file, alternatives) {
             if (supplier_of(file) == suppliers.order[i]) {
@@ -125,7 +125,7 @@ static List in_download_order(Context *ctx, List alternatives, Suppliers supplie
     return ordered;
 }
 
-Fetch get_locked_file(const FileSources *sources, List alternatives, const Offer **file) {
+Fetch get_locked_file(const FileSources *sources, OfferList alternatives, const Offer **file) {
     Context *ctx = sources->op->ctx;
     EACH (Offer, alternative, alternatives) {
         if (!alternative->path) {
@@ -141,7 +141,7 @@ Fetch get_locked_file(const FileSources *sources, List alternatives, const Offer
     if (!read_suppliers(sources->op, sources->network, supplier_of(list_at(alternatives, 0)), &suppliers)) {
         return fetch_failed_here(ctx);
     }
-    List candidates = in_download_order(ctx, alternatives, suppliers);
+    OfferList candidates = in_download_order(ctx, alternatives, suppliers);
     if (!candidates.count) {
         return fetch_failure(ctx, FETCH_ABSENT, ERR_NOT_AVAILABLE, _("leave out --source"),
                              _("the lock has no file from that source"));

@@ -11,11 +11,11 @@ typedef struct {
     Operation *op;
     const Home *home;
     Network *network;
-    List folders; // where archives may be at hand
+    StringList folders; // where archives may be at hand
 } FileSources;
 
 // Gets one of the alternatives: one that is at hand with the locked hash, else the first that can be downloaded.
 // Its `path` is then set, except for a download in a dry run.
-MUST_CHECK Fetch get_locked_file(const FileSources *sources, List alternatives, const Offer **file);
+MUST_CHECK Fetch get_locked_file(const FileSources *sources, OfferList alternatives, const Offer **file);
 
 #endif

@@ -57,7 +57,7 @@ static bool is_locked_build(const Lock *lock, Version cudnn, Version variant) {
     return version_agrees(cudnn, lock->cudnn) && !version_conflicts(variant, lock->variant);
 }
 
-static void add_cudnn_offers(Locking *locking, List offers) {
+static void add_cudnn_offers(Locking *locking, OfferList offers) {
     EACH (const Offer, offer, offers) {
         if (is_locked_build(locking->lock, offer->version, offer->cuda)) {
             add_file(locking, *offer);
@@ -120,7 +120,7 @@ static void add_cudnn_files(Locking *locking, const Release *release, Platform p
         return;
     }
 
-    List offers = {0};
+    OfferList offers = {0};
     if (cudnn_offers(locking->network, own, lock->cudnn, lock->variant, platform, &offers).status == FETCH_FOUND) {
         add_cudnn_offers(locking, offers);
     }
@@ -128,17 +128,17 @@ static void add_cudnn_files(Locking *locking, const Release *release, Platform p
 
 // The earlier lock's archives of that CUDA, or else the same components from the same supplier. Empty when neither is
 // to be had.
-static List cuda_archives_like(const Locking *locking, const Release *release, Platform platform) {
+static OfferList cuda_archives_like(const Locking *locking, const Release *release, Platform platform) {
     Context *ctx = locking->op->ctx;
     Version cuda = release->build.cuda;
     if (locking->earlier && version_agrees(locking->earlier->cuda, cuda)) {
-        List files = lock_files(ctx, locking->earlier, platform, LOCKED_CUDA);
+        OfferList files = lock_files(ctx, locking->earlier, platform, LOCKED_CUDA);
         if (files.count) {
             return files;
         }
     }
     if (cuda.count < 3) {
-        return (List){0};
+        return (OfferList){0};
     }
 
     CudaOrder order = {.wanted = cuda, .platform = platform};
@@ -154,7 +154,7 @@ static List cuda_archives_like(const Locking *locking, const Release *release, P
     }
 
     if (cuda_offers(locking->network, supplier, &order).status != FETCH_FOUND) {
-        return (List){0};
+        return (OfferList){0};
     }
     return order.offers;
 }
@@ -227,7 +227,7 @@ static json_t *describe_seen(Context *ctx, const Survey *survey) {
 }
 
 // The stored release that cudnnctl has placed for the target, or NULL.
-static const Release *placed_release(const Survey *survey, List stored, LockedProduct product) {
+static const Release *placed_release(const Survey *survey, ReleaseList stored, LockedProduct product) {
     Context *ctx = survey->machine->ctx;
     EACH (const Holding, holding,
           uses_in(survey->machine, all_changes(ctx), survey->target, RECALL_IF_MOVED).holdings) {
@@ -269,7 +269,7 @@ static ChosenCudnn stored_cudnn(const Release *release) {
 }
 
 // The active one, else what cudnnctl has placed for the target, else what the target loads, else the only stored one.
-static ChosenCudnn choose_cudnn(const Survey *survey, const Selection *selection, List stored) {
+static ChosenCudnn choose_cudnn(const Survey *survey, const Selection *selection, ReleaseList stored) {
     if (selection->cudnn.release) {
         return stored_cudnn(selection->cudnn.release);
     }
@@ -310,7 +310,7 @@ static bool fill_lock(Locking *locking, const Selection *selection) {
         return false;
     }
 
-    List stored = store_releases(ctx, locking->home->store);
+    ReleaseList stored = store_releases(ctx, locking->home->store);
     ChosenCudnn cudnn = choose_cudnn(survey, selection, stored);
     if (!cudnn.version.count) {
         return fail(ctx, ERR_NOTHING_SELECTED, _("pin one first with `cudnnctl use VERSION`, or add --with VERSION"),
@@ -371,9 +371,9 @@ static bool choose_vendor_folder(Locking *locking) {
 }
 
 // Plans to copy one of the alternatives into the vendor folder.
-static Fetch vendor_file(const Locking *locking, Plan *plan, List alternatives) {
+static Fetch vendor_file(const Locking *locking, Plan *plan, OfferList alternatives) {
     Context *ctx = plan->ctx;
-    FileSources sources = {locking->op, locking->home, locking->network, list_of(ctx, locking->vendor_folder)};
+    FileSources sources = {locking->op, locking->home, locking->network, str_list(ctx, locking->vendor_folder)};
     list_add(ctx, &sources.folders, locking->lock->folder);
     const Offer *file = NULL;
     Fetch fetch = get_locked_file(&sources, alternatives, &file);
@@ -395,7 +395,7 @@ static Fetch vendor_file(const Locking *locking, Plan *plan, List alternatives) 
 // One of cuDNN's archives is enough, and all of CUDA's are needed.
 static Fetch vendor_platform(const Locking *locking, Plan *plan, Platform platform) {
     Context *ctx = plan->ctx;
-    List alternatives = lock_files(ctx, locking->lock, platform, LOCKED_CUDNN);
+    OfferList alternatives = lock_files(ctx, locking->lock, platform, LOCKED_CUDNN);
     if (alternatives.count) {
         Fetch fetch = vendor_file(locking, plan, alternatives);
         if (fetch.status != FETCH_FOUND) {
@@ -404,7 +404,7 @@ static Fetch vendor_platform(const Locking *locking, Plan *plan, Platform platfo
     }
 
     EACH (const Offer, file, lock_files(ctx, locking->lock, platform, LOCKED_CUDA)) {
-        Fetch fetch = vendor_file(locking, plan, list_of(ctx, file));
+        Fetch fetch = vendor_file(locking, plan, list_of(OfferList, ctx, file));
         if (fetch.status != FETCH_FOUND) {
             return fetch;
         }

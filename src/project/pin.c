@@ -10,7 +10,7 @@ bool word_is_cuda(const char *word) {
     return str_match(word, "cuda@*|cuda-*|cuda#*");
 }
 
-static Error read_words(Context *ctx, const char *path, List pieces, List *words) {
+static Error read_words(Context *ctx, const char *path, StringList pieces, StringList *words) {
     EACH (const char, word, pieces) {
         bool is_cuda;
         if (!wanted_version(ctx, word, &is_cuda).count) {
@@ -22,14 +22,14 @@ static Error read_words(Context *ctx, const char *path, List pieces, List *words
     return (Error){0};
 }
 
-Error pin_try_read(Context *ctx, const char *path, List *words) {
+Error pin_try_read(Context *ctx, const char *path, StringList *words) {
     if (os_stat(ctx, path).size > LARGEST_PIN) {
         return (Error){ERR_BAD_PIN, str_format(ctx, _("\"%s\" is too large to be a pin"), path),
                        _("delete it, and pin again with: cudnnctl use VERSION")};
     }
 
     EACH (const char, line, str_split(ctx, read_text(ctx, path, LARGEST_PIN), "\r\n")) {
-        List pieces = str_split(ctx, str_slice(ctx, line, strcspn(line, "#")), " \t,\"'");
+        StringList pieces = str_split(ctx, str_slice(ctx, line, strcspn(line, "#")), " \t,\"'");
         if (str_match(list_at(pieces, 0), "format")) {
             if (version_parse(list_at(pieces, 1)).part[0] > PIN_FORMAT) {
                 return (Error){ERR_NEWER_FORMAT, str_format(ctx, _("\"%s\" was written by a newer cudnnctl"), path),
@@ -45,7 +45,7 @@ Error pin_try_read(Context *ctx, const char *path, List *words) {
     return (Error){0};
 }
 
-bool pin_read(Context *ctx, const char *path, List *words) {
+bool pin_read(Context *ctx, const char *path, StringList *words) {
     Error error = pin_try_read(ctx, path, words);
     if (error.code) {
         return record_failure(ctx, error);
@@ -53,8 +53,8 @@ bool pin_read(Context *ctx, const char *path, List *words) {
     return true;
 }
 
-const char *pin_text(Context *ctx, List words, const char *word) {
-    List kept = {0};
+const char *pin_text(Context *ctx, StringList words, const char *word) {
+    StringList kept = {0};
     EACH (const char, other, words) {
         if (word_is_cuda(other) != word_is_cuda(word)) {
             list_add(ctx, &kept, other);

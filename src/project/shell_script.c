@@ -59,8 +59,8 @@ static const char *reference_in_any_variable(Context *ctx, const char *run) {
     return NULL;
 }
 
-static List non_ascii_runs(Context *ctx, List texts) {
-    List runs = {0};
+static StringList non_ascii_runs(Context *ctx, StringList texts) {
+    StringList runs = {0};
     EACH (const char, text, texts) {
         const char *at = text + ascii_span(text);
         while (*at) {
@@ -75,7 +75,7 @@ static List non_ascii_runs(Context *ctx, List texts) {
 
 // `letters` is the value of LETTERS.
 static const char *line_in_ascii(Context *ctx, const char *line, const char *letters) {
-    List pieces = {0};
+    StringList pieces = {0};
     while (*line) {
         size_t length = ascii_span(line);
         if (length) {
@@ -90,11 +90,11 @@ static const char *line_in_ascii(Context *ctx, const char *line, const char *let
 }
 
 // NULL when no variable has some of the letters, or a line gets too long.
-static const char *batch_in_ascii(Context *ctx, List lines, List old_values, SwitchDirection direction) {
-    List texts = lines;
+static const char *batch_in_ascii(Context *ctx, StringList lines, StringList old_values, SwitchDirection direction) {
+    StringList texts = lines;
     list_add_all(ctx, &texts, old_values);
-    List runs = non_ascii_runs(ctx, texts);
-    List references = {0};
+    StringList runs = non_ascii_runs(ctx, texts);
+    StringList references = {0};
     EACH (const char, run, runs) {
         const char *reference = reference_in_any_variable(ctx, run);
         if (!reference) {
@@ -103,7 +103,7 @@ static const char *batch_in_ascii(Context *ctx, List lines, List old_values, Swi
         list_add(ctx, &references, reference);
     }
 
-    List script = {0};
+    StringList script = {0};
     if (runs.count) {
         list_add(ctx, &script, str_format(ctx, "@set \"" LETTERS "=%s\"", str_join(ctx, references, "")));
     }
@@ -124,7 +124,7 @@ static const char *batch_in_ascii(Context *ctx, List lines, List old_values, Swi
 }
 
 // Changes the console's code page, and changes it back.
-static const char *batch_in_utf8(Context *ctx, List lines) {
+static const char *batch_in_utf8(Context *ctx, StringList lines) {
     return str_format(ctx,
                       "@for /f \"tokens=2 delims=:.\" %%%%p in ('chcp') do @set \"" LETTERS
                       "=%%%%p\"\r\n@chcp 65001 >nul\r\n%s\r\n"
@@ -153,8 +153,8 @@ static const char *assignment(const Variables *variables, Shell shell, const cha
 
 const char *shell_script(const Variables *variables, Shell shell, SwitchDirection direction) {
     Context *ctx = variables->ctx;
-    List lines = {0};
-    List old_values = {0};
+    StringList lines = {0};
+    StringList old_values = {0};
     const char *name;
     json_t *value;
     json_object_foreach (variables->changed, name, value) {

@@ -60,11 +60,11 @@ bool choose_versions(Operation *op, const Variables *variables, Selection *selec
     return true;
 }
 
-static List command_folders(Machine *machine, const Variables *variables, const Release *cuda, const char *name) {
+static StringList command_folders(Machine *machine, const Variables *variables, const Release *cuda, const char *name) {
     Context *ctx = machine->ctx;
     bool windows = machine->windows_folder != NULL;
     bool is_path = strpbrk(name, windows ? "/\\:" : "/") != NULL;
-    List folders = {0};
+    StringList folders = {0};
     if (windows || is_path) {
         list_add(ctx, &folders, machine->current_folder);
     }
@@ -81,7 +81,7 @@ static List command_folders(Machine *machine, const Variables *variables, const 
 const char *find_command(Machine *machine, const Variables *variables, const Release *cuda, const char *name) {
     Context *ctx = machine->ctx;
     bool windows = machine->windows_folder != NULL;
-    List extensions = list_of(ctx, "");
+    StringList extensions = str_list(ctx, "");
     if (windows && !str_match(name, "*.exe|*.com|*.bat|*.cmd")) {
         extensions = str_split(ctx, ".com .exe .bat .cmd", " ");
     }
@@ -112,7 +112,7 @@ static const char *note_winning_copies(Operation *op, Machine *machine, const Va
 
     Version chosen = choice->cudnn->build.cudnn;
     const char *version = version_text(ctx, chosen);
-    List winners = folders_outranking_path(machine, program, chosen.part[0], cuda_path);
+    StringList winners = folders_outranking_path(machine, program, chosen.part[0], cuda_path);
     EACH (const char, folder, winners) {
         if (machine->windows_folder || scope == FOR_ONE_PROGRAM) {
             add_note(op,
@@ -136,7 +136,7 @@ void switch_versions(Operation *op, Machine *machine, Variables *variables, cons
                      const char *program, SwitchScope scope) {
     Context *ctx = op->ctx;
     Switch choice = {.cudnn = selection->cudnn.release, .cuda = selection->cuda.release};
-    List ids = {0};
+    StringList ids = {0};
     if (choice.cudnn) {
         choice.winning_copy = note_winning_copies(op, machine, variables, &choice, program, scope);
         list_add(ctx, &ids, choice.cudnn->id);

@@ -35,7 +35,7 @@ static bool is_locked_cudnn(Context *ctx, const Lock *lock, const Release *relea
         return false;
     }
 
-    List files = lock_files(ctx, lock, os_platform(), LOCKED_CUDNN);
+    OfferList files = lock_files(ctx, lock, os_platform(), LOCKED_CUDNN);
     EACH (const Offer, file, files) {
         if (str_equal(file->sha256, release->source.sha256)) {
             return true;
@@ -53,7 +53,7 @@ static bool is_locked_cuda(Context *ctx, const Lock *lock, const Release *releas
         return true;
     }
 
-    List ingredients = {0};
+    IngredientList ingredients = {0};
     EACH (const Offer, file, lock_files(ctx, lock, os_platform(), LOCKED_CUDA)) {
         Ingredient *ingredient = NEW(ctx, Ingredient);
         ingredient->sha256 = file->sha256;
@@ -113,14 +113,14 @@ static bool check_trusted(Sync *sync, const Offer *file) {
         str_format(ctx, _("only the lock vouches for %s: its hash is not among NVIDIA's known ones"), file->name);
     json_t *question =
         new_question(op, _("Their code will run inside your programs. Do you trust this project's archives?"));
-    put(question, "notes", json_texts(list_of(ctx, warning)));
+    put(question, "notes", json_texts(str_list(ctx, warning)));
     sync->trusts_project =
         confirm(op, question, (Error){ERR_HASH_UNKNOWN, warning, _("if you trust this project, add --yes")});
     return sync->trusts_project;
 }
 
 // Adds one of the alternatives to `archives`.
-static bool get_archive(Sync *sync, List alternatives, List *archives) {
+static bool get_archive(Sync *sync, OfferList alternatives, OfferList *archives) {
     Context *ctx = sync->op->ctx;
     const Offer *file = NULL;
     if (!fetch_require(ctx, get_locked_file(&sync->sources, alternatives, &file))) {
@@ -131,9 +131,9 @@ static bool get_archive(Sync *sync, List alternatives, List *archives) {
 }
 
 // One of cuDNN's archives is enough, and all of CUDA's are needed.
-static bool get_archives(Sync *sync, LockedProduct product, List *archives) {
+static bool get_archives(Sync *sync, LockedProduct product, OfferList *archives) {
     Context *ctx = sync->op->ctx;
-    List files = lock_files(ctx, sync->lock, os_platform(), product);
+    OfferList files = lock_files(ctx, sync->lock, os_platform(), product);
     if (!files.count) {
         const char *word = lock_word(ctx, sync->lock, product);
         return fail(ctx, ERR_NOT_AVAILABLE,
@@ -145,14 +145,14 @@ static bool get_archives(Sync *sync, LockedProduct product, List *archives) {
     }
 
     EACH (const Offer, file, files) {
-        if (!get_archive(sync, list_of(ctx, file), archives)) {
+        if (!get_archive(sync, list_of(OfferList, ctx, file), archives)) {
             return false;
         }
     }
     return true;
 }
 
-static Fetch stage_release(Sync *sync, LockedProduct product, List archives, const Release **release) {
+static Fetch stage_release(Sync *sync, LockedProduct product, OfferList archives, const Release **release) {
     Network *network = sync->sources.network;
     if (product == LOCKED_CUDNN) {
         return acquire_cudnn(sync->op, sync->home, network, list_at(archives, 0), release);
@@ -168,7 +168,7 @@ static Fetch stage_release(Sync *sync, LockedProduct product, List archives, con
 
 // A dry run leaves `release` as it is.
 static bool plan_installing(Sync *sync, LockedProduct product, const Release **release) {
-    List archives = {0};
+    OfferList archives = {0};
     if (!get_archives(sync, product, &archives)) {
         return false;
     }
@@ -263,7 +263,7 @@ static bool writes_stay_inside(Machine *machine, const Target *environment, cons
     Context *ctx = machine->ctx;
     const char *site = environment->python->site;
     const char *root = os_real_path(ctx, project);
-    List written = machine_find(machine, site, HOOK_PACKAGE "/*");
+    StringList written = machine_find(machine, site, HOOK_PACKAGE "/*");
     list_add(ctx, &written, existing_ancestor(ctx, path_join(ctx, site, HOOK_PACKAGE)));
     EACH (const char, path, written) {
         if (!path_is_inside(os_real_path(ctx, path), root)) {

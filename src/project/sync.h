@@ -11,7 +11,7 @@ typedef enum { SYNC_CHECK_ONLY, SYNC_INSTALL } SyncMode;
 
 typedef struct {
     const Target *target;   // NULL when the project has no environment
-    List drift;             // a sentence for each difference
+    StringList drift;       // a sentence for each difference
     bool driver_is_too_old; // no plan can mend that
     Plan plan;
 } SyncPlan;

@@ -29,11 +29,11 @@ Variables variables_copy(const Variables *variables) {
     return copy;
 }
 
-static List entries_of(const Variables *variables, const char *name) {
+static StringList entries_of(const Variables *variables, const char *name) {
     return str_fields(variables->ctx, variables_get(variables, name), *entry_separator(variables->system));
 }
 
-static void set_entries(Variables *variables, const char *name, List entries) {
+static void set_entries(Variables *variables, const char *name, StringList entries) {
     put_text(variables->changed, name,
              str_or(str_join(variables->ctx, entries, entry_separator(variables->system)), NULL));
 }
@@ -41,7 +41,7 @@ static void set_entries(Variables *variables, const char *name, List entries) {
 // Others may have edited the list since, as activating an environment does; their entries stay.
 static void restore_list(Variables *variables, const char *name, const json_t *edit) {
     Context *ctx = variables->ctx;
-    List entries = entries_of(variables, name);
+    StringList entries = entries_of(variables, name);
     size_t start = 0;
     EACH (const char, added, get_texts(ctx, edit, "added")) {
         size_t at = str_index(entries, added);
@@ -146,14 +146,14 @@ static bool is_of_other_version(Machine *machine, const Switch *choice, const ch
 }
 
 static void prepend_folders(Variables *variables, Machine *machine, const Switch *choice, const char *name,
-                            List folders) {
+                            StringList folders) {
     if (!folders.count) {
         return;
     }
 
     json_t *edit = put(variables->undo, name, json_object());
-    List old = entries_of(variables, name);
-    List entries = folders;
+    StringList old = entries_of(variables, name);
+    StringList entries = folders;
     put(edit, "added", json_texts(folders));
     for (size_t i = 0; i < old.count; i++) {
         if (is_of_other_version(machine, choice, old.items[i])) {
@@ -175,9 +175,9 @@ bool check_fits_variables(Context *ctx, const Release *release) {
 
 void variables_switch(Variables *variables, Machine *machine, const Switch *choice) {
     Context *ctx = variables->ctx;
-    List libraries = {0};
-    List programs = {0};
-    List sets = {0};
+    StringList libraries = {0};
+    StringList programs = {0};
+    StringList sets = {0};
     if (choice->cudnn) {
         // A copy that wins anyway looks for its parts along the search path. It goes first, so as not to get ours.
         list_add(ctx, &libraries, choice->winning_copy);
@@ -206,7 +206,7 @@ void variables_switch(Variables *variables, Machine *machine, const Switch *choi
     if (variables->system == SYSTEM_WINDOWS) {
         assign(variables, FOLDERS_VARIABLE, str_join(ctx, libraries, ";"));
         list_add_all(ctx, &libraries, programs);
-        prepend_folders(variables, machine, &(Switch){0}, "PYTHONPATH", list_of(ctx, choice->python_folder));
+        prepend_folders(variables, machine, &(Switch){0}, "PYTHONPATH", str_list(ctx, choice->python_folder));
     } else {
         prepend_folders(variables, machine, &(Switch){.cuda = choice->cuda}, "PATH", programs);
     }

@@ -7,7 +7,7 @@
 #include "releases/inspection.h"
 #include "releases/sources.h"
 
-static const Package *offered_package(Context *ctx, const Offer *offer, List packages) {
+static const Package *offered_package(Context *ctx, const Offer *offer, PackageList packages) {
     EACH (Package, package, packages) {
         package_refine(ctx, package, &(NameClaims){.cudnn = offer->version, .cuda = offer->cuda}, BASIS_NAME);
         BuildId build = package->build;
@@ -96,7 +96,7 @@ static Draft draft_for_order(Context *ctx, const CudaOrder *order) {
     return draft;
 }
 
-static bool check_required_libraries(Context *ctx, const CudaOrder *order, List files) {
+static bool check_required_libraries(Context *ctx, const CudaOrder *order, PackageFileList files) {
     EACH (const Row, row, order->required) {
         const char *name = cuda_library_name(ctx, cell(row, "component"), order->version, order->platform.system);
         if (name && !file_named(files, name)) {

@@ -7,8 +7,8 @@
 
 enum { USUAL_CUDA = 12 };
 
-List known_builds(const Network *network, Version cudnn, Version cuda) {
-    List builds = {0};
+BuildIdList known_builds(const Network *network, Version cudnn, Version cuda) {
+    BuildIdList builds = {0};
     EACH (const Offer, offer, known_cudnn_offers(network, FROM_NVIDIA, os_platform())) {
         if (version_conflicts(offer->version, cudnn) || version_conflicts(cuda_series(cuda), offer->cuda)) {
             continue;
@@ -21,9 +21,9 @@ List known_builds(const Network *network, Version cudnn, Version cuda) {
 }
 
 // The CUDA_PATH toolkit's version, or else the newest toolkit's, if any offer suits it.
-static Version installed_cuda(Machine *machine, List offers) {
+static Version installed_cuda(Machine *machine, OfferList offers) {
     Context *ctx = machine->ctx;
-    List toolkits = list_of(ctx, toolkit_at(machine, machine_variable(machine, "CUDA_PATH")));
+    ToolkitList toolkits = list_of(ToolkitList, ctx, toolkit_at(machine, machine_variable(machine, "CUDA_PATH")));
     list_add(ctx, &toolkits, list_last(survey_toolkits(machine)));
     EACH (const Toolkit, toolkit, toolkits) {
         Version cuda = version_cut(toolkit->version, 2);
@@ -45,7 +45,7 @@ static bool is_more_usual(Version cuda, Version other) {
 }
 
 // With nothing to say which CUDA: the one that is installed, else the usual one, as far as the driver runs it.
-static Version guess_cuda(Machine *machine, const Driver *driver, List offers) {
+static Version guess_cuda(Machine *machine, const Driver *driver, OfferList offers) {
     Version best = installed_cuda(machine, offers);
     if (best.count) {
         return best;
@@ -60,8 +60,8 @@ static Version guess_cuda(Machine *machine, const Driver *driver, List offers) {
     return best;
 }
 
-static const Offer *best_for_gpus(Operation *op, const Driver *driver, const Network *network, List offers,
-                                  CudnnNeed need, List stored) {
+static const Offer *best_for_gpus(Operation *op, const Driver *driver, const Network *network, OfferList offers,
+                                  CudnnNeed need, ReleaseList stored) {
     Context *ctx = op->ctx;
     const Offer *regardless = best_offer(network, offers, &need, stored);
     if (!regardless) {
@@ -86,8 +86,8 @@ static const Offer *best_for_gpus(Operation *op, const Driver *driver, const Net
     return offer;
 }
 
-const Offer *choose_download(Operation *op, Machine *machine, const Network *network, List offers, CudnnNeed need,
-                             List stored) {
+const Offer *choose_download(Operation *op, Machine *machine, const Network *network, OfferList offers, CudnnNeed need,
+                             ReleaseList stored) {
     Context *ctx = op->ctx;
     Driver driver = survey_driver(machine);
     if (need.cuda.count) {
@@ -95,11 +95,11 @@ const Offer *choose_download(Operation *op, Machine *machine, const Network *net
     }
 
     // Offline, the guess has to be a CUDA for which there is a file.
-    List guessed_from = offers;
+    OfferList guessed_from = offers;
     if (network->offline) {
         const Offer *cached = best_offer(network, offers, &need, stored);
         if (cached) {
-            guessed_from = list_of(ctx, cached);
+            guessed_from = list_of(OfferList, ctx, cached);
         }
     }
     need.cuda = guess_cuda(machine, &driver, guessed_from);

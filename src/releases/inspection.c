@@ -109,7 +109,7 @@ bool inspection_find_stored(Operation *op, Inspection *inspection, const char *s
         if (str_equal(stored->source.sha256, inspection->origin.sha256) && release_is_whole(ctx, stored, BY_STAMP)) {
             Package *package = NEW(ctx, Package);
             *package = (Package){.build = stored->build, .files = stored->files};
-            inspection->packages = list_of(ctx, package);
+            inspection->packages = list_of(PackageList, ctx, package);
         }
     }
     return true;

@@ -14,7 +14,7 @@ typedef struct {
     bool vouched_for;  // its hash is the one given with --sha256
     const char *given; // the hash that it must have, or NULL
     const char *stamp; // of the file as it was found
-    List packages;
+    PackageList packages;
 } Inspection;
 
 typedef enum {

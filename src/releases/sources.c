@@ -41,7 +41,7 @@ bool read_suppliers(Operation *op, const Network *network, Supplier usual, Suppl
     return true;
 }
 
-static bool needs_no_download(const Network *network, const Offer *offer, List stored) {
+static bool needs_no_download(const Network *network, const Offer *offer, ReleaseList stored) {
     EACH (const Release, release, stored) {
         if (str_equal(release->source.sha256, offer->sha256)) {
             return true;
@@ -65,7 +65,7 @@ static int compare_offers(Context *ctx, const CudnnNeed *need, const Offer *a, c
     return order;
 }
 
-const Offer *best_offer(const Network *network, List offers, const CudnnNeed *need, List stored) {
+const Offer *best_offer(const Network *network, OfferList offers, const CudnnNeed *need, ReleaseList stored) {
     Context *ctx = network->ctx;
     const Offer *best = NULL;
     EACH (const Offer, offer, offers) {
@@ -88,7 +88,7 @@ json_t *describe_offer(const Network *network, const Offer *offer) {
     put_text(record, "url", offer->url ? url_shown(network->ctx, offer->url) : NULL);
     put_text(record, "sha256", offer->sha256);
     put(record, "size", offer->size ? json_integer((json_int_t)offer->size) : json_null());
-    put_flag(record, "cached", needs_no_download(network, offer, (List){0}));
+    put_flag(record, "cached", needs_no_download(network, offer, (ReleaseList){0}));
     return record;
 }
 
@@ -110,7 +110,7 @@ static Fetch ask_for_licence(Operation *op, Network *network, const Row *licence
     }
 
     // Whoever downloads from an index may be unable to reach NVIDIA, and the address alone will do.
-    List notes = {0};
+    StringList notes = {0};
     const char *url = str_format(ctx, "%s/%s", network->nvidia, cell(licence, "text"));
     const Page *page;
     if (!offer_is_wheel(offer) && fetch_page(network, url, is_licence_text, &page).status == FETCH_FOUND) {
@@ -128,7 +128,7 @@ static Fetch ask_for_licence(Operation *op, Network *network, const Row *licence
     return FETCHED;
 }
 
-Fetch accept_licence(Operation *op, const Home *home, Network *network, List offers) {
+Fetch accept_licence(Operation *op, const Home *home, Network *network, OfferList offers) {
     Context *ctx = op->ctx;
     EACH (const Offer, offer, offers) {
         const char *product = str_equal(offer->component, "cudnn") ? "cudnn" : "cuda";
@@ -161,7 +161,7 @@ Fetch find_own_download(Context *ctx, const Offer *offer, const char **path) {
     const char *const folders[] = {os_current_folder(ctx), path_join(ctx, user, "Downloads"),
                                    path_join(ctx, user, "下载")};
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        List names = {0};
+        StringList names = {0};
         if (folders[i]) {
             os_list(ctx, folders[i], &names);
         }
@@ -197,7 +197,7 @@ Fetch obtain(Operation *op, const Home *home, Network *network, const Offer *off
         add_note(op, str_format(ctx, _("the index gives no hash for %s, so only its own checksums were checked"),
                                 offer->name));
     }
-    Fetch licence = accept_licence(op, home, network, list_of(ctx, offer));
+    Fetch licence = accept_licence(op, home, network, list_of(OfferList, ctx, offer));
     if (licence.status != FETCH_FOUND) {
         return licence;
     }

@@ -19,13 +19,13 @@ typedef struct {
 MUST_CHECK bool read_suppliers(Operation *op, const Network *network, Supplier usual, Suppliers *suppliers);
 
 // The best offer that meets the need, or NULL. Offline, only what is cached or stored counts.
-const Offer *best_offer(const Network *network, List offers, const CudnnNeed *need, List stored);
+const Offer *best_offer(const Network *network, OfferList offers, const CudnnNeed *need, ReleaseList stored);
 // An item of "downloads".
 json_t *describe_offer(const Network *network, const Offer *offer);
 // Adds it to the result's "downloads".
 void put_download(Operation *op, const Network *network, const Offer *offer);
 // Asks for the licence if it has not been accepted, unless nothing has to be downloaded. FETCH_FOUND is a yes.
-MUST_CHECK Fetch accept_licence(Operation *op, const Home *home, Network *network, List offers);
+MUST_CHECK Fetch accept_licence(Operation *op, const Home *home, Network *network, OfferList offers);
 // The offer's file on disk: where the offer says, from the cache, or downloaded.
 MUST_CHECK Fetch obtain(Operation *op, const Home *home, Network *network, const Offer *offer, const char **path);
 // For an offer that needs a login: the user's own download of it, or FETCH_MANUAL, which says where to get it.

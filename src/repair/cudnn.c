@@ -170,7 +170,7 @@ static const Copy *best_copy(const Survey *survey, const CudnnRepair *repair) {
     return best;
 }
 
-static const Release *best_stored(const Survey *survey, const CudnnRepair *repair, List stored) {
+static const Release *best_stored(const Survey *survey, const CudnnRepair *repair, ReleaseList stored) {
     Context *ctx = survey->machine->ctx;
     const Release *best = NULL;
     EACH (const Release, release, stored) {
@@ -189,7 +189,7 @@ static const Release *best_stored(const Survey *survey, const CudnnRepair *repai
 }
 
 // The store's copy cannot be uninstalled from under the target, so only the target's own comes before it.
-static void find_on_disk(const Survey *survey, CudnnRepair *repair, List stored) {
+static void find_on_disk(const Survey *survey, CudnnRepair *repair, ReleaseList stored) {
     repair->copy = best_copy(survey, repair);
     if (repair->copy && nearness_to_target(survey, repair->copy->folder) == NEAR_IN_TARGET) {
         return;
@@ -212,7 +212,7 @@ static Advice reinstall_advice(const Repairs *repairs, const Framework *owner, c
                   "version", version_text(ctx, version_cut(owner->cudnn, 3)), NULL);
 }
 
-static bool choose_source(Repairs *repairs, CudnnRepair *repair, List stored) {
+static bool choose_source(Repairs *repairs, CudnnRepair *repair, ReleaseList stored) {
     const Survey *survey = repairs->survey;
     const Framework *owner = framework_bundling(survey->machine, survey->frameworks, repair->set->major);
     const Copy *bundled = NULL;
@@ -305,7 +305,7 @@ static bool choose_place(Repairs *repairs, CudnnRepair *repair) {
 }
 
 // Adds nothing when the set is beyond cudnnctl's reach.
-static void add_repair(Repairs *repairs, const Prediction *run, const CudnnSet *set, List stored) {
+static void add_repair(Repairs *repairs, const Prediction *run, const CudnnSet *set, ReleaseList stored) {
     Context *ctx = repairs->survey->machine->ctx;
     CudnnRepair *repair = NEW(ctx, CudnnRepair);
     *repair = (CudnnRepair){.set = set, .run = run};
@@ -322,7 +322,7 @@ static void add_repair(Repairs *repairs, const Prediction *run, const CudnnSet *
     }
 }
 
-static bool has_major(List sets, int major) {
+static bool has_major(CudnnSetList sets, int major) {
     EACH (const CudnnSet, set, sets) {
         if (set->major == major) {
             return true;
@@ -331,10 +331,10 @@ static bool has_major(List sets, int major) {
     return false;
 }
 
-void repairs_add_cudnn(Repairs *repairs, const Diagnosis *diagnosis, List stored) {
+void repairs_add_cudnn(Repairs *repairs, const Diagnosis *diagnosis, ReleaseList stored) {
     const Survey *survey = repairs->survey;
     Context *ctx = survey->machine->ctx;
-    List runs = {0};
+    PredictionList runs = {0};
     list_add_all(ctx, &runs, diagnosis->runs);
 
     // An environment that the user names, and in which nothing asks for cuDNN, gets the copy that it cannot reach.
@@ -344,7 +344,7 @@ void repairs_add_cudnn(Repairs *repairs, const Diagnosis *diagnosis, List stored
         list_add(ctx, &runs, predict_plain_load(survey, newest->major));
     }
 
-    List troubled = {0};
+    CudnnSetList troubled = {0};
     EACH (const Prediction, run, runs) {
         EACH (const CudnnSet, set, run->sets) {
             if (!has_major(troubled, set->major) && is_troubled(survey, run, set)) {

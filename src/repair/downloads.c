@@ -37,14 +37,14 @@ typedef struct {
 } Offering;
 
 static Offering ask_for_cudnn(const Downloads *downloads, Supplier supplier, const CudnnNeed *need) {
-    List offers = {0};
+    OfferList offers = {0};
     Fetch fetch = cudnn_offers(downloads->network, supplier, need->major, need->cuda,
                                downloads->repairs->survey->target->platform, &offers);
     if (fetch.status != FETCH_FOUND) {
         return (Offering){.refusal = fetch};
     }
 
-    const Offer *offer = best_offer(downloads->network, offers, need, (List){0});
+    const Offer *offer = best_offer(downloads->network, offers, need, (ReleaseList){0});
     if (offer && !offer->url) {
         const char *path;
         fetch = find_own_download(downloads->op->ctx, offer, &path);
@@ -132,7 +132,7 @@ static bool check_not_locked(const Downloads *downloads, const CudnnRepair *repa
 
 Supply downloads_find_cudnn(Downloads *downloads) {
     Context *ctx = downloads->op->ctx;
-    List kept = {0};
+    CudnnRepairList kept = {0};
     EACH (CudnnRepair, repair, downloads->repairs->cudnn) {
         if (!lacks_files(repair)) {
             list_add(ctx, &kept, repair);
@@ -176,7 +176,7 @@ static CudaOrder *order_for(const Repairs *repairs, Version cuda) {
         if (!is_wanted_for(repair, cuda)) {
             continue;
         }
-        List *components = repair->optional ? &order->optional : &order->required;
+        RowList *components = repair->optional ? &order->optional : &order->required;
         list_add(ctx, components, component_row(ctx, repair->name));
         if (version_compare(repair->cuda, order->wanted) > 0 || order->wanted.count < 2) {
             order->wanted = version_cut(repair->cuda, 2);
@@ -225,7 +225,7 @@ Supply downloads_find_cuda(Downloads *downloads) {
     Repairs *repairs = downloads->repairs;
 
     // An optional library comes along with others, and never makes a download by itself.
-    List series = {0};
+    StringList series = {0};
     EACH (const LibraryRepair, repair, repairs->libraries) {
         const char *name = version_text(ctx, cuda_series(repair->cuda));
         if (repair->optional || !is_wanted_for(repair, repair->cuda) || str_in(series, name)) {
@@ -238,7 +238,7 @@ Supply downloads_find_cuda(Downloads *downloads) {
         }
     }
 
-    List kept = {0};
+    LibraryRepairList kept = {0};
     EACH (const LibraryRepair, repair, repairs->libraries) {
         if (repair->path || repair->release || is_ordered(downloads, repair)) {
             list_add(ctx, &kept, repair);
@@ -249,8 +249,8 @@ Supply downloads_find_cuda(Downloads *downloads) {
     return SUPPLY_DONE;
 }
 
-List downloads_offers(const Downloads *downloads) {
-    List offers = {0};
+OfferList downloads_offers(const Downloads *downloads) {
+    OfferList offers = {0};
     list_add_all(downloads->op->ctx, &offers, downloads->cudnn_offers);
     EACH (const CudaOrder, order, downloads->cuda_orders) {
         list_add_all(downloads->op->ctx, &offers, order->offers);

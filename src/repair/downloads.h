@@ -20,15 +20,15 @@ typedef struct {
     Suppliers suppliers;
     Repairs *repairs;
 
-    List cudnn_offers; // for the cuDNN repairs that have no files, in their order
-    List cuda_orders;
+    OfferList cudnn_offers; // for the cuDNN repairs that have no files, in their order
+    CudaOrderList cuda_orders;
     Error setback;
 } Downloads;
 
 // Drops the repairs that have no offer. What only the user can get becomes an obstacle.
 MUST_CHECK Supply downloads_find_cudnn(Downloads *downloads);
 MUST_CHECK Supply downloads_find_cuda(Downloads *downloads);
-List downloads_offers(const Downloads *downloads);
+OfferList downloads_offers(const Downloads *downloads);
 // Gives the repairs their releases.
 MUST_CHECK Supply downloads_fetch(Downloads *downloads);
 

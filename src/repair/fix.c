@@ -17,7 +17,7 @@ typedef struct {
     const Home *home;
     const Survey *survey;
     Network *network;
-    List stored;
+    ReleaseList stored;
     FixOutcome *outcome;
 
     // Made anew when the other source is tried:
@@ -89,7 +89,7 @@ typedef enum {
 
 // What is left for the user. No finding that remains may send them to `fix` again.
 static void leave_remaining(Fix *fix, const Diagnosis *diagnosis, RepairStage stage) {
-    List obstacles = fix->repairs.obstacles;
+    StringList obstacles = fix->repairs.obstacles;
     Findings *remaining = NEW(fix->ctx, Findings);
     EACH (Finding, finding, diagnosis->findings.items) {
         if (finding->repair == REPAIR_TARGET) {
@@ -121,7 +121,7 @@ static bool apply_and_verify(Fix *fix, Plan *plan) {
     Health after = examine_health(operation_machine(fix->op), fix->survey, plan, fix->home);
     const char *worse = how_it_is_worse(fix->ctx, &before, &after);
     if (worse) {
-        if (!change_undo(fix->ctx, &plan->change, (List){0}, &fix->op->left_unsettled)) {
+        if (!change_undo(fix->ctx, &plan->change, (StringList){0}, &fix->op->left_unsettled)) {
             return false;
         }
         fix->outcome->rolled_back = true;
@@ -166,7 +166,7 @@ static const char *describe_offer_to_get(Context *ctx, const Offer *offer) {
 
 static bool confirm_repairs(const Fix *fix, const Plan *plan) {
     Context *ctx = fix->ctx;
-    List notes = {0};
+    StringList notes = {0};
     EACH (const char, sentence, fix->outcome->sentences) {
         list_add(ctx, &notes, str_format(ctx, "- %s", sentence));
     }
@@ -227,7 +227,7 @@ static Supply repair(Fix *fix, Suppliers suppliers) {
         return supply;
     }
 
-    List offers = downloads_offers(&fix->downloads);
+    OfferList offers = downloads_offers(&fix->downloads);
     put_array(op->result, "steps");
     put(op->result, "downloads", json_array());
     EACH (const Offer, offer, offers) {

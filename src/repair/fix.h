@@ -8,7 +8,7 @@
 // As far as the fix got.
 typedef struct {
     bool is_planned;
-    List sentences; // the repairs, in words
+    StringList sentences; // the repairs, in words
     bool applied, rolled_back;
     const Checks *checks;      // of the repaired target, or NULL
     const Findings *remaining; // what is left for the user, or NULL

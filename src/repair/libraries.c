@@ -16,7 +16,7 @@ static const LibraryRepair *repair_named(const Repairs *repairs, const char *nam
 static bool is_of_series(const Survey *survey, const char *folder, Version cuda) {
     Context *ctx = survey->machine->ctx;
     bool any_agrees = false;
-    List marks = machine_find(survey->machine, folder, "cudart64_*.dll|libcudart.so.*");
+    StringList marks = machine_find(survey->machine, folder, "cudart64_*.dll|libcudart.so.*");
     EACH (const char, mark, marks) {
         any_agrees |= !version_conflicts(cuda_of_library(ctx, path_name(mark)), cuda_series(cuda));
     }
@@ -48,7 +48,7 @@ static bool release_suits(const Survey *survey, const LibraryRepair *repair, con
     return release_file(release, repair->name) && release_is_whole(survey->machine->ctx, release, BY_STAMP);
 }
 
-static void find_on_disk(const Survey *survey, LibraryRepair *repair, List stored) {
+static void find_on_disk(const Survey *survey, LibraryRepair *repair, ReleaseList stored) {
     Nearness best = NEAR_UNUSABLE;
     EACH (const char, folder, survey->library_folders) {
         const char *path = path_join(survey->machine->ctx, folder, repair->name);
@@ -105,7 +105,7 @@ static LibraryRepair dependency_of(const Survey *survey, const LibraryRepair *us
 }
 
 // Adds the repair if it can be made, and those for what the library needs.
-static void want(Repairs *repairs, LibraryRepair wanted, List stored) {
+static void want(Repairs *repairs, LibraryRepair wanted, ReleaseList stored) {
     const Survey *survey = repairs->survey;
     Context *ctx = survey->machine->ctx;
     if (!wanted.name || repair_named(repairs, wanted.name)) {
@@ -176,13 +176,13 @@ static bool needs_supplying(const Repairs *repairs, const Diagnosis *diagnosis, 
     return fails && load_matters(load) && !serves_replaced_cudnn(repairs, load);
 }
 
-static void want_unless_reachable(Repairs *repairs, LibraryRepair wanted, List stored) {
+static void want_unless_reachable(Repairs *repairs, LibraryRepair wanted, ReleaseList stored) {
     if (wanted.name && !is_reachable(repairs->survey, wanted.name)) {
         want(repairs, wanted, stored);
     }
 }
 
-static void want_for_cudnn(Repairs *repairs, const CudnnRepair *repair, List stored) {
+static void want_for_cudnn(Repairs *repairs, const CudnnRepair *repair, ReleaseList stored) {
     // cuDNN 9 compiles some engines at run time, and does without them if it cannot.
     static const struct {
         const char *name;
@@ -213,7 +213,7 @@ static void want_for_cudnn(Repairs *repairs, const CudnnRepair *repair, List sto
     }
 }
 
-static void want_cuda13_folder(Repairs *repairs, const char *folder, List stored) {
+static void want_cuda13_folder(Repairs *repairs, const char *folder, ReleaseList stored) {
     EACH (const char, path, machine_find(repairs->survey->machine, folder, "*.dll")) {
         if (cuda_component(path_name(path))) {
             want(repairs, (LibraryRepair){.name = path_name(path), .cuda = {1, {13}}, .path = path}, stored);
@@ -221,7 +221,7 @@ static void want_cuda13_folder(Repairs *repairs, const char *folder, List stored
     }
 }
 
-void repairs_add_libraries(Repairs *repairs, const Diagnosis *diagnosis, List stored) {
+void repairs_add_libraries(Repairs *repairs, const Diagnosis *diagnosis, ReleaseList stored) {
     const Survey *survey = repairs->survey;
     EACH (const Prediction, run, diagnosis->runs) {
         EACH (const Load, load, run->process->loads) {

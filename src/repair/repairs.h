@@ -4,6 +4,7 @@
 
 #include "core/catalog/needs.h"
 #include "diagnosis/rules/diagnose.h"
+#include "diagnosis/rules/path_faults.h"
 #include "places/plan/plan.h"
 
 // The target is to get another cuDNN of one major.
@@ -19,6 +20,7 @@ typedef struct {
     const Toolkit *toolkit;
     const char *front_folder, *parts_folder;
 } CudnnRepair;
+typedef LIST_OF(CudnnRepair) CudnnRepairList;
 
 // The target is to get one of CUDA's libraries, or zlib.
 typedef struct {
@@ -30,28 +32,32 @@ typedef struct {
     const Release *release; // stored or staged
     const char *folder;     // outside Python, where it is looked for; NULL when in no folder of the target's
 } LibraryRepair;
+typedef LIST_OF(LibraryRepair) LibraryRepairList;
 
 // A new symbolic link.
 typedef struct {
     const char *path, *target;
 } LinkRepair;
+typedef LIST_OF(LinkRepair) LinkRepairList;
 
 typedef struct {
     const Survey *survey;
     Findings wording; // empty; it knows the placeholders that advice uses
-    List cudnn, libraries, links;
-    List flattened; // folders whose links have become files
-    List path_faults;
-    List obstacles; // what the user has to do for the things that are not repaired
+    CudnnRepairList cudnn;
+    LibraryRepairList libraries;
+    LinkRepairList links;
+    StringList flattened; // folders whose links have become files
+    PathFaultList path_faults;
+    StringList obstacles; // what the user has to do for the things that are not repaired
 } Repairs;
 
 // Each of these adds one kind of repair. `stored` are the releases in the store.
-void repairs_add_cudnn(Repairs *repairs, const Diagnosis *diagnosis, List stored);
+void repairs_add_cudnn(Repairs *repairs, const Diagnosis *diagnosis, ReleaseList stored);
 void repairs_add_links(Repairs *repairs, const Diagnosis *diagnosis);
 // Also those that the cuDNN repairs need, so their builds have to be known.
-void repairs_add_libraries(Repairs *repairs, const Diagnosis *diagnosis, List stored);
+void repairs_add_libraries(Repairs *repairs, const Diagnosis *diagnosis, ReleaseList stored);
 
-List repairs_describe(const Repairs *repairs);
+StringList repairs_describe(const Repairs *repairs);
 MUST_CHECK bool repairs_plan(Plan *plan, const Repairs *repairs);
 
 // How much a file on the disk is the target's own. The nearest is preferred.

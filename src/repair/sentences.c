@@ -44,8 +44,8 @@ static bool have_same_origin(Context *ctx, const LibraryRepair *a, const Library
 }
 
 // One sentence for all the `libraries` that come from where that one does.
-static const char *describe_library(Context *ctx, const LibraryRepair *repair, List libraries) {
-    List alike = {0};
+static const char *describe_library(Context *ctx, const LibraryRepair *repair, LibraryRepairList libraries) {
+    StringList alike = {0};
     EACH (const LibraryRepair, other, libraries) {
         if (have_same_origin(ctx, repair, other)) {
             list_add(ctx, &alike, other->name);
@@ -77,9 +77,9 @@ static const char *describe_path_fault(Context *ctx, const PathFault *fault) {
     return str_format(ctx, _(sentences[fault->fault][fault->owner]), fault->folder);
 }
 
-List repairs_describe(const Repairs *repairs) {
+StringList repairs_describe(const Repairs *repairs) {
     Context *ctx = repairs->survey->machine->ctx;
-    List sentences = {0};
+    StringList sentences = {0};
     EACH (const CudnnRepair, repair, repairs->cudnn) {
         list_add(ctx, &sentences, describe_cudnn(ctx, repair));
     }

@@ -74,12 +74,12 @@ static bool plan_cudnn(Plan *plan, const Survey *survey, const CudnnRepair *repa
 }
 
 // From the store, a library comes with its links and with the rest of its archive's libraries of that stem.
-static List files_of(Context *ctx, const LibraryRepair *repair) {
+static PackageFileList files_of(Context *ctx, const LibraryRepair *repair) {
     if (repair->path) {
-        return list_of(ctx, file_on_disk(ctx, repair->path));
+        return list_of(PackageFileList, ctx, file_on_disk(ctx, repair->path));
     }
 
-    List files = {0};
+    PackageFileList files = {0};
     if (!repair->release) {
         return files;
     }
@@ -96,8 +96,8 @@ static List files_of(Context *ctx, const LibraryRepair *repair) {
 
 // Records each stored release once, in `marked`, by the files of its first repair.
 static void mark_release(Plan *plan, const Target *target, const LibraryRepair *repair, const char *folder,
-                         List *marked) {
-    List files = files_of(plan->ctx, repair);
+                         ReleaseList *marked) {
+    PackageFileList files = files_of(plan->ctx, repair);
     if (!files.count || !repair->release || list_has(*marked, repair->release)) {
         return;
     }
@@ -107,11 +107,11 @@ static void mark_release(Plan *plan, const Target *target, const LibraryRepair *
 }
 
 // Python's hook is pointed at the files, in one set for the CUDA major.
-static bool plan_python_libraries(Plan *plan, const Survey *survey, List libraries, int major) {
+static bool plan_python_libraries(Plan *plan, const Survey *survey, LibraryRepairList libraries, int major) {
     Context *ctx = plan->ctx;
     const char *folder = hook_set_folder(ctx, survey->target->python, str_format(ctx, "cuda%d", major));
-    List files = {0};
-    List marked = {0};
+    PackageFileList files = {0};
+    ReleaseList marked = {0};
     EACH (const LibraryRepair, repair, libraries) {
         mark_release(plan, survey->target, repair, folder, &marked);
         list_add_all(ctx, &files, files_of(ctx, repair));
@@ -124,8 +124,8 @@ static bool plan_python_libraries(Plan *plan, const Survey *survey, List librari
 }
 
 // A program gets copies.
-static bool plan_program_libraries(Plan *plan, const Survey *survey, List libraries) {
-    List marked = {0};
+static bool plan_program_libraries(Plan *plan, const Survey *survey, LibraryRepairList libraries) {
+    ReleaseList marked = {0};
     bool any_copied = false;
     bool a_load_misses_it = false;
     EACH (const LibraryRepair, repair, libraries) {
@@ -150,7 +150,7 @@ static bool plan_program_libraries(Plan *plan, const Survey *survey, List librar
 // All those of one CUDA major, when `first` is the first of them.
 static bool plan_libraries_from(Plan *plan, const Repairs *repairs, const LibraryRepair *first) {
     int major = first->cuda.part[0];
-    List libraries = {0};
+    LibraryRepairList libraries = {0};
     EACH (const LibraryRepair, repair, repairs->libraries) {
         if (repair->cuda.part[0] == major) {
             list_add(plan->ctx, &libraries, repair);
@@ -193,7 +193,7 @@ static bool plan_unflattening(Plan *plan, Machine *machine, const char *folder) 
 }
 
 // Which of the edit's lists the entry belongs in.
-static List *edit_for(Machine *machine, PathEdit *edit, const PathFault *fault) {
+static StringList *edit_for(Machine *machine, PathEdit *edit, const PathFault *fault) {
     if (fault->fault == ENTRY_DEAD) {
         return &edit->dropped;
     }

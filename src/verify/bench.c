@@ -16,12 +16,13 @@ typedef struct {
     uint64_t workspace;
     json_t *figures; // all that the child said of it, which the result repeats
 } Trial;
+typedef LIST_OF(Trial) TrialList;
 
-typedef struct {
+typedef struct TimedPass {
     Pass pass;
     const char *heuristic;  // the algorithm that cuDNN's heuristic ranks first
     const char *first_call; // the algorithm that was run first
-    List trials;
+    TrialList trials;
     json_t *figures; // all that the child said of the first call, which the result repeats
 } TimedPass;
 
@@ -48,8 +49,8 @@ static Trial *read_trial(Context *ctx, json_t *figures) {
     return trial;
 }
 
-static List read_passes(Context *ctx, const ChildReport *child) {
-    List passes = {0};
+static TimedPassList read_passes(Context *ctx, const ChildReport *child) {
+    TimedPassList passes = {0};
     EACH (const Statement, statement, child->statements) {
         if (!str_match(statement->key, "pass|algorithm")) {
             continue;
@@ -108,7 +109,7 @@ static Conclusion conclude_pass(const GpuRun *run, const TimedPass *pass, Findin
     return conclusion;
 }
 
-static Conclusion conclude(const Subject *subject, const GpuRun *run, List passes, Findings *findings) {
+static Conclusion conclude(const Subject *subject, const GpuRun *run, TimedPassList passes, Findings *findings) {
     Context *ctx = findings->ctx;
     if (run->conclusion.grade == GRADE_PASSED && run->gpu && child_last_said(ctx, &run->child, "no-tf32")) {
         return (Conclusion){GRADE_SKIPPED,
@@ -134,7 +135,7 @@ static void time_on_gpu(BenchRun *bench, const BenchRequest *request, Findings *
     const Subject *subject = list_at(find_subjects(bench->checks.survey, verification->major), 0);
     const char *printed = json_print(ctx, json_keep(ctx, bench_request_to_json(request)));
     const char *instruction = str_format(ctx, "bench=%s", str_join(ctx, str_split(ctx, printed, " \n"), ""));
-    GpuRun run = run_on_gpu(subject, verification->gpu, list_of(ctx, instruction), BENCH_TIME_LIMIT, findings);
+    GpuRun run = run_on_gpu(subject, verification->gpu, str_list(ctx, instruction), BENCH_TIME_LIMIT, findings);
 
     bench->started = true;
     bench->gpu_count = run.count;
@@ -152,7 +153,7 @@ static void time_on_gpu(BenchRun *bench, const BenchRequest *request, Findings *
 static void merge_findings(Findings *all, Findings more) {
     EACH (const Finding, finding, more.items) {
         const Finding *earlier = findings_equal_to(all, finding);
-        List kept = {0};
+        FindingList kept = {0};
         EACH (const Finding, other, all->items) {
             if (other != earlier) {
                 list_add(all->ctx, &kept, other);

@@ -6,6 +6,8 @@
 #include "verify/gpu/problem.h"
 #include "verify/verify.h"
 
+typedef LIST_OF(struct TimedPass) TimedPassList;
+
 typedef struct {
     const Target *target;
     Checks checks; // verify's files and load layers
@@ -14,7 +16,7 @@ typedef struct {
     int gpu_count;       // 0 when the child did not get that far
     const GpuFacts *gpu; // NULL when it was not reached
     double handle_ms;    // what cudnnCreate took; negative when it was not timed
-    List passes;
+    TimedPassList passes;
 } BenchRun;
 
 // `verification` says which cuDNN and which GPU. `findings` may hold those of earlier runs, which are not repeated.

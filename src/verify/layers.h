@@ -5,6 +5,8 @@
 #include "api/operation.h"
 #include "diagnosis/rules/finding.h"
 #include "releases/store/release.h"
+#include "verify/children/framework_check.h"
+#include "verify/children/gpu_check.h"
 #include "verify/children/subject.h"
 
 typedef enum { LAYER_FILES, LAYER_LOAD, LAYER_COMPUTE, LAYER_TRAIN, LAYER_FRAMEWORK, LAYER_COUNT } Layer;
@@ -27,16 +29,16 @@ typedef struct {
     Verification verification;
     Findings findings;
     Grade grades[LAYER_COUNT];
-    List messages[LAYER_COUNT];
+    StringList messages[LAYER_COUNT];
     struct {
         const char *path; // NULL when there is none
         Version version;
-        uint64_t number; // from cudnnGetVersion; 0 when that was not called
-    } cudnn;             // the first that was found
-    List loaded;         // LoadedFile
-    int gpu_count;       // 0 when no child got as far as counting
-    List gpus;           // GpuCheck, for those that were reached
-    List frameworks;     // FrameworkCheck
+        uint64_t number;           // from cudnnGetVersion; 0 when that was not called
+    } cudnn;                       // the first that was found
+    LoadedFileList loaded;         // LoadedFile
+    int gpu_count;                 // 0 when no child got as far as counting
+    GpuCheckList gpus;             // GpuCheck, for those that were reached
+    FrameworkCheckList frameworks; // FrameworkCheck
 } Checks;
 
 // A layer may be checked several times, for each cuDNN and GPU. It keeps the worst grade, and every message.

@@ -196,9 +196,9 @@ static const char *framework_obstacle(const Checks *checks, const Framework *fra
 }
 
 // As text: those that were reached, or else the one that was asked for.
-static List gpu_indexes(const Checks *checks) {
+static StringList gpu_indexes(const Checks *checks) {
     Context *ctx = checks->ctx;
-    List indexes = {0};
+    StringList indexes = {0};
     EACH (const GpuCheck, check, checks->gpus) {
         str_add_once(ctx, &indexes, str_format(ctx, "%d", check->gpu->index));
     }
@@ -210,7 +210,7 @@ static List gpu_indexes(const Checks *checks) {
 
 static void check_frameworks(Checks *checks) {
     Context *ctx = checks->ctx;
-    List frameworks = checkable_frameworks(checks->survey);
+    FrameworkList frameworks = checkable_frameworks(checks->survey);
     if (!frameworks.count) {
         record_layer(checks, LAYER_FRAMEWORK,
                      (Conclusion){GRADE_SKIPPED, _("the target is not a Python environment that computes with PyTorch, "
@@ -243,7 +243,7 @@ Checks verify_target(Machine *machine, const Target *target, Verification verifi
     Checks checks = {
         .ctx = machine->ctx, .survey = survey, .verification = verification, .findings = findings_for(survey)};
 
-    List subjects = find_subjects(survey, verification.major);
+    SubjectList subjects = find_subjects(survey, verification.major);
     EACH (const Subject, subject, subjects) {
         check_subject(&checks, subject);
     }

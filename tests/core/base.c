@@ -71,13 +71,13 @@ static void words_stay_text_in_a_shell(void **state) {
 
 static void copies_of_a_list_grow_apart(void **state) {
     Context *ctx = *state;
-    List first = list_of(ctx, "a");
-    List second = first;
+    StringList first = str_list(ctx, "a");
+    StringList second = first;
     list_add(ctx, &first, "b");
     list_add(ctx, &second, "c");
     assert_string_equal(str_join(ctx, first, ""), "ab");
     assert_string_equal(str_join(ctx, second, ""), "ac");
-    List shorter = first;
+    StringList shorter = first;
     list_add(ctx, &first, "d");
     assert_string_equal(str_join(ctx, shorter, ""), "ab");
     size_t visited = 0;

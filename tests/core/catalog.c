@@ -31,7 +31,7 @@ static void official_files_are_known_by_hash_and_by_name(void **state) {
 
 static void every_official_name_reads_as_its_row(void **state) {
     Context *ctx = *state;
-    List rows = table_rows(ctx, "archives.tsv");
+    RowList rows = table_rows(ctx, "archives.tsv");
     assert_true(rows.count > 700);
     EACH (const Row, row, rows) {
         NameClaims claims = name_claims(ctx, cell(row, "file"));
@@ -43,14 +43,15 @@ static void every_official_name_reads_as_its_row(void **state) {
 
 static void parts_depend_on_the_release(void **state) {
     Context *ctx = *state;
-    List eight = str_split(ctx, "cudnn graph ops cnn adv heuristic engines_precompiled engines_runtime_compiled", " ");
+    StringList eight =
+        str_split(ctx, "cudnn graph ops cnn adv heuristic engines_precompiled engines_runtime_compiled", " ");
     assert_int_equal(missing_parts(ctx, version_parse("9.20.0"), eight).count, 0);
     assert_string_equal(str_join(ctx, missing_parts(ctx, version_parse("9.24.0"), eight), " "),
                         "engines_tensor_ir ext");
     assert_int_equal(
         missing_parts(ctx, version_parse("9.10.2"), str_split(ctx, "cudnn graph engines_runtime_compiled", " ")).count,
         0);
-    assert_int_equal(missing_parts(ctx, version_parse("7.6.5"), list_of(ctx, "cudnn")).count, 0);
+    assert_int_equal(missing_parts(ctx, version_parse("7.6.5"), str_list(ctx, "cudnn")).count, 0);
     assert_int_equal(part_name_parse(ctx, "cudnn64_9.dll:stream").role, ROLE_NONE);
     assert_string_equal(part_name_parse(ctx, "CUDNN_OPS_INFER64_8.DLL").part, "ops_infer");
 }

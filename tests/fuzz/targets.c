@@ -75,8 +75,8 @@ static void fuzz_ld_cache(Context *ctx, Bytes input) {
 }
 
 static void fuzz_zip(Context *ctx, Bytes input) {
-    List entries = {0};
-    List jobs = {0};
+    ZipEntryList entries = {0};
+    JobList jobs = {0};
     if (zip_read_directory(ctx, input, &entries) != ZIP_PLAIN) {
         return;
     }
@@ -116,7 +116,7 @@ static void fuzz_manifest(Context *ctx, Bytes input) {
 
 static void fuzz_downloads(Context *ctx, Bytes input) {
     Platform platform = {SYSTEM_LINUX, ARCH_X86_64};
-    List offers = redist_parse(ctx, as_text(ctx, input), "https://a.invalid/redist", platform);
+    OfferList offers = redist_parse(ctx, as_text(ctx, input), "https://a.invalid/redist", platform);
     list_add_all(ctx, &offers,
                  index_parse(ctx, as_text(ctx, input), "https://a.invalid/simple/b/", "nvidia-cudnn-cu12", platform));
     EACH (const Offer, offer, offers) {
@@ -129,7 +129,7 @@ static void fuzz_downloads(Context *ctx, Bytes input) {
 
 static void fuzz_lock(Context *ctx, Bytes input) {
     const Lock *lock = lock_read(ctx, save(ctx, "project", LOCK_NAME, input));
-    List words = {0};
+    StringList words = {0};
     if (lock) {
         lock_text(ctx, lock);
         lock_words(ctx, lock);
@@ -153,7 +153,7 @@ static void fuzz_snapshot(Context *ctx, Bytes input) {
 
 static void fuzz_journal(Context *ctx, Bytes input) {
     Journal journal = {path_parent(ctx, save(ctx, "journal/000001", "change.json", input)), ""};
-    List outlines = journal_outlines(ctx, &journal);
+    ChangeList outlines = journal_outlines(ctx, &journal);
     recorded_destinations(ctx, outlines);
     EACH (const Change, outline, outlines) {
         const Change *change = journal_read_steps(ctx, outline);
@@ -223,7 +223,7 @@ static void fuzz_format(Context *ctx, Bytes input) {
     static const char *const literals[] = {"%%", "$", "1$", "*", "中", " ", "%%1$s", "."};
     enum { MOST_PIECES = 40, LARGEST_BUFFER = 256, HEADER_SIZE = 3 };
 
-    List pieces = {0};
+    StringList pieces = {0};
     bool used[COUNT_OF(conversions)] = {false};
     for (size_t at = HEADER_SIZE; at < input.size && pieces.count < MOST_PIECES; at += 2) {
         size_t which = bytes_u8(input, at) % (2 * COUNT_OF(conversions));

@@ -46,7 +46,7 @@ static void print_outcome(Context *ctx, const Process *process, const Load *load
     printf("%s", outcome_name(load->outcome));
     printf("\t%s\t%s\n", cause ? outcome_name(cause->outcome) : "",
            has_unbound_export(process, load->action) ? "unbound" : "");
-    EACH (const Load, other, load->outcome == LOAD_DONE ? (List){0} : process->loads) {
+    EACH (const Load, other, load->outcome == LOAD_DONE ? (LoadList){0} : process->loads) {
         if (other->action == load->action && other->outcome == LOAD_DONE && other->path && !other->reused) {
             printf("unloaded\t%s\n", other->path);
         }

@@ -47,7 +47,7 @@ json_t *json_text(const char *text) {
     return json_string_nocheck(text);
 }
 
-json_t *json_texts(List texts) {
+json_t *json_texts(StringList texts) {
     json_t *array = json_array();
     EACH (const char, text, texts) {
         json_array_append_new(array, json_text(text));
@@ -104,17 +104,17 @@ bool get_flag(const json_t *object, const char *key) {
     return json_is_true(json_object_get(object, key));
 }
 
-List get_items(Context *ctx, const json_t *object, const char *key) {
+JsonList get_items(Context *ctx, const json_t *object, const char *key) {
     const json_t *array = json_object_get(object, key);
-    List items = {0};
+    JsonList items = {0};
     for (size_t i = 0; i < json_array_size(array); i++) {
         list_add(ctx, &items, json_array_get(array, i));
     }
     return items;
 }
 
-List get_texts(Context *ctx, const json_t *object, const char *key) {
-    List texts = {0};
+StringList get_texts(Context *ctx, const json_t *object, const char *key) {
+    StringList texts = {0};
     EACH (const json_t, item, get_items(ctx, object, key)) {
         list_add(ctx, &texts, json_string_value(item));
     }

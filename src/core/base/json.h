@@ -11,11 +11,13 @@
 // that the application may share is left alone.
 void json_guard_memory(void);
 
+typedef LIST_OF(json_t) JsonList;
+
 // Releases `value` with the context, and returns it.
 json_t *json_keep(Context *ctx, json_t *value);
 // A string, or null. It may hold a Linux path that is not UTF-8: printing repairs that.
 json_t *json_text(const char *text);
-json_t *json_texts(List texts);
+json_t *json_texts(StringList texts);
 
 // `put` takes over the reference to `value`, and returns it borrowed.
 json_t *put(json_t *object, const char *key, json_t *value);
@@ -32,8 +34,8 @@ const char *get_text(const json_t *object, const char *key);
 Version get_version(const json_t *object, const char *key);
 uint64_t get_number(const json_t *object, const char *key);
 bool get_flag(const json_t *object, const char *key);
-List get_items(Context *ctx, const json_t *object, const char *key);
-List get_texts(Context *ctx, const json_t *object, const char *key);
+JsonList get_items(Context *ctx, const json_t *object, const char *key);
+StringList get_texts(Context *ctx, const json_t *object, const char *key);
 
 // NULL when `text` is not JSON. Lives as long as the context.
 json_t *json_parse(Context *ctx, const char *text);

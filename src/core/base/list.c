@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void list_add(Context *ctx, List *list, const void *item) {
+void any_list_add(Context *ctx, AnyList *list, const void *item) {
     if (!item) {
         return;
     }
@@ -20,19 +20,17 @@ void list_add(Context *ctx, List *list, const void *item) {
     list->items[list->count++] = (void *)item;
 }
 
-void list_add_all(Context *ctx, List *list, List more) {
+void any_list_add_all(Context *ctx, AnyList *list, AnyList more) {
     for (size_t i = 0; i < more.count; i++) {
-        list_add(ctx, list, more.items[i]);
+        any_list_add(ctx, list, more.items[i]);
     }
 }
 
-List list_of(Context *ctx, const void *item) {
-    List list = {0};
-    list_add(ctx, &list, item);
-    return list;
+StringList str_list(Context *ctx, const char *text) {
+    return list_of(StringList, ctx, text);
 }
 
-void *list_items(Context *ctx, List list) {
+void *any_list_items(Context *ctx, AnyList list) {
     void **items = ctx_alloc(ctx, (list.count + 1) * sizeof *items);
     if (list.count) {
         memcpy(items, list.items, list.count * sizeof *items);
@@ -40,56 +38,56 @@ void *list_items(Context *ctx, List list) {
     return items;
 }
 
-ListCursor list_cursor(List list) {
+ListCursor any_list_cursor(AnyList list) {
     return list.count ? (ListCursor){list.items, list.items + list.count} : (ListCursor){0};
 }
 
-void *list_advance(ListCursor *cursor) {
+void *any_list_advance(ListCursor *cursor) {
     return cursor->next < cursor->end ? *cursor->next++ : NULL;
 }
 
-void *list_at(List list, size_t index) {
+void *any_list_at(AnyList list, size_t index) {
     return index < list.count ? list.items[index] : NULL;
 }
 
-void *list_last(List list) {
-    return list_at(list, list.count - 1);
+void *any_list_last(AnyList list) {
+    return any_list_at(list, list.count - 1);
 }
 
-bool list_has(List list, const void *item) {
-    EACH (const void, candidate, list) {
-        if (candidate == item) {
+bool any_list_has(AnyList list, const void *item) {
+    for (size_t i = 0; i < list.count; i++) {
+        if (list.items[i] == item) {
             return true;
         }
     }
     return false;
 }
 
-void list_sort(List list, int (*order)(const void *, const void *)) {
+void any_list_sort(AnyList list, int (*order)(const void *, const void *)) {
     if (list.count > 1) {
         qsort(list.items, list.count, sizeof *list.items, order);
     }
 }
 
-List list_with(Context *ctx, List list, size_t index, const void *item) {
-    List longer = {0};
+AnyList any_list_with(Context *ctx, AnyList list, size_t index, const void *item) {
+    AnyList longer = {0};
     for (size_t i = 0; i < list.count; i++) {
         if (i == index) {
-            list_add(ctx, &longer, item);
+            any_list_add(ctx, &longer, item);
         }
-        list_add(ctx, &longer, list.items[i]);
+        any_list_add(ctx, &longer, list.items[i]);
     }
     if (index >= list.count) {
-        list_add(ctx, &longer, item);
+        any_list_add(ctx, &longer, item);
     }
     return longer;
 }
 
-List list_without(Context *ctx, List list, size_t index) {
-    List shorter = {0};
+AnyList any_list_without(Context *ctx, AnyList list, size_t index) {
+    AnyList shorter = {0};
     for (size_t i = 0; i < list.count; i++) {
         if (i != index) {
-            list_add(ctx, &shorter, list.items[i]);
+            any_list_add(ctx, &shorter, list.items[i]);
         }
     }
     return shorter;

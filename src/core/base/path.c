@@ -65,7 +65,7 @@ char *path_parent(Context *ctx, const char *path) {
 
 char *path_clean(Context *ctx, const char *path) {
     size_t root = root_length(path);
-    List names = {0};
+    StringList names = {0};
     EACH (const char, name, str_split(ctx, path + root, separators_of(path))) {
         if (str_equal(name, ".")) {
             continue;
@@ -107,7 +107,7 @@ bool path_is_inside(const char *path, const char *folder) {
     return !path[length] || strchr(separators_of(path), path[length]) || length == root_length(folder);
 }
 
-bool path_in(List paths, const char *path) {
+bool path_in(StringList paths, const char *path) {
     EACH (const char, candidate, paths) {
         if (path_equal(candidate, path)) {
             return true;
@@ -116,7 +116,7 @@ bool path_in(List paths, const char *path) {
     return false;
 }
 
-void path_add_once(Context *ctx, List *paths, const char *path) {
+void path_add_once(Context *ctx, StringList *paths, const char *path) {
     if (!path_in(*paths, path)) {
         list_add(ctx, paths, path);
     }

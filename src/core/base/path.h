@@ -18,8 +18,8 @@ char *path_resolve(Context *ctx, const char *base, const char *path);
 bool path_equal(const char *a, const char *b);
 // True for `folder` itself too.
 bool path_is_inside(const char *path, const char *folder);
-bool path_in(List paths, const char *path);
-void path_add_once(Context *ctx, List *paths, const char *path);
+bool path_in(StringList paths, const char *path);
+void path_add_once(Context *ctx, StringList *paths, const char *path);
 
 // Whether it is a relative path with `/` that means the same on every system, and cannot leave its folder.
 bool path_is_plain(Context *ctx, const char *relative);

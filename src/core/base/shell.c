@@ -21,7 +21,7 @@ Shell shell_named(const char *name) {
 
 // Plain ASCII, because PowerShell reads a program's output in the console's code page.
 static const char *powershell_literal(Context *ctx, const char *text) {
-    List pieces = list_of(ctx, "\"");
+    StringList pieces = str_list(ctx, "\"");
     for (const char *at = utf8_repair(ctx, text); *at;) {
         uint32_t point;
         at += utf8_decode(at, &point);

@@ -69,7 +69,7 @@ char *str_trim(Context *ctx, const char *text) {
 }
 
 char *str_replace(Context *ctx, const char *text, const char *old, const char *replacement) {
-    List pieces = {0};
+    StringList pieces = {0};
     for (const char *found; *old && (found = strstr(text, old)); text = found + strlen(old)) {
         list_add(ctx, &pieces, str_slice(ctx, text, (size_t)(found - text)));
     }
@@ -77,8 +77,8 @@ char *str_replace(Context *ctx, const char *text, const char *old, const char *r
     return str_join(ctx, pieces, replacement);
 }
 
-List str_split(Context *ctx, const char *text, const char *separators) {
-    List pieces = {0};
+StringList str_split(Context *ctx, const char *text, const char *separators) {
+    StringList pieces = {0};
     while (text && *(text += strspn(text, separators))) {
         size_t length = strcspn(text, separators);
         list_add(ctx, &pieces, str_slice(ctx, text, length));
@@ -87,8 +87,8 @@ List str_split(Context *ctx, const char *text, const char *separators) {
     return pieces;
 }
 
-List str_fields(Context *ctx, const char *text, char separator) {
-    List fields = {0};
+StringList str_fields(Context *ctx, const char *text, char separator) {
+    StringList fields = {0};
     for (char *field = str_copy(ctx, text); field;) {
         list_add(ctx, &fields, field);
         field = strchr(field, separator);
@@ -99,7 +99,7 @@ List str_fields(Context *ctx, const char *text, char separator) {
     return fields;
 }
 
-char *str_join(Context *ctx, List pieces, const char *separator) {
+char *str_join(Context *ctx, StringList pieces, const char *separator) {
     size_t gap = strlen(separator);
     size_t size = 1;
     EACH (const char, piece, pieces) {
@@ -198,11 +198,11 @@ const char *str_after(const char *text, const char *marker) {
     return found + strlen(marker);
 }
 
-bool str_in(List strings, const char *text) {
+bool str_in(StringList strings, const char *text) {
     return str_index(strings, text) < strings.count;
 }
 
-void str_add_once(Context *ctx, List *strings, const char *text) {
+void str_add_once(Context *ctx, StringList *strings, const char *text) {
     if (!str_in(*strings, text)) {
         list_add(ctx, strings, text);
     }
@@ -212,11 +212,11 @@ static int by_bytes(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-void str_sort(List strings) {
+void str_sort(StringList strings) {
     list_sort(strings, by_bytes);
 }
 
-size_t str_index(List strings, const char *text) {
+size_t str_index(StringList strings, const char *text) {
     size_t at = 0;
     while (at < strings.count && !str_equal(strings.items[at], text)) {
         at++;

@@ -15,10 +15,10 @@ char *str_lower(Context *ctx, const char *text);
 char *str_trim(Context *ctx, const char *text);
 char *str_replace(Context *ctx, const char *text, const char *old, const char *replacement);
 // The pieces between any of `separators`, without empty ones.
-List str_split(Context *ctx, const char *text, const char *separators);
+StringList str_split(Context *ctx, const char *text, const char *separators);
 // The pieces between each `separator`, empty ones too.
-List str_fields(Context *ctx, const char *text, char separator);
-char *str_join(Context *ctx, List pieces, const char *separator);
+StringList str_fields(Context *ctx, const char *text, char separator);
+char *str_join(Context *ctx, StringList pieces, const char *separator);
 // "1.2 GB"
 char *str_size(Context *ctx, uint64_t bytes);
 // `text`, or `fallback` when it is NULL or empty.
@@ -32,11 +32,11 @@ bool str_starts_fold(const char *text, const char *prefix);
 bool str_match(const char *text, const char *pattern);
 // What follows the first `marker`, or NULL.
 const char *str_after(const char *text, const char *marker);
-bool str_in(List strings, const char *text);
+bool str_in(StringList strings, const char *text);
 // The list's count when it is not there.
-size_t str_index(List strings, const char *text);
-void str_add_once(Context *ctx, List *strings, const char *text);
-void str_sort(List strings);
+size_t str_index(StringList strings, const char *text);
+void str_add_once(Context *ctx, StringList *strings, const char *text);
+void str_sort(StringList strings);
 
 bool is_digit(char c);
 char ascii_lower(char c);

@@ -3,11 +3,13 @@
 #define CORE_BASE_VERSION_H
 
 #include "core/base/context.h"
+#include "core/base/list.h"
 
 typedef struct {
     int count;
     int part[4];
 } Version;
+typedef LIST_OF(Version) VersionList;
 
 // Reads the version that `text` starts with. NULL is unknown.
 Version version_parse(const char *text);

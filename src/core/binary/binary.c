@@ -77,7 +77,7 @@ static bool is_name_byte(uint8_t byte) {
     return (c >= 'a' && c <= 'z') || is_digit(c) || (c && strchr("_-.%", c));
 }
 
-List binary_named_libraries(Context *ctx, Bytes file) {
+StringList binary_named_libraries(Context *ctx, Bytes file) {
     PeFile pe;
     ElfFile elf;
     Bytes strings = {0};
@@ -89,7 +89,7 @@ List binary_named_libraries(Context *ctx, Bytes file) {
     }
     strings = bytes_part(strings, 0, LARGEST_STRING_SECTION);
     const char *ending = windows ? ".dll" : ".so";
-    List names = {0};
+    StringList names = {0};
     for (size_t at = 0; (at = bytes_find(strings, at, ending, strlen(ending))) < strings.size; at++) {
         size_t start = at;
         while (start && at - start < LONGEST_NAME && is_name_byte(bytes_u8(strings, start - 1))) {

@@ -21,7 +21,7 @@ typedef struct {
     Platform platform;
     bool is_library;
     const char *own_name; // the SONAME, or the name in the export table
-    List imports, delay_imports;
+    StringList imports, delay_imports;
     const char *rpath, *runpath;
     bool no_default_folders; // DF_1_NODEFLIB
     unsigned import_flags;   // DependentLoadFlags
@@ -33,11 +33,11 @@ void binary_describe(Context *ctx, Bytes file, Binary *binary);
 // "is empty", for sentences; NULL when the file is whole or was not examined.
 const char *binary_fault(const Binary *binary);
 // The library names among the file's strings, which is where run-time loads show.
-List binary_named_libraries(Context *ctx, Bytes file);
+StringList binary_named_libraries(Context *ctx, Bytes file);
 
 typedef struct {
     const char *missing; // the first export or symbol version that the provider lacks
-    List forwards;       // "DLL.export", for each import that the provider passes on
+    StringList forwards; // "DLL.export", for each import that the provider passes on
 } Linkage;
 
 // Checks what `importer` takes from the library that it calls `name` against `provider`.

@@ -22,12 +22,13 @@ typedef struct {
     const char *name;
     const char *version; // NULL for any
 } ElfSymbol;
+typedef LIST_OF(ElfSymbol) ElfSymbolList;
 
 // What starts at a defined symbol.
 Bytes elf_symbol_bytes(const ElfFile *elf, const char *name);
 bool elf_defines(const ElfFile *elf, const ElfSymbol *symbol);
 // The undefined, non-weak symbols whose names match `pattern`.
-List elf_needed_symbols(Context *ctx, const ElfFile *elf, const char *pattern);
+ElfSymbolList elf_needed_symbols(Context *ctx, const ElfFile *elf, const char *pattern);
 // The first symbol version that `importer` asks of the library `name` and `provider` lacks.
 const char *elf_missing_version(Context *ctx, Bytes importer, const char *name, Bytes provider);
 

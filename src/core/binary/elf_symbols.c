@@ -37,9 +37,10 @@ typedef struct {
     unsigned index;
     bool weak;
 } NeededVersion;
+typedef LIST_OF(NeededVersion) NeededVersionList;
 
-static List needed_versions(Context *ctx, const ElfFile *elf) {
-    List versions = {0};
+static NeededVersionList needed_versions(Context *ctx, const ElfFile *elf) {
+    NeededVersionList versions = {0};
     for (Bytes need = elf->versions_needed; need.size && versions.count < MOST_VERSIONS; need = follow(need, 12)) {
         for (Bytes item = follow(need, 8); item.size && versions.count < MOST_VERSIONS; item = follow(item, 12)) {
             NeededVersion *version = NEW(ctx, NeededVersion);
@@ -128,9 +129,9 @@ static uint64_t symbols_to_examine(const ElfFile *elf) {
     return count < elf->symbols.size / SYMBOL_SIZE ? count : elf->symbols.size / SYMBOL_SIZE;
 }
 
-List elf_needed_symbols(Context *ctx, const ElfFile *elf, const char *pattern) {
-    List symbols = {0};
-    List versions = needed_versions(ctx, elf);
+ElfSymbolList elf_needed_symbols(Context *ctx, const ElfFile *elf, const char *pattern) {
+    ElfSymbolList symbols = {0};
+    NeededVersionList versions = needed_versions(ctx, elf);
     uint64_t count = symbols_to_examine(elf);
     for (uint64_t index = 1; index < count; index++) {
         Bytes symbol = symbol_at(elf, index);

@@ -2,14 +2,14 @@
 
 enum { HEADER_SIZE = 48, ENTRY_SIZE = 24, OLD_HEADER_SIZE = 16, OLD_ENTRY_SIZE = 12 };
 
-List ld_cache_find(Context *ctx, Bytes cache, const char *pattern, Arch arch) {
+StringList ld_cache_find(Context *ctx, Bytes cache, const char *pattern, Arch arch) {
     static const uint32_t flags[] = {
         [ARCH_X86] = 0x0003, [ARCH_X86_64] = 0x0303, [ARCH_ARM64] = 0x0A03, [ARCH_PPC64LE] = 0x0503};
     // Before glibc 2.32 an older table comes first.
     if (bytes_start_with(cache, "ld.so-1.7.0", 11)) {
         cache = bytes_from(cache, (OLD_HEADER_SIZE + (uint64_t)bytes_u32(cache, 12) * OLD_ENTRY_SIZE + 7) / 8 * 8);
     }
-    List paths = {0};
+    StringList paths = {0};
     if (!bytes_start_with(cache, "glibc-ld.so.cache1.1", 20)) {
         return paths;
     }

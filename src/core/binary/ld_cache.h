@@ -5,6 +5,6 @@
 #include "core/binary/binary.h"
 
 // The paths of the entries for `arch` whose names match `pattern`, in the cache's order.
-List ld_cache_find(Context *ctx, Bytes cache, const char *pattern, Arch arch);
+StringList ld_cache_find(Context *ctx, Bytes cache, const char *pattern, Arch arch);
 
 #endif

@@ -126,8 +126,8 @@ static const char *import_name(const PeFile *pe, const ImportTable *table, size_
     return string_at(pe, bytes_u32(import_entry(pe, table, index), table->name_offset));
 }
 
-static List imported_dlls(Context *ctx, const PeFile *pe, const ImportTable *table) {
-    List names = {0};
+static StringList imported_dlls(Context *ctx, const PeFile *pe, const ImportTable *table) {
+    StringList names = {0};
     const char *name;
     for (size_t i = 0; (name = import_name(pe, table, i)); i++) {
         str_add_once(ctx, &names, str_copy(ctx, name));

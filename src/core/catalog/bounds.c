@@ -185,7 +185,7 @@ static Ruling rule_framework(Context *ctx, const Bound *bound, const Pair *pair,
     }
 
     FrameworkRows table = framework_rows(ctx, bound->framework, bound->version, system);
-    List rows = table.rows;
+    RowList rows = table.rows;
     for (size_t i = 0; i < rows.count; i++) {
         Ruling ruling = rule_by_row(ctx, bound, list_at(rows, i), pair);
         // With no version named, the newest release that fits is meant.

@@ -13,6 +13,7 @@ typedef struct {
     Version build;         // the CUDA of the framework's installed build
     Platform platform;
 } Bound;
+typedef LIST_OF(Bound) BoundList;
 
 typedef struct {
     const Row *cuda_row, *cudnn_row; // of data/cuda_releases.tsv and data/cudnn_releases.tsv

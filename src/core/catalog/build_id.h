@@ -2,6 +2,7 @@
 #ifndef CORE_CATALOG_BUILD_ID_H
 #define CORE_CATALOG_BUILD_ID_H
 
+#include "core/base/list.h"
 #include "core/base/platform.h"
 #include "core/base/version.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     Version cuda;  // for cuDNN, the CUDA that it was built for, which may be unknown
     Platform platform;
 } BuildId;
+typedef LIST_OF(BuildId) BuildIdList;
 
 // The version of the product itself.
 Version build_version(BuildId build);

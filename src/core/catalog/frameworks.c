@@ -45,8 +45,8 @@ bool framework_has_gpu_build(Context *ctx, const char *name, Version version, Sy
     return !str_equal(last, "none") && version_compare(version, version_parse(last)) <= 0;
 }
 
-static List rows_of(Context *ctx, List all, Version version, const char *system) {
-    List rows = {0};
+static RowList rows_of(Context *ctx, RowList all, Version version, const char *system) {
+    RowList rows = {0};
     EACH (const Row, row, all) {
         bool meant = !version.count || version_in_range(version, cell(row, "version"));
         if (meant && str_after(cell(row, "systems"), system)) {
@@ -57,7 +57,7 @@ static List rows_of(Context *ctx, List all, Version version, const char *system)
 }
 
 // The newest release that is not after `version`, or else the first of the rows.
-static Version nearest_release(List rows, Version version) {
+static Version nearest_release(RowList rows, Version version) {
     Version nearest = {0};
     EACH (const Row, row, rows) {
         Version release = version_parse(cell(row, "version"));
@@ -70,14 +70,14 @@ static Version nearest_release(List rows, Version version) {
 }
 
 FrameworkRows framework_rows(Context *ctx, const char *name, Version version, System system) {
-    List all = {0};
+    RowList all = {0};
     EACH (const Row, row, table_rows(ctx, "frameworks.tsv")) {
         if (str_equal(cell(row, "framework"), name) && version_parse(cell(row, "version")).count) {
             list_add(ctx, &all, row);
         }
     }
 
-    List rows = rows_of(ctx, all, version, system_word(system));
+    RowList rows = rows_of(ctx, all, version, system_word(system));
     if (rows.count) {
         return (FrameworkRows){.rows = rows, .listed = true};
     }

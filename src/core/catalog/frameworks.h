@@ -14,8 +14,8 @@ const Row *framework_named(Context *ctx, const char *spelling);
 bool framework_has_gpu_build(Context *ctx, const char *name, Version version, System system);
 
 typedef struct {
-    List rows;   // of data/frameworks.tsv
-    bool listed; // false when the release is not in the table, and the rows are those of the nearest one
+    RowList rows; // of data/frameworks.tsv
+    bool listed;  // false when the release is not in the table, and the rows are those of the nearest one
 } FrameworkRows;
 
 // Every row for that release, or for all releases when the version is unknown.

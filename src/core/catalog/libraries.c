@@ -93,7 +93,7 @@ const char *cuda_library_name(Context *ctx, const char *component, Version cuda,
 static const char *real_part(Context *ctx, PartName name) {
     const char *stem = str_slice(ctx, name.part, strcspn(name.part, "_"));
     const char *nearest = name.version.part[0] == 8 ? "ops_infer" : FRONT_PART;
-    List rows = release_parts(ctx, (Version){2, {name.version.part[0], 999}});
+    RowList rows = release_parts(ctx, (Version){2, {name.version.part[0], 999}});
     for (size_t i = rows.count; i-- > 0;) {
         const char *part = cell(list_at(rows, i), "part");
         if (str_equal(part, name.part)) {

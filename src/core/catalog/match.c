@@ -3,7 +3,7 @@
 #include "core/catalog/drivers.h"
 #include "core/catalog/frameworks.h"
 
-static void add_own_reasons(Context *ctx, Match *match, List bounds, System system) {
+static void add_own_reasons(Context *ctx, Match *match, BoundList bounds, System system) {
     const Pair *pair = &match->pair;
     bool knows_gpu = false;
     EACH (const Bound, bound, bounds) {
@@ -28,7 +28,7 @@ static void add_own_reasons(Context *ctx, Match *match, List bounds, System syst
 }
 
 // What counts for a GPU is the CUDA that the framework was built with, not the one that is installed.
-static void weigh_gpus(Context *ctx, const Bound *framework, List bounds, Ruling *ruling) {
+static void weigh_gpus(Context *ctx, const Bound *framework, BoundList bounds, Ruling *ruling) {
     Version newest = cuda_newest_gpu(ctx, ruling->built_with);
     if (!newest.count || ruling->fit == FIT_NO) {
         return;
@@ -50,7 +50,7 @@ static void weigh_gpus(Context *ctx, const Bound *framework, List bounds, Ruling
 }
 
 // NULL when a bound rules the pair out.
-static Match *judge_pair(Context *ctx, const Pair *pair, List bounds, System system) {
+static Match *judge_pair(Context *ctx, const Pair *pair, BoundList bounds, System system) {
     Match match = {.pair = *pair, .cuda = cell(pair->cuda_row, "cuda"), .fit = FIT_TESTED};
     bool has_framework = false;
     bool needs_cudnn = false;
@@ -111,7 +111,7 @@ static bool is_possible(const Pair *pair) {
 }
 
 // Whether one of the `better` matches has the same CUDA and the same cuDNN major.
-static bool is_beaten(const Match *match, List better) {
+static bool is_beaten(const Match *match, MatchList better) {
     EACH (const Match, other, better) {
         bool same_cudnn = !match->cudnn || other->pair.cudnn.part[0] == match->pair.cudnn.part[0];
         if (other->pair.cuda_row == match->pair.cuda_row && same_cudnn) {
@@ -121,8 +121,8 @@ static bool is_beaten(const Match *match, List better) {
     return false;
 }
 
-List match_find(Context *ctx, List bounds, System system) {
-    List all = {0};
+MatchList match_find(Context *ctx, BoundList bounds, System system) {
+    MatchList all = {0};
     EACH (const Row, cuda_row, table_rows(ctx, "cuda_releases.tsv")) {
         EACH (const Row, cudnn_row, table_rows(ctx, "cudnn_releases.tsv")) {
             Pair pair = pair_of(cuda_row, cudnn_row);
@@ -133,7 +133,7 @@ List match_find(Context *ctx, List bounds, System system) {
     }
     list_sort(all, by_merit);
 
-    List best = {0};
+    MatchList best = {0};
     EACH (const Match, match, all) {
         if (!is_beaten(match, best)) {
             list_add(ctx, &best, match);
@@ -145,8 +145,8 @@ List match_find(Context *ctx, List bounds, System system) {
 // When nothing matches: which bounds are to blame, and what to change.
 
 // The bounds with `replacement` instead of `old`, or without `old` when that is NULL.
-static List replacing(Context *ctx, List bounds, const Bound *old, const Bound *replacement) {
-    List others = {0};
+static BoundList replacing(Context *ctx, BoundList bounds, const Bound *old, const Bound *replacement) {
+    BoundList others = {0};
     EACH (const Bound, bound, bounds) {
         if (bound != old) {
             list_add(ctx, &others, bound);
@@ -157,16 +157,16 @@ static List replacing(Context *ctx, List bounds, const Bound *old, const Bound *
     return others;
 }
 
-static List fewest_colliding(Context *ctx, List bounds, System system) {
+static BoundList fewest_colliding(Context *ctx, BoundList bounds, System system) {
     for (size_t last = 0; last < bounds.count; last++) {
-        if (!match_find(ctx, list_of(ctx, bounds.items[last]), system).count) {
-            return list_of(ctx, bounds.items[last]);
+        if (!match_find(ctx, list_of(BoundList, ctx, bounds.items[last]), system).count) {
+            return list_of(BoundList, ctx, bounds.items[last]);
         }
     }
 
     for (size_t last = 0; last < bounds.count; last++) {
         for (size_t first = 0; first < last; first++) {
-            List two = list_of(ctx, bounds.items[first]);
+            BoundList two = list_of(BoundList, ctx, bounds.items[first]);
             list_add(ctx, &two, bounds.items[last]);
             if (!match_find(ctx, two, system).count) {
                 return two;
@@ -175,7 +175,7 @@ static List fewest_colliding(Context *ctx, List bounds, System system) {
     }
 
     EACH (const Bound, bound, bounds) {
-        List fewer = replacing(ctx, bounds, bound, NULL);
+        BoundList fewer = replacing(ctx, bounds, bound, NULL);
         if (!match_find(ctx, fewer, system).count) {
             bounds = fewer;
         }
@@ -216,8 +216,8 @@ static const char *build_text(Context *ctx, const Row *row) {
 }
 
 // What each build of a framework's release is for, in words. Empty for any other bound.
-static List build_texts(Context *ctx, const Bound *bound, System system) {
-    List builds = {0};
+static StringList build_texts(Context *ctx, const Bound *bound, System system) {
+    StringList builds = {0};
     if (!bound->framework || !bound->version.count) {
         return builds;
     }
@@ -262,7 +262,7 @@ static const char *what_it_allows(Context *ctx, const Bound *bound, System syste
         return str_format(ctx, _("%s cannot use a GPU on native Windows"), label);
     }
 
-    List builds = build_texts(ctx, bound, system);
+    StringList builds = build_texts(ctx, bound, system);
     if (builds.count) {
         const char *alternatives = str_join(ctx, builds, C_("between alternatives", ", or "));
         // TRANSLATORS: a framework, and one or more of "CUDA %s with cuDNN %s"
@@ -283,7 +283,7 @@ static const char *what_it_allows(Context *ctx, const Bound *bound, System syste
 }
 
 // The nearest release of the framework that suits the other bounds: an older one first.
-static const char *other_release(Context *ctx, List bounds, const Bound *bound, System system) {
+static const char *other_release(Context *ctx, BoundList bounds, const Bound *bound, System system) {
     Bound best = {0};
     Version tried = {0};
     EACH (const Row, row, framework_rows(ctx, bound->framework, (Version){0}, system).rows) {
@@ -305,7 +305,7 @@ static const char *other_release(Context *ctx, List bounds, const Bound *bound, 
     return str_format(ctx, _("use the build of %s for CUDA %s"), bound_label(ctx, &best), match->cuda);
 }
 
-static const char *newer_driver(Context *ctx, List matches) {
+static const char *newer_driver(Context *ctx, MatchList matches) {
     const char *oldest = NULL;
     EACH (const Match, match, matches) {
         if (!oldest || version_compare(version_parse(match->min_driver), version_parse(oldest)) < 0) {
@@ -316,12 +316,12 @@ static const char *newer_driver(Context *ctx, List matches) {
 }
 
 // How to change `bound` so that it suits the other bounds. NULL when no change of it does.
-static const char *way_out(Context *ctx, List bounds, const Bound *bound, System system) {
+static const char *way_out(Context *ctx, BoundList bounds, const Bound *bound, System system) {
     if (bound->kind == BOUND_FRAMEWORK) {
         return other_release(ctx, bounds, bound, system);
     }
 
-    List matches = match_find(ctx, replacing(ctx, bounds, bound, NULL), system);
+    MatchList matches = match_find(ctx, replacing(ctx, bounds, bound, NULL), system);
     const Match *best = list_at(matches, 0);
     if (!best) {
         return NULL;
@@ -342,7 +342,7 @@ static const char *way_out(Context *ctx, List bounds, const Bound *bound, System
     }
 }
 
-static void add_ways_out(Context *ctx, Collision *collision, List all_bounds, const Bound *bound, System system) {
+static void add_ways_out(Context *ctx, Collision *collision, BoundList all_bounds, const Bound *bound, System system) {
     const char *way = way_out(ctx, all_bounds, bound, system);
     // When other bounds collide as well, mending this collision is still the first step.
     if (!way) {
@@ -355,7 +355,7 @@ static void add_ways_out(Context *ctx, Collision *collision, List all_bounds, co
     }
 }
 
-Collision match_collision(Context *ctx, List bounds, System system) {
+Collision match_collision(Context *ctx, BoundList bounds, System system) {
     Collision collision = {.bounds = fewest_colliding(ctx, bounds, system)};
     EACH (const Bound, bound, collision.bounds) {
         list_add(ctx, &collision.reasons, what_it_allows(ctx, bound, system));

@@ -9,19 +9,20 @@ typedef struct {
     const char *cuda, *cudnn; // what to install; no cuDNN when the frameworks need none
     const char *min_driver;
     Fit fit;
-    List reasons, doubts;
+    StringList reasons, doubts;
     int distance, drawbacks;
 } Match;
+typedef LIST_OF(Match) MatchList;
 
 // Best first: for each CUDA, the best of each cuDNN major.
-List match_find(Context *ctx, List bounds, System system);
+MatchList match_find(Context *ctx, BoundList bounds, System system);
 
 typedef struct {
-    List bounds;   // the fewest that no pair meets together
-    List reasons;  // what each allows by itself
-    List ways_out; // the smallest change first
+    BoundList bounds;    // the fewest that no pair meets together
+    StringList reasons;  // what each allows by itself
+    StringList ways_out; // the smallest change first
 } Collision;
 
-Collision match_collision(Context *ctx, List bounds, System system);
+Collision match_collision(Context *ctx, BoundList bounds, System system);
 
 #endif

@@ -7,9 +7,9 @@
 
 typedef struct {
     Version major, cuda;
-    Version floor;     // the oldest that every user of it takes
-    Version tested;    // what the framework was built with
-    List capabilities; // Version, of each GPU
+    Version floor;            // the oldest that every user of it takes
+    Version tested;           // what the framework was built with
+    VersionList capabilities; // Version, of each GPU
     bool lacks_zlib;
     bool wants_newest; // even if an older one runs on more GPUs
 } CudnnNeed;

@@ -61,12 +61,12 @@ const char *part_file_name(Context *ctx, System system, const char *part, int ma
     return str_format(ctx, "lib%s.so.%d", stem, major);
 }
 
-List release_parts(Context *ctx, Version release) {
+RowList release_parts(Context *ctx, Version release) {
     // With only the major known, ask no more than its first release has.
     if (release.count == 1) {
         release.count = 2;
     }
-    List parts = {0};
+    RowList parts = {0};
     EACH (const Row, row, table_rows(ctx, "cudnn_parts.tsv")) {
         if (version_in_range(release, cell(row, "releases"))) {
             list_add(ctx, &parts, row);
@@ -75,8 +75,8 @@ List release_parts(Context *ctx, Version release) {
     return parts;
 }
 
-List missing_parts(Context *ctx, Version release, List present) {
-    List missing = {0};
+StringList missing_parts(Context *ctx, Version release, StringList present) {
+    StringList missing = {0};
     bool jit_subset = release.part[0] >= 9;
     EACH (const Row, row, release_parts(ctx, release)) {
         bool here = str_in(present, cell(row, "part"));
@@ -91,7 +91,7 @@ List missing_parts(Context *ctx, Version release, List present) {
     }
 
     if (jit_subset) {
-        return (List){0};
+        return (StringList){0};
     }
     return missing;
 }
@@ -104,7 +104,7 @@ Version header_version(Context *ctx, const char *text) {
             continue;
         }
 
-        List words = str_split(ctx, line, " \t#()");
+        StringList words = str_split(ctx, line, " \t#()");
         Version number = version_parse(list_at(words, 2));
         if (version.count < 3 && number.count && str_equal(list_at(words, 0), "define") &&
             str_equal(list_at(words, 1), macros[version.count])) {
@@ -114,7 +114,7 @@ Version header_version(Context *ctx, const char *text) {
     return version;
 }
 
-Version cuda_from_library_names(List names) {
+Version cuda_from_library_names(StringList names) {
     EACH (const char, name, names) {
         if (str_match(name, "cublas64_##.dll|cublasLt64_##.dll")) {
             return version_parse(str_after(name, "64_"));

@@ -23,6 +23,7 @@ typedef struct {
     const char *part; // for a library: FRONT_PART, "ops", "cnn_infer"...
     Version version;  // for a library: as much as its name tells, at least the major
 } PartName;
+typedef LIST_OF(PartName) PartNameList;
 
 // A name that passes holds only letters, digits, `_` and `.`, so it is safe in any folder.
 PartName part_name_parse(Context *ctx, const char *file_name);
@@ -30,12 +31,12 @@ PartName part_name_parse(Context *ctx, const char *file_name);
 const char *part_file_name(Context *ctx, System system, const char *part, int major);
 
 // Rows of data/cudnn_parts.tsv, each after the parts that it imports.
-List release_parts(Context *ctx, Version release);
+RowList release_parts(Context *ctx, Version release);
 // Of the release's parts, those not among `present`. The graph-JIT subset lacks none.
-List missing_parts(Context *ctx, Version release, List present);
+StringList missing_parts(Context *ctx, Version release, StringList present);
 // The version that cudnn_version.h, or cuDNN 7's cudnn.h, defines.
 Version header_version(Context *ctx, const char *text);
 // The CUDA major that a cuDNN library is built for, from the cuBLAS names that it imports or holds.
-Version cuda_from_library_names(List names);
+Version cuda_from_library_names(StringList names);
 
 #endif

@@ -31,8 +31,8 @@ const Row *official_by_name(Context *ctx, const char *file_name) {
     return NULL;
 }
 
-static List release_rows(Context *ctx, Version cudnn, Version cuda) {
-    List rows = {0};
+static RowList release_rows(Context *ctx, Version cudnn, Version cuda) {
+    RowList rows = {0};
     EACH (const Row, row, table_rows(ctx, "cudnn_releases.tsv")) {
         if (cudnn.count >= 3 && version_agrees(version_parse(cell(row, "cudnn")), version_cut(cudnn, 3)) &&
             version_agrees(version_parse(cell(row, "cuda")), cuda)) {
@@ -43,7 +43,7 @@ static List release_rows(Context *ctx, Version cudnn, Version cuda) {
 }
 
 const Row *release_row(Context *ctx, Version cudnn, Version cuda) {
-    List rows = release_rows(ctx, cudnn, cuda);
+    RowList rows = release_rows(ctx, cudnn, cuda);
     EACH (const Row, row, rows) {
         if (!str_equal(cell(row, "cuda"), cell(list_at(rows, 0), "cuda"))) {
             return NULL;

@@ -5,12 +5,13 @@
 typedef struct Table {
     struct Table *next;
     const char *name;
-    List columns, rows;
+    StringList columns;
+    RowList rows;
 } Table;
 
 struct Row {
     const Table *table;
-    List cells;
+    StringList cells;
 };
 
 const char *data_text(const char *name) {
@@ -22,7 +23,7 @@ const char *data_text(const char *name) {
     return (const char *)file->text;
 }
 
-List table_rows(Context *ctx, const char *name) {
+RowList table_rows(Context *ctx, const char *name) {
     for (const Table *table = ctx->tables; table; table = table->next) {
         if (str_equal(table->name, name)) {
             return table->rows;

@@ -13,9 +13,10 @@ typedef struct {
 extern const DataFile data_files[];
 
 typedef struct Row Row;
+typedef LIST_OF(Row) RowList;
 
 const char *data_text(const char *name);
-List table_rows(Context *ctx, const char *name);
+RowList table_rows(Context *ctx, const char *name);
 // The first row whose `column` is `value`, or NULL.
 const Row *table_find(Context *ctx, const char *name, const char *column, const char *value);
 // NULL for an empty cell, and for no row.

@@ -29,6 +29,7 @@ typedef struct {
     unsigned long id;    // 0 when the system will not tell
     const char *command; // NULL likewise
 } Holder;
+typedef LIST_OF(Holder) HolderList;
 
 Holder os_lock_holder(Context *ctx, const char *folder);
 

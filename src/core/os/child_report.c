@@ -27,7 +27,7 @@ bool child_listen(Context *ctx, const Command *command, ChildReport *report) {
         return false;
     }
 
-    List chatter = {0};
+    StringList chatter = {0};
     EACH (const char, line, str_split(ctx, report->result.output, "\r\n")) {
         if (!str_starts(line, MARK)) {
             list_add(ctx, &chatter, line);
@@ -39,7 +39,7 @@ bool child_listen(Context *ctx, const Command *command, ChildReport *report) {
         list_add(ctx, &report->statements, statement);
     }
 
-    List last = {0};
+    StringList last = {0};
     for (size_t i = chatter.count > CHATTER_LINES ? chatter.count - CHATTER_LINES : 0; i < chatter.count; i++) {
         list_add(ctx, &last, decode_text(ctx, bytes_of(list_at(chatter, i))));
     }
@@ -53,8 +53,8 @@ void child_check_memory(Context *ctx, const ChildReport *report) {
     }
 }
 
-List child_said(Context *ctx, const ChildReport *report, const char *key) {
-    List values = {0};
+StringList child_said(Context *ctx, const ChildReport *report, const char *key) {
+    StringList values = {0};
     EACH (const Statement, statement, report->statements) {
         if (str_equal(statement->key, key)) {
             list_add(ctx, &values, statement->value);

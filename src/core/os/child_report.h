@@ -10,10 +10,11 @@
 typedef struct {
     const char *key, *value;
 } Statement;
+typedef LIST_OF(Statement) StatementList;
 
 typedef struct {
     ChildResult result;
-    List statements;
+    StatementList statements;
     const char *obstacle; // why the child could not be started
     const char *chatter;  // the last lines that were not statements
 } ChildReport;
@@ -26,7 +27,7 @@ MUST_CHECK bool child_listen(Context *ctx, const Command *command, ChildReport *
 // Runs out of memory too, if the child did: what it said is then not the whole answer.
 void child_check_memory(Context *ctx, const ChildReport *report);
 // Every value given for `key`, in order.
-List child_said(Context *ctx, const ChildReport *report, const char *key);
+StringList child_said(Context *ctx, const ChildReport *report, const char *key);
 const char *child_last_said(Context *ctx, const ChildReport *report, const char *key);
 // CUDNNCTL_TIME_LIMIT, or `usual`.
 int child_time_limit(Context *ctx, int usual);

@@ -38,7 +38,7 @@ Job *reading_job(Context *ctx, const char *path, Sink *sink) {
 
 static const char *read_into(Context *ctx, const char *path, Sink sink) {
     const char *activity = str_format(ctx, sink.path ? _("copying %s") : _("checking %s"), path_name(path));
-    if (jobs_run(ctx, list_of(ctx, reading_job(ctx, path, &sink)), activity)) {
+    if (jobs_run(ctx, list_of(JobList, ctx, reading_job(ctx, path, &sink)), activity)) {
         return str_copy(ctx, sink.sha256);
     }
     return NULL;

@@ -21,7 +21,7 @@ FileInfo os_stat(Context *ctx, const char *path);
 // Describes a symbolic link itself.
 FileInfo os_lstat(Context *ctx, const char *path);
 // Sorted names. Fails quietly.
-bool os_list(Context *ctx, const char *folder, List *names);
+bool os_list(Context *ctx, const char *folder, StringList *names);
 // Quietly NULL.
 char *os_read_link(Context *ctx, const char *path);
 // With links resolved; `path` itself when that cannot be done.

@@ -25,7 +25,7 @@ bool make_folders(Context *ctx, const char *path) {
 }
 
 static bool try_remove_tree(Context *ctx, const char *path, Error *error) {
-    List names = {0};
+    StringList names = {0};
     if (os_lstat(ctx, path).kind == FILE_FOLDER) {
         os_list(ctx, path, &names);
     }
@@ -51,7 +51,7 @@ void discard_tree(Context *ctx, const char *path) {
 }
 
 void discard_if_empty(Context *ctx, const char *folder) {
-    List names = {0};
+    StringList names = {0};
     bool is_empty = os_lstat(ctx, folder).kind == FILE_FOLDER && os_list(ctx, folder, &names) && !names.count;
     if (is_empty) {
         Error ignored;
@@ -103,7 +103,7 @@ typedef struct {
 static void add_disk_use(Context *ctx, const char *path, DiskUse *use) {
     FileInfo info = os_lstat(ctx, path);
     if (info.kind == FILE_FOLDER) {
-        List names = {0};
+        StringList names = {0};
         os_list(ctx, path, &names);
         EACH (const char, name, names) {
             add_disk_use(ctx, path_join(ctx, path, name), use);
@@ -128,7 +128,7 @@ static void add_disk_use(Context *ctx, const char *path, DiskUse *use) {
     }
 }
 
-static DiskUse disk_use(Context *ctx, List folders) {
+static DiskUse disk_use(Context *ctx, StringList folders) {
     Context *scratch = ctx_child(ctx);
     DiskUse use = {.names_met = json_keep(scratch, json_object())};
     EACH (const char, folder, folders) {
@@ -138,11 +138,11 @@ static DiskUse disk_use(Context *ctx, List folders) {
     return (DiskUse){use.all, use.only_there, NULL};
 }
 
-uint64_t size_of_trees(Context *ctx, List folders) {
+uint64_t size_of_trees(Context *ctx, StringList folders) {
     return disk_use(ctx, folders).all;
 }
 
-uint64_t size_freed_by(Context *ctx, List folders) {
+uint64_t size_freed_by(Context *ctx, StringList folders) {
     return disk_use(ctx, folders).only_there;
 }
 

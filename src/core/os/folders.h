@@ -16,9 +16,9 @@ const char *make_scratch_folder(Context *ctx, const char *parent);
 // `path`, or its nearest parent that exists.
 const char *existing_ancestor(Context *ctx, const char *path);
 // The bytes of all the files under the folders. A file with several names counts once.
-uint64_t size_of_trees(Context *ctx, List folders);
+uint64_t size_of_trees(Context *ctx, StringList folders);
 // The same, less the files that have a name elsewhere too.
-uint64_t size_freed_by(Context *ctx, List folders);
+uint64_t size_freed_by(Context *ctx, StringList folders);
 MUST_CHECK bool require_space(Context *ctx, const char *folder, uint64_t needed);
 
 typedef struct HeldLock HeldLock;

@@ -32,7 +32,7 @@ typedef struct {
     Monitor *monitor;
     const Language *language;
     const char *activity;
-    List jobs;
+    JobList jobs;
     size_t largest_started, smallest_started, finished;
     Lane lanes[MOST_LANES];
     size_t lane_count;
@@ -285,13 +285,13 @@ static void open_pool(Context *own, Pool *pool) {
     }
 }
 
-bool jobs_run(Context *ctx, List jobs, const char *activity) {
+bool jobs_run(Context *ctx, JobList jobs, const char *activity) {
     Context *own = ctx_child(ctx);
     Pool *pool = NEW(own, Pool);
     *pool = (Pool){.ctx = ctx, .language = current_language(), .activity = activity, .jobs = jobs};
     open_pool(own, pool);
 
-    List threads = {0};
+    ThreadList threads = {0};
     while (threads.count + 1 < pool->lane_count && threads.count < 2 * jobs.count) {
         list_add(own, &threads, thread_new(own, help, pool));
     }

@@ -16,9 +16,10 @@ typedef struct Job {
     bool (*drain)(Context *ctx, struct Job *job, Bytes piece);
     Sink *sink; // where `drain` puts the bytes, or NULL
 } Job;
+typedef LIST_OF(Job) JobList;
 
 // Whatever has the most bytes left goes first, so that all cores finish together. Stops at the first failure.
-MUST_CHECK bool jobs_run(Context *ctx, List jobs, const char *activity);
+MUST_CHECK bool jobs_run(Context *ctx, JobList jobs, const char *activity);
 // CUDNNCTL_THREADS, or the number of cores.
 unsigned jobs_width(Context *ctx);
 

@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-List os_child_environment(Context *ctx, const Command *command) {
+StringList os_child_environment(Context *ctx, const Command *command) {
     bool folds_case = os_platform().system == SYSTEM_WINDOWS;
-    List environment = command->variables;
+    StringList environment = command->variables;
     EACH (const char, variable, os_variables(ctx)) {
         bool overridden = false;
         EACH (const char, override, command->variables) {

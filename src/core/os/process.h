@@ -5,9 +5,9 @@
 #include "core/base/path.h"
 
 typedef struct {
-    List arguments; // the first is the program's full path
-    List variables; // "NAME=value", laid over our own environment
-    int time_limit; // seconds
+    StringList arguments; // the first is the program's full path
+    StringList variables; // "NAME=value", laid over our own environment
+    int time_limit;       // seconds
 } Command;
 
 typedef struct {
@@ -19,16 +19,16 @@ typedef struct {
 enum { CHILD_OUTPUT_LIMIT = 256 * 1024 };
 
 // "NAME=value"
-List os_child_environment(Context *ctx, const Command *command);
+StringList os_child_environment(Context *ctx, const Command *command);
 MUST_CHECK bool os_run(Context *ctx, const Command *command, ChildResult *result);
 // The same, with the failure to start given to the caller and not recorded.
 MUST_CHECK bool os_try_run(Context *ctx, const Command *command, ChildResult *result, Error *error);
 // Runs cudnnctl through UAC or sudo, which may ask the user, and waits. The result has only its standard output: its
 // standard error goes to the user as it comes.
-MUST_CHECK bool os_run_elevated(Context *ctx, List arguments, ChildResult *result);
+MUST_CHECK bool os_run_elevated(Context *ctx, StringList arguments, ChildResult *result);
 
 // The program and libraries that a running process has in memory, the program first.
-MUST_CHECK bool os_process_files(Context *ctx, unsigned long id, List *paths);
+MUST_CHECK bool os_process_files(Context *ctx, unsigned long id, StringList *paths);
 
 // The rest is for the child: foreign code never runs in the main process.
 

@@ -10,7 +10,7 @@ Platform os_platform(void);
 // NULL when unset or empty.
 const char *os_variable(Context *ctx, const char *name);
 // "NAME=value"
-List os_variables(Context *ctx);
+StringList os_variables(Context *ctx);
 const char *os_current_folder(Context *ctx);
 const char *os_own_program(Context *ctx);
 const char *os_temp_folder(Context *ctx);
@@ -20,7 +20,7 @@ const char *os_machine_data_folder(Context *ctx);
 // C:\Windows; NULL on Linux.
 const char *os_windows_folder(Context *ctx);
 // A key's values as "name=data", unexpanded. `key` starts with HKLM\ or HKCU\. Empty on Linux.
-List os_registry_values(Context *ctx, const char *key);
+StringList os_registry_values(Context *ctx, const char *key);
 
 // The language of Windows' own menus, as "zh-CN". NULL on Linux, where variables say it.
 const char *os_display_language(Context *ctx);

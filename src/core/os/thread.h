@@ -3,6 +3,7 @@
 #define CORE_OS_THREAD_H
 
 #include "core/base/context.h"
+#include "core/base/list.h"
 
 typedef struct Monitor Monitor;
 
@@ -14,6 +15,7 @@ void monitor_wait(Monitor *monitor);
 void monitor_wake_all(Monitor *monitor);
 
 typedef struct Thread Thread;
+typedef LIST_OF(Thread) ThreadList;
 
 // Split from starting, so that nothing is allocated while other threads run.
 Thread *thread_new(Context *ctx, void (*run)(void *), void *argument);

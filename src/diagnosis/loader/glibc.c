@@ -13,7 +13,7 @@ static bool is_debian_layout(const Process *process) {
     return machine_is_folder(process->machine, path_join(process->machine->ctx, "/usr/lib", multiarch(process)));
 }
 
-static List default_folders(const Process *process) {
+static StringList default_folders(const Process *process) {
     Context *ctx = process->machine->ctx;
     const char *folders = is_debian_layout(process) ? "/lib/*:/usr/lib/*:/lib:/usr/lib" : "/lib64:/usr/lib64";
     return str_split(ctx, str_replace(ctx, folders, "*", multiarch(process)), ":");
@@ -70,7 +70,7 @@ static const char *expand(const Process *process, const char *text, const Load *
 }
 
 // `kind` is RULE_RPATH or RULE_RUNPATH.
-static void add_run_path(const Process *process, List *places, const Load *owner, RuleKind kind) {
+static void add_run_path(const Process *process, PlaceList *places, const Load *owner, RuleKind kind) {
     Context *ctx = process->machine->ctx;
     if (!owner || !owner->binary) {
         return;
@@ -89,11 +89,11 @@ static void add_run_path(const Process *process, List *places, const Load *owner
     }
 }
 
-static List search_order(const Process *process, const Load *requester) {
+static PlaceList search_order(const Process *process, const Load *requester) {
     static const Place cache = {.rule.kind = RULE_LD_CACHE};
     Context *ctx = process->machine->ctx;
     const Binary *binary = requester ? requester->binary : NULL;
-    List places = {0};
+    PlaceList places = {0};
     if (!binary || !binary->runpath) {
         // The chain of importers ends at whatever dlopen was given; the program's RPATH always counts.
         for (const Load *owner = requester; owner && owner != program_of(process); owner = owner->importer) {
@@ -196,9 +196,9 @@ static void check_versions(Process *process, const Load *module) {
 }
 
 // The paths of `load` and of everything that it needs, breadth first.
-static List local_scope(Context *ctx, const Load *load) {
-    List modules = list_of(ctx, load_origin(load));
-    List paths = {0};
+static StringList local_scope(Context *ctx, const Load *load) {
+    LoadList modules = list_of(LoadList, ctx, load_origin(load));
+    StringList paths = {0};
     for (size_t i = 0; i < modules.count; i++) {
         const Load *module = list_at(modules, i);
         list_add(ctx, &paths, module->path);
@@ -212,11 +212,11 @@ static List local_scope(Context *ctx, const Load *load) {
     return paths;
 }
 
-static void check_symbols(Process *process, Load *module, List scope) {
+static void check_symbols(Process *process, Load *module, StringList scope) {
     Context *ctx = process->machine->ctx;
     bool watched = is_watched(process, module->name);
     // The order does not change the answer. A module's own imports usually define everything, so they are read first.
-    List likeliest_first = {0};
+    StringList likeliest_first = {0};
     EACH (const Load, import, module->imports) {
         if (is_watched(process, import->name)) {
             list_add(ctx, &likeliest_first, import->path);
@@ -288,9 +288,9 @@ static void map_imports(Process *process, const Action *action, size_t first_new
 }
 
 // Checks the symbols of the new modules, last first, and returns the scope in which they were looked up.
-static List bind_symbols(Process *process, const Load *load, size_t first_new) {
+static StringList bind_symbols(Process *process, const Load *load, size_t first_new) {
     Context *ctx = process->machine->ctx;
-    List scope = local_scope(ctx, load);
+    StringList scope = local_scope(ctx, load);
     EACH (const char, path, process->global) {
         str_add_once(ctx, &scope, path);
     }
@@ -313,7 +313,7 @@ Load *glibc_load(Process *process, const Action *action) {
         check_versions(process, list_at(process->modules, i));
     }
 
-    List scope = {0};
+    StringList scope = {0};
     if (load->outcome == LOAD_DONE) {
         scope = bind_symbols(process, load, first_new);
     }

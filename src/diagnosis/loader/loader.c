@@ -1,7 +1,7 @@
 #include "diagnosis/loader/models.h"
 
-static void prepend(Context *ctx, List *list, const char *first) {
-    List joined = list_of(ctx, first);
+static void prepend(Context *ctx, StringList *list, const char *first) {
+    StringList joined = str_list(ctx, first);
     list_add_all(ctx, &joined, *list);
     *list = joined;
 }
@@ -85,15 +85,15 @@ void process_run_delayed(Process *process) {
     }
 }
 
-List load_root_failures(Context *ctx, const Load *load) {
+LoadList load_root_failures(Context *ctx, const Load *load) {
     if (load->outcome == LOAD_DONE) {
-        return (List){0};
+        return (LoadList){0};
     }
     if (load->outcome != LOAD_IMPORT_FAILED) {
-        return list_of(ctx, load);
+        return list_of(LoadList, ctx, load);
     }
 
-    List failures = {0};
+    LoadList failures = {0};
     EACH (const Load, import, load->imports) {
         list_add_all(ctx, &failures, load_root_failures(ctx, import));
     }

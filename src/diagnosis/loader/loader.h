@@ -48,31 +48,34 @@ typedef struct {
     const char *folder; // NULL for ld.so.cache
     Rule rule;
 } Place;
+typedef LIST_OF(Place) PlaceList;
+
+typedef LIST_OF(struct Load) LoadList;
 
 typedef struct Load {
     const char *name; // as it was asked for
     const Action *action;
     const struct Load *importer; // NULL when the action asked for it
     bool delayed;
-    List places;  // the whole search order; empty for a path or a loaded name
-    size_t tried; // how many of them were looked at
+    PlaceList places; // the whole search order; empty for a path or a loaded name
+    size_t tried;     // how many of them were looked at
     const char *path;
     Rule rule;
     const Binary *binary;
     const struct Load *reused; // the earlier load that already holds the name
     Outcome outcome;
     const char *symbol;
-    bool replaced; // it failed, and another try at the same library is reported instead
-    List imports;  // the loads that it caused
+    bool replaced;    // it failed, and another try at the same library is reported instead
+    LoadList imports; // the loads that it caused
 } Load;
 
 typedef struct {
     Machine *machine;
     const Launch *launch;
-    List loads;   // all, in order
-    List modules; // those that are in memory
-    List global;  // glibc's global scope
-    List search_path, added_folders;
+    LoadList loads;    // all, in order
+    LoadList modules;  // those that are in memory
+    StringList global; // glibc's global scope
+    StringList search_path, added_folders;
     const char *dll_folder;
     unsigned default_flags;
     Load *last;          // the last action's load
@@ -90,9 +93,9 @@ const Load *process_module(const Process *process, const char *name);
 // The file that the search would try at one place; NULL when the cache has no entry.
 const char *place_candidate(const Process *process, const Place *place, const char *name);
 // The other files of that name along its search, which the winner hides.
-List load_hidden(const Process *process, const Load *load);
+StringList load_hidden(const Process *process, const Load *load);
 // The loads at or under `load` that failed by themselves, and not through one of their imports.
-List load_root_failures(Context *ctx, const Load *load);
+LoadList load_root_failures(Context *ctx, const Load *load);
 // The load that the action itself asked for.
 const Load *load_top(const Load *load);
 // The load that found the file.

@@ -8,10 +8,10 @@ Load *load_new(Process *process, const char *name, const Action *action, Load *i
 void load_reuse(Load *load, const Load *module);
 // Each sets the load's path, rule, binary and outcome.
 void load_by_path(Process *process, Load *load, const char *path);
-void load_by_search(Process *process, Load *load, List places);
+void load_by_search(Process *process, Load *load, PlaceList places);
 // Does nothing for a NULL folder.
-void add_place(Context *ctx, List *places, const char *folder, RuleKind rule);
-void add_places(Context *ctx, List *places, List folders, RuleKind rule);
+void add_place(Context *ctx, PlaceList *places, const char *folder, RuleKind rule);
+void add_places(Context *ctx, PlaceList *places, StringList folders, RuleKind rule);
 // Unloads all but the first `module_count` modules, as after a failed load.
 void unload_since(Process *process, size_t module_count);
 // Whether symbols are checked for that library: see Launch.

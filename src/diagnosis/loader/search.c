@@ -70,7 +70,7 @@ void load_by_path(Process *process, Load *load, const char *path) {
     try_file(process, load, path, (Rule){.kind = RULE_FULL_PATH});
 }
 
-void load_by_search(Process *process, Load *load, List places) {
+void load_by_search(Process *process, Load *load, PlaceList places) {
     load->outcome = LOAD_NOT_FOUND;
     load->places = places;
     EACH (const Place, place, places) {
@@ -81,7 +81,7 @@ void load_by_search(Process *process, Load *load, List places) {
     }
 }
 
-void add_place(Context *ctx, List *places, const char *folder, RuleKind rule) {
+void add_place(Context *ctx, PlaceList *places, const char *folder, RuleKind rule) {
     if (!folder) {
         return;
     }
@@ -90,7 +90,7 @@ void add_place(Context *ctx, List *places, const char *folder, RuleKind rule) {
     list_add(ctx, places, place);
 }
 
-void add_places(Context *ctx, List *places, List folders, RuleKind rule) {
+void add_places(Context *ctx, PlaceList *places, StringList folders, RuleKind rule) {
     EACH (const char, folder, folders) {
         add_place(ctx, places, folder, rule);
     }
@@ -131,10 +131,10 @@ const Load *process_module(const Process *process, const char *name) {
     return NULL;
 }
 
-List load_hidden(const Process *process, const Load *load) {
+StringList load_hidden(const Process *process, const Load *load) {
     Machine *machine = process->machine;
-    List hidden = {0};
-    List seen = list_of(machine->ctx, machine_real_path(machine, load->path));
+    StringList hidden = {0};
+    StringList seen = str_list(machine->ctx, machine_real_path(machine, load->path));
     EACH (const Place, place, load->places) {
         const char *path = place_candidate(process, place, load->name);
         if (!machine_is_file(machine, path) || path_in(seen, machine_real_path(machine, path))) {

@@ -18,13 +18,13 @@ static const char *system32(const Process *process) {
     return path_join(process->machine->ctx, process->machine->windows_folder, "System32");
 }
 
-static List flagged_order(const Process *process, unsigned flags, const char *dll_folder) {
+static PlaceList flagged_order(const Process *process, unsigned flags, const char *dll_folder) {
     Context *ctx = process->machine->ctx;
     if (flags & SEARCH_DEFAULT_FOLDERS) {
         flags |= SEARCH_PROGRAM_FOLDER | SEARCH_ADDED_FOLDERS | SEARCH_SYSTEM32;
     }
 
-    List places = {0};
+    PlaceList places = {0};
     if (flags & SEARCH_DLL_FOLDER) {
         add_place(ctx, &places, dll_folder, RULE_DLL_FOLDER);
     }
@@ -42,13 +42,13 @@ static List flagged_order(const Process *process, unsigned flags, const char *dl
     return places;
 }
 
-static List standard_order(const Process *process, const char *altered_folder) {
+static PlaceList standard_order(const Process *process, const char *altered_folder) {
     Machine *machine = process->machine;
     Context *ctx = machine->ctx;
     bool safe = !str_match(list_at(machine_registry(machine, SESSION_MANAGER, "SafeDllSearchMode"), 0), "*=0");
     bool searches_current = !process->dll_folder && !process->launch->elsewhere;
 
-    List places = {0};
+    PlaceList places = {0};
     if (altered_folder) {
         add_place(ctx, &places, altered_folder, RULE_DLL_FOLDER);
     } else {
@@ -71,7 +71,7 @@ static List standard_order(const Process *process, const char *altered_folder) {
 }
 
 // The order that one call uses, for its own name and for every import below it.
-static List search_order(const Process *process, unsigned flags, const char *subject) {
+static PlaceList search_order(const Process *process, unsigned flags, const char *subject) {
     const char *folder = NULL;
     if (path_is_absolute(subject)) {
         folder = path_parent(process->machine->ctx, subject);
@@ -117,10 +117,11 @@ static const Load *module_at(const Process *process, const char *path) {
     return NULL;
 }
 
-static Load *load_dll(Process *process, const char *name, const Action *action, Load *importer, List order, int depth);
+static Load *load_dll(Process *process, const char *name, const Action *action, Load *importer, PlaceList order,
+                      int depth);
 
 // Checks the exports that are taken from `provider`, and follows its forwarders.
-static void link_exports(Process *process, Load *provider, Linkage linkage, List order, int depth) {
+static void link_exports(Process *process, Load *provider, Linkage linkage, PlaceList order, int depth) {
     Context *ctx = process->machine->ctx;
     if (linkage.missing) {
         provider->outcome = LOAD_MISSING_SYMBOL;
@@ -143,7 +144,7 @@ static void link_exports(Process *process, Load *provider, Linkage linkage, List
     }
 }
 
-static bool import_dll(Process *process, Load *importer, const char *name, List order, int depth) {
+static bool import_dll(Process *process, Load *importer, const char *name, PlaceList order, int depth) {
     Load *import = load_dll(process, name, importer->action, importer, order, depth + 1);
     if (import->outcome == LOAD_DONE && import->binary && is_watched(process, name)) {
         link_exports(process, import, machine_link(process->machine, importer->path, name, import->path), order,
@@ -153,7 +154,7 @@ static bool import_dll(Process *process, Load *importer, const char *name, List 
 }
 
 // Adds a DLL that was found to the process, with its imports.
-static void map_dll(Process *process, Load *load, List order, int depth) {
+static void map_dll(Process *process, Load *load, PlaceList order, int depth) {
     size_t module_count = process->modules.count;
     list_add(process->machine->ctx, &process->modules, load);
     if (load->binary->import_flags & SEARCH_FLAGS) {
@@ -197,7 +198,7 @@ static void find_by_path(Process *process, Load *load) {
     }
 }
 
-static void find_by_name(Process *process, Load *load, List order) {
+static void find_by_name(Process *process, Load *load, PlaceList order) {
     const Load *module = process_module(process, load->name);
     if (str_match(load->name, "api-ms-*|ext-ms-*")) {
         load->rule.kind = RULE_API_SET;
@@ -211,7 +212,8 @@ static void find_by_name(Process *process, Load *load, List order) {
     }
 }
 
-static Load *load_dll(Process *process, const char *name, const Action *action, Load *importer, List order, int depth) {
+static Load *load_dll(Process *process, const char *name, const Action *action, Load *importer, PlaceList order,
+                      int depth) {
     Context *ctx = process->machine->ctx;
     bool by_path = path_is_absolute(name);
     if (!strchr(path_name(name), '.')) {

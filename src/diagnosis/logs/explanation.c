@@ -5,7 +5,7 @@
 enum { MOST_CAUSES = 3 };
 
 // The likeliest are added first, and each code once.
-static void add_cause(Context *ctx, List *causes, Explanation cause) {
+static void add_cause(Context *ctx, ExplanationList *causes, Explanation cause) {
     EACH (const Explanation, earlier, *causes) {
         if (earlier->code == cause.code) {
             return;
@@ -31,13 +31,13 @@ static bool is_pointed_to(const LogReading *reading, const Finding *finding, Sys
     return false;
 }
 
-static void confirm_cause(Context *ctx, List *causes, const Finding *finding) {
+static void confirm_cause(Context *ctx, ExplanationList *causes, const Finding *finding) {
     add_cause(ctx, causes, (Explanation){finding->code, CAUSE_IS_CONFIRMED, finding->message, finding->fix, NULL});
 }
 
 // An error that the message points to; any other error that could be behind it; then lesser findings that it points to.
-static List confirmed_causes(Context *ctx, const LogReading *reading, List findings, System system) {
-    List causes = {0};
+static ExplanationList confirmed_causes(Context *ctx, const LogReading *reading, FindingList findings, System system) {
+    ExplanationList causes = {0};
     EACH (const Finding, finding, findings) {
         if (finding->severity == SEVERITY_ERROR && is_pointed_to(reading, finding, system)) {
             confirm_cause(ctx, &causes, finding);
@@ -73,7 +73,7 @@ static CauseStatus suspect_status(Context *ctx, const Suspect *suspect, const Su
     return str_equal(cell(row, "in_files"), "yes") ? CAUSE_IS_NOT_SEEN : CAUSE_IS_POSSIBLE;
 }
 
-static void add_suspects(Context *ctx, List *causes, const LogReading *reading, const Survey *survey,
+static void add_suspects(Context *ctx, ExplanationList *causes, const LogReading *reading, const Survey *survey,
                          CauseStatus status) {
     EACH (const Suspect, suspect, reading->suspects) {
         if (suspect_status(ctx, suspect, survey) == status) {
@@ -83,8 +83,8 @@ static void add_suspects(Context *ctx, List *causes, const LogReading *reading, 
     }
 }
 
-static List other_leads(Context *ctx, const Survey *survey, List findings) {
-    List leads = {0};
+static StringList other_leads(Context *ctx, const Survey *survey, FindingList findings) {
+    StringList leads = {0};
     if (!survey->frameworks.count && !survey->target->named_as) {
         list_add(ctx, &leads,
                  _("no framework was found here; name the program or environment that gave the message with --for"));
@@ -100,7 +100,7 @@ static List other_leads(Context *ctx, const Survey *survey, List findings) {
 Explanations explain_log(Context *ctx, const LogReading *reading, const Survey *survey) {
     Explanations found = {0};
     if (survey) {
-        List findings = diagnose(survey).findings.items;
+        FindingList findings = diagnose(survey).findings.items;
         found.causes = confirmed_causes(ctx, reading, findings, survey->target->platform.system);
         found.any_confirmed = found.causes.count > 0;
         if (!found.any_confirmed) {

@@ -13,11 +13,12 @@ typedef struct {
     const char *message, *fix;
     const char *symptom; // only when a code was asked about
 } Explanation;
+typedef LIST_OF(Explanation) ExplanationList;
 
 typedef struct {
-    List causes; // the likeliest few
+    ExplanationList causes; // the likeliest few
     bool any_confirmed;
-    List leads; // with none confirmed, sentences on where else to look
+    StringList leads; // with none confirmed, sentences on where else to look
 } Explanations;
 
 // `survey` is NULL when no computer was examined.

@@ -12,6 +12,7 @@ enum { STRETCH = 400, MOST_TERMS = 128, BUCKETS = 1 << 16, SCORE_STEP = 3, MOST_
 typedef struct {
     uint64_t words[MOST_TERMS / 64];
 } TermSet;
+typedef LIST_OF(TermSet) TermSetList;
 
 typedef struct Phrase {
     const struct Phrase *next;
@@ -21,14 +22,16 @@ typedef struct Phrase {
 
 typedef struct {
     const Row *row;
-    List needed; // one term of each set
+    TermSetList needed; // one term of each set
     TermSet excluded;
     bool matched;
 } Signature;
+typedef LIST_OF(Signature) SignatureList;
 
 typedef struct {
     Context *ctx;
-    List terms, signatures;
+    StringList terms;
+    SignatureList signatures;
     const Phrase **buckets; // by a phrase's first three bytes
     size_t status_term;
     int numbers_left; // looking one up is slow, and a log repeats the same few

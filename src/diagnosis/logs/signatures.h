@@ -8,11 +8,12 @@ typedef struct {
     FindingCode code;
     int score;
 } Suspect;
+typedef LIST_OF(Suspect) SuspectList;
 
 typedef struct {
-    List suspects;  // likeliest first
-    List statuses;  // the names of cuDNN statuses that the log gives by number
-    bool any_error; // whatever doctor finds could be behind it
+    SuspectList suspects; // likeliest first
+    StringList statuses;  // the names of cuDNN statuses that the log gives by number
+    bool any_error;       // whatever doctor finds could be behind it
 } LogReading;
 
 // One pass over the text.

@@ -22,7 +22,7 @@ static bool has_dlls_beside(Context *ctx, const char *program) {
         return false;
     }
 
-    List names = {0};
+    StringList names = {0};
     os_list(ctx, path_parent(ctx, program), &names);
     EACH (const char, name, names) {
         if (str_match(name, "*.dll")) {
@@ -74,9 +74,9 @@ const json_t *machine_answer(Machine *machine, const char *kind, Inquiry inquire
     return put(group, key, inquire(machine, question));
 }
 
-List machine_answer_texts(Machine *machine, const char *kind, Inquiry inquire, const Question *question) {
+StringList machine_answer_texts(Machine *machine, const char *kind, Inquiry inquire, const Question *question) {
     const json_t *answer = machine_answer(machine, kind, inquire, question);
-    List texts = {0};
+    StringList texts = {0};
     for (size_t i = 0; i < json_array_size(answer); i++) {
         list_add(machine->ctx, &texts, json_string_value(json_array_get(answer, i)));
     }

@@ -8,7 +8,7 @@
 typedef struct {
     const char *path; // or a name
     const char *detail, *other;
-    List scope;
+    StringList scope;
 } Question;
 
 // Asks the live computer.
@@ -17,6 +17,6 @@ typedef json_t *(*Inquiry)(Machine *machine, const Question *question);
 // The remembered answer, else the live one. NULL when a snapshot does not have it.
 const json_t *machine_answer(Machine *machine, const char *kind, Inquiry inquire, const Question *question);
 // The same, for an answer that is an array of strings.
-List machine_answer_texts(Machine *machine, const char *kind, Inquiry inquire, const Question *question);
+StringList machine_answer_texts(Machine *machine, const char *kind, Inquiry inquire, const Question *question);
 
 #endif

@@ -69,14 +69,14 @@ const Binary *machine_binary(Machine *machine, const char *path) {
 
 static json_t *inquire_named(Machine *machine, const Question *question) {
     Bytes file = mapped(machine, question->path);
-    List names = binary_named_libraries(machine->ctx, file);
+    StringList names = binary_named_libraries(machine->ctx, file);
     os_unmap(file);
     return json_texts(names);
 }
 
-List machine_named_libraries(Machine *machine, const char *path) {
+StringList machine_named_libraries(Machine *machine, const char *path) {
     if (!path) {
-        return (List){0};
+        return (StringList){0};
     }
     return machine_answer_texts(machine, "named", inquire_named, &(Question){.path = path});
 }
@@ -109,10 +109,10 @@ Linkage machine_link_export(Machine *machine, const char *provider, const char *
     return machine_link(machine, NULL, symbol, provider);
 }
 
-static List needed_symbols(Machine *machine, const char *path, const char *pattern) {
+static ElfSymbolList needed_symbols(Machine *machine, const char *path, const char *pattern) {
     Bytes file = mapped(machine, path);
     ElfFile elf;
-    List symbols = {0};
+    ElfSymbolList symbols = {0};
     if (elf_open(file, &elf) == BINARY_WHOLE) {
         symbols = elf_needed_symbols(machine->ctx, &elf, pattern);
     }
@@ -121,7 +121,7 @@ static List needed_symbols(Machine *machine, const char *path, const char *patte
 }
 
 // Takes the symbols that the file defines out of the list. It works in place, to keep memory low.
-static void drop_defined(Machine *machine, const char *path, List *symbols) {
+static void drop_defined(Machine *machine, const char *path, ElfSymbolList *symbols) {
     Bytes file = mapped(machine, path);
     ElfFile elf;
     if (elf_open(file, &elf) == BINARY_WHOLE) {
@@ -137,7 +137,7 @@ static void drop_defined(Machine *machine, const char *path, List *symbols) {
 }
 
 static json_t *inquire_undefined(Machine *machine, const Question *question) {
-    List undefined = needed_symbols(machine, question->path, question->detail);
+    ElfSymbolList undefined = needed_symbols(machine, question->path, question->detail);
     for (size_t i = 0; undefined.count && i < question->scope.count; i++) {
         drop_defined(machine, list_at(question->scope, i), &undefined);
     }
@@ -146,7 +146,7 @@ static json_t *inquire_undefined(Machine *machine, const Question *question) {
     return json_text(first ? first->name : NULL);
 }
 
-const char *machine_undefined_symbol(Machine *machine, const char *path, List scope, const char *pattern) {
+const char *machine_undefined_symbol(Machine *machine, const char *path, StringList scope, const char *pattern) {
     // The scope's paths would swell a snapshot; its count and total size tell one scope from another.
     uint64_t size = 0;
     EACH (const char, member, scope) {
@@ -159,14 +159,14 @@ const char *machine_undefined_symbol(Machine *machine, const char *path, List sc
 
 static json_t *inquire_cache(Machine *machine, const Question *question) {
     Bytes cache = mapped(machine, "/etc/ld.so.cache");
-    List paths = ld_cache_find(machine->ctx, cache, question->path, platform_parse(question->detail).arch);
+    StringList paths = ld_cache_find(machine->ctx, cache, question->path, platform_parse(question->detail).arch);
     os_unmap(cache);
     return json_texts(paths);
 }
 
-List machine_cached_libraries(Machine *machine, const char *pattern, Arch arch) {
+StringList machine_cached_libraries(Machine *machine, const char *pattern, Arch arch) {
     if (machine->platform.system != SYSTEM_LINUX) {
-        return (List){0};
+        return (StringList){0};
     }
     return machine_answer_texts(machine, "cache", inquire_cache,
                                 &(Question){.path = pattern, .detail = platform_name((Platform){SYSTEM_LINUX, arch})});

@@ -61,14 +61,14 @@ const char *machine_real_path(Machine *machine, const char *path) {
 }
 
 // A big folder is asked about with many patterns, and listed once.
-static List listing(Machine *machine, const char *folder) {
+static StringList listing(Machine *machine, const char *folder) {
     const json_t *index = json_object_get(machine->listings, folder);
     if (index) {
-        const List *known = list_at(machine->listed, (size_t)json_integer_value(index));
+        const StringList *known = list_at(machine->listed, (size_t)json_integer_value(index));
         return *known;
     }
 
-    List *names = NEW(machine->ctx, List);
+    StringList *names = NEW(machine->ctx, StringList);
     os_list(machine->ctx, folder, names);
     put_number(machine->listings, folder, machine->listed.count);
     list_add(machine->ctx, &machine->listed, names);
@@ -76,7 +76,7 @@ static List listing(Machine *machine, const char *folder) {
 }
 
 static json_t *inquire_names(Machine *machine, const Question *question) {
-    List matching = {0};
+    StringList matching = {0};
     EACH (const char, name, listing(machine, question->path)) {
         if (str_match(name, question->detail)) {
             list_add(machine->ctx, &matching, name);
@@ -85,11 +85,11 @@ static json_t *inquire_names(Machine *machine, const Question *question) {
     return json_texts(matching);
 }
 
-List machine_find(Machine *machine, const char *folder, const char *pattern) {
+StringList machine_find(Machine *machine, const char *folder, const char *pattern) {
     Context *ctx = machine->ctx;
-    List paths = list_of(ctx, folder);
+    StringList paths = str_list(ctx, folder);
     EACH (const char, level, str_split(ctx, pattern, "/")) {
-        List deeper = {0};
+        StringList deeper = {0};
         EACH (const char, path, paths) {
             EACH (const char, name,
                   machine_answer_texts(machine, "names", inquire_names, &(Question){.path = path, .detail = level})) {
@@ -103,7 +103,7 @@ List machine_find(Machine *machine, const char *folder, const char *pattern) {
 
 static json_t *inquire_lines(Machine *machine, const Question *question) {
     Context *ctx = machine->ctx;
-    List lines = {0};
+    StringList lines = {0};
     EACH (const char, line, str_split(ctx, read_text(ctx, question->path, LARGEST_TEXT), "\r\n")) {
         const char *trimmed = str_trim(ctx, line);
         if (lines.count < MOST_LINES && str_match(trimmed, question->detail)) {
@@ -113,9 +113,9 @@ static json_t *inquire_lines(Machine *machine, const Question *question) {
     return json_texts(lines);
 }
 
-List machine_lines(Machine *machine, const char *path, const char *pattern) {
+StringList machine_lines(Machine *machine, const char *path, const char *pattern) {
     if (!path) {
-        return (List){0};
+        return (StringList){0};
     }
     return machine_answer_texts(machine, "lines", inquire_lines, &(Question){.path = path, .detail = pattern});
 }

@@ -15,7 +15,7 @@ typedef struct {
     const char *helper;         // the program that children are started from
     json_t *answers;
     json_t *listings; // for each folder, its index in `listed`
-    List listed;
+    StringListList listed;
     bool replayed;
     size_t unknown_answers;
 } Machine;
@@ -34,41 +34,41 @@ bool machine_is_folder(Machine *machine, const char *path);
 const char *machine_link_target(Machine *machine, const char *path);
 const char *machine_real_path(Machine *machine, const char *path);
 // Full paths under `folder` that match `pattern`, one str_match pattern for each level with `/` between.
-List machine_find(Machine *machine, const char *folder, const char *pattern);
+StringList machine_find(Machine *machine, const char *folder, const char *pattern);
 // The trimmed lines of a text file that match `pattern`. Only those reach a snapshot.
-List machine_lines(Machine *machine, const char *path, const char *pattern);
+StringList machine_lines(Machine *machine, const char *path, const char *pattern);
 
 const char *machine_variable(Machine *machine, const char *name);
 // "NAME=value" for the names that match `pattern`.
-List machine_variables(Machine *machine, const char *pattern);
-List machine_registry(Machine *machine, const char *key, const char *pattern);
+StringList machine_variables(Machine *machine, const char *pattern);
+StringList machine_registry(Machine *machine, const char *key, const char *pattern);
 // The folders of a search path, absolute and clean. An empty entry is the current folder on Linux.
-List machine_split_path(Machine *machine, const char *value);
-List machine_search_path(Machine *machine, const char *variable);
+StringList machine_split_path(Machine *machine, const char *value);
+StringList machine_search_path(Machine *machine, const char *variable);
 
 // Never NULL.
 const Binary *machine_binary(Machine *machine, const char *path);
-List machine_named_libraries(Machine *machine, const char *path);
+StringList machine_named_libraries(Machine *machine, const char *path);
 Linkage machine_link(Machine *machine, const char *importer, const char *name, const char *provider);
 Linkage machine_link_export(Machine *machine, const char *provider, const char *symbol);
 // The first symbol matching `pattern` that the ELF file needs and no file in `scope` defines.
-const char *machine_undefined_symbol(Machine *machine, const char *path, List scope, const char *pattern);
+const char *machine_undefined_symbol(Machine *machine, const char *path, StringList scope, const char *pattern);
 // Paths from ld.so.cache.
-List machine_cached_libraries(Machine *machine, const char *pattern, Arch arch);
+StringList machine_cached_libraries(Machine *machine, const char *pattern, Arch arch);
 
 // What a child learned from NVML and the driver API, as "key value" lines.
-List machine_driver_statements(Machine *machine);
+StringList machine_driver_statements(Machine *machine);
 // The path of the main library (FRONT_PART) of each cuDNN that cudnnctl has placed.
-List machine_placed_fronts(Machine *machine);
+StringList machine_placed_fronts(Machine *machine);
 // NULL when cudnnctl has no home folder.
 const char *machine_store(Machine *machine);
 // Adds what that place's receipt names to machine_placed_fronts: the journal does not know a place that was moved.
 void machine_visit_place(Machine *machine, const char *folder, const char *site);
 // The folders that cudnnctl has put on the "user" or "machine" search path, and that are gone.
-List machine_dangling_entries(Machine *machine, const char *kind);
+StringList machine_dangling_entries(Machine *machine, const char *kind);
 
 // Changes that were interrupted or cannot be read: id, state, folder and summary, with tabs between.
-List machine_unsettled_changes(Machine *machine);
+StringList machine_unsettled_changes(Machine *machine);
 // Answers as if the variable had that value, or none for NULL.
 void machine_assume_variable(Machine *machine, const char *name, const char *value);
 

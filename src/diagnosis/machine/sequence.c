@@ -1,6 +1,6 @@
 #include "diagnosis/machine/sequence.h"
 
-void add_action(Context *ctx, List *actions, Action action) {
+void add_action(Context *ctx, ActionList *actions, Action action) {
     if (!action.subject) {
         return;
     }

@@ -58,12 +58,13 @@ typedef struct {
     bool fallback;    // only if the load before it failed
     bool preparation; // a fallback that only prepares a later one: its outcome does not count as the last load's
 } Action;
+typedef LIST_OF(Action) ActionList;
 
 typedef struct {
     Platform platform;
     const char *program;        // NULL when there is only a folder
     const char *program_folder; // NULL when no particular program is meant
-    List first_folders;         // put in front of PATH or LD_LIBRARY_PATH before it starts
+    StringList first_folders;   // put in front of PATH or LD_LIBRARY_PATH before it starts
     bool elsewhere;             // it stands for any program, so the current folder is not its own
     bool packaged;              // a Microsoft Store program
     // Symbols are checked only for these libraries and their importers, which avoids reading whole frameworks.
@@ -71,7 +72,7 @@ typedef struct {
 } Launch;
 
 // Appends a copy of `action`, unless it has no subject.
-void add_action(Context *ctx, List *actions, Action action);
+void add_action(Context *ctx, ActionList *actions, Action action);
 // The value of "by" and "loaded_by" in JSON, which is the same in every language.
 const char *actor_name(const Action *action);
 

@@ -18,8 +18,8 @@ const char *machine_variable(Machine *machine, const char *name) {
     return json_string_value(machine_answer(machine, "variable", inquire_variable, &(Question){.path = name}));
 }
 
-static json_t *matching_names(Context *ctx, List settings, const char *pattern) {
-    List matching = {0};
+static json_t *matching_names(Context *ctx, StringList settings, const char *pattern) {
+    StringList matching = {0};
     EACH (const char, setting, settings) {
         const char *name = str_slice(ctx, setting, strcspn(setting, "="));
         if (str_match(name, pattern)) {
@@ -34,7 +34,7 @@ static json_t *inquire_variables(Machine *machine, const Question *question) {
     return matching_names(machine->ctx, os_variables(machine->ctx), question->path);
 }
 
-List machine_variables(Machine *machine, const char *pattern) {
+StringList machine_variables(Machine *machine, const char *pattern) {
     return machine_answer_texts(machine, "variables", inquire_variables, &(Question){.path = pattern});
 }
 
@@ -42,14 +42,14 @@ static json_t *inquire_registry(Machine *machine, const Question *question) {
     return matching_names(machine->ctx, os_registry_values(machine->ctx, question->path), question->detail);
 }
 
-List machine_registry(Machine *machine, const char *key, const char *pattern) {
+StringList machine_registry(Machine *machine, const char *key, const char *pattern) {
     return machine_answer_texts(machine, "registry", inquire_registry, &(Question){.path = key, .detail = pattern});
 }
 
-List machine_split_path(Machine *machine, const char *value) {
+StringList machine_split_path(Machine *machine, const char *value) {
     Context *ctx = machine->ctx;
     bool windows = machine->platform.system == SYSTEM_WINDOWS;
-    List folders = {0};
+    StringList folders = {0};
     EACH (const char, entry, str_fields(ctx, value, *entry_separator(machine->platform.system))) {
         if (*entry || !windows) {
             list_add(ctx, &folders, path_resolve(ctx, machine->current_folder, entry));
@@ -58,20 +58,20 @@ List machine_split_path(Machine *machine, const char *value) {
     return folders;
 }
 
-List machine_search_path(Machine *machine, const char *variable) {
+StringList machine_search_path(Machine *machine, const char *variable) {
     return machine_split_path(machine, machine_variable(machine, variable));
 }
 
 static json_t *inquire_driver(Machine *machine, const Question *question) {
     (void)question;
     Context *ctx = machine->ctx;
-    Command command = {.arguments = list_of(ctx, machine_helper(machine)),
+    Command command = {.arguments = str_list(ctx, machine_helper(machine)),
                        .time_limit = child_time_limit(ctx, DRIVER_TIME_LIMIT)};
     list_add(ctx, &command.arguments, CHILD_ARGUMENT);
     list_add(ctx, &command.arguments, "driver");
     ChildReport report;
     if (!machine->helper) {
-        return json_texts(list_of(ctx, "not-asked"));
+        return json_texts(str_list(ctx, "not-asked"));
     }
 
     // The answer may go into a snapshot, so it is in English.
@@ -79,11 +79,11 @@ static json_t *inquire_driver(Machine *machine, const Question *question) {
     bool listened = child_listen(ctx, &command, &report);
     switch_language(language);
     if (!listened) {
-        return json_texts(list_of(ctx, str_format(ctx, "not-asked %s", report.obstacle)));
+        return json_texts(str_list(ctx, str_format(ctx, "not-asked %s", report.obstacle)));
     }
 
     child_check_memory(ctx, &report);
-    List lines = {0};
+    StringList lines = {0};
     EACH (const Statement, statement, report.statements) {
         list_add(ctx, &lines, str_format(ctx, "%s %s", statement->key, statement->value));
     }
@@ -93,7 +93,7 @@ static json_t *inquire_driver(Machine *machine, const Question *question) {
     return json_texts(lines);
 }
 
-List machine_driver_statements(Machine *machine) {
+StringList machine_driver_statements(Machine *machine) {
     return machine_answer_texts(machine, "driver", inquire_driver, &(Question){0});
 }
 
@@ -109,7 +109,7 @@ static void add_fronts(Context *ctx, json_t *fronts, const Receipt *receipt) {
 static json_t *inquire_placed(Machine *machine, const Question *question) {
     (void)question;
     Context *ctx = machine->ctx;
-    List changes = all_changes(ctx);
+    ChangeList changes = all_changes(ctx);
     json_t *fronts = json_array();
     EACH (const Destination, place, recorded_destinations(ctx, changes)) {
         add_fronts(ctx, fronts, receipt_or_recall(ctx, place, changes, RECALL_SAME_FOLDER));
@@ -124,7 +124,7 @@ static json_t *inquire_placed(Machine *machine, const Question *question) {
     return fronts;
 }
 
-List machine_placed_fronts(Machine *machine) {
+StringList machine_placed_fronts(Machine *machine) {
     return machine_answer_texts(machine, "placed", inquire_placed, &(Question){0});
 }
 
@@ -141,8 +141,8 @@ void machine_visit_place(Machine *machine, const char *folder, const char *site)
 
 static json_t *inquire_dangling(Machine *machine, const Question *question) {
     Context *ctx = machine->ctx;
-    List folders = {0};
-    EACH (const Holding, holding, search_path_holdings(ctx, (List){0})) {
+    StringList folders = {0};
+    EACH (const Holding, holding, search_path_holdings(ctx, (ChangeList){0})) {
         if (holding->state == HOLDING_DANGLING && holding->place.kind == place_kind_named(question->path)) {
             list_add(ctx, &folders, holding->place.folder);
         }
@@ -150,10 +150,10 @@ static json_t *inquire_dangling(Machine *machine, const Question *question) {
     return json_texts(folders);
 }
 
-List machine_dangling_entries(Machine *machine, const char *kind) {
+StringList machine_dangling_entries(Machine *machine, const char *kind) {
     // Release 0.1.0 did not ask this, and its snapshots are complete all the same.
     if (machine->replayed && !json_object_get(machine->answers, "dangling")) {
-        return (List){0};
+        return (StringList){0};
     }
     return machine_answer_texts(machine, "dangling", inquire_dangling, &(Question){.path = kind});
 }
@@ -161,7 +161,7 @@ List machine_dangling_entries(Machine *machine, const char *kind) {
 static json_t *inquire_unsettled(Machine *machine, const Question *question) {
     (void)question;
     Context *ctx = machine->ctx;
-    List lines = {0};
+    StringList lines = {0};
     EACH (const Change, change, troubled_changes(ctx)) {
         list_add(ctx, &lines,
                  str_format(ctx, "%s\t%s\t%s\t%s", change->id, change_state_name(change->state), change->folder,
@@ -170,7 +170,7 @@ static json_t *inquire_unsettled(Machine *machine, const Question *question) {
     return json_texts(lines);
 }
 
-List machine_unsettled_changes(Machine *machine) {
+StringList machine_unsettled_changes(Machine *machine) {
     return machine_answer_texts(machine, "unsettled", inquire_unsettled, &(Question){0});
 }
 

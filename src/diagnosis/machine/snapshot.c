@@ -7,7 +7,7 @@
 
 enum { LARGEST_SNAPSHOT = 64 * 1024 * 1024 };
 
-static void add_name(Context *ctx, List *names, const char *name, const char *kind) {
+static void add_name(Context *ctx, PrivateNameList *names, const char *name, const char *kind) {
     EACH (const PrivateName, known, *names) {
         if (str_equal_fold(known->name, name)) {
             return;
@@ -34,7 +34,7 @@ static bool follows_homes(const char *start, const char *at) {
 static const char *collect_homes(Context *ctx, const char *text, const void *names) {
     for (const char *at = text; *at; at++) {
         if (follows_homes(text, at)) {
-            add_name(ctx, (List *)names, str_slice(ctx, at, strcspn(at, "\\/;:\n\"'")), "USER");
+            add_name(ctx, (PrivateNameList *)names, str_slice(ctx, at, strcspn(at, "\\/;:\n\"'")), "USER");
         }
     }
     return text;
@@ -57,7 +57,7 @@ static bool should_hide(const PrivateName *disguise, const char *start, const ch
 }
 
 // The longest of the names that starts at `at` and is to be hidden there, or NULL.
-static const PrivateName *name_to_hide(List names, const char *text, const char *at) {
+static const PrivateName *name_to_hide(PrivateNameList names, const char *text, const char *at) {
     const PrivateName *longest = NULL;
     EACH (const PrivateName, candidate, names) {
         if (should_hide(candidate, text, at) && (!longest || strlen(candidate->name) > strlen(longest->name))) {
@@ -68,8 +68,8 @@ static const PrivateName *name_to_hide(List names, const char *text, const char 
 }
 
 static const char *disguised(Context *ctx, const char *text, const void *argument) {
-    const List *names = argument;
-    List pieces = {0};
+    const PrivateNameList *names = argument;
+    StringList pieces = {0};
     const char *copied = text;
     const char *at = text;
     while (*at) {
@@ -91,9 +91,9 @@ static const char *disguised(Context *ctx, const char *text, const void *argumen
     return str_join(ctx, pieces, "");
 }
 
-List snapshot_private_names(Machine *machine) {
+PrivateNameList snapshot_private_names(Machine *machine) {
     Context *ctx = machine->ctx;
-    List names = {0};
+    PrivateNameList names = {0};
     EACH (const char, variable, str_split(ctx, "USERNAME USER LOGNAME SUDO_USER HOME USERPROFILE", " ")) {
         const char *value = os_variable(ctx, variable);
         if (value) {
@@ -108,11 +108,11 @@ List snapshot_private_names(Machine *machine) {
     return names;
 }
 
-json_t *snapshot_disguise(Context *ctx, const json_t *value, List private_names) {
+json_t *snapshot_disguise(Context *ctx, const json_t *value, PrivateNameList private_names) {
     return json_rewrite(ctx, value, disguised, &private_names);
 }
 
-json_t *snapshot_record(Machine *machine, const char *target, List private_names) {
+json_t *snapshot_record(Machine *machine, const char *target, PrivateNameList private_names) {
     Context *ctx = machine->ctx;
     json_t *computer = json_keep(ctx, json_object());
     put_text(computer, "target", target);

@@ -13,13 +13,14 @@ typedef struct {
     const char *name, *stand_in;
     Hiding hiding;
 } PrivateName;
+typedef LIST_OF(PrivateName) PrivateNameList;
 
 // The names of users and of the computer, each set to be hidden everywhere.
-List snapshot_private_names(Machine *machine);
+PrivateNameList snapshot_private_names(Machine *machine);
 // A new copy of `value` without those names.
-json_t *snapshot_disguise(Context *ctx, const json_t *value, List private_names);
+json_t *snapshot_disguise(Context *ctx, const json_t *value, PrivateNameList private_names);
 // What has been asked of a live machine so far. `target` is the full path that was named, or NULL.
-json_t *snapshot_record(Machine *machine, const char *target, List private_names);
+json_t *snapshot_record(Machine *machine, const char *target, PrivateNameList private_names);
 // NULL, which is no failure, when it is not a whole snapshot.
 Machine *snapshot_machine(Context *ctx, json_t *snapshot, const char **target);
 // Fails when it is no snapshot, or a newer one.

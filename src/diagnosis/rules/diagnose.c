@@ -36,8 +36,8 @@ static Judge judge_for(const Survey *survey, const Prediction *run, Findings *fi
 }
 
 // Windows' own delay imports, and other programs', are often meant to be absent.
-static List root_failures(Context *ctx, List loads) {
-    List failures = {0};
+static LoadList root_failures(Context *ctx, LoadList loads) {
+    LoadList failures = {0};
     EACH (const Load, load, loads) {
         bool own_fault =
             load->outcome != LOAD_DONE && load->outcome != LOAD_IMPORT_FAILED && load->outcome != LOAD_UNKNOWN;
@@ -50,7 +50,7 @@ static List root_failures(Context *ctx, List loads) {
 }
 
 // A renamed cuDNN library makes every later failure a symptom.
-static void judge_loads(Judge *judge, List loads, List sets, const char *expected_front) {
+static void judge_loads(Judge *judge, LoadList loads, CudnnSetList sets, const char *expected_front) {
     bool renamed = false;
     EACH (const Load, load, loads) {
         if (load_matters(load)) {
@@ -63,7 +63,7 @@ static void judge_loads(Judge *judge, List loads, List sets, const char *expecte
     EACH (const CudnnSet, set, sets) {
         judge_set(judge, set, expected_front);
     }
-    List failures = root_failures(judge->ctx, loads);
+    LoadList failures = root_failures(judge->ctx, loads);
     judge_faulty(judge, failures);
     judge_missing(judge, failures);
 
@@ -79,7 +79,7 @@ static void judge_loads(Judge *judge, List loads, List sets, const char *expecte
     }
 }
 
-static void add_with_imports(Context *ctx, List *loads, const Load *load) {
+static void add_with_imports(Context *ctx, LoadList *loads, const Load *load) {
     if (list_has(*loads, load)) {
         return;
     }
@@ -94,7 +94,7 @@ Findings judge_cudnn(const Survey *survey, const Prediction *prediction, const C
     Context *ctx = survey->machine->ctx;
     Findings findings = findings_for(survey);
     Judge judge = judge_for(survey, prediction, &findings);
-    List loads = {0};
+    LoadList loads = {0};
     add_with_imports(ctx, &loads, set->front);
     EACH (const Load, part, set->parts) {
         add_with_imports(ctx, &loads, part);
@@ -104,7 +104,7 @@ Findings judge_cudnn(const Survey *survey, const Prediction *prediction, const C
         add_with_imports(ctx, &loads, outside);
     }
 
-    judge_loads(&judge, loads, list_of(ctx, set), expected_front);
+    judge_loads(&judge, loads, list_of(CudnnSetList, ctx, set), expected_front);
     EACH (Finding, finding, findings.items) {
         if (finding->scope == SCOPE_ELSEWHERE) {
             finding->scope = SCOPE_BELOW_CUDNN;
@@ -115,11 +115,11 @@ Findings judge_cudnn(const Survey *survey, const Prediction *prediction, const C
     return findings;
 }
 
-Findings judge_loaded_files(const Survey *survey, List paths) {
+Findings judge_loaded_files(const Survey *survey, StringList paths) {
     Context *ctx = survey->machine->ctx;
     Findings findings = findings_for(survey);
     Judge judge = judge_for(survey, &(Prediction){0}, &findings);
-    List parts = {0};
+    LoadList parts = {0};
     EACH (const char, path, paths) {
         PartName name = loaded_part(ctx, path_name(path));
         if (name.role != ROLE_LIBRARY || str_equal(name.part, FRONT_PART)) {

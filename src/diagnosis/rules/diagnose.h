@@ -6,7 +6,7 @@
 #include "diagnosis/rules/predict.h"
 
 typedef struct {
-    List runs; // predictions, the likeliest first
+    PredictionList runs; // predictions, the likeliest first
     Findings findings;
 } Diagnosis;
 
@@ -17,7 +17,7 @@ Findings findings_for(const Survey *survey);
 Findings judge_cudnn(const Survey *survey, const Prediction *prediction, const CudnnSet *set,
                      const char *expected_front);
 // Only that the cuDNN files that a running process has loaded are of one release.
-Findings judge_loaded_files(const Survey *survey, List paths);
+Findings judge_loaded_files(const Survey *survey, StringList paths);
 
 // Whether it is a whole library for the target's platform.
 bool is_fit_file(const Survey *survey, const char *path);

@@ -41,7 +41,7 @@ const char *severity_name(Severity severity) {
     return severity_names[severity];
 }
 
-static const char *value_of(List values, const char *name) {
+static const char *value_of(StringList values, const char *name) {
     for (size_t i = 0; i + 1 < values.count; i += 2) {
         if (str_equal(values.items[i], name)) {
             return values.items[i + 1];
@@ -56,10 +56,10 @@ void findings_define(Findings *findings, const char *name, const char *value) {
 }
 
 // Values are inserted once and never scanned again, so braces in a user's path stay text.
-static const char *findings_fill(const Findings *findings, const char *english, List values) {
+static const char *findings_fill(const Findings *findings, const char *english, StringList values) {
     const char *wording = _(english);
     Context *ctx = findings->ctx;
-    List pieces = {0};
+    StringList pieces = {0};
     for (const char *open; (open = strchr(wording, '{')); wording = strchr(open, '}') + 1) {
         const char *name = str_slice(ctx, open + 1, strcspn(open + 1, ":}"));
         const char *value = value_of(values, name);
@@ -79,8 +79,8 @@ static const char *findings_fill(const Findings *findings, const char *english, 
 }
 
 // Rules pass more values than one row uses, and those that it leaves out are not what it is about.
-static List evidence_in(Context *ctx, const char *message, List values) {
-    List evidence = {0};
+static StringList evidence_in(Context *ctx, const char *message, StringList values) {
+    StringList evidence = {0};
     for (size_t i = 0; i + 1 < values.count; i += 2) {
         if (strstr(message, str_format(ctx, "{%s}", (const char *)values.items[i]))) {
             list_add(ctx, &evidence, values.items[i + 1]);
@@ -89,7 +89,7 @@ static List evidence_in(Context *ctx, const char *message, List values) {
     return evidence;
 }
 
-static Finding *new_finding(const Findings *findings, FindingId id, List values) {
+static Finding *new_finding(const Findings *findings, FindingId id, StringList values) {
     Context *ctx = findings->ctx;
     const Row *row = table_find(ctx, "findings.tsv", "id", finding_names[id]);
     if (!row) {
@@ -114,8 +114,8 @@ static Finding *new_finding(const Findings *findings, FindingId id, List values)
     return finding;
 }
 
-static List read_values(Context *ctx, va_list arguments) {
-    List values = {0};
+static StringList read_values(Context *ctx, va_list arguments) {
+    StringList values = {0};
     for (const char *name; (name = va_arg(arguments, const char *));) {
         const char *value = va_arg(arguments, const char *);
         list_add(ctx, &values, name);
@@ -127,7 +127,7 @@ static List read_values(Context *ctx, va_list arguments) {
 Advice advice(const Findings *findings, const char *id, ...) {
     va_list arguments;
     va_start(arguments, id);
-    List values = read_values(findings->ctx, arguments);
+    StringList values = read_values(findings->ctx, arguments);
     va_end(arguments);
 
     const Row *row = table_find(findings->ctx, "advice.tsv", "id", id);
@@ -165,7 +165,7 @@ Finding *findings_equal_to(const Findings *findings, const Finding *finding) {
 Finding *report(Findings *findings, FindingId id, ...) {
     va_list arguments;
     va_start(arguments, id);
-    List values = read_values(findings->ctx, arguments);
+    StringList values = read_values(findings->ctx, arguments);
     va_end(arguments);
 
     Finding *finding = new_finding(findings, id, values);
@@ -208,9 +208,9 @@ static bool comes_before(const Finding *a, const Finding *b) {
 
 // By insertion, since ties have to stay in the order of the rules, which qsort does not promise.
 void findings_sort(Findings *findings) {
-    void **items = findings->items.items;
+    Finding **items = findings->items.items;
     for (size_t i = 1; i < findings->items.count; i++) {
-        void *finding = items[i];
+        Finding *finding = items[i];
         size_t place = i;
         for (; place > 0 && comes_before(finding, items[place - 1]); place--) {
             items[place] = items[place - 1];

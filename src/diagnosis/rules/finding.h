@@ -28,18 +28,19 @@ typedef struct {
     Severity severity;
     Scope scope;
     RepairKind repair;
-    const char *subject; // the file or folder that it is about, or NULL
-    List libraries;      // the names of those that fail to load because of it
-    List paths;          // all that it concerns, the subject first
-    List evidence;       // the values that its message gives
+    const char *subject;  // the file or folder that it is about, or NULL
+    StringList libraries; // the names of those that fail to load because of it
+    StringList paths;     // all that it concerns, the subject first
+    StringList evidence;  // the values that its message gives
     const char *message, *fix;
 } Finding;
+typedef LIST_OF(Finding) FindingList;
 
 typedef struct {
     Context *ctx;
     System system; // the target's, for whose shell commands are quoted
-    List items;
-    List values; // name, value, name, value...: placeholders that every finding may use
+    FindingList items;
+    StringList values; // name, value, name, value...: placeholders that every finding may use
 } Findings;
 
 // A row of data/advice.tsv.

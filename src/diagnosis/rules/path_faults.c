@@ -4,7 +4,7 @@
 #include "diagnosis/rules/rules.h"
 #include "diagnosis/survey/stored_path.h"
 
-static void add_fault(Context *ctx, List *faults, PathFault value) {
+static void add_fault(Context *ctx, PathFaultList *faults, PathFault value) {
     PathFault *fault = NEW(ctx, PathFault);
     *fault = value;
     list_add(ctx, faults, fault);
@@ -36,11 +36,11 @@ const char *path_owner_key(PathOwner owner) {
     return owner == PATH_OF_USER ? USER_VARIABLES : MACHINE_VARIABLES;
 }
 
-static void judge_entries(const Survey *survey, PathOwner owner, List *seen, List *faults) {
+static void judge_entries(const Survey *survey, PathOwner owner, StringList *seen, PathFaultList *faults) {
     Machine *machine = survey->machine;
     Context *ctx = machine->ctx;
     const Toolkit *named = stored_toolkit(survey);
-    List entries = str_fields(ctx, stored_value(machine, path_owner_key(owner), "Path"), ';');
+    StringList entries = str_fields(ctx, stored_value(machine, path_owner_key(owner), "Path"), ';');
     bool follows_other_toolkit = false;
     for (size_t i = 0; i < entries.count; i++) {
         const char *folder = stored_entry_folder(machine, entries.items[i]);
@@ -61,11 +61,12 @@ static void judge_entries(const Survey *survey, PathOwner owner, List *seen, Lis
 }
 
 // The toolkit that CUDA_PATH names has to be reached. With none named, any one will do, and else the newest is added.
-static void find_missing_toolkit(const Survey *survey, const Toolkit *named, List reached, List *faults) {
+static void find_missing_toolkit(const Survey *survey, const Toolkit *named, StringList reached,
+                                 PathFaultList *faults) {
     Context *ctx = survey->machine->ctx;
-    List candidates = survey->toolkits;
+    ToolkitList candidates = survey->toolkits;
     if (named) {
-        candidates = list_of(ctx, named);
+        candidates = list_of(ToolkitList, ctx, named);
     }
 
     EACH (const Toolkit, candidate, candidates) {
@@ -88,7 +89,7 @@ static void find_missing_toolkit(const Survey *survey, const Toolkit *named, Lis
 }
 
 // NVIDIA's cuDNN installer leaves an entry above the DLLs, or none.
-static void find_missing_cudnn(const Survey *survey, const Toolkit *named, List reached, List *faults) {
+static void find_missing_cudnn(const Survey *survey, const Toolkit *named, StringList reached, PathFaultList *faults) {
     Context *ctx = survey->machine->ctx;
     const Toolkit *toolkit = named;
     if (!toolkit) {
@@ -113,18 +114,18 @@ static void find_missing_cudnn(const Survey *survey, const Toolkit *named, List 
     }
 }
 
-List find_path_faults(const Survey *survey) {
+PathFaultList find_path_faults(const Survey *survey) {
     Machine *machine = survey->machine;
-    List faults = {0};
+    PathFaultList faults = {0};
     if (!machine->windows_folder) {
         return faults;
     }
 
-    List seen = {0};
+    StringList seen = {0};
     judge_entries(survey, PATH_OF_MACHINE, &seen, &faults);
     judge_entries(survey, PATH_OF_USER, &seen, &faults);
 
-    List reached = stored_path(machine);
+    StringList reached = stored_path(machine);
     list_add_all(machine->ctx, &reached, machine_search_path(machine, "PATH"));
     const Toolkit *named = stored_toolkit(survey);
     find_missing_toolkit(survey, named, reached, &faults);

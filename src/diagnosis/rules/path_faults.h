@@ -13,8 +13,9 @@ typedef struct {
     PathOwner owner;
     const char *folder;
 } PathFault;
+typedef LIST_OF(PathFault) PathFaultList;
 
-List find_path_faults(const Survey *survey);
+PathFaultList find_path_faults(const Survey *survey);
 // The registry key that holds that PATH.
 const char *path_owner_key(PathOwner owner);
 

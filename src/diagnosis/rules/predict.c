@@ -36,10 +36,10 @@ bool load_matters(const Load *load) {
 }
 
 // Returns the load that settled each chain of fallbacks.
-static List run_actions(Run *run, List actions) {
+static LoadList run_actions(Run *run, ActionList actions) {
     Process *process = run->prediction->process;
-    List loads = {0};
-    List settled = {0};
+    LoadList loads = {0};
+    LoadList settled = {0};
     EACH (const Action, action, actions) {
         list_add(run->ctx, &loads, process_run(process, action));
     }
@@ -155,7 +155,7 @@ static void load_plainly(Run *run, int major, Need need) {
         action.flags = python_ctypes_flags(target->python, name);
     }
 
-    List actions = {0};
+    ActionList actions = {0};
     add_action(run->ctx, &actions, action);
     if (action.flags) {
         add_action(run->ctx, &actions, (Action){.subject = name, .by = BY_NATIVE_CODE, .need = need, .fallback = true});
@@ -191,7 +191,7 @@ static void assume_plain_loads(Run *run) {
     }
 }
 
-static Prediction *predict(const Survey *survey, const char *program, List order, UseTime use_time) {
+static Prediction *predict(const Survey *survey, const char *program, FrameworkList order, UseTime use_time) {
     bool alternate = use_time == USE_AFTER_EACH_IMPORT;
     Run run = start(survey, program);
     const Python *python = survey->target->python;
@@ -225,30 +225,30 @@ static Prediction *predict(const Survey *survey, const char *program, List order
     return run.prediction;
 }
 
-static void add_alternate_orders(const Survey *survey, List frameworks, List *runs) {
+static void add_alternate_orders(const Survey *survey, FrameworkList frameworks, PredictionList *runs) {
     Context *ctx = survey->machine->ctx;
     for (size_t first = 0; first < frameworks.count && first < MOST_ORDERED_FRAMEWORKS; first++) {
         for (size_t second = 0; second < frameworks.count && second < MOST_ORDERED_FRAMEWORKS; second++) {
             if (first == second) {
                 continue;
             }
-            List order = list_of(ctx, list_at(frameworks, first));
+            FrameworkList order = list_of(FrameworkList, ctx, list_at(frameworks, first));
             list_add(ctx, &order, list_at(frameworks, second));
             list_add(ctx, runs, predict(survey, NULL, order, USE_AFTER_EACH_IMPORT));
         }
     }
 }
 
-List predict_runs(const Survey *survey) {
+PredictionList predict_runs(const Survey *survey) {
     Context *ctx = survey->machine->ctx;
-    List frameworks = {0};
+    FrameworkList frameworks = {0};
     EACH (const Framework, framework, survey->frameworks) {
         if (framework->on_import.count || framework->on_use.count) {
             list_add(ctx, &frameworks, framework);
         }
     }
 
-    List runs = {0};
+    PredictionList runs = {0};
     EACH (const char, program, survey->target->programs) {
         const Prediction *prediction = predict(survey, program, frameworks, USE_AFTER_ALL_IMPORTS);
         if (prediction->sets.count || survey->target->kind == TARGET_PROGRAM) {
@@ -310,7 +310,7 @@ static const Load *load_unasked(const Survey *survey, Process *process, const ch
     return process_run(process, action);
 }
 
-static Lookup find_load(Context *ctx, List runs, const char *name) {
+static Lookup find_load(Context *ctx, PredictionList runs, const char *name) {
     EACH (const Prediction, run, runs) {
         EACH (const Load, load, run->process->loads) {
             if (!load_top(load)->replaced && is_meant(ctx, load, name)) {
@@ -324,7 +324,7 @@ static Lookup find_load(Context *ctx, List runs, const char *name) {
 
 Lookup predict_lookup(const Survey *survey, const char *name) {
     Context *ctx = survey->machine->ctx;
-    List runs = predict_runs(survey);
+    PredictionList runs = predict_runs(survey);
     Lookup lookup = find_load(ctx, runs, name);
     if (lookup.load) {
         return lookup;

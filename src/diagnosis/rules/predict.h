@@ -10,22 +10,24 @@ typedef struct {
     const Load *front; // the load of the main library, cudnn64_9.dll or libcudnn.so.9
     int major;
     Version release;       // of the sub-libraries where they tell, else of the main library
-    List parts;            // the load that settles each sub-library, in cuDNN's order
-    List outside;          // its loads of other libraries
+    LoadList parts;        // the load that settles each sub-library, in cuDNN's order
+    LoadList outside;      // its loads of other libraries
     const Framework *user; // NULL when no framework asked for it
 } CudnnSet;
+typedef LIST_OF(CudnnSet) CudnnSetList;
 
 typedef struct {
     Process *process;
-    List sets;
-    List order;     // the frameworks, as they were imported
-    bool alternate; // each framework is used before the next is imported
-    bool assumed;   // nothing asks for cuDNN, so a plain load of each major was tried
+    CudnnSetList sets;
+    FrameworkList order; // the frameworks, as they were imported
+    bool alternate;      // each framework is used before the next is imported
+    bool assumed;        // nothing asks for cuDNN, so a plain load of each major was tried
 } Prediction;
+typedef LIST_OF(Prediction) PredictionList;
 
 // The likeliest run first: every framework imported, then used. Then other programs in a folder, and other import
 // orders.
-List predict_runs(const Survey *survey);
+PredictionList predict_runs(const Survey *survey);
 // A run with no framework, which asks for that major by its bare name.
 const Prediction *predict_plain_load(const Survey *survey, int major);
 // The framework whose action caused the load, or NULL.

@@ -16,8 +16,8 @@ typedef struct {
 } Judge;
 
 // Loads that failed for their own reasons.
-void judge_missing(Judge *judge, List failures);
-void judge_faulty(Judge *judge, List failures);
+void judge_missing(Judge *judge, LoadList failures);
+void judge_faulty(Judge *judge, LoadList failures);
 // Returns whether the file is another version under this name.
 bool judge_renamed(Judge *judge, const Load *load);
 // Two cuDNN libraries in one process, if they are of different releases.

@@ -77,7 +77,7 @@ void judge_clashes(Judge *judge) {
         return;
     }
 
-    List parts = {0};
+    LoadList parts = {0};
     EACH (const Load, load, judge->run->process->loads) {
         if (load->reused || !is_sub_library(judge->ctx, load)) {
             continue;
@@ -93,7 +93,7 @@ void judge_clashes(Judge *judge) {
 
 static void judge_one_release(Judge *judge, const CudnnSet *set) {
     // A bundled main library only passes calls on, and is meant to meet other releases' parts.
-    List loads = {0};
+    LoadList loads = {0};
     if (!is_vendored_front(set->front)) {
         list_add(judge->ctx, &loads, set->front);
     }
@@ -145,7 +145,7 @@ static void judge_header(Judge *judge, const CudnnSet *set, const char *folder) 
 // The first hidden or bundled copy that is at least `floor`.
 static const char *better_folder(const Judge *judge, const CudnnSet *set, Version floor) {
     Context *ctx = judge->ctx;
-    List folders = {0};
+    StringList folders = {0};
     if (set->user) {
         list_add(ctx, &folders, set->user->own_cudnn);
     }

@@ -202,7 +202,7 @@ static void judge_symbol(Judge *judge, const Load *failed, const Load *user, con
     finding->scope = id == FINDING_MIXED_BY_SYMBOL ? SCOPE_CUDNN_FILES : SCOPE_ELSEWHERE;
 }
 
-void judge_faulty(Judge *judge, List failures) {
+void judge_faulty(Judge *judge, LoadList failures) {
     EACH (const Load, load, failures) {
         if (load->outcome == LOAD_BAD_FILE) {
             judge_bad_file(judge, load);

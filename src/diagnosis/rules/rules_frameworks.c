@@ -63,11 +63,11 @@ static void judge_gpu_generation(Judge *judge, const Framework *framework) {
 }
 
 // The folders in which XLA looks for a toolkit, in its order.
-static List xla_roots(const Judge *judge, const Framework *framework) {
+static StringList xla_roots(const Judge *judge, const Framework *framework) {
     Context *ctx = judge->ctx;
     const Python *python = judge->survey->target->python;
     const char *flag = str_after(machine_variable(judge->machine, "XLA_FLAGS"), "--xla_gpu_cuda_data_dir=");
-    List roots = {0};
+    StringList roots = {0};
     if (flag) {
         roots = machine_split_path(judge->machine, str_slice(ctx, flag, strcspn(flag, " ")));
     }

@@ -28,7 +28,7 @@ static FindingId unsettled_finding(const char *state) {
 void judge_journal(Judge *judge) {
     Context *ctx = judge->ctx;
     EACH (const char, line, machine_unsettled_changes(judge->machine)) {
-        List fields = str_fields(ctx, line, '\t');
+        StringList fields = str_fields(ctx, line, '\t');
         report(judge->findings, unsettled_finding(list_at(fields, 1)), "id", list_at(fields, 0), "path",
                list_at(fields, 2), "summary", list_at(fields, 3), NULL);
     }

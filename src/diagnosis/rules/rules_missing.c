@@ -14,10 +14,11 @@ typedef struct {
 typedef struct {
     Cause cause;
     const Load *first;
-    List names;
-    List folders; // where they are instead
+    StringList names;
+    StringList folders; // where they are instead
     bool required;
 } Group;
+typedef LIST_OF(Group) GroupList;
 
 // The file is on this computer, but not where the search goes
 
@@ -30,7 +31,7 @@ static bool is_lone_main_library(const Copy *copy) {
     return copy->missing.count && copy->parts.count == 1;
 }
 
-static const char *first_holding(const Judge *judge, List folders, const char *name, const char *pattern) {
+static const char *first_holding(const Judge *judge, StringList folders, const char *name, const char *pattern) {
     EACH (const char, folder, folders) {
         if (str_match(str_replace(judge->ctx, folder, "\\", "/"), pattern) &&
             is_usable(judge, path_join(judge->ctx, folder, name))) {
@@ -41,7 +42,7 @@ static const char *first_holding(const Judge *judge, List folders, const char *n
 }
 
 // A lone main library is no copy to point anyone to, and nor is a build for another CUDA.
-static List folders_with(const Judge *judge, const Load *load) {
+static StringList folders_with(const Judge *judge, const Load *load) {
     const char *name = load_name(load);
     PartName part = loaded_part(judge->ctx, name);
     const Framework *user = load_framework(judge->run, load);
@@ -53,7 +54,7 @@ static List folders_with(const Judge *judge, const Load *load) {
 
     Version cuda = version_cut(consumer_cuda(judge, user), 1);
 
-    List folders = {0};
+    StringList folders = {0};
     EACH (const char, folder, judge->survey->library_folders) {
         if (!is_usable(judge, path_join(judge->ctx, folder, name))) {
             continue;
@@ -96,7 +97,7 @@ static Cause on_path_in_vain(const Judge *judge, const char *name) {
     return (Cause){0};
 }
 
-static Cause below_path_entry(const Judge *judge, const char *name, List holders) {
+static Cause below_path_entry(const Judge *judge, const char *name, StringList holders) {
     EACH (const char, folder, holders) {
         if (str_after(folder, "site-packages")) {
             continue;
@@ -119,7 +120,7 @@ static Cause below_path_entry(const Judge *judge, const char *name, List holders
     return (Cause){0};
 }
 
-static Cause in_unsearched_folder(const Judge *judge, const char *name, List holders) {
+static Cause in_unsearched_folder(const Judge *judge, const char *name, StringList holders) {
     static const struct {
         const char *folders;
         FindingId id;
@@ -154,7 +155,7 @@ static Cause in_unsearched_folder(const Judge *judge, const char *name, List hol
 
 static Cause found_elsewhere(const Judge *judge, const Load *load) {
     const char *name = load_name(load);
-    List holders = folders_with(judge, load);
+    StringList holders = folders_with(judge, load);
 
     Cause cause = on_path_in_vain(judge, name);
     if (cause.id == FINDING_NONE) {
@@ -176,12 +177,12 @@ static Cause only_versioned_exists(const Judge *judge, const Load *load) {
         return (Cause){0};
     }
 
-    List folders = judge->survey->library_folders;
+    StringList folders = judge->survey->library_folders;
     EACH (const Place, place, load->places) {
         list_add(ctx, &folders, place->folder);
     }
 
-    List versioned =
+    StringList versioned =
         machine_cached_libraries(judge->machine, str_format(ctx, "%s.*", name), judge->survey->target->platform.arch);
     EACH (const char, folder, folders) {
         list_add_all(ctx, &versioned, machine_find(judge->machine, folder, str_format(ctx, "%s.#*", name)));
@@ -335,7 +336,7 @@ static Cause find_cause(const Judge *judge, const Load *load) {
 
 // From causes to findings
 
-static const char *name_list(Context *ctx, List names) {
+static const char *name_list(Context *ctx, StringList names) {
     if (names.count <= MOST_NAMES_SHOWN) {
         return str_join(ctx, names, ", ");
     }
@@ -356,7 +357,7 @@ static Advice reach_advice(const Judge *judge, const Group *group) {
     bool ignores_path = judge->system == SYSTEM_WINDOWS && target->python &&
                         (group->first->action->flags & SEARCH_DEFAULT_FOLDERS || target->python->packaged);
     if (ignores_path) {
-        List calls = {0};
+        StringList calls = {0};
         EACH (const char, folder, group->folders) {
             list_add(ctx, &calls, str_format(ctx, "os.add_dll_directory(r\"%s\")", folder));
         }
@@ -482,7 +483,7 @@ static bool same_cause(Cause a, Cause b) {
            path_equal(str_or(a.folder, ""), str_or(b.folder, ""));
 }
 
-static Group *group_for(Context *ctx, List *groups, Cause cause, const Load *load) {
+static Group *group_for(Context *ctx, GroupList *groups, Cause cause, const Load *load) {
     EACH (Group, group, *groups) {
         if (same_cause(group->cause, cause)) {
             return group;
@@ -501,9 +502,9 @@ static bool is_symptom(const Judge *judge, const Load *load) {
            findings_have(judge->findings, CODE_CUDNN_BUILT_FOR_OTHER_CUDA);
 }
 
-void judge_missing(Judge *judge, List failures) {
+void judge_missing(Judge *judge, LoadList failures) {
     Context *ctx = judge->ctx;
-    List groups = {0};
+    GroupList groups = {0};
     EACH (const Load, load, failures) {
         if (load->outcome != LOAD_NOT_FOUND) {
             continue;

@@ -46,7 +46,7 @@ void judge_stored_path(Judge *judge) {
         }
     }
 
-    List current = machine_search_path(machine, "PATH");
+    StringList current = machine_search_path(machine, "PATH");
     EACH (const char, folder, stored_path(machine)) {
         if (!findings_have(judge->findings, CODE_STALE_PROCESS_ENVIRONMENT) && !path_in(current, folder) &&
             machine_find(machine, folder, NVIDIA_FILES).count) {
@@ -135,7 +135,7 @@ static const char *path_command(const Judge *judge, const char *folder) {
 // Whether PATH leads to any toolkit. Only where no library has shown what the target needs.
 static void judge_reach(Judge *judge) {
     Context *ctx = judge->ctx;
-    List path = machine_search_path(judge->machine, "PATH");
+    StringList path = machine_search_path(judge->machine, "PATH");
     if (judge->survey->target->python) {
         judge_conda_folder(judge, judge->survey->target->python);
     }

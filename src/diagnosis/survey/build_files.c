@@ -17,14 +17,14 @@ const char *linker_input_near(Machine *machine, const Copy *copy) {
     }
 
     const char *root = path_parent(ctx, bin);
-    List found = machine_find(machine, root, str_format(ctx, "%s/x64/cudnn.lib", lib));
+    StringList found = machine_find(machine, root, str_format(ctx, "%s/x64/cudnn.lib", lib));
     list_add_all(ctx, &found, machine_find(machine, root, str_format(ctx, "%s/cudnn.lib", lib)));
     return list_at(found, 0);
 }
 
 const char *header_elsewhere(Machine *machine) {
     Context *ctx = machine->ctx;
-    List folders = {0};
+    StringList folders = {0};
     if (!machine->windows_folder) {
         list_add(ctx, &folders, "/usr/include");
     }

@@ -36,7 +36,7 @@ const char *header_beside(Machine *machine, const char *folder, Version *version
     const char *include = path_join(ctx, path_join(ctx, path_parent(ctx, root), "include"), variant);
     EACH (const char, pattern, str_split(ctx, "cudnn_version.h cudnn.h cudnn_version_v#.h", " ")) {
         EACH (const char, header, machine_find(machine, include, pattern)) {
-            List defines = machine_lines(machine, header, VERSION_DEFINES);
+            StringList defines = machine_lines(machine, header, VERSION_DEFINES);
             *version = header_version(ctx, str_join(ctx, defines, "\n"));
             if (version->count) {
                 return header;
@@ -84,7 +84,7 @@ static Version copy_version(Machine *machine, const Copy *copy) {
     return best;
 }
 
-static Copy *copy_of_major(List copies, int major) {
+static Copy *copy_of_major(CopyList copies, int major) {
     EACH (Copy, copy, copies) {
         if (copy->major == major) {
             return copy;
@@ -93,9 +93,9 @@ static Copy *copy_of_major(List copies, int major) {
     return NULL;
 }
 
-List copies_in(Machine *machine, const char *folder) {
+CopyList copies_in(Machine *machine, const char *folder) {
     Context *ctx = machine->ctx;
-    List copies = {0};
+    CopyList copies = {0};
     EACH (const char, path, machine_find(machine, folder, LIBRARY_NAMES)) {
         PartName name = part_name_parse(ctx, path_name(path));
         if (name.role != ROLE_LIBRARY || !machine_is_file(machine, path)) {
@@ -128,7 +128,7 @@ const Copy *copy_in(Machine *machine, const char *folder, int major) {
     return copy_of_major(copies_in(machine, folder), major);
 }
 
-static Owner place_owner(Machine *machine, const char *folder, List toolkits) {
+static Owner place_owner(Machine *machine, const char *folder, ToolkitList toolkits) {
     Context *ctx = machine->ctx;
     const char *slashed = str_replace(ctx, folder, "\\", "/");
     if (str_match(slashed, "*/" HOOK_PACKAGE "/cudnn#*")) {
@@ -151,7 +151,7 @@ static Owner place_owner(Machine *machine, const char *folder, List toolkits) {
     return (Owner){.kind = OWNER_UNKNOWN};
 }
 
-static Owner owner_of(Machine *machine, const Copy *copy, List toolkits) {
+static Owner owner_of(Machine *machine, const Copy *copy, ToolkitList toolkits) {
     if (path_is_inside(copy->folder, machine_store(machine))) {
         return (Owner){.kind = OWNER_STORE};
     }
@@ -190,10 +190,10 @@ const char *owner_name(Context *ctx, Owner owner) {
     return name;
 }
 
-List survey_copies(Machine *machine, List folders, List toolkits) {
+CopyList survey_copies(Machine *machine, StringList folders, ToolkitList toolkits) {
     Context *ctx = machine->ctx;
-    List copies = {0};
-    List seen = {0};
+    CopyList copies = {0};
+    StringList seen = {0};
     EACH (const char, folder, folders) {
         if (!machine_find(machine, folder, LIBRARY_NAMES).count || path_in(seen, machine_real_path(machine, folder))) {
             continue;
@@ -208,18 +208,18 @@ List survey_copies(Machine *machine, List folders, List toolkits) {
 }
 
 // Where people and installers put NVIDIA's libraries.
-static List library_folders_below(Machine *machine, const char *root) {
+static StringList library_folders_below(Machine *machine, const char *root) {
     static const char *const patterns[] = {"bin|lib|lib64|x64|##.#", "bin|##.#/x64|##.#|bin",
                                            "bin/##.#/x64",           "cuda|cudnn*/bin|lib|lib64",
                                            "cuda|cudnn*/bin/x64",    "cudnn*/cuda|cudnn*/bin|lib|lib64"};
-    List folders = {0};
+    StringList folders = {0};
     for (size_t i = 0; i < COUNT_OF(patterns); i++) {
         list_add_all(machine->ctx, &folders, machine_find(machine, root, patterns[i]));
     }
     return folders;
 }
 
-static void add_target_folders(Machine *machine, const Target *target, List *folders) {
+static void add_target_folders(Machine *machine, const Target *target, StringList *folders) {
     Context *ctx = machine->ctx;
     list_add(ctx, folders, target->folder);
     list_add_all(ctx, folders, library_folders_below(machine, target->folder));
@@ -239,11 +239,11 @@ static void add_target_folders(Machine *machine, const Target *target, List *fol
     }
 }
 
-List survey_library_folders(Machine *machine, const Target *target, List toolkits) {
+StringList survey_library_folders(Machine *machine, const Target *target, ToolkitList toolkits) {
     Context *ctx = machine->ctx;
-    List folders = {0};
+    StringList folders = {0};
     add_target_folders(machine, target, &folders);
-    List roots = machine_search_path(machine, "CUDNN_PATH");
+    StringList roots = machine_search_path(machine, "CUDNN_PATH");
     EACH (const Toolkit, toolkit, toolkits) {
         list_add(ctx, &folders, toolkit->library_folder);
         list_add(ctx, &roots, toolkit->root);
@@ -268,7 +268,7 @@ List survey_library_folders(Machine *machine, const Target *target, List toolkit
         list_add_all(ctx, &folders, library_folders_below(machine, root));
     }
 
-    List files = machine_cached_libraries(machine, "libcudnn*", machine->platform.arch);
+    StringList files = machine_cached_libraries(machine, "libcudnn*", machine->platform.arch);
     list_add_all(ctx, &files, machine_placed_fronts(machine));
     EACH (const char, file, files) {
         path_add_once(ctx, &folders, path_parent(ctx, file));

@@ -27,19 +27,20 @@ typedef struct {
     const char *folder;
     int major;
     Version version, cuda;
-    List paths, parts; // one path for each part
-    List missing;      // parts
+    StringList paths, parts; // one path for each part
+    StringList missing;      // parts
     Owner owner;
 } Copy;
+typedef LIST_OF(Copy) CopyList;
 
 // The copies in one folder, with no owner filled in.
-List copies_in(Machine *machine, const char *folder);
+CopyList copies_in(Machine *machine, const char *folder);
 // NULL when the folder has no part of that major.
 const Copy *copy_in(Machine *machine, const char *folder, int major);
 // Where NVIDIA's libraries may be, nearest to the target first: in or beside it, on the search path, the usual places.
-List survey_library_folders(Machine *machine, const Target *target, List toolkits);
+StringList survey_library_folders(Machine *machine, const Target *target, ToolkitList toolkits);
 // Every copy in those folders, with its owner.
-List survey_copies(Machine *machine, List folders, List toolkits);
+CopyList survey_copies(Machine *machine, StringList folders, ToolkitList toolkits);
 // The value of "owner" in JSON, which is the same in every language.
 const char *owner_name(Context *ctx, Owner owner);
 // The release that one cuDNN library is from, by its contents or else its real name. Often only the major.

@@ -18,7 +18,7 @@ Version cudnn_release_at(Machine *machine, const char *path) {
 
 // A library that names its parts without a version tries .so.9.5.0, .so.9.5, .so.9 and .so, each through the whole
 // search.
-static void add_each_spelling(Context *ctx, List *actions, Action action, Version release) {
+static void add_each_spelling(Context *ctx, ActionList *actions, Action action, Version release) {
     const char *stem = str_slice(ctx, action.known_as, (size_t)(strrchr(action.known_as, '.') - action.known_as));
     for (int count = version_cut(release, 3).count; count > 0; count--) {
         action.subject = str_format(ctx, "%s.%s", stem, version_text(ctx, version_cut(release, count)));
@@ -31,9 +31,9 @@ static void add_each_spelling(Context *ctx, List *actions, Action action, Versio
 }
 
 // The PartName of each library of that release's major that the file names among its strings.
-static List parts_named_in(Machine *machine, const char *path, Version release) {
+static PartNameList parts_named_in(Machine *machine, const char *path, Version release) {
     Context *ctx = machine->ctx;
-    List parts = {0};
+    PartNameList parts = {0};
     EACH (const char, name, machine_named_libraries(machine, path)) {
         PartName *part = NEW(ctx, PartName);
         *part = loaded_part(ctx, name);
@@ -44,11 +44,11 @@ static List parts_named_in(Machine *machine, const char *path, Version release) 
     return parts;
 }
 
-List cudnn_part_actions(Machine *machine, const char *path, Version release, System system) {
+ActionList cudnn_part_actions(Machine *machine, const char *path, Version release, System system) {
     Context *ctx = machine->ctx;
     const char *opener = loaded_part(ctx, path_name(path)).part;
-    List parts = {0};
-    List shipped = {0};
+    StringList parts = {0};
+    StringList shipped = {0};
     EACH (const Row, row, release_parts(ctx, release)) {
         list_add(ctx, &shipped, cell(row, "part"));
         if (str_equal(cell(row, "opened_by"), opener)) {
@@ -72,7 +72,7 @@ List cudnn_part_actions(Machine *machine, const char *path, Version release, Sys
         required = parts.count;
     }
 
-    List actions = {0};
+    ActionList actions = {0};
     for (size_t i = 0; i < parts.count; i++) {
         const char *name = part_file_name(ctx, system, list_at(parts, i), release.part[0]);
         Action action = {.subject = name,
@@ -89,14 +89,14 @@ List cudnn_part_actions(Machine *machine, const char *path, Version release, Sys
     return actions;
 }
 
-List cudnn_outside_actions(Machine *machine, const char *path, Version release, System system) {
+ActionList cudnn_outside_actions(Machine *machine, const char *path, Version release, System system) {
     Context *ctx = machine->ctx;
     const char *part = loaded_part(ctx, path_name(path)).part;
     Action action = {.caller = path_name(path), .by = BY_CUDNN, .need = NEED_SOMETIMES};
-    List actions = {0};
+    ActionList actions = {0};
 
     // The other parts name the same libraries, but are far larger to read.
-    List named = {0};
+    StringList named = {0};
     if (str_match(part, "adv|ops_infer")) {
         named = machine_named_libraries(machine, path);
     }

@@ -5,9 +5,9 @@
 #include "diagnosis/machine/sequence.h"
 
 // The sub-libraries that the cuDNN library at `path` opens: those that it names, and those that its release must have.
-List cudnn_part_actions(Machine *machine, const char *path, Version release, System system);
+ActionList cudnn_part_actions(Machine *machine, const char *path, Version release, System system);
 // The CUDA libraries, zlib and driver that it opens.
-List cudnn_outside_actions(Machine *machine, const char *path, Version release, System system);
+ActionList cudnn_outside_actions(Machine *machine, const char *path, Version release, System system);
 // The release of the library at `path`, taken from its neighbours when the file does not tell.
 Version cudnn_release_at(Machine *machine, const char *path);
 

@@ -7,7 +7,7 @@
 enum { NVML_VERSION_MISMATCH = 18, CUDA_VERSION_MISMATCH = 803 };
 
 // The value of the first "key value" statement with that key, or NULL.
-static const char *stated(List statements, const char *key) {
+static const char *stated(StringList statements, const char *key) {
     EACH (const char, line, statements) {
         if (str_starts(line, key) && (line[strlen(key)] == ' ' || !line[strlen(key)])) {
             return str_or(str_after(line, " "), "");
@@ -16,8 +16,8 @@ static const char *stated(List statements, const char *key) {
     return NULL;
 }
 
-static List stated_gpus(Context *ctx, List statements, const char *key) {
-    List gpus = {0};
+static GpuList stated_gpus(Context *ctx, StringList statements, const char *key) {
+    GpuList gpus = {0};
     EACH (const char, line, statements) {
         if (!str_starts(line, key)) {
             continue;
@@ -63,7 +63,7 @@ static void read_linux_files(Machine *machine, Driver *driver) {
 
 Driver survey_driver(Machine *machine) {
     Context *ctx = machine->ctx;
-    List statements = machine_driver_statements(machine);
+    StringList statements = machine_driver_statements(machine);
     Driver driver = {.version = stated(statements, "nvml-version")};
     const char *ending = stated(statements, "ended");
     if (ending) {

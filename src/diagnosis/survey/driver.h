@@ -8,6 +8,7 @@ typedef struct {
     const char *name;
     Version capability; // 8.6
 } Gpu;
+typedef LIST_OF(Gpu) GpuList;
 
 typedef enum {
     DRIVER_UNKNOWN, // it could not be asked
@@ -27,7 +28,7 @@ typedef struct {
     const char *version;
     Version cuda_ceiling; // the newest CUDA that it runs
     DriverBasis basis;
-    List gpus;
+    GpuList gpus;
     DriverQuery query;
     const char *kernel_version, *library_version; // Linux
     bool reports_mismatch;

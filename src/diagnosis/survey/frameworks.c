@@ -28,8 +28,8 @@ static Framework *detect(Machine *machine, const Target *target, const Detector 
     return framework;
 }
 
-List survey_frameworks(Machine *machine, const Target *target) {
-    List frameworks = {0};
+FrameworkList survey_frameworks(Machine *machine, const Target *target) {
+    FrameworkList frameworks = {0};
     if (target->kind != TARGET_PYTHON && target->kind != TARGET_PROGRAM && target->kind != TARGET_FOLDER) {
         return frameworks;
     }
@@ -50,7 +50,7 @@ List survey_frameworks(Machine *machine, const Target *target) {
     return frameworks;
 }
 
-const Framework *framework_bundling(Machine *machine, List frameworks, int major) {
+const Framework *framework_bundling(Machine *machine, FrameworkList frameworks, int major) {
     EACH (const Framework, framework, frameworks) {
         if (copy_in(machine, framework->own_cudnn, major)) {
             return framework;
@@ -71,8 +71,8 @@ const char *framework_label(Context *ctx, const Framework *framework) {
     return str_format(ctx, "%s %s", framework->label, version_text(ctx, framework->version));
 }
 
-List framework_folders_before_path(Machine *machine, const Python *python, const char *cuda_path) {
-    List folders = {0};
+StringList framework_folders_before_path(Machine *machine, const Python *python, const char *cuda_path) {
+    StringList folders = {0};
     for (size_t i = 0; i < COUNT_OF(detectors); i++) {
         if (detectors[i]->folders_before_path) {
             list_add_all(machine->ctx, &folders, detectors[i]->folders_before_path(machine, python, cuda_path));
@@ -81,8 +81,8 @@ List framework_folders_before_path(Machine *machine, const Python *python, const
     return folders;
 }
 
-List framework_folders_before_hook(Context *ctx, const Python *python) {
-    List folders = {0};
+StringList framework_folders_before_hook(Context *ctx, const Python *python) {
+    StringList folders = {0};
     for (size_t i = 0; i < COUNT_OF(detectors); i++) {
         if (detectors[i]->folder_before_hook) {
             list_add(ctx, &folders, path_join(ctx, python->site, detectors[i]->folder_before_hook));

@@ -36,14 +36,15 @@ typedef struct {
     Build build;
     Version cuda, cudnn; // what it was built for
     Quirks quirks;
-    const char *own_cudnn;  // the folder of the copy that came with it
-    List on_import, on_use; // actions
+    const char *own_cudnn;        // the folder of the copy that came with it
+    ActionList on_import, on_use; // actions
 } Framework;
+typedef LIST_OF(Framework) FrameworkList;
 
 // In the order in which programs usually import them.
-List survey_frameworks(Machine *machine, const Target *target);
+FrameworkList survey_frameworks(Machine *machine, const Target *target);
 // The first of them that came with a cuDNN of that major, or NULL.
-const Framework *framework_bundling(Machine *machine, List frameworks, int major);
+const Framework *framework_bundling(Machine *machine, FrameworkList frameworks, int major);
 // Whether they are the same framework. They may come from two surveys of one target.
 bool framework_is_same(const Framework *a, const Framework *b);
 // "PyTorch 2.5.1"
@@ -51,8 +52,8 @@ const char *framework_label(Context *ctx, const Framework *framework);
 
 // The rest need no survey. Each gathers the member of `Detector` that has its name, from every framework.
 
-List framework_folders_before_path(Machine *machine, const Python *python, const char *cuda_path);
-List framework_folders_before_hook(Context *ctx, const Python *python);
+StringList framework_folders_before_path(Machine *machine, const Python *python, const char *cuda_path);
+StringList framework_folders_before_hook(Context *ctx, const Python *python);
 bool framework_keeps_own_library(Machine *machine, const Python *python, const char *file_name);
 bool is_framework_plugin(const char *file_name);
 

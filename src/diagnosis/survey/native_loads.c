@@ -11,10 +11,10 @@ static bool imports_name(const Binary *binary, const char *name) {
 }
 
 // Several versions of one library among the strings are alternatives, tried newest first.
-static void add_named_actions(Machine *machine, List *actions, const char *path, Action like) {
+static void add_named_actions(Machine *machine, ActionList *actions, const char *path, Action like) {
     Context *ctx = machine->ctx;
     const Binary *binary = machine_binary(machine, path);
-    List names = {0};
+    StringList names = {0};
     EACH (const char, name, machine_named_libraries(machine, path)) {
         bool wanted = cuda_component(name) || str_equal(loaded_part(ctx, name).part, FRONT_PART);
         bool is_format = str_after(name, "%") != NULL;
@@ -37,7 +37,7 @@ static void add_named_actions(Machine *machine, List *actions, const char *path,
 }
 
 bool imports_nvidia(Context *ctx, const Binary *binary) {
-    List names = binary->imports;
+    StringList names = binary->imports;
     list_add_all(ctx, &names, binary->delay_imports);
     EACH (const char, name, names) {
         Family family = library_family(ctx, name);
@@ -48,9 +48,9 @@ bool imports_nvidia(Context *ctx, const Binary *binary) {
     return false;
 }
 
-static void add_plugins(Machine *machine, const Target *target, Action like, List *actions) {
+static void add_plugins(Machine *machine, const Target *target, Action like, ActionList *actions) {
     Context *ctx = machine->ctx;
-    List paths = machine_find(machine, target->folder, "*.dll|*.pyd|*.so|*.so.#|*.so.##|*.so.###");
+    StringList paths = machine_find(machine, target->folder, "*.dll|*.pyd|*.so|*.so.#|*.so.##|*.so.###");
     for (size_t i = 0; i < paths.count && i < MOST_PLUGINS; i++) {
         like.subject = list_at(paths, i);
         const char *name = path_name(like.subject);
@@ -63,9 +63,9 @@ static void add_plugins(Machine *machine, const Target *target, Action like, Lis
     }
 }
 
-List native_actions(Machine *machine, const Target *target, const char *program) {
+ActionList native_actions(Machine *machine, const Target *target, const char *program) {
     Context *ctx = machine->ctx;
-    List actions = {0};
+    ActionList actions = {0};
     Action by_path = {.flags = target->platform.system == SYSTEM_WINDOWS ? SEARCH_ALTERED : 0, .by = BY_ANY_PROGRAM};
     const char *file = target->kind == TARGET_LIBRARY ? target->path : program;
     if (target->kind == TARGET_LIBRARY) {

@@ -6,7 +6,7 @@
 #include "diagnosis/survey/target.h"
 
 // The library target itself, the NVIDIA libraries that `program` names, and plug-ins in a folder that use them.
-List native_actions(Machine *machine, const Target *target, const char *program);
+ActionList native_actions(Machine *machine, const Target *target, const char *program);
 // Whether the file imports cuDNN or a CUDA library.
 bool imports_nvidia(Context *ctx, const Binary *binary);
 

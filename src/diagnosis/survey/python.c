@@ -10,8 +10,8 @@
 // A value from pyvenv.cfg, without quotes. NULL when it has none.
 static const char *venv_setting(Machine *machine, const char *prefix, const char *key) {
     Context *ctx = machine->ctx;
-    List lines = machine_lines(machine, path_join(ctx, prefix, "pyvenv.cfg"),
-                               str_format(ctx, "%s=*|%s *=*|%s\t*=*", key, key, key));
+    StringList lines = machine_lines(machine, path_join(ctx, prefix, "pyvenv.cfg"),
+                                     str_format(ctx, "%s=*|%s *=*|%s\t*=*", key, key, key));
     const char *value = str_trim(ctx, str_after(list_last(lines), "="));
     if (str_match(value, "\"*\"")) {
         return str_slice(ctx, value + 1, strlen(value) - 2);
@@ -73,7 +73,7 @@ static Version find_version(Machine *machine, const Python *python) {
         return version_cut(version, 3);
     }
 
-    List clues = list_of(ctx, python->program);
+    StringList clues = str_list(ctx, python->program);
     list_add_all(ctx, &clues, machine_find(machine, python->base_prefix, "python3#.dll|python3##.dll|python3#*._pth"));
     list_add_all(ctx, &clues, machine_find(machine, python->prefix, "lib/python3.#*"));
     EACH (const char, clue, clues) {
@@ -95,36 +95,36 @@ static const char *store_package(Context *ctx, const char *path) {
 }
 
 // Where `pip install --user` puts packages. Empty when this Python is told to ignore that.
-static List user_sites(Machine *machine, const Python *python) {
+static StringList user_sites(Machine *machine, const Python *python) {
     Context *ctx = machine->ctx;
     int minor = python->version.part[1];
     if (python->path_file || machine_variable(machine, "PYTHONNOUSERSITE")) {
-        return (List){0};
+        return (StringList){0};
     }
     if (python->platform.system != SYSTEM_WINDOWS) {
-        return list_of(ctx, path_join(ctx, machine_variable(machine, "HOME"),
-                                      str_format(ctx, ".local/lib/python3.%d/site-packages", minor)));
+        return str_list(ctx, path_join(ctx, machine_variable(machine, "HOME"),
+                                       str_format(ctx, ".local/lib/python3.%d/site-packages", minor)));
     }
 
     const char *tail = str_format(ctx, "Python3%d/site-packages", minor);
     if (!python->packaged) {
-        return list_of(ctx, path_join(ctx, path_join(ctx, machine_variable(machine, "APPDATA"), "Python"), tail));
+        return str_list(ctx, path_join(ctx, path_join(ctx, machine_variable(machine, "APPDATA"), "Python"), tail));
     }
 
     const char *package = str_format(
         ctx, "Packages/PythonSoftwareFoundation.Python.3.%d_qbz5n2kfra8p0/LocalCache/local-packages/%s", minor, tail);
-    return list_of(ctx, path_join(ctx, machine_variable(machine, "LOCALAPPDATA"), package));
+    return str_list(ctx, path_join(ctx, machine_variable(machine, "LOCALAPPDATA"), package));
 }
 
-static List prefix_sites(Machine *machine, const Python *python, const char *prefix) {
+static StringList prefix_sites(Machine *machine, const Python *python, const char *prefix) {
     Context *ctx = machine->ctx;
     if (python->platform.system == SYSTEM_WINDOWS) {
-        return list_of(ctx, path_join(ctx, prefix, "Lib/site-packages"));
+        return str_list(ctx, path_join(ctx, prefix, "Lib/site-packages"));
     }
 
     const char *library = str_format(ctx, "python3.%d", python->version.part[1]);
     const char *names = str_format(ctx, "%s|%st", library, library);
-    List sites = machine_find(machine, prefix, str_format(ctx, "local/lib/%s/dist-packages", names));
+    StringList sites = machine_find(machine, prefix, str_format(ctx, "local/lib/%s/dist-packages", names));
     list_add_all(ctx, &sites, machine_find(machine, prefix, str_format(ctx, "lib|lib64/%s/site-packages", names)));
     list_add_all(ctx, &sites, machine_find(machine, prefix, "lib/python3/dist-packages"));
     if (!sites.count) {
@@ -136,9 +136,9 @@ static List prefix_sites(Machine *machine, const Python *python, const char *pre
 static void find_sites(Machine *machine, Python *python) {
     Context *ctx = machine->ctx;
     bool venv = is_venv(machine, python->prefix);
-    List own = prefix_sites(machine, python, python->prefix);
+    StringList own = prefix_sites(machine, python, python->prefix);
 
-    List sites = {0};
+    StringList sites = {0};
     if (!python->path_file) {
         sites = machine_search_path(machine, "PYTHONPATH");
     }
@@ -150,7 +150,7 @@ static void find_sites(Machine *machine, Python *python) {
         list_add_all(ctx, &sites, prefix_sites(machine, python, python->base_prefix));
     }
 
-    List seen = {0};
+    StringList seen = {0};
     EACH (const char, site, sites) {
         if (!machine_is_folder(machine, site) || path_in(seen, machine_real_path(machine, site))) {
             continue;
@@ -264,8 +264,8 @@ const Python *python_at(Machine *machine, const char *path) {
     return python;
 }
 
-List python_find_all(Machine *machine, const Python *python, const char *pattern) {
-    List paths = {0};
+StringList python_find_all(Machine *machine, const Python *python, const char *pattern) {
+    StringList paths = {0};
     EACH (const char, site, python->sites) {
         list_add_all(machine->ctx, &paths, machine_find(machine, site, pattern));
     }

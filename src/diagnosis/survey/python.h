@@ -19,7 +19,7 @@ typedef struct {
     const char *interpreter; // what to start; NULL when it is missing
     const char *program;     // what then runs: a venv's python.exe only launches its base
     const char *site;        // where packages are installed
-    List sites;              // all that imports search
+    StringList sites;        // all that imports search
     const char *path_file;   // a portable Python's ._pth
     bool runs_site;          // false when that file lacks "import site", so .pth files are skipped
     bool conda_base;         // its base installation is conda's
@@ -33,6 +33,6 @@ const char *python_kind_name(PythonKind kind);
 // The first `relative` that exists under one of its sites, or NULL.
 const char *python_find(Machine *machine, const Python *python, const char *relative);
 // machine_find under each site.
-List python_find_all(Machine *machine, const Python *python, const char *pattern);
+StringList python_find_all(Machine *machine, const Python *python, const char *pattern);
 
 #endif

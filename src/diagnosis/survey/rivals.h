@@ -5,6 +5,6 @@
 #include "diagnosis/machine/machine.h"
 
 // `program` may be NULL. `cuda_path` is the value that CUDA_PATH will have.
-List folders_outranking_path(Machine *machine, const char *program, int major, const char *cuda_path);
+StringList folders_outranking_path(Machine *machine, const char *program, int major, const char *cuda_path);
 
 #endif

@@ -27,7 +27,7 @@ const Launch *target_launch(Machine *machine, const Target *target, const char *
     Launch *launch = NEW(ctx, Launch);
     *launch = (Launch){.platform = target->platform,
                        .program = program,
-                       .first_folders = list_of(ctx, target->first_folder),
+                       .first_folders = str_list(ctx, target->first_folder),
                        .elsewhere = target->kind == TARGET_STORED || target->toolkit,
                        .watched_libraries = WATCHED_LIBRARIES,
                        .watched_symbols = WATCHED_SYMBOLS};
@@ -43,20 +43,20 @@ const Launch *target_launch(Machine *machine, const Target *target, const char *
         launch->program_folder = target->folder;
         // With no program to read a search path from, the folder is taken to be on it.
         if (target->kind == TARGET_FOLDER && !program && target->platform.system == SYSTEM_LINUX) {
-            launch->first_folders = list_of(ctx, target->folder);
+            launch->first_folders = str_list(ctx, target->folder);
         }
     }
     return launch;
 }
 
 // The paths that an order.txt lists, less those that the hook leaves to a framework's own copies.
-static List read_set(Machine *machine, const Python *python, const char *order_file) {
+static StringList read_set(Machine *machine, const Python *python, const char *order_file) {
     Context *ctx = machine->ctx;
     const char *folder = path_parent(ctx, order_file);
     bool overrides = machine_is_file(machine, path_join(ctx, folder, HOOK_OVERRIDE));
-    List lines = machine_lines(machine, order_file, "?*");
+    StringList lines = machine_lines(machine, order_file, "?*");
 
-    List paths = {0};
+    StringList paths = {0};
     EACH (const char, line, lines) {
         const char *path = path_resolve(ctx, folder, line);
         bool is_environments_own = str_starts(line, "..");
@@ -67,7 +67,7 @@ static List read_set(Machine *machine, const Python *python, const char *order_f
 
     // cuDNN's parts must not be mixed, so its set is taken whole or not at all.
     if (str_starts(path_name(folder), "cudnn") && paths.count < lines.count) {
-        return (List){0};
+        return (StringList){0};
     }
     return paths;
 }
@@ -86,25 +86,25 @@ bool hook_has_set(Machine *machine, const Python *python, const char *folder) {
            read_set(machine, python, path_join(ctx, folder, HOOK_ORDER)).count;
 }
 
-List hook_sets(Machine *machine, const Python *python) {
+StringListList hook_sets(Machine *machine, const Python *python) {
     Context *ctx = machine->ctx;
-    List sets = {0};
+    StringListList sets = {0};
     EACH (const char, order_file, machine_find(machine, hook_package(machine, python), "cud*/" HOOK_ORDER)) {
-        List outranked = str_split(ctx, machine_variable(machine, SETS_VARIABLE), " ");
+        StringList outranked = str_split(ctx, machine_variable(machine, SETS_VARIABLE), " ");
         if (str_in(outranked, path_name(path_parent(ctx, order_file)))) {
             continue;
         }
 
-        List *paths = NEW(ctx, List);
+        StringList *paths = NEW(ctx, StringList);
         *paths = read_set(machine, python, order_file);
         list_add(ctx, &sets, paths);
     }
     return sets;
 }
 
-List hook_folders(Machine *machine, const Python *python) {
-    List folders = {0};
-    EACH (const List, paths, hook_sets(machine, python)) {
+StringList hook_folders(Machine *machine, const Python *python) {
+    StringList folders = {0};
+    EACH (const StringList, paths, hook_sets(machine, python)) {
         EACH (const char, path, *paths) {
             path_add_once(machine->ctx, &folders, path_parent(machine->ctx, path));
         }
@@ -113,7 +113,7 @@ List hook_folders(Machine *machine, const Python *python) {
 }
 
 // conda's Python adds these at start, activated or not.
-static void add_conda_actions(Machine *machine, const Python *python, List *actions) {
+static void add_conda_actions(Machine *machine, const Python *python, ActionList *actions) {
     Context *ctx = machine->ctx;
     bool modifies_search = version_in_range(python->version, "3.7-3.10") &&
                            machine_variable(machine, "CONDA_DLL_SEARCH_MODIFICATION_ENABLE");
@@ -126,7 +126,7 @@ static void add_conda_actions(Machine *machine, const Python *python, List *acti
             .kind = ACTION_DEFAULT_FLAGS, .subject = "", .flags = SEARCH_DEFAULT_FOLDERS, .by = BY_CONDA};
         add_action(ctx, actions, defaults);
 
-        List folders = machine_search_path(machine, "PATH");
+        StringList folders = machine_search_path(machine, "PATH");
         for (size_t i = folders.count; i-- > 0;) {
             add_action(ctx, actions,
                        (Action){.kind = ACTION_ADD_FOLDER, .subject = list_at(folders, i), .by = BY_CONDA});
@@ -141,9 +141,9 @@ static void add_conda_actions(Machine *machine, const Python *python, List *acti
     }
 }
 
-List python_start_actions(Machine *machine, const Python *python) {
+ActionList python_start_actions(Machine *machine, const Python *python) {
     Context *ctx = machine->ctx;
-    List actions = {0};
+    ActionList actions = {0};
     if (python->platform.system != SYSTEM_WINDOWS) {
         return actions;
     }
@@ -168,9 +168,9 @@ List python_start_actions(Machine *machine, const Python *python) {
 }
 
 // Whether Windows could find another file of one of these names before the hook's.
-static bool has_rival(Machine *machine, const Python *python, List paths) {
+static bool has_rival(Machine *machine, const Python *python, StringList paths) {
     Context *ctx = machine->ctx;
-    List folders = hook_folders(machine, python);
+    StringList folders = hook_folders(machine, python);
     list_add(ctx, &folders, python->base_prefix);
     list_add(ctx, &folders, path_join(ctx, python->base_prefix, "Library/bin"));
     list_add(ctx, &folders, path_join(ctx, machine->windows_folder, "System32"));
@@ -189,10 +189,10 @@ static bool has_rival(Machine *machine, const Python *python, List paths) {
     return false;
 }
 
-List hook_preload_actions(Machine *machine, const Python *python, HookMoment moment) {
+ActionList hook_preload_actions(Machine *machine, const Python *python, HookMoment moment) {
     bool always = moment == HOOK_AT_FRAMEWORK || python->platform.system != SYSTEM_WINDOWS;
-    List actions = {0};
-    EACH (const List, paths, hook_sets(machine, python)) {
+    ActionList actions = {0};
+    EACH (const StringList, paths, hook_sets(machine, python)) {
         if (!always && !has_rival(machine, python, *paths)) {
             continue;
         }

@@ -7,13 +7,13 @@
 
 // `program` is one of the target's programs, or NULL.
 const Launch *target_launch(Machine *machine, const Target *target, const char *program);
-// The sets that the hook acts on, each a List of paths in load order, and their folders.
-List hook_sets(Machine *machine, const Python *python);
-List hook_folders(Machine *machine, const Python *python);
+// The sets that the hook acts on, each a list of paths in load order, and their folders.
+StringListList hook_sets(Machine *machine, const Python *python);
+StringList hook_folders(Machine *machine, const Python *python);
 // Whether the hook acts on the set in `folder`, in a shell that `env` has not switched.
 bool hook_has_set(Machine *machine, const Python *python, const char *folder);
 // conda's added folders and cudnnctl's own.
-List python_start_actions(Machine *machine, const Python *python);
+ActionList python_start_actions(Machine *machine, const Python *python);
 
 // The imports at which data/python/hook.py preloads its sets.
 typedef enum {
@@ -21,7 +21,7 @@ typedef enum {
     HOOK_AT_FRAMEWORK,   // the import of a framework with Quirks.makes_hook_preload: every set
 } HookMoment;
 
-List hook_preload_actions(Machine *machine, const Python *python, HookMoment moment);
+ActionList hook_preload_actions(Machine *machine, const Python *python, HookMoment moment);
 
 // The flags with which that Python loads an extension module, and with which ctypes loads `subject`.
 unsigned python_import_flags(const Python *python);

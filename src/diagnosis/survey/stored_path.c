@@ -23,8 +23,8 @@ static const char *expansion_of(Machine *machine, const char *name) {
 
 const char *stored_entry_folder(Machine *machine, const char *entry) {
     Context *ctx = machine->ctx;
-    List fields = str_fields(ctx, entry, '%');
-    List pieces = {0};
+    StringList fields = str_fields(ctx, entry, '%');
+    StringList pieces = {0};
     for (size_t i = 0; i < fields.count; i++) {
         const char *field = list_at(fields, i);
         if (i % 2 == 0) {
@@ -44,16 +44,16 @@ const char *stored_entry_folder(Machine *machine, const char *entry) {
     return path_clean(ctx, expanded);
 }
 
-List stored_folders(Machine *machine, const char *key) {
-    List folders = {0};
+StringList stored_folders(Machine *machine, const char *key) {
+    StringList folders = {0};
     EACH (const char, entry, str_split(machine->ctx, stored_value(machine, key, "Path"), ";")) {
         list_add(machine->ctx, &folders, stored_entry_folder(machine, entry));
     }
     return folders;
 }
 
-List stored_path(Machine *machine) {
-    List folders = stored_folders(machine, MACHINE_VARIABLES);
+StringList stored_path(Machine *machine) {
+    StringList folders = stored_folders(machine, MACHINE_VARIABLES);
     list_add_all(machine->ctx, &folders, stored_folders(machine, USER_VARIABLES));
     return folders;
 }

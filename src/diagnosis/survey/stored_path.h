@@ -8,8 +8,8 @@
 const char *stored_value(Machine *machine, const char *key, const char *name);
 // The folder that a stored PATH's entry means; NULL when it is no absolute path.
 const char *stored_entry_folder(Machine *machine, const char *entry);
-List stored_folders(Machine *machine, const char *key);
+StringList stored_folders(Machine *machine, const char *key);
 // The folders of the PATH that a new terminal would get. Empty on Linux.
-List stored_path(Machine *machine);
+StringList stored_path(Machine *machine);
 
 #endif

@@ -11,7 +11,10 @@ typedef struct {
     Machine *machine;
     const Target *target;
     Driver driver;
-    List toolkits, library_folders, copies, frameworks;
+    ToolkitList toolkits;
+    StringList library_folders;
+    CopyList copies;
+    FrameworkList frameworks;
 } Survey;
 
 // Asking the driver takes a child process, so it is left to those who need it.

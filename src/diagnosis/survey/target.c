@@ -47,7 +47,7 @@ const Target *project_environment(Machine *machine, const char *folder, TargetRe
 
 // pyenv's shims are scripts, and without Store Python its alias only opens the Store.
 static const Target *python_on_path(Machine *machine) {
-    List names = str_split(machine->ctx, machine->windows_folder ? "python.exe" : "python python3", " ");
+    StringList names = str_split(machine->ctx, machine->windows_folder ? "python.exe" : "python python3", " ");
     EACH (const char, folder, machine_search_path(machine, "PATH")) {
         EACH (const char, name, names) {
             const char *path = path_join(machine->ctx, folder, name);
@@ -96,8 +96,8 @@ static const Target *default_target(Machine *machine) {
     return target;
 }
 
-static List programs_in(Machine *machine, const char *folder) {
-    List programs = {0};
+static StringList programs_in(Machine *machine, const char *folder) {
+    StringList programs = {0};
     EACH (const char, path, machine_find(machine, folder, machine->windows_folder ? "*.exe" : "*")) {
         const char *name = path_name(path);
         if (programs.count == MOST_PROGRAMS || str_match(name, "*.so|*.so.*|*.dll|unins*|cudnnctl*") ||
@@ -114,7 +114,7 @@ static List programs_in(Machine *machine, const char *folder) {
 }
 
 // A 32-bit updater beside a 64-bit program does not make the folder 32-bit.
-static Platform platform_of_programs(Machine *machine, List programs) {
+static Platform platform_of_programs(Machine *machine, StringList programs) {
     if (!programs.count) {
         return machine->platform;
     }
@@ -128,7 +128,7 @@ static Platform platform_of_programs(Machine *machine, List programs) {
 }
 
 static const Target *folder_target(Machine *machine, const char *path) {
-    List programs = programs_in(machine, path);
+    StringList programs = programs_in(machine, path);
     bool has_libraries = machine_find(machine, path, "*.dll|*.so|*.so.*").count > 0;
 
     // A program with libraries beside it is meant itself, even if the folder has an environment too.
@@ -167,7 +167,7 @@ static const Target *file_target(Machine *machine, const char *path) {
                      .reason = CHOSEN_NAMED,
                      .platform = binary->platform.arch ? binary->platform : machine->platform};
     if (!is_library) {
-        target.programs = list_of(ctx, path);
+        target.programs = str_list(ctx, path);
         // On Linux, a program's $ORIGIN is where its link leads.
         if (!machine->windows_folder) {
             target.folder = path_parent(ctx, machine_real_path(machine, path));
@@ -256,8 +256,8 @@ static const Toolkit *toolkit_named(Machine *machine, const char *path) {
     return toolkit;
 }
 
-static List toolkits_of_version(Machine *machine, Version version) {
-    List toolkits = {0};
+static ToolkitList toolkits_of_version(Machine *machine, Version version) {
+    ToolkitList toolkits = {0};
     EACH (const Toolkit, toolkit, survey_toolkits(machine)) {
         if (version_agrees(toolkit->version, version_cut(version, 2))) {
             list_add(machine->ctx, &toolkits, toolkit);
@@ -266,11 +266,11 @@ static List toolkits_of_version(Machine *machine, Version version) {
     return toolkits;
 }
 
-List toolkits_meant(Machine *machine, const char *wanted, const char *path) {
+ToolkitList toolkits_meant(Machine *machine, const char *wanted, const char *path) {
     Context *ctx = machine->ctx;
     const char *hint = _("`cudnnctl doctor` lists the toolkits; an environment or a program as the target needs none");
     if (str_match(wanted, "auto")) {
-        List all = survey_toolkits(machine);
+        ToolkitList all = survey_toolkits(machine);
         if (!all.count) {
             fail(ctx, ERR_NO_TOOLKIT, hint, _("no CUDA toolkit was found on this computer"));
         }
@@ -279,7 +279,7 @@ List toolkits_meant(Machine *machine, const char *wanted, const char *path) {
 
     const Toolkit *named = toolkit_named(machine, path);
     if (named) {
-        return list_of(ctx, named);
+        return list_of(ToolkitList, ctx, named);
     }
 
     const char *number = str_match(wanted, "v#*") ? wanted + 1 : wanted;
@@ -287,10 +287,10 @@ List toolkits_meant(Machine *machine, const char *wanted, const char *path) {
     if (!str_equal(version_text(ctx, version), number)) {
         fail(ctx, ERR_NO_TOOLKIT, hint, _("\"%s\" is not a CUDA toolkit: it has no version file, nvcc or cudart"),
              path);
-        return (List){0};
+        return (ToolkitList){0};
     }
 
-    List meant = toolkits_of_version(machine, version);
+    ToolkitList meant = toolkits_of_version(machine, version);
     if (!meant.count) {
         fail(ctx, ERR_NO_TOOLKIT, hint, _("no CUDA %s toolkit was found on this computer"), number);
     }

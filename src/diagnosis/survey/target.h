@@ -39,10 +39,11 @@ typedef struct {
     Platform platform;
     const Python *python; // also for a module inside an environment
     const Toolkit *toolkit;
-    List programs;            // for a folder too
+    StringList programs;      // for a folder too
     const char *first_folder; // taken to be in front of the search path
     int process_id;
 } Target;
+typedef LIST_OF(Target) TargetList;
 
 // `typed` is what the user wrote, which may name a program on PATH, and `path` is that as an absolute path.
 // With neither: the active environment, the project's, the Python on PATH, or the machine.
@@ -50,7 +51,7 @@ const Target *target_find(Machine *machine, const char *typed, const char *path)
 // The target that an absolute path is, or NULL, which is no failure.
 const Target *target_at(Machine *machine, const char *path);
 // `wanted` is a folder, whose absolute form is `path`, a version, or "auto". Fails when it means none.
-List toolkits_meant(Machine *machine, const char *wanted, const char *path);
+ToolkitList toolkits_meant(Machine *machine, const char *wanted, const char *path);
 // The environment that a project keeps in that folder, or NULL.
 const Target *project_environment(Machine *machine, const char *folder, TargetReason reason);
 const Target *target_of_toolkit(Context *ctx, const Toolkit *toolkit);

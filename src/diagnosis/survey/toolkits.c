@@ -22,7 +22,7 @@ const char *program_on_path(Machine *machine, const char *name) {
 
 static Version stated_version(Machine *machine, const char *root) {
     Context *ctx = machine->ctx;
-    List lines =
+    StringList lines =
         machine_lines(machine, path_join(ctx, root, "version.json"), "*\"cuda\"*|*\"cuda_cudart\"*|*\"version\"*");
     const char *text = str_join(ctx, lines, "");
     const char *entry = str_or(str_after(text, "\"cuda\""), str_after(text, "\"cuda_cudart\""));
@@ -46,7 +46,7 @@ static Version runtime_version(const char *path) {
 }
 
 static Version derived_version(Machine *machine, const char *root, const char *runtime) {
-    List lines = {0};
+    StringList lines = {0};
     EACH (const char, header, machine_find(machine, root, "include/cuda.h|cuda_runtime_api.h")) {
         list_add_all(machine->ctx, &lines,
                      machine_lines(machine, header, "?define CUDA_VERSION *#|?define CUDART_VERSION *#"));
@@ -95,7 +95,7 @@ const Toolkit *toolkit_at(Machine *machine, const char *root) {
         return NULL;
     }
 
-    List files = machine_find(machine, root, "bin/cudart64_*.dll");
+    StringList files = machine_find(machine, root, "bin/cudart64_*.dll");
     list_add_all(ctx, &files, machine_find(machine, root, "bin/x64|arm64/cudart64_*.dll"));
     list_add_all(ctx, &files, machine_find(machine, root, "lib64|lib/libcudart.so.*"));
     const char *runtime = list_at(files, 0);
@@ -117,9 +117,9 @@ const Toolkit *toolkit_at(Machine *machine, const char *root) {
     return toolkit;
 }
 
-static List candidate_roots(Machine *machine) {
+static StringList candidate_roots(Machine *machine) {
     Context *ctx = machine->ctx;
-    List roots = {0};
+    StringList roots = {0};
     if (machine->windows_folder) {
         roots = machine_find(machine, program_files(machine), "NVIDIA GPU Computing Toolkit/CUDA/v#*");
     } else {
@@ -151,9 +151,9 @@ static int by_version(const void *a, const void *b) {
     return strcmp(first->root, second->root);
 }
 
-List survey_toolkits(Machine *machine) {
-    List toolkits = {0};
-    List seen = {0};
+ToolkitList survey_toolkits(Machine *machine) {
+    ToolkitList toolkits = {0};
+    StringList seen = {0};
     EACH (const char, root, candidate_roots(machine)) {
         const Toolkit *toolkit = toolkit_at(machine, root);
         if (!toolkit) {
@@ -172,7 +172,7 @@ List survey_toolkits(Machine *machine) {
     return toolkits;
 }
 
-const Toolkit *toolkit_holding(Machine *machine, List toolkits, const char *path) {
+const Toolkit *toolkit_holding(Machine *machine, ToolkitList toolkits, const char *path) {
     const char *real = machine_real_path(machine, path);
     EACH (const Toolkit, toolkit, toolkits) {
         // A distribution's toolkit has /usr for its root, which does not make everything there the toolkit's.

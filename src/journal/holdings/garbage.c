@@ -4,7 +4,7 @@
 #include "journal/records/backups.h"
 #include "journal/records/setting.h"
 
-static void add_garbage(Context *ctx, List *found, Garbage value) {
+static void add_garbage(Context *ctx, GarbageList *found, Garbage value) {
     if (os_lstat(ctx, value.path).kind == FILE_ABSENT) {
         return;
     }
@@ -39,7 +39,7 @@ typedef struct {
 
 static Backups examine_backups(Context *ctx, const GarbageSearch *search, const Change *outline) {
     Backups backups = {0};
-    List paths = backup_paths(ctx, outline);
+    StringList paths = backup_paths(ctx, outline);
     if (!paths.count) {
         return backups;
     }
@@ -87,7 +87,7 @@ static bool writes_a_standing_pin(Context *ctx, const GarbageSearch *search, con
     return step && str_match(step->path, "*.cudnnctl-version") && os_stat(ctx, step->path).kind == FILE_REGULAR;
 }
 
-static void add_change(Context *ctx, const GarbageSearch *search, const Change *change, List *found) {
+static void add_change(Context *ctx, const GarbageSearch *search, const Change *change, GarbageList *found) {
     Context *scratch = ctx_child(ctx);
     Backups backups = examine_backups(scratch, search, change);
     ctx_release(scratch);
@@ -113,9 +113,9 @@ static void add_change(Context *ctx, const GarbageSearch *search, const Change *
 }
 
 // Returns whether any release stays.
-static bool add_unused_releases(Context *ctx, const GarbageSearch *search, List *found) {
+static bool add_unused_releases(Context *ctx, const GarbageSearch *search, GarbageList *found) {
     bool any_stays = false;
-    List names = {0};
+    StringList names = {0};
     os_list(ctx, search->home->store, &names);
     EACH (const char, name, names) {
         const char *folder = path_join(ctx, search->home->store, name);
@@ -131,9 +131,9 @@ static bool add_unused_releases(Context *ctx, const GarbageSearch *search, List 
     return any_stays;
 }
 
-List find_garbage(Context *ctx, const GarbageSearch *search) {
+GarbageList find_garbage(Context *ctx, const GarbageSearch *search) {
     const Home *home = search->home;
-    List found = {0};
+    GarbageList found = {0};
     add_garbage(ctx, &found,
                 (Garbage){.kind = GARBAGE_CACHE, .home = search->home, .path = path_join(ctx, home->folder, "cache")});
     EACH (const Change, change, search->changes) {

@@ -20,16 +20,18 @@ typedef struct {
     bool has_users_files; // it has the only copy of a file that cudnnctl did not put there
     const Home *home;
 } Garbage;
+typedef LIST_OF(Garbage) GarbageList;
 
 typedef struct {
     const Home *home;
-    List changes;            // of both journals
-    List receipts, holdings; // of every known place
-    List pinned;             // the folders of the stored releases that projects pin
-    bool everything;         // also what only `undo`, `run --with` or a place that cannot be found would want
+    ChangeList changes; // of both journals
+    ReceiptList receipts;
+    HoldingList holdings; // of every known place
+    StringList pinned;    // the folders of the stored releases that projects pin
+    bool everything;      // also what only `undo`, `run --with` or a place that cannot be found would want
 } GarbageSearch;
 
 // In the order to delete it.
-List find_garbage(Context *ctx, const GarbageSearch *search);
+GarbageList find_garbage(Context *ctx, const GarbageSearch *search);
 
 #endif

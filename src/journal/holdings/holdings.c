@@ -18,16 +18,16 @@ bool holding_uses_folder(const Holding *holding, const char *folder) {
     return str_equal(holding->release, path_name(folder));
 }
 
-static void add_destination(Context *ctx, List *places, const Destination *place) {
+static void add_destination(Context *ctx, DestinationList *places, const Destination *place) {
     if (!destination_in(*places, place)) {
         list_add(ctx, places, place);
     }
 }
 
-List destinations_in(Context *ctx, const char *folder, const char *site) {
-    List sites = list_of(ctx, site);
+DestinationList destinations_in(Context *ctx, const char *folder, const char *site) {
+    StringList sites = str_list(ctx, site);
     // An environment that was upgraded keeps the packages of its earlier Python, and a broken one names none.
-    List names = {0};
+    StringList names = {0};
     os_list(ctx, path_join(ctx, folder, "lib"), &names);
     EACH (const char, name, names) {
         if (str_match(name, "python#*")) {
@@ -36,7 +36,7 @@ List destinations_in(Context *ctx, const char *folder, const char *site) {
     }
     list_add(ctx, &sites, path_join(ctx, folder, "Lib/site-packages"));
 
-    List places = {0};
+    DestinationList places = {0};
     EACH (const char, packages, sites) {
         if (os_lstat(ctx, path_join(ctx, packages, HOOK_PACKAGE)).kind == FILE_FOLDER ||
             os_lstat(ctx, path_join(ctx, packages, HOOK_PTH)).kind == FILE_REGULAR) {
@@ -55,13 +55,13 @@ static const Destination *destination_of(Context *ctx, const Placement *placemen
     return python_destination(ctx, placement->folder, path_parent(ctx, package));
 }
 
-List recorded_destinations(Context *ctx, List changes) {
+DestinationList recorded_destinations(Context *ctx, ChangeList changes) {
     // A set, since a long history names many.
     json_t *seen = json_keep(ctx, json_object());
-    List places = {0};
+    DestinationList places = {0};
     for (size_t i = changes.count; i-- > 0;) {
         const Change *change = list_at(changes, i);
-        List named = change->destinations;
+        DestinationList named = change->destinations;
         EACH (const Placement, placement, change->placements) {
             if (!change->destinations.count && !is_search_path_kind(placement->kind)) {
                 list_add(ctx, &named, destination_of(ctx, placement));
@@ -120,7 +120,7 @@ static bool judge_release(Context *ctx, const Receipt *receipt, Holding *holding
     return has_any;
 }
 
-static bool has_set(List holdings, const char *set) {
+static bool has_set(HoldingList holdings, const char *set) {
     EACH (const Holding, holding, holdings) {
         if (str_equal(holding->set, set)) {
             return true;
@@ -140,13 +140,13 @@ static Holding *unnamed_holding(Context *ctx, const Receipt *receipt, const char
 }
 
 // The cudnnN and cudaN folders in HOOK_PACKAGE are always cudnnctl's, even if the receipt does not list them.
-static void add_hook_sets(Context *ctx, const Receipt *receipt, List *holdings) {
+static void add_hook_sets(Context *ctx, const Receipt *receipt, HoldingList *holdings) {
     const char *package = destination_package(ctx, &receipt->place);
-    List names = {0};
+    StringList names = {0};
     os_list(ctx, package, &names);
     EACH (const char, name, names) {
         const char *folder = path_join(ctx, package, name);
-        List files = {0};
+        StringList files = {0};
         if (str_match(name, "cudnn#*|cuda#*")) {
             os_list(ctx, folder, &files);
         }
@@ -159,7 +159,7 @@ static void add_hook_sets(Context *ctx, const Receipt *receipt, List *holdings) 
 }
 
 // A repair may copy libraries that are in no store.
-static void add_copied_sets(Context *ctx, const Receipt *receipt, List *holdings) {
+static void add_copied_sets(Context *ctx, const Receipt *receipt, HoldingList *holdings) {
     EACH (const ReceiptFile, file, receipt->files) {
         const char *set = str_or(file->set, "cuda");
         bool is_ours = file->placed.kind == NODE_FILE && !node_equal(file->placed, file->original);
@@ -169,8 +169,8 @@ static void add_copied_sets(Context *ctx, const Receipt *receipt, List *holdings
     }
 }
 
-List receipt_holdings(Context *ctx, const Receipt *receipt) {
-    List holdings = {0};
+HoldingList receipt_holdings(Context *ctx, const Receipt *receipt) {
+    HoldingList holdings = {0};
     EACH (const ReceiptRelease, release, receipt->releases) {
         Holding *holding = NEW(ctx, Holding);
         *holding = (Holding){.place = receipt->place,

@@ -20,20 +20,21 @@ typedef struct {
     const char *set;     // "cudnn9" or "cuda12"
     const char *release; // its id in the store, or "cuda@X.Y" for a toolkit; NULL when unknown
     Version version;
-    const char *front; // the path of its main library; NULL on a search path
-    List settings;     // on a search path: the files or registry values that name it
+    const char *front;   // the path of its main library; NULL on a search path
+    StringList settings; // on a search path: the files or registry values that name it
     HoldingState state;
     const Change *change; // the last that put it there; NULL when the journal does not tell
 } Holding;
+typedef LIST_OF(Holding) HoldingList;
 
 bool holding_is_in_effect(const Holding *holding);
 // Whether the place loads the stored release in `folder`, or its own copy of it.
 bool holding_uses_folder(const Holding *holding, const char *folder);
 
 // The places in a folder that have something of cudnnctl's, or may have. `site` is its Python's, or NULL.
-List destinations_in(Context *ctx, const char *folder, const char *site);
+DestinationList destinations_in(Context *ctx, const char *folder, const char *site);
 // Those that `changes` have written to.
-List recorded_destinations(Context *ctx, List changes);
-List receipt_holdings(Context *ctx, const Receipt *receipt);
+DestinationList recorded_destinations(Context *ctx, ChangeList changes);
+HoldingList receipt_holdings(Context *ctx, const Receipt *receipt);
 
 #endif

@@ -8,15 +8,15 @@ enum { REPLAY_BATCH = 32, MOST_CHANGES_SINCE_COPY = 8 };
 
 // The changes that the receipt is rebuilt from: all to its folder if it is damaged. If it is absent, a change that kept
 // one has since been withdrawn, so only the later ones count.
-static List changes_to_replay(Context *ctx, List changes, const Receipt *own) {
+static ChangeList changes_to_replay(Context *ctx, ChangeList changes, const Receipt *own) {
     const char *folder = own->place.folder;
-    List found = {0};
+    ChangeList found = {0};
     EACH (const Change, change, changes) {
         if (!change_is_in_effect(change) || !path_equal(change->target, folder)) {
             continue;
         }
         if (change->destinations.count && own->state != RECEIPT_DAMAGED) {
-            found = (List){0};
+            found = (ChangeList){0};
         } else {
             list_add(ctx, &found, change);
         }
@@ -40,7 +40,7 @@ static void replay(Context *ctx, Receipt *receipt, const Change *outline) {
     const Destination *place = &receipt->place;
     const Change *change = journal_read_steps(ctx, outline);
     bool is_for_python = false;
-    List steps = {0};
+    StepList steps = {0};
     EACH (Step, step, change->steps) {
         step->path = rebased(ctx, step->path, change->target, place->folder);
         is_for_python |= str_after(step->path, HOOK_PACKAGE) != NULL;
@@ -59,7 +59,7 @@ static void replay(Context *ctx, Receipt *receipt, const Change *outline) {
 }
 
 // The records are let go of in batches, so that a long history takes little memory.
-static Receipt *replay_all(Context *ctx, const Receipt *empty, List changes) {
+static Receipt *replay_all(Context *ctx, const Receipt *empty, ChangeList changes) {
     Receipt *receipt = NEW(ctx, Receipt);
     *receipt = *empty;
     Context *batch = ctx_child(ctx);
@@ -106,8 +106,8 @@ static bool has_library_of(Context *ctx, const Destination *place, const Change 
 }
 
 // The folders that the place may have been moved or copied from, the most recently changed first.
-static List earlier_folders(Context *ctx, const Destination *place, List changes, Recall recall) {
-    List folders = {0};
+static StringList earlier_folders(Context *ctx, const Destination *place, ChangeList changes, Recall recall) {
+    StringList folders = {0};
     for (size_t i = changes.count; i-- > 0;) {
         const Change *change = list_at(changes, i);
         if (!change->target || change->destinations.count || path_equal(change->target, place->folder) ||
@@ -123,7 +123,7 @@ static List earlier_folders(Context *ctx, const Destination *place, List changes
     return folders;
 }
 
-Receipt *receipt_or_recall(Context *ctx, const Destination *place, List changes, Recall recall) {
+Receipt *receipt_or_recall(Context *ctx, const Destination *place, ChangeList changes, Recall recall) {
     Receipt *own = receipt_read(ctx, place);
     if (own->state == RECEIPT_WHOLE || own->state == RECEIPT_NEWER) {
         return own;
@@ -138,7 +138,7 @@ Receipt *receipt_or_recall(Context *ctx, const Destination *place, List changes,
     }
 
     EACH (const char, folder, earlier_folders(ctx, place, changes, recall)) {
-        List made_there = {0};
+        ChangeList made_there = {0};
         EACH (const Change, change, changes) {
             if (path_equal(change->target, folder) && !change->destinations.count && change->state != CHANGE_DAMAGED) {
                 list_add(ctx, &made_there, change);

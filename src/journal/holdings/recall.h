@@ -11,6 +11,6 @@ typedef enum {
 } Recall;
 
 // The place's own receipt, or else what `changes` tell of it as far as its files bear that out. Never NULL.
-Receipt *receipt_or_recall(Context *ctx, const Destination *place, List changes, Recall recall);
+Receipt *receipt_or_recall(Context *ctx, const Destination *place, ChangeList changes, Recall recall);
 
 #endif

@@ -33,7 +33,7 @@ const char *destination_root(Context *ctx, const Destination *place) {
     return path_parent(ctx, path_parent(ctx, place->receipt));
 }
 
-bool destination_in(List places, const Destination *place) {
+bool destination_in(DestinationList places, const Destination *place) {
     EACH (const Destination, other, places) {
         if (path_equal(other->receipt, place->receipt)) {
             return true;
@@ -220,7 +220,7 @@ static bool enter_step(Context *ctx, Receipt *receipt, const Step *step, const c
     return replaces_own;
 }
 
-static const char *placed_set(Context *ctx, List placements, const char *pattern) {
+static const char *placed_set(Context *ctx, PlacementList placements, const char *pattern) {
     EACH (const Placement, placement, placements) {
         const char *set = set_of_release(ctx, placement->release);
         if (str_match(set, pattern)) {
@@ -230,7 +230,7 @@ static const char *placed_set(Context *ctx, List placements, const char *pattern
     return NULL;
 }
 
-static const char *set_of_step(Context *ctx, const Receipt *receipt, const Step *step, List placements) {
+static const char *set_of_step(Context *ctx, const Receipt *receipt, const Step *step, PlacementList placements) {
     const char *name = path_name(step->path);
     const char *folder = path_parent(ctx, step->path);
     if (step_is_folder(step)) {
@@ -254,7 +254,7 @@ static const char *set_of_step(Context *ctx, const Receipt *receipt, const Step 
 }
 
 static void drop_release_at(Context *ctx, Receipt *receipt, const char *front) {
-    List kept = {0};
+    ReceiptReleaseList kept = {0};
     EACH (ReceiptRelease, release, receipt->releases) {
         if (!path_equal(release->front, front)) {
             list_add(ctx, &kept, release);
@@ -265,7 +265,7 @@ static void drop_release_at(Context *ctx, Receipt *receipt, const char *front) {
 
 // A path that is as it was before cudnnctl came needs no entry, once no interrupted change can be in between.
 static void drop_restored_files(Context *ctx, Receipt *receipt) {
-    List kept = {0};
+    ReceiptFileList kept = {0};
     EACH (ReceiptFile, file, receipt->files) {
         if (!node_equal(file->original, file->placed) || !node_is_at(ctx, file->path, file->placed, COMPARE_QUICKLY)) {
             list_add(ctx, &kept, file);
@@ -274,7 +274,7 @@ static void drop_restored_files(Context *ctx, Receipt *receipt) {
     receipt->files = kept;
 }
 
-void receipt_enter_change(Context *ctx, Receipt *receipt, List steps, List placements) {
+void receipt_enter_change(Context *ctx, Receipt *receipt, StepList steps, PlacementList placements) {
     const char *root = destination_root(ctx, &receipt->place);
     drop_restored_files(ctx, receipt);
     EACH (Step, step, steps) {

@@ -25,18 +25,21 @@ typedef struct {
     Node placed;
     Node previous; // placed just before that, and still there if the change was interrupted
 } ReceiptFile;
+typedef LIST_OF(ReceiptFile) ReceiptFileList;
 
 typedef struct {
     const char *id;    // in the store
     const char *front; // the path of its main library, as placed
 } ReceiptRelease;
+typedef LIST_OF(ReceiptRelease) ReceiptReleaseList;
 
 typedef struct {
     Destination place;
-    List releases; // ReceiptRelease
-    List files;    // ReceiptFile, in the order in which they were placed
+    ReceiptReleaseList releases; // ReceiptRelease
+    ReceiptFileList files;       // ReceiptFile, in the order in which they were placed
     enum { RECEIPT_ABSENT, RECEIPT_WHOLE, RECEIPT_DAMAGED, RECEIPT_NEWER } state;
 } Receipt;
+typedef LIST_OF(Receipt) ReceiptList;
 
 Destination *folder_destination(Context *ctx, PlaceKind kind, const char *folder);
 Destination *python_destination(Context *ctx, const char *prefix, const char *site);
@@ -44,7 +47,7 @@ Destination *python_destination(Context *ctx, const char *prefix, const char *si
 const char *destination_root(Context *ctx, const Destination *place);
 // A Python place's HOOK_PACKAGE; NULL for another place.
 const char *destination_package(Context *ctx, const Destination *place);
-bool destination_in(List places, const Destination *place);
+bool destination_in(DestinationList places, const Destination *place);
 
 // Never NULL. Paths are absolute in memory, and relative to the root on the disk.
 Receipt *receipt_read(Context *ctx, const Destination *place);
@@ -57,7 +60,7 @@ bool receipt_file_is_own(const ReceiptFile *file, Node current);
 // libcudnn.so link as cudnnctl did.
 void receipt_yield_links(Context *ctx, Receipt *receipt);
 // Enters those steps of a change that are in this place, with its placements, and sets their `replaces_own`.
-void receipt_enter_change(Context *ctx, Receipt *receipt, List steps, List placements);
+void receipt_enter_change(Context *ctx, Receipt *receipt, StepList steps, PlacementList placements);
 
 // "cudnn9" for the id "cudnn-9.5.0-…"; NULL for NULL.
 const char *set_of_release(Context *ctx, const char *id);

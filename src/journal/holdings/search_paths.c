@@ -20,18 +20,18 @@ const char *search_path_slot(Context *ctx, PlaceKind kind, const char *set) {
     return str_format(ctx, "%s %s", place_kind_name(kind), set);
 }
 
-static void add_if_file(Context *ctx, List *paths, const char *path) {
+static void add_if_file(Context *ctx, StringList *paths, const char *path) {
     if (path && os_stat(ctx, path).kind == FILE_REGULAR) {
         path_add_once(ctx, paths, os_real_path(ctx, path));
     }
 }
 
-List search_path_settings(Context *ctx, PlaceKind kind) {
+StringList search_path_settings(Context *ctx, PlaceKind kind) {
     if (os_windows_folder(ctx)) {
-        return list_of(ctx, str_format(ctx, "%s\\Path", registry_key_of(kind)));
+        return str_list(ctx, str_format(ctx, "%s\\Path", registry_key_of(kind)));
     }
 
-    List paths = {0};
+    StringList paths = {0};
     if (kind == PLACE_USER) {
         EACH (const char, name, str_split(ctx, POSIX_PROFILES, " ")) {
             add_if_file(ctx, &paths, path_join(ctx, os_variable(ctx, "HOME"), name));
@@ -40,7 +40,7 @@ List search_path_settings(Context *ctx, PlaceKind kind) {
         return paths;
     }
 
-    List names = {0};
+    StringList names = {0};
     os_list(ctx, LOADER_CONFIGURATION, &names);
     EACH (const char, name, names) {
         if (str_match(name, "00-cudnnctl-*.conf")) {
@@ -108,12 +108,12 @@ static const char *library_folder_in(Context *ctx, const char *line) {
     return first_literal(ctx, line);
 }
 
-List folders_in_setting(Context *ctx, const char *setting, const char *text) {
+StringList folders_in_setting(Context *ctx, const char *setting, const char *text) {
     if (path_is_inside(setting, LOADER_CONFIGURATION)) {
         return str_split(ctx, text, "\n");
     }
 
-    List folders = {0};
+    StringList folders = {0};
     if (is_registry_path(setting)) {
         EACH (const char, entry, str_split(ctx, text, ";")) {
             list_add(ctx, &folders, os_registry_expand(ctx, entry));
@@ -142,8 +142,8 @@ static const char *current_text(Context *ctx, const char *setting) {
 }
 
 // A toolkit's folder looks the same whoever put it on the path, so only the journal can tell.
-static const char *toolkit_placed_at(Context *ctx, List changes, PlaceKind kind, const char *folder) {
-    List later_slots = {0};
+static const char *toolkit_placed_at(Context *ctx, ChangeList changes, PlaceKind kind, const char *folder) {
+    StringList later_slots = {0};
     for (size_t i = changes.count; i-- > 0;) {
         const Change *change = list_at(changes, i);
         EACH (const Placement, placement, change->placements) {
@@ -172,7 +172,7 @@ static const char *set_named_in(Context *ctx, const char *setting, const char *t
     return NULL;
 }
 
-static Holding *holding_of(List holdings, PlaceKind kind, const char *folder) {
+static Holding *holding_of(HoldingList holdings, PlaceKind kind, const char *folder) {
     EACH (Holding, holding, holdings) {
         if (holding->place.kind == kind && path_is_inside(holding->place.folder, folder)) {
             return holding;
@@ -181,7 +181,8 @@ static Holding *holding_of(List holdings, PlaceKind kind, const char *folder) {
     return NULL;
 }
 
-static void add_holdings_in(Context *ctx, List changes, PlaceKind kind, const char *setting, List *holdings) {
+static void add_holdings_in(Context *ctx, ChangeList changes, PlaceKind kind, const char *setting,
+                            HoldingList *holdings) {
     const char *text = current_text(ctx, setting);
     EACH (const char, folder, folders_in_setting(ctx, setting, text)) {
         const char *stored = stored_release_folder(ctx, folder);
@@ -213,7 +214,7 @@ static void add_holdings_in(Context *ctx, List changes, PlaceKind kind, const ch
 }
 
 // The loader reads ld.so.cache, which lags behind ld.so.conf.d when a change was interrupted before ldconfig.
-static void compare_with_cache(Context *ctx, List *holdings) {
+static void compare_with_cache(Context *ctx, HoldingList *holdings) {
     const char *path = "/etc/ld.so.cache";
     uint64_t size = os_stat(ctx, path).size;
     Bytes cache = {0};
@@ -221,7 +222,7 @@ static void compare_with_cache(Context *ctx, List *holdings) {
         read_head(ctx, path, (size_t)size, &cache);
     }
 
-    List cached = {0};
+    StringList cached = {0};
     EACH (const char, library, ld_cache_find(ctx, cache, "libcudnn.so.#*", os_platform().arch)) {
         const char *stored = stored_release_folder(ctx, library);
         if (!stored || os_stat(ctx, library).kind != FILE_REGULAR) {
@@ -248,8 +249,8 @@ static void compare_with_cache(Context *ctx, List *holdings) {
     }
 }
 
-List search_path_holdings(Context *ctx, List changes) {
-    List holdings = {0};
+HoldingList search_path_holdings(Context *ctx, ChangeList changes) {
+    HoldingList holdings = {0};
     for (PlaceKind kind = PLACE_USER; kind <= PLACE_MACHINE; kind++) {
         EACH (const char, setting, search_path_settings(ctx, kind)) {
             add_holdings_in(ctx, changes, kind, setting, &holdings);

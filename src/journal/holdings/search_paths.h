@@ -13,7 +13,7 @@
 // XDG_CONFIG_HOME, or its usual value; NULL when the user has no home.
 const char *configuration_folder(Context *ctx);
 // The files, or the registry value, that make up PLACE_USER or PLACE_MACHINE and exist.
-List search_path_settings(Context *ctx, PlaceKind kind);
+StringList search_path_settings(Context *ctx, PlaceKind kind);
 // MACHINE_VARIABLES or USER_VARIABLES.
 const char *registry_key_of(PlaceKind kind);
 
@@ -27,9 +27,9 @@ const char *loader_configuration_set(Context *ctx, const char *path);
 // The folder of the stored release that `path` lies in, whichever store that is; NULL for any other path.
 const char *stored_release_folder(Context *ctx, const char *path);
 // The folders that a setting names: `text` is a block's lines, a registry value or a file of ld.so.conf.d.
-List folders_in_setting(Context *ctx, const char *setting, const char *text);
+StringList folders_in_setting(Context *ctx, const char *setting, const char *text);
 
 // For both PLACE_USER and PLACE_MACHINE. `changes` tell which toolkit cudnnctl has put there.
-List search_path_holdings(Context *ctx, List changes);
+HoldingList search_path_holdings(Context *ctx, ChangeList changes);
 
 #endif

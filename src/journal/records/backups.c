@@ -2,10 +2,10 @@
 
 #include "core/os/digest.h"
 
-List backup_paths(Context *ctx, const Change *change) {
+StringList backup_paths(Context *ctx, const Change *change) {
     const char *folder = journal_backup_folder(ctx, change);
-    List names = {0};
-    List paths = {0};
+    StringList names = {0};
+    StringList paths = {0};
     os_list(ctx, folder, &names);
     EACH (const char, name, names) {
         list_add(ctx, &paths, path_join(ctx, folder, name));
@@ -13,8 +13,8 @@ List backup_paths(Context *ctx, const Change *change) {
     return paths;
 }
 
-List backup_paths_of_all(Context *ctx, List changes) {
-    List paths = {0};
+StringList backup_paths_of_all(Context *ctx, ChangeList changes) {
+    StringList paths = {0};
     EACH (const Change, change, changes) {
         list_add_all(ctx, &paths, backup_paths(ctx, change));
     }
@@ -25,7 +25,7 @@ const char *backup_original_name(const char *path) {
     return str_or(str_after(path_name(path), "-"), path_name(path));
 }
 
-const char *backup_find(Context *ctx, List backups, const char *name, Node content) {
+const char *backup_find(Context *ctx, StringList backups, const char *name, Node content) {
     EACH (const char, path, backups) {
         if (!str_equal_fold(backup_original_name(path), name)) {
             continue;

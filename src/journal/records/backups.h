@@ -5,11 +5,11 @@
 #include "journal/records/journal.h"
 
 // The paths of what the change keeps now.
-List backup_paths(Context *ctx, const Change *change);
-List backup_paths_of_all(Context *ctx, List changes);
+StringList backup_paths(Context *ctx, const Change *change);
+StringList backup_paths_of_all(Context *ctx, ChangeList changes);
 // The name that a backup had in its place.
 const char *backup_original_name(const char *path);
 // Among `backups`, one that had that name and has those bytes; NULL when there is none.
-const char *backup_find(Context *ctx, List backups, const char *name, Node content);
+const char *backup_find(Context *ctx, StringList backups, const char *name, Node content);
 
 #endif

@@ -3,7 +3,7 @@
 #include "core/os/folders.h"
 #include "core/os/system.h"
 
-json_t *describe_steps(List steps, Direction direction) {
+json_t *describe_steps(StepList steps, Direction direction) {
     json_t *array = json_array();
     EACH (const Step, step, steps) {
         if (step_is_folder(step) || step_is_receipt(step)) {
@@ -30,7 +30,8 @@ json_t *describe_change(Context *ctx, const Change *outline) {
     put_text(object, "state", change_state_name(change->state));
     put_text(object, "summary", recorded_text(change->summary));
     put_text(object, "target", change->target);
-    put_number(object, "backup_size", size_of_trees(scratch, list_of(scratch, journal_backup_folder(scratch, change))));
+    put_number(object, "backup_size",
+               size_of_trees(scratch, str_list(scratch, journal_backup_folder(scratch, change))));
     put(object, "steps", describe_steps(change->steps, FORWARDS));
     ctx_release(scratch);
     return object;

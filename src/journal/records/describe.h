@@ -5,7 +5,7 @@
 #include "journal/records/journal.h"
 
 // Steps as they are made, or as undo takes them back.
-json_t *describe_steps(List steps, Direction direction);
+json_t *describe_steps(StepList steps, Direction direction);
 json_t *describe_change(Context *ctx, const Change *outline);
 
 #endif

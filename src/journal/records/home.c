@@ -30,16 +30,16 @@ const Home *machine_home(Context *ctx) {
 }
 
 // Each journal keeps its own order, even if the clock was set back.
-List all_changes(Context *ctx) {
+ChangeList all_changes(Context *ctx) {
     const Home *home = user_home(ctx);
     const Home *shared = machine_home(ctx);
-    List machine = journal_outlines(ctx, &shared->journal);
+    ChangeList machine = journal_outlines(ctx, &shared->journal);
     if (!home) {
         return machine;
     }
 
-    List user = journal_outlines(ctx, &home->journal);
-    List merged = {0};
+    ChangeList user = journal_outlines(ctx, &home->journal);
+    ChangeList merged = {0};
     size_t next = 0;
     EACH (const Change, change, user) {
         for (const Change *other; (other = list_at(machine, next)) && other->time < change->time; next++) {
@@ -53,9 +53,9 @@ List all_changes(Context *ctx) {
     return merged;
 }
 
-List recall_latest_changes(Context *ctx, List changes, const char *folder) {
+ChangeList recall_latest_changes(Context *ctx, ChangeList changes, const char *folder) {
     const size_t most = 32;
-    List latest = {0};
+    ChangeList latest = {0};
     for (size_t i = changes.count; i-- > 0 && latest.count < most;) {
         const Change *outline = list_at(changes, i);
         if (!change_is_in_effect(outline) || !path_equal(outline->target, folder)) {
@@ -71,8 +71,8 @@ List recall_latest_changes(Context *ctx, List changes, const char *folder) {
     return latest;
 }
 
-List troubled_changes(Context *ctx) {
-    List troubled = {0};
+ChangeList troubled_changes(Context *ctx) {
+    ChangeList troubled = {0};
     EACH (const Change, change, all_changes(ctx)) {
         bool interrupted = change_is_unsettled(change) && !os_is_locked(ctx, path_parent(ctx, change->journal->folder));
         if (interrupted || change->state == CHANGE_DAMAGED) {

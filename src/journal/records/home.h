@@ -10,6 +10,7 @@ typedef struct {
     bool machine_wide;
     bool goes_when_empty; // remove the folder if it ends up empty, even if this operation did not create it
 } Home;
+typedef LIST_OF(Home) HomeList;
 
 // CUDNNCTL_HOME, or the user's data folder. NULL when there is neither.
 const Home *user_home(Context *ctx);
@@ -17,11 +18,11 @@ const Home *user_home(Context *ctx);
 const Home *machine_home(Context *ctx);
 const Home *home_at(Context *ctx, const char *folder, bool machine_wide);
 // The user's changes and the machine's, oldest first, without their steps.
-List all_changes(Context *ctx);
+ChangeList all_changes(Context *ctx);
 // The latest applied changes to `folder`, with their steps. The hashes that they recorded are remembered, so the files
 // that they placed need not be read again.
-List recall_latest_changes(Context *ctx, List changes, const char *folder);
+ChangeList recall_latest_changes(Context *ctx, ChangeList changes, const char *folder);
 // Those that were interrupted, or cannot be read, without their steps. One that is being made now is neither.
-List troubled_changes(Context *ctx);
+ChangeList troubled_changes(Context *ctx);
 
 #endif

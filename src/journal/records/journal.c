@@ -103,7 +103,9 @@ static const json_t *read_outline(Context *ctx, const Change *change) {
 static void mark_damaged(Change *change, const json_t *record) {
     change->state = CHANGE_DAMAGED;
     change->target = NULL;
-    change->placements = change->destinations = change->steps = (List){0};
+    change->placements = (PlacementList){0};
+    change->destinations = (DestinationList){0};
+    change->steps = (StepList){0};
     change->is_from_newer_version = get_number(record, "format") > JOURNAL_FORMAT;
     if (change->is_from_newer_version) {
         change->summary = RECORDED(_("a record from a newer cudnnctl"));
@@ -154,7 +156,7 @@ Change *journal_read_steps(Context *ctx, const Change *outline) {
     Change *change = NEW(ctx, Change);
     *change = (Change){.journal = outline->journal, .id = outline->id, .folder = outline->folder};
     const json_t *record = read_whole(ctx, change);
-    List steps = get_items(ctx, record, "steps");
+    JsonList steps = get_items(ctx, record, "steps");
     EACH (const json_t, step, steps) {
         list_add(ctx, &change->steps, step_from_json(ctx, step));
     }
@@ -165,9 +167,9 @@ Change *journal_read_steps(Context *ctx, const Change *outline) {
     return change;
 }
 
-static List record_names(Context *ctx, const Journal *journal) {
-    List names = {0};
-    List records = {0};
+static StringList record_names(Context *ctx, const Journal *journal) {
+    StringList names = {0};
+    StringList records = {0};
     os_list(ctx, journal->folder, &names);
     EACH (const char, name, names) {
         if (str_match(name, "######")) {
@@ -182,7 +184,7 @@ static bool never_began(Context *ctx, const Change *change) {
     if (os_stat(ctx, journal_record_path(ctx, change)).kind != FILE_ABSENT) {
         return false;
     }
-    List saved = {0};
+    StringList saved = {0};
     bool has_backups = os_list(ctx, journal_backup_folder(ctx, change), &saved) && saved.count;
     return !has_backups;
 }
@@ -201,9 +203,9 @@ void journal_tidy(Context *ctx, const Journal *journal) {
     }
 }
 
-List journal_outlines(Context *ctx, const Journal *journal) {
+ChangeList journal_outlines(Context *ctx, const Journal *journal) {
     Context *scratch = ctx_child(ctx);
-    List changes = {0};
+    ChangeList changes = {0};
     EACH (const char, name, record_names(ctx, journal)) {
         Change *change = NEW(ctx, Change);
         locate(ctx, journal, version_parse(name).part[0], change);

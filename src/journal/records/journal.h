@@ -28,6 +28,7 @@ typedef struct {
     const char *folder;  // the environment, the program's folder or the toolkit; else the folder on the search path
     const char *receipt; // NULL for a search path
 } Destination;
+typedef LIST_OF(Destination) DestinationList;
 
 // Where a change put a stored release. It is history: journal/holdings/holdings.h tells what is there now.
 typedef struct {
@@ -37,6 +38,7 @@ typedef struct {
     const char *front;   // the path of its main library (libcudnn.so.9, cudnn64_9.dll), as placed
     const char *slot;    // a later placement in the same slot replaces this one
 } Placement;
+typedef LIST_OF(Placement) PlacementList;
 
 typedef struct Change {
     const Journal *journal;
@@ -46,14 +48,15 @@ typedef struct Change {
     bool is_from_newer_version; // why it counts as CHANGE_DAMAGED
     RecordedText summary;
     const char *target; // the folder that it is about, or NULL
-    List placements;
-    List destinations; // those whose receipts it keeps; release 0.1.0 recorded none
-    List steps;
+    PlacementList placements;
+    DestinationList destinations; // those whose receipts it keeps; release 0.1.0 recorded none
+    StepList steps;
 } Change;
+typedef LIST_OF(Change) ChangeList;
 
 // The changes, oldest first, as outlines: without their steps, which are most of a record. One that cannot be read is
 // CHANGE_DAMAGED.
-List journal_outlines(Context *ctx, const Journal *journal);
+ChangeList journal_outlines(Context *ctx, const Journal *journal);
 // The whole record of an outline, which may turn out to be damaged.
 Change *journal_read_steps(Context *ctx, const Change *outline);
 // Gives the change its id and folder, and records it as CHANGE_APPLYING.

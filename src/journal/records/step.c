@@ -64,9 +64,9 @@ bool node_is_at(Context *ctx, const char *path, Node node, Comparison comparison
     return is_there;
 }
 
-List link_chain(Context *ctx, const char *path) {
+StringList link_chain(Context *ctx, const char *path) {
     const size_t longest_chain = 8;
-    List chain = {0};
+    StringList chain = {0};
     while (chain.count < longest_chain && os_lstat(ctx, path).kind == FILE_LINK) {
         const char *target = os_read_link(ctx, path);
         if (!target) {

@@ -43,6 +43,7 @@ typedef struct {
     unsigned mode;
     SourceKind source_kind;
 } Step;
+typedef LIST_OF(Step) StepList;
 
 typedef enum { FOLDER_AS_FOLDER, FOLDER_AS_TREE } FolderReading;
 
@@ -58,7 +59,7 @@ typedef enum {
 // Whether `path` is in that state. A file that cannot be read is not.
 bool node_is_at(Context *ctx, const char *path, Node node, Comparison comparison);
 // The paths that a symbolic link leads to, one after another. Empty for anything else.
-List link_chain(Context *ctx, const char *path);
+StringList link_chain(Context *ctx, const char *path);
 bool step_is_tree(const Step *step);
 // Whether it only makes or removes a plain folder.
 bool step_is_folder(const Step *step);

@@ -8,8 +8,8 @@
 #include "journal/steps/steps.h"
 #include "journal/steps/undo.h"
 
-static List folders_written(Context *ctx, const Change *change) {
-    List folders = {0};
+static StringList folders_written(Context *ctx, const Change *change) {
+    StringList folders = {0};
     EACH (const Step, step, change->steps) {
         if (!is_registry_path(step->path)) {
             path_add_once(ctx, &folders, existing_ancestor(ctx, path_parent(ctx, step->path)));
@@ -70,7 +70,7 @@ bool change_check(Context *ctx, const Home *home, const Change *change) {
     }
 
     const char *home_folder = existing_ancestor(ctx, home->folder);
-    List folders = folders_written(ctx, change);
+    StringList folders = folders_written(ctx, change);
     path_add_once(ctx, &folders, home_folder);
     EACH (const char, folder, folders) {
         if (!require_space(ctx, folder, bytes_needed(ctx, change, home_folder, folder))) {

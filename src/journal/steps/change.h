@@ -12,8 +12,8 @@ typedef enum {
 } Settling;
 
 typedef struct {
-    List settled, waiting; // a sentence for each interrupted change
-    bool failed;           // one of them could not be settled
+    StringList settled, waiting; // a sentence for each interrupted change
+    bool failed;                 // one of them could not be settled
 } Recovery;
 
 // Takes the home's lock, and settles what was interrupted.
@@ -30,9 +30,9 @@ MUST_CHECK bool change_check(Context *ctx, const Home *home, const Change *chang
 MUST_CHECK bool change_apply(Context *ctx, const Home *home, Change *change, bool *left_unsettled);
 
 // Lists the paths that are neither as the change found them nor as it left them.
-MUST_CHECK bool change_check_undo(Context *ctx, const Change *change, List *changed_since);
+MUST_CHECK bool change_check_undo(Context *ctx, const Change *change, StringList *changed_since);
 // Restores every path except those in `spared`. Sets `*left_unsettled` if it fails part of the way.
-MUST_CHECK bool change_undo(Context *ctx, Change *change, List spared, bool *left_unsettled);
+MUST_CHECK bool change_undo(Context *ctx, Change *change, StringList spared, bool *left_unsettled);
 // Writes a file that the user asked for by name. It changes no set-up, so it is not journaled.
 MUST_CHECK bool change_write_report(Context *ctx, const char *path, const char *text);
 // Deletes the backups, after which the change cannot be undone.

@@ -104,7 +104,7 @@ static bool settle(Context *ctx, Change *change, Settling settling, Recovery *re
 
 // Only what we made there: CUDNNCTL_HOME may name a folder that has a "staging" of its own.
 static void clear_staging(Context *ctx, const Home *home) {
-    List names = {0};
+    StringList names = {0};
     os_list(ctx, home->staging, &names);
     EACH (const char, name, names) {
         if (str_match(name, "cudnnctl-#*")) {
@@ -124,7 +124,7 @@ bool change_open_home(Context *ctx, const Home *home, Settling settling, Recover
         return true;
     }
 
-    List changes = journal_outlines(ctx, &home->journal);
+    ChangeList changes = journal_outlines(ctx, &home->journal);
     for (size_t i = changes.count; i-- > 0;) {
         if (!change_is_unsettled(changes.items[i])) {
             continue;

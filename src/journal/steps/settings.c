@@ -43,7 +43,7 @@ bool setting_is_foreign(const Step *step, Node current) {
 }
 
 // Our edits put entries in front, and drop others. Both are reversed in `now`, whatever else has happened to it.
-static const char *without_our_edit(Context *ctx, List before, List after, List now) {
+static const char *without_our_edit(Context *ctx, StringList before, StringList after, StringList now) {
     // Matching from the end finds the entries that we kept. The rest of `after` is what we put in front.
     bool *kept = ctx_alloc(ctx, before.count + 1);
     size_t in_front = after.count;
@@ -53,7 +53,7 @@ static const char *without_our_edit(Context *ctx, List before, List after, List 
     }
 
     // Take those out.
-    List deleted_since = {0};
+    StringList deleted_since = {0};
     for (size_t i = 0; i < in_front; i++) {
         size_t at = str_index(now, after.items[i]);
         if (at == now.count) {
@@ -94,7 +94,7 @@ bool setting_revert(Context *ctx, const Step *step) {
 }
 
 static bool run_ldconfig(Context *ctx) {
-    Command command = {.arguments = list_of(ctx, "/sbin/ldconfig"), .time_limit = LDCONFIG_SECONDS};
+    Command command = {.arguments = str_list(ctx, "/sbin/ldconfig"), .time_limit = LDCONFIG_SECONDS};
     ChildResult result;
     if (!os_run(ctx, &command, &result)) {
         return false;

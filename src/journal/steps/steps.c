@@ -91,7 +91,7 @@ static bool prepare_file(Context *ctx, Step *step, const char *temporary) {
 
 // A folder that has been given other files stays.
 static bool remove_unused_folder(Context *ctx, const char *folder) {
-    List names = {0};
+    StringList names = {0};
     if (os_lstat(ctx, folder).kind != FILE_FOLDER || !os_list(ctx, folder, &names)) {
         return true;
     }
@@ -318,7 +318,7 @@ bool step_revert(Context *ctx, const Step *step, const char *backup) {
 }
 
 void steps_flush_folders(Context *ctx, const Change *change) {
-    List folders = list_of(ctx, journal_backup_folder(ctx, change));
+    StringList folders = str_list(ctx, journal_backup_folder(ctx, change));
     EACH (const Step, step, change->steps) {
         if (!is_registry_path(step->path)) {
             path_add_once(ctx, &folders, path_parent(ctx, step->path));

@@ -17,7 +17,7 @@ bool change_lock_target(Context *ctx, Change *change) {
 
 // A system upgrade writes the very same libcudnn.so link as the change did. So a link counts as changed when a file
 // that it leads to is.
-static void add_links_to(Context *ctx, const Change *change, List *changed) {
+static void add_links_to(Context *ctx, const Change *change, StringList *changed) {
     EACH (const Step, step, change->steps) {
         if (step->after.kind != NODE_LINK) {
             continue;
@@ -31,7 +31,7 @@ static void add_links_to(Context *ctx, const Change *change, List *changed) {
 }
 
 // The paths that someone else has written to since. A receipt is never theirs.
-static bool find_changed(Context *ctx, const Change *change, List *changed) {
+static bool find_changed(Context *ctx, const Change *change, StringList *changed) {
     EACH (const Step, step, change->steps) {
         Node current;
         bool foreign;
@@ -50,7 +50,7 @@ static bool find_changed(Context *ctx, const Change *change, List *changed) {
 }
 
 // `spared` gains each path that is left alone because it was changed.
-static bool revert_each(Context *ctx, const Change *change, Settling settling, List *spared) {
+static bool revert_each(Context *ctx, const Change *change, Settling settling, StringList *spared) {
     if (settling == SETTLE_KEEPING_CHANGED && !find_changed(ctx, change, spared)) {
         return false;
     }
@@ -71,7 +71,7 @@ static bool revert_each(Context *ctx, const Change *change, Settling settling, L
 }
 
 // Going back is mostly renames, and stopping it would only leave more to do, so Ctrl-C waits for it.
-static bool revert_steps(Context *ctx, Change *change, Settling settling, List *spared) {
+static bool revert_steps(Context *ctx, Change *change, Settling settling, StringList *spared) {
     if (!check_record_trusted(ctx, change) || !change_lock_target(ctx, change)) {
         return false;
     }
@@ -92,7 +92,7 @@ static bool close_undone(Context *ctx, Change *change) {
 }
 
 bool change_roll_back(Context *ctx, Change *change, Settling settling) {
-    List spared = {0};
+    StringList spared = {0};
     if (!revert_steps(ctx, change, settling, &spared)) {
         return false;
     }
@@ -109,14 +109,14 @@ bool change_roll_back(Context *ctx, Change *change, Settling settling) {
 }
 
 bool change_finish_undo(Context *ctx, Change *change, Settling settling) {
-    List spared = {0};
+    StringList spared = {0};
     if (!revert_steps(ctx, change, settling, &spared)) {
         return false;
     }
     return close_undone(ctx, change);
 }
 
-bool change_check_undo(Context *ctx, const Change *change, List *changed_since) {
+bool change_check_undo(Context *ctx, const Change *change, StringList *changed_since) {
     if (!find_changed(ctx, change, changed_since)) {
         return false;
     }
@@ -141,7 +141,7 @@ bool change_check_undo(Context *ctx, const Change *change, List *changed_since) 
     return true;
 }
 
-bool change_undo(Context *ctx, Change *change, List spared, bool *left_unsettled) {
+bool change_undo(Context *ctx, Change *change, StringList spared, bool *left_unsettled) {
     // Spared steps are recorded as doing nothing, so that finishing an interrupted undo spares them too.
     for (size_t i = 0; i < change->steps.count; i++) {
         Step *step = list_at(change->steps, i);

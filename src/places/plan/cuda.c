@@ -9,7 +9,7 @@ static const char *component_key(const char *name) {
     return str_or(cuda_component(name), name);
 }
 
-static bool has_component(List files, const char *name) {
+static bool has_component(PackageFileList files, const char *name) {
     EACH (const PackageFile, file, files) {
         if (str_equal_fold(component_key(path_name(file->relative)), component_key(name))) {
             return true;
@@ -19,8 +19,8 @@ static bool has_component(List files, const char *name) {
 }
 
 // Each component once, by the name that programs load, and after those that it needs.
-static List in_load_order(Context *ctx, List lines) {
-    List ordered = {0};
+static StringList in_load_order(Context *ctx, StringList lines) {
+    StringList ordered = {0};
     EACH (const Row, row, table_rows(ctx, "cuda_components.tsv")) {
         const char *shortest = NULL;
         EACH (const char, line, lines) {
@@ -43,12 +43,12 @@ static bool is_outside_store(const PackageFile *file) {
     return !file->sha256 && !file->link;
 }
 
-bool plan_python_cuda(Plan *plan, const Survey *survey, Version cuda, List files) {
+bool plan_python_cuda(Plan *plan, const Survey *survey, Version cuda, PackageFileList files) {
     Context *ctx = plan->ctx;
     const Python *python = survey->target->python;
     const char *folder = hook_set_folder(ctx, python, str_format(ctx, "cuda%d", cuda.part[0]));
-    List lines = {0};
-    List placed = {0};
+    StringList lines = {0};
+    StringList placed = {0};
     plan_enter(plan, survey->target);
     EACH (const PackageFile, file, files) {
         if (is_outside_store(file)) {
@@ -98,16 +98,16 @@ PackageFile *file_on_disk(Context *ctx, const char *path) {
     return file;
 }
 
-static List libraries_of(Machine *machine, const Release *release) {
+static PackageFileList libraries_of(Machine *machine, const Release *release) {
     Context *ctx = machine->ctx;
-    List files = {0};
+    PackageFileList files = {0};
     EACH (const PackageFile, file, release->files) {
         if (file->role == ROLE_LIBRARY) {
             list_add(ctx, &files, file);
         }
     }
 
-    List paths = {0};
+    StringList paths = {0};
     EACH (const char, path, machine_find(machine, release->toolkit_libraries, "*.dll|*.so.*")) {
         if (cell(component_row(ctx, path_name(path)), "set") && !str_after(path, ".alt.")) {
             list_add(ctx, &paths, path);
@@ -136,7 +136,7 @@ static void note_frameworks_that_ignore(Plan *plan, const Survey *survey, Versio
 bool plan_cuda(Plan *plan, const Survey *survey, const Release *release) {
     Context *ctx = plan->ctx;
     const Target *target = survey->target;
-    List files = libraries_of(survey->machine, release);
+    PackageFileList files = libraries_of(survey->machine, release);
     note_frameworks_that_ignore(plan, survey, release->build.cuda);
     if (target->python) {
         const char *folder = hook_set_folder(ctx, target->python, release_set_name(ctx, release));

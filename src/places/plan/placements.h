@@ -27,13 +27,13 @@ PackageFile *file_on_disk(Context *ctx, const char *path);
 MUST_CHECK bool plan_copy(Plan *plan, const char *folder, const PackageFile *file);
 
 // The hook's sets. CUDA's gains `files`, and keeps the other components that it has.
-MUST_CHECK bool plan_python_cuda(Plan *plan, const Survey *survey, Version cuda, List files);
+MUST_CHECK bool plan_python_cuda(Plan *plan, const Survey *survey, Version cuda, PackageFileList files);
 MUST_CHECK bool plan_python_set(Plan *plan, const Survey *survey, const Release *release);
 MUST_CHECK bool plan_python_reference(Plan *plan, const Survey *survey, const Copy *copy);
 // Has that set count even where PyTorch bundles a copy.
 MUST_CHECK bool plan_override(Plan *plan, const Python *python, int major);
 // One set's list of libraries, and the hook that reads it.
-MUST_CHECK bool plan_hook_set(Plan *plan, const Python *python, const char *folder, List lines);
+MUST_CHECK bool plan_hook_set(Plan *plan, const Python *python, const char *folder, StringList lines);
 const char *hook_set_folder(Context *ctx, const Python *python, const char *name);
 // How such a list names a file: from the set's folder if it is in the environment, which can then be moved.
 const char *hook_line(Context *ctx, const Python *python, const char *path);

@@ -66,8 +66,8 @@ static bool plan_step(Plan *plan, Step step) {
 // same path, and only when all of that file's names are such backups.
 static const char *earlier_copy(const Plan *plan, const Step *wanted) {
     Context *ctx = plan->ctx;
-    List backups = {0};
-    List stamps = {0};
+    StringList backups = {0};
+    StringList stamps = {0};
     EACH (const Change, change, plan->earlier_changes) {
         for (size_t i = 0; i < change->steps.count; i++) {
             const Step *step = list_at(change->steps, i);
@@ -154,7 +154,7 @@ bool plan_removal(Plan *plan, const char *path) {
 
 void plan_folder_removal(Plan *plan, const char *path) {
     Context *ctx = plan->ctx;
-    List names = {0};
+    StringList names = {0};
     if (planned_step(plan, path) || os_lstat(ctx, path).kind != FILE_FOLDER || !os_list(ctx, path, &names)) {
         return;
     }

@@ -9,11 +9,11 @@
 typedef struct {
     Context *ctx;
     Change change;
-    List notes;             // sentences for the user
-    List warnings;          // those that the user should read before agreeing to it
-    List destinations;      // whose receipts have yet to be brought up to date
-    List earlier_changes;   // the latest to the same environment, with their steps
-    bool needs_search_path; // the program finds the placed files only through LD_LIBRARY_PATH
+    StringList notes;             // sentences for the user
+    StringList warnings;          // those that the user should read before agreeing to it
+    DestinationList destinations; // whose receipts have yet to be brought up to date
+    ChangeList earlier_changes;   // the latest to the same environment, with their steps
+    bool needs_search_path;       // the program finds the placed files only through LD_LIBRARY_PATH
 } Plan;
 
 typedef enum {

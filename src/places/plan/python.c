@@ -7,8 +7,8 @@
 enum { LARGEST_PATH_FILE = 64 * 1024 };
 
 // Dependency order, then any parts that are newer than the tables.
-static List load_order(Context *ctx, Version cudnn, System system, List present) {
-    List parts = {0};
+static StringList load_order(Context *ctx, Version cudnn, System system, StringList present) {
+    StringList parts = {0};
     EACH (const Row, row, release_parts(ctx, cudnn)) {
         if (str_in(present, cell(row, "part"))) {
             list_add(ctx, &parts, cell(row, "part"));
@@ -18,7 +18,7 @@ static List load_order(Context *ctx, Version cudnn, System system, List present)
         str_add_once(ctx, &parts, part);
     }
 
-    List names = {0};
+    StringList names = {0};
     EACH (const char, part, parts) {
         list_add(ctx, &names, part_file_name(ctx, system, part, cudnn.part[0]));
     }
@@ -91,7 +91,7 @@ const char *hook_line(Context *ctx, const Python *python, const char *path) {
 }
 
 // A Python that every user runs must not load what an ordinary user can replace.
-static bool check_lines_guarded(Context *ctx, const Python *python, List lines) {
+static bool check_lines_guarded(Context *ctx, const Python *python, StringList lines) {
     if (!os_is_administrator() || python->kind != PYTHON_SYSTEM || !is_guarded(ctx, python->site)) {
         return true;
     }
@@ -103,7 +103,7 @@ static bool check_lines_guarded(Context *ctx, const Python *python, List lines) 
     return true;
 }
 
-bool plan_hook_set(Plan *plan, const Python *python, const char *folder, List lines) {
+bool plan_hook_set(Plan *plan, const Python *python, const char *folder, StringList lines) {
     Context *ctx = plan->ctx;
     if (!python->version.count && python->platform.system != SYSTEM_WINDOWS) {
         return fail(ctx, ERR_BAD_TARGET, _("create the environment again"), _("\"%s\" has no working Python"),
@@ -137,7 +137,7 @@ bool plan_override(Plan *plan, const Python *python, int major) {
 bool plan_python_set(Plan *plan, const Survey *survey, const Release *release) {
     Context *ctx = plan->ctx;
     const char *folder = cudnn_folder(ctx, survey->target->python, release->build.cudnn.part[0]);
-    List parts = {0};
+    StringList parts = {0};
     EACH (const PackageFile, file, release->files) {
         if (file->role == ROLE_LIBRARY) {
             str_add_once(ctx, &parts, part_name_parse(ctx, path_name(file->relative)).part);
@@ -156,7 +156,7 @@ bool plan_python_reference(Plan *plan, const Survey *survey, const Copy *copy) {
     Context *ctx = plan->ctx;
     const Python *python = survey->target->python;
     const char *folder = cudnn_folder(ctx, python, copy->major);
-    List lines = {0};
+    StringList lines = {0};
     EACH (const char, name, load_order(ctx, copy->version, python->platform.system, copy->parts)) {
         list_add(ctx, &lines, hook_line(ctx, python, path_join(ctx, copy->folder, name)));
     }

@@ -78,9 +78,9 @@ static void add_outside_folders(Plan *plan) {
     }
 }
 
-static bool plan_receipt_of(Plan *plan, const Destination *place, List changes) {
+static bool plan_receipt_of(Plan *plan, const Destination *place, ChangeList changes) {
     Context *ctx = plan->ctx;
-    List steps = {0};
+    StepList steps = {0};
     EACH (Step, step, plan->change.steps) {
         if (destination_of_step(plan, step) == place) {
             list_add(ctx, &steps, step);
@@ -105,8 +105,8 @@ static bool plan_receipt_of(Plan *plan, const Destination *place, List changes) 
 // A place that is moved in the middle of a change must already know which files are cudnnctl's.
 static void put_receipts_first(Plan *plan) {
     Context *ctx = plan->ctx;
-    List first = {0};
-    List rest = {0};
+    StepList first = {0};
+    StepList rest = {0};
     EACH (const Step, step, plan->change.steps) {
         bool is_early = step_is_tree(step) || step_is_folder(step) || step_is_receipt(step);
         if (is_early) {
@@ -123,14 +123,14 @@ bool plan_receipts(Plan *plan) {
     if (!plan->destinations.count || !plan->change.steps.count) {
         return true;
     }
-    List changes = all_changes(plan->ctx);
+    ChangeList changes = all_changes(plan->ctx);
     add_outside_folders(plan);
     EACH (const Destination, place, plan->destinations) {
         if (!plan_receipt_of(plan, place, changes)) {
             return false;
         }
     }
-    plan->destinations = (List){0};
+    plan->destinations = (DestinationList){0};
     put_receipts_first(plan);
     return true;
 }

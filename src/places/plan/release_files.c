@@ -2,9 +2,9 @@
 #include "places/plan/placements.h"
 
 // The existing files that belong to the same set as the release's files of that role.
-static List rivals_in(Context *ctx, int cudnn_major, Role role, const char *folder) {
-    List names = {0};
-    List rivals = {0};
+static StringList rivals_in(Context *ctx, int cudnn_major, Role role, const char *folder) {
+    StringList names = {0};
+    StringList rivals = {0};
     os_list(ctx, folder, &names);
     EACH (const char, name, names) {
         PartName part = part_name_parse(ctx, name);
@@ -15,7 +15,7 @@ static List rivals_in(Context *ctx, int cudnn_major, Role role, const char *fold
     return rivals;
 }
 
-static bool remove_except(Plan *plan, List paths, List kept) {
+static bool remove_except(Plan *plan, StringList paths, StringList kept) {
     EACH (const char, path, paths) {
         if (!path_in(kept, path) && !plan_removal(plan, path)) {
             return false;
@@ -25,13 +25,13 @@ static bool remove_except(Plan *plan, List paths, List kept) {
 }
 
 bool plan_clearing(Plan *plan, int cudnn_major, Role role, const char *folder) {
-    return remove_except(plan, rivals_in(plan->ctx, cudnn_major, role, folder), (List){0});
+    return remove_except(plan, rivals_in(plan->ctx, cudnn_major, role, folder), (StringList){0});
 }
 
 bool plan_exclusive(Plan *plan, FileSet set, Role role, const char *folder, FolderOwner owner) {
     Context *ctx = plan->ctx;
-    List rivals = rivals_in(ctx, set.build.cudnn.part[0], role, folder);
-    List placed = {0};
+    StringList rivals = rivals_in(ctx, set.build.cudnn.part[0], role, folder);
+    StringList placed = {0};
     EACH (const PackageFile, file, set.files) {
         if (file->role != role) {
             continue;
@@ -70,7 +70,7 @@ static bool searches_own_folder(Machine *machine, const char *file, const char *
     Context *ctx = machine->ctx;
     const Binary *binary = machine_binary(machine, file);
     const char *run_path = str_or(binary->runpath, str_or(binary->rpath, ""));
-    List folders = machine_search_path(machine, "LD_LIBRARY_PATH");
+    StringList folders = machine_search_path(machine, "LD_LIBRARY_PATH");
     run_path = str_replace(ctx, str_replace(ctx, run_path, "${ORIGIN}", folder), "$ORIGIN", folder);
     list_add_all(ctx, &folders, machine_split_path(machine, str_or(run_path, NULL)));
     return path_in(folders, folder);

@@ -11,7 +11,7 @@
 
 enum { LONGEST_VALUE = 32000 };
 
-bool check_no_separator(Context *ctx, List folders, const char *separators) {
+bool check_no_separator(Context *ctx, StringList folders, const char *separators) {
     EACH (const char, folder, folders) {
         if (strpbrk(folder, separators)) {
             return fail(ctx, ERR_BAD_PATH, _("set CUDNNCTL_HOME to a folder with a plainer name, or use --for"),
@@ -22,7 +22,7 @@ bool check_no_separator(Context *ctx, List folders, const char *separators) {
 }
 
 // The first entry that names the folder, or NULL.
-static const char *entry_for(Machine *machine, List entries, const char *folder) {
+static const char *entry_for(Machine *machine, StringList entries, const char *folder) {
     EACH (const char, entry, entries) {
         if (path_equal(stored_entry_folder(machine, entry), folder)) {
             return entry;
@@ -39,8 +39,8 @@ bool plan_path_edit(Plan *plan, Machine *machine, const char *key, PathEdit edit
         return false;
     }
 
-    List fields = str_fields(ctx, value.text, ';');
-    List entries = {0};
+    StringList fields = str_fields(ctx, value.text, ';');
+    StringList entries = {0};
     // An entry that is there keeps its own spelling, %VARIABLES% included.
     EACH (const char, folder, edit.in_front) {
         const char *spelling = entry_for(machine, fields, folder);
@@ -50,7 +50,7 @@ bool plan_path_edit(Plan *plan, Machine *machine, const char *key, PathEdit edit
         list_add(ctx, &entries, str_or(spelling, folder));
     }
 
-    List seen = edit.in_front;
+    StringList seen = edit.in_front;
     EACH (const char, field, fields) {
         const char *folder = stored_entry_folder(machine, field);
         bool goes = path_in(edit.in_front, folder) || path_in(edit.dropped, folder) ||
@@ -121,8 +121,8 @@ static const char *prepending(Context *ctx, Shell shell, const char *variable, c
 static bool plan_profile(Plan *plan, const char *path, Shell shell, const Release *release) {
     Context *ctx = plan->ctx;
     const char *tag = str_format(ctx, " # %s", release_set_name(ctx, release));
-    List folders = release_path_folders(ctx, release);
-    List lines = {0};
+    StringList folders = release_path_folders(ctx, release);
+    StringList lines = {0};
     Profile profile;
     path = os_real_path(ctx, path);
     if (!profile_read(ctx, path, &profile)) {
@@ -135,7 +135,7 @@ static bool plan_profile(Plan *plan, const char *path, Shell shell, const Releas
         }
     }
 
-    List added = list_of(ctx, prepending(ctx, shell, "LD_LIBRARY_PATH", list_last(folders)));
+    StringList added = str_list(ctx, prepending(ctx, shell, "LD_LIBRARY_PATH", list_last(folders)));
     if (folders.count > 1) {
         list_add(ctx, &added, prepending(ctx, shell, "PATH", list_at(folders, 0)));
     }
@@ -189,7 +189,7 @@ bool plan_search_path(Plan *plan, Machine *machine, const Release *release, cons
     if (machine->windows_folder) {
         return plan_registry(plan, machine, release, store, registry_key_of(kind));
     }
-    if (!check_no_separator(ctx, list_of(ctx, folder), ":;\n#")) {
+    if (!check_no_separator(ctx, str_list(ctx, folder), ":;\n#")) {
         return false;
     }
     if (kind == PLACE_USER) {

@@ -22,7 +22,7 @@ static void note_how_programs_find(Plan *plan, const Survey *survey, const char 
     Machine *machine = survey->machine;
     Context *ctx = plan->ctx;
     System system = survey->target->platform.system;
-    List cached = machine_cached_libraries(machine, "libcu*", survey->target->platform.arch);
+    StringList cached = machine_cached_libraries(machine, "libcu*", survey->target->platform.arch);
     const char *real = machine_real_path(machine, folder);
     EACH (const char, entry, machine_search_path(machine, library_variable(system))) {
         if (path_equal(machine_real_path(machine, entry), real)) {

@@ -20,14 +20,15 @@ typedef struct {
     const ReceiptFile *file;
     Found found;
     const char *backup;
-} Entry;
+} Examined;
+typedef LIST_OF(Examined) ExaminedList;
 
-static bool examine(Context *ctx, const ReceiptFile *file, List backups, Entry *entry) {
+static bool examine(Context *ctx, const ReceiptFile *file, StringList backups, Examined *entry) {
     Node current;
     if (!node_read(ctx, file->path, FOLDER_AS_FOLDER, &current)) {
         return false;
     }
-    *entry = (Entry){.file = file, .found = FOUND_FOREIGN};
+    *entry = (Examined){.file = file, .found = FOUND_FOREIGN};
     if (node_equal(current, file->original)) {
         entry->found = FOUND_ORIGINAL;
     } else if (receipt_file_is_own(file, current)) {
@@ -42,16 +43,16 @@ static bool examine(Context *ctx, const ReceiptFile *file, List backups, Entry *
     return true;
 }
 
-static bool same_set(const Entry *one, const Entry *other) {
+static bool same_set(const Examined *one, const Examined *other) {
     return str_equal(str_or(one->file->set, ""), str_or(other->file->set, ""));
 }
 
 // Whether someone has since upgraded that set, or pip has uninstalled it. The old files would then only mix with
 // theirs.
-static bool is_superseded(const Receipt *receipt, List entries, const Entry *member) {
+static bool is_superseded(const Receipt *receipt, ExaminedList entries, const Examined *member) {
     size_t ours = 0;
     size_t theirs = 0;
-    EACH (const Entry, entry, entries) {
+    EACH (const Examined, entry, entries) {
         if (!same_set(entry, member) || entry->file->placed.kind == NODE_ABSENT) {
             continue;
         }
@@ -64,13 +65,13 @@ static bool is_superseded(const Receipt *receipt, List entries, const Entry *mem
     return member->file->set && theirs > ours;
 }
 
-static bool lacks_backup(const Entry *entry) {
+static bool lacks_backup(const Examined *entry) {
     return entry->file->original.kind == NODE_FILE && !entry->backup &&
            (entry->found == FOUND_OURS || entry->found == FOUND_NOTHING);
 }
 
-static const Entry *entry_at(List entries, const char *path) {
-    EACH (const Entry, entry, entries) {
+static const Examined *entry_at(ExaminedList entries, const char *path) {
+    EACH (const Examined, entry, entries) {
         if (path_equal(entry->file->path, path)) {
             return entry;
         }
@@ -79,7 +80,7 @@ static const Entry *entry_at(List entries, const char *path) {
 }
 
 // A link is restored only with the file that it leads to.
-static bool would_dangle(Context *ctx, List entries, const Entry *link) {
+static bool would_dangle(Context *ctx, ExaminedList entries, const Examined *link) {
     // No chain is longer than the list, unless it is a circle.
     for (size_t hops = 0; link && link->file->original.kind == NODE_LINK && hops < entries.count; hops++) {
         const char *target = path_resolve(ctx, path_parent(ctx, link->file->path), link->file->original.identity);
@@ -100,7 +101,7 @@ static bool plan_path_file_restored(Withdrawal *withdrawal, const ReceiptFile *f
     return true;
 }
 
-static bool plan_entry(Withdrawal *withdrawal, const Receipt *receipt, List entries, const Entry *entry) {
+static bool plan_entry(Withdrawal *withdrawal, const Receipt *receipt, ExaminedList entries, const Examined *entry) {
     Plan *plan = &withdrawal->plan;
     Context *ctx = plan->ctx;
     const ReceiptFile *file = entry->file;
@@ -146,19 +147,19 @@ static bool check_leads_inside(Context *ctx, const Receipt *receipt, const char 
     return check_writers(ctx, receipt->place.receipt, WRITERS_THIS_USER);
 }
 
-static bool plan_listed_files(Withdrawal *withdrawal, const Receipt *receipt, List files) {
+static bool plan_listed_files(Withdrawal *withdrawal, const Receipt *receipt, ReceiptFileList files) {
     Context *ctx = withdrawal->plan.ctx;
-    List backups = backup_paths_of_all(ctx, withdrawal->changes);
-    List entries = {0};
+    StringList backups = backup_paths_of_all(ctx, withdrawal->changes);
+    ExaminedList entries = {0};
     EACH (const ReceiptFile, file, files) {
-        Entry *entry = NEW(ctx, Entry);
+        Examined *entry = NEW(ctx, Examined);
         if (!check_leads_inside(ctx, receipt, file->path) || !examine(ctx, file, backups, entry)) {
             return false;
         }
         list_add(ctx, &entries, entry);
         path_add_once(ctx, &withdrawal->untidy_folders, path_parent(ctx, file->path));
     }
-    EACH (const Entry, entry, entries) {
+    EACH (const Examined, entry, entries) {
         if (!plan_entry(withdrawal, receipt, entries, entry)) {
             return false;
         }
@@ -169,7 +170,7 @@ static bool plan_listed_files(Withdrawal *withdrawal, const Receipt *receipt, Li
 static bool plan_hook_folder(Withdrawal *withdrawal, const char *folder) {
     Plan *plan = &withdrawal->plan;
     Context *ctx = plan->ctx;
-    List names = {0};
+    StringList names = {0};
     os_list(ctx, folder, &names);
     EACH (const char, name, names) {
         const char *path = path_join(ctx, folder, name);
@@ -201,7 +202,7 @@ static bool plan_hook(Withdrawal *withdrawal, const char *package, const char *s
         return false;
     }
 
-    List names = {0};
+    StringList names = {0};
     os_list(ctx, package, &names);
     EACH (const char, name, names) {
         const char *folder = path_join(ctx, package, name);
@@ -227,7 +228,7 @@ static bool is_part_of_hook(const char *package, const char *path) {
 }
 
 static void drop_releases(Context *ctx, Receipt *receipt, const char *set) {
-    List kept = {0};
+    ReceiptReleaseList kept = {0};
     EACH (const ReceiptRelease, release, receipt->releases) {
         if (set && !str_equal(set_of_release(ctx, release->id), set)) {
             list_add(ctx, &kept, release);
@@ -250,9 +251,9 @@ bool withdraw_files(Withdrawal *withdrawal, Receipt *receipt) {
     }
     receipt_yield_links(ctx, receipt);
 
-    List files = {0};
-    List folders = {0};
-    List staying = {0};
+    ReceiptFileList files = {0};
+    StringList folders = {0};
+    ReceiptFileList staying = {0};
     EACH (const ReceiptFile, file, receipt->files) {
         if (set && !str_equal(file->set, set)) {
             list_add(ctx, &staying, file);

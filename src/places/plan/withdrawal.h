@@ -7,14 +7,14 @@
 
 typedef struct {
     Plan plan;
-    const char *set; // only this one, such as "cudnn9"; NULL for everything
-    List changes;    // the journals' outlines
+    const char *set;    // only this one, such as "cudnn9"; NULL for everything
+    ChangeList changes; // the journals' outlines
 
     // What the plan cannot put right, as paths.
-    List left_alone;     // placed, and since changed by someone else
-    List no_backup;      // what was there before cannot be found
-    List superseded;     // what was there before has since been upgraded or uninstalled
-    List untidy_folders; // where a killed change may have left the files that it had prepared
+    StringList left_alone;     // placed, and since changed by someone else
+    StringList no_backup;      // what was there before cannot be found
+    StringList superseded;     // what was there before has since been upgraded or uninstalled
+    StringList untidy_folders; // where a killed change may have left the files that it had prepared
 } Withdrawal;
 
 // From an environment, a program's folder or a toolkit.

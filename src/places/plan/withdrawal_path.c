@@ -9,9 +9,9 @@ static bool is_meant(const Withdrawal *withdrawal, const char *set) {
 }
 
 // The steps of the changes to that kind of search path that are in effect, oldest first.
-static List earlier_steps(const Withdrawal *withdrawal, PlaceKind kind) {
+static StepList earlier_steps(const Withdrawal *withdrawal, PlaceKind kind) {
     Context *ctx = withdrawal->plan.ctx;
-    List steps = {0};
+    StepList steps = {0};
     EACH (const Change, change, withdrawal->changes) {
         const Placement *placement = list_at(change->placements, 0);
         if (placement && placement->kind == kind && change_is_in_effect(change)) {
@@ -22,7 +22,7 @@ static List earlier_steps(const Withdrawal *withdrawal, PlaceKind kind) {
 }
 
 // The last unbroken run of steps on one setting, as one step. NULL when there is none.
-static const Step *merged_step(Context *ctx, List steps, const char *path) {
+static const Step *merged_step(Context *ctx, StepList steps, const char *path) {
     Step *merged = NULL;
     EACH (const Step, step, steps) {
         if (!path_equal(step->path, path)) {
@@ -37,7 +37,7 @@ static const Step *merged_step(Context *ctx, List steps, const char *path) {
     return merged;
 }
 
-static bool withdraw_from_profile(Withdrawal *withdrawal, List steps, const char *path) {
+static bool withdraw_from_profile(Withdrawal *withdrawal, StepList steps, const char *path) {
     Context *ctx = withdrawal->plan.ctx;
     Profile profile;
     path_add_once(ctx, &withdrawal->untidy_folders, path_parent(ctx, path));
@@ -48,7 +48,7 @@ static bool withdraw_from_profile(Withdrawal *withdrawal, List steps, const char
         return true;
     }
 
-    List kept = {0};
+    StringList kept = {0};
     bool keeps_ours = false;
     EACH (const char, line, str_split(ctx, profile.block, "\n")) {
         const char *set = profile_line_set(line);
@@ -72,7 +72,7 @@ static bool withdraw_from_profile(Withdrawal *withdrawal, List steps, const char
 
 static bool withdraw_from_profiles(Withdrawal *withdrawal) {
     Context *ctx = withdrawal->plan.ctx;
-    List steps = earlier_steps(withdrawal, PLACE_USER);
+    StepList steps = earlier_steps(withdrawal, PLACE_USER);
     path_add_once(ctx, &withdrawal->untidy_folders, os_variable(ctx, "HOME"));
     EACH (const char, path, search_path_settings(ctx, PLACE_USER)) {
         if (!withdraw_from_profile(withdrawal, steps, path)) {
@@ -112,19 +112,19 @@ static const char *set_of_entry(Context *ctx, const char *entry) {
     return set_of_release(ctx, path_name(folder));
 }
 
-static List entries_of(Context *ctx, Node node) {
+static StringList entries_of(Context *ctx, Node node) {
     return str_fields(ctx, node_value(node).text, ';');
 }
 
 // The entries that cudnnctl has added and not taken out since, which is all that tells a toolkit's from the user's.
-static List added_entries(Context *ctx, List steps, const char *path) {
-    List added = {0};
+static StringList added_entries(Context *ctx, StepList steps, const char *path) {
+    StringList added = {0};
     EACH (const Step, step, steps) {
         if (!path_equal(step->path, path)) {
             continue;
         }
-        List before = entries_of(ctx, step->before);
-        List still_there = {0};
+        StringList before = entries_of(ctx, step->before);
+        StringList still_there = {0};
         EACH (const char, entry, entries_of(ctx, step->after)) {
             if (str_in(added, entry) || !str_in(before, entry)) {
                 list_add(ctx, &still_there, entry);
@@ -135,7 +135,7 @@ static List added_entries(Context *ctx, List steps, const char *path) {
     return added;
 }
 
-static bool withdraw_path_entries(Withdrawal *withdrawal, List steps, const char *path, bool with_toolkit) {
+static bool withdraw_path_entries(Withdrawal *withdrawal, StepList steps, const char *path, bool with_toolkit) {
     Context *ctx = withdrawal->plan.ctx;
     Node current;
     if (!setting_read(ctx, path, &current)) {
@@ -146,9 +146,9 @@ static bool withdraw_path_entries(Withdrawal *withdrawal, List steps, const char
     bool is_untouched = ours && node_equal(ours->after, current);
     Node base = is_untouched && !withdrawal->set ? ours->before : current;
 
-    List added = added_entries(ctx, steps, path);
-    List entries = entries_of(ctx, base);
-    List kept = {0};
+    StringList added = added_entries(ctx, steps, path);
+    StringList entries = entries_of(ctx, base);
+    StringList kept = {0};
     EACH (const char, entry, entries) {
         const char *set = set_of_entry(ctx, entry);
         bool is_our_release = set && is_meant(withdrawal, set);
@@ -168,7 +168,7 @@ static bool withdraw_path_entries(Withdrawal *withdrawal, List steps, const char
     return plan_setting(&withdrawal->plan, path, value_node(ctx, value));
 }
 
-static bool withdraw_variable(Withdrawal *withdrawal, List steps, const char *path, bool with_toolkit) {
+static bool withdraw_variable(Withdrawal *withdrawal, StepList steps, const char *path, bool with_toolkit) {
     Context *ctx = withdrawal->plan.ctx;
     Node current;
     if (!setting_read(ctx, path, &current)) {
@@ -193,7 +193,7 @@ static bool withdraw_variable(Withdrawal *withdrawal, List steps, const char *pa
 static bool withdraw_from_registry(Withdrawal *withdrawal, PlaceKind kind, bool with_toolkit) {
     Context *ctx = withdrawal->plan.ctx;
     const char *key = registry_key_of(kind);
-    List steps = earlier_steps(withdrawal, kind);
+    StepList steps = earlier_steps(withdrawal, kind);
     if (!withdraw_path_entries(withdrawal, steps, str_format(ctx, "%s\\Path", key), with_toolkit)) {
         return false;
     }

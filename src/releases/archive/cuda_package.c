@@ -55,7 +55,7 @@ static bool is_kept(Context *ctx, const char *entry, const void *kind) {
     return toolkit_path(ctx, entry, kind) != NULL;
 }
 
-static const PackageFile *file_at(List files, const char *relative) {
+static const PackageFile *file_at(PackageFileList files, const char *relative) {
     EACH (const PackageFile, file, files) {
         if (str_equal_fold(file->relative, relative)) {
             return file;
@@ -79,7 +79,7 @@ static bool check_library(Context *ctx, const char *archive, const PackageFile *
                 platform_label(platform));
 }
 
-bool cuda_unpack(Context *ctx, const char *archive, const char *scratch, const CudaKind *kind, List *files) {
+bool cuda_unpack(Context *ctx, const char *archive, const char *scratch, const CudaKind *kind, PackageFileList *files) {
     Source source;
     if (!scratch || !source_open(ctx, archive, &source)) {
         return false;

@@ -8,7 +8,7 @@
 
 const char *entry_name(Context *ctx, const char *bytes) {
     // Folder by folder: libarchive turns a backslash in a RAR name into a slash even inside a GBK character.
-    List names = {0};
+    StringList names = {0};
     EACH (const char, part, str_fields(ctx, bytes, '/')) {
         list_add(ctx, &names, decode_text(ctx, bytes_of(part)));
     }

@@ -3,6 +3,7 @@
 #define RELEASES_ARCHIVE_ENTRY_H
 
 #include "core/base/context.h"
+#include "core/base/list.h"
 
 // Limits on untrusted input. The largest real archive is 1.9 GB, with under 100 entries.
 enum { MOST_ENTRIES = 200000, LONGEST_ENTRY_NAME = 4096 };
@@ -13,6 +14,7 @@ typedef struct {
     bool is_file, is_hard_link;
     uint64_t size;
 } Entry;
+typedef LIST_OF(Entry) EntryList;
 
 // From bytes in UTF-8 or a code page.
 const char *entry_name(Context *ctx, const char *bytes);

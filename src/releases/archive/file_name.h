@@ -9,11 +9,12 @@
 typedef struct {
     const char *text, *meaning;
 } NameField;
+typedef LIST_OF(NameField) NameFieldList;
 
 typedef struct {
     Version cudnn, cuda;
     Platform platform;
-    List fields;
+    NameFieldList fields;
 } NameClaims;
 
 NameClaims name_claims(Context *ctx, const char *file_name);

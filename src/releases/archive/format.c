@@ -108,7 +108,7 @@ static bool find_volumes(Context *ctx, Source *source) {
     return true;
 }
 
-static bool examine_rar(Context *ctx, const Source *source, List volumes, RarDepth depth, RarFacts *facts) {
+static bool examine_rar(Context *ctx, const Source *source, StringList volumes, RarDepth depth, RarFacts *facts) {
     *facts = (RarFacts){0};
     EACH (const char, volume, volumes) {
         Bytes file;
@@ -124,7 +124,7 @@ static bool examine_rar(Context *ctx, const Source *source, List volumes, RarDep
 static bool open_rar(Context *ctx, Source *source) {
     const char *path = source->path;
     RarFacts facts;
-    List volumes = list_of(ctx, path);
+    StringList volumes = str_list(ctx, path);
     if (!examine_rar(ctx, source, volumes, RAR_HEADERS, &facts)) {
         return false;
     }
@@ -165,7 +165,7 @@ static bool open_zip(Context *ctx, Source *source) {
     if (!os_map(ctx, source->path, &file)) {
         return true;
     }
-    List entries = {0};
+    ZipEntryList entries = {0};
     ZipKind kind = zip_read_directory(ctx, file, &entries);
     os_unmap(file);
     if (kind == ZIP_UNUSUAL) {

@@ -105,7 +105,7 @@ static bool read_packed(Input *input, Bytes *piece) {
 const char *input_finish_hash(Context *ctx, const Source *source) {
     SourceHash *hash = source->hash;
     if (!hash->size && source->volumes.count == 1) {
-        if (!jobs_run(ctx, list_of(ctx, reading_job(ctx, source->path, &hash->sink)),
+        if (!jobs_run(ctx, list_of(JobList, ctx, reading_job(ctx, source->path, &hash->sink)),
                       str_format(ctx, _("checking %s"), path_name(source->path)))) {
             return NULL;
         }

@@ -11,8 +11,8 @@ bool layout_same_set(const Member *a, const Member *b) {
 
 // Shared leading folders count most; then shared names further down, which pair bin/12.8 with include/12.8.
 static int nearness(Context *ctx, const char *a, const char *b) {
-    List first = str_split(ctx, a, "/");
-    List second = str_split(ctx, b, "/");
+    StringList first = str_split(ctx, a, "/");
+    StringList second = str_split(ctx, b, "/");
     int score = 0;
     bool leading = true;
     for (size_t i = 0; i < second.count; i++) {
@@ -48,7 +48,7 @@ static bool is_licence(const Member *member, const Member *library) {
     return member->part.role == ROLE_NONE && member->path && !str_match(member->name, "METADATA");
 }
 
-static const Member *named(List members, const char *name) {
+static const Member *named(MemberList members, const char *name) {
     EACH (const Member, member, members) {
         if (str_equal_fold(member->name, name)) {
             return member;
@@ -58,7 +58,8 @@ static const Member *named(List members, const char *name) {
 }
 
 // The members that pass `test`, from the one folder nearest to the library's.
-static List nearest(Context *ctx, List members, const Member *library, bool (*test)(const Member *, const Member *)) {
+static MemberList nearest(Context *ctx, MemberList members, const Member *library,
+                          bool (*test)(const Member *, const Member *)) {
     const char *folder = NULL;
     EACH (const Member, member, members) {
         if (!test(member, library) || str_equal(member->folder, folder)) {
@@ -69,7 +70,7 @@ static List nearest(Context *ctx, List members, const Member *library, bool (*te
         }
     }
 
-    List found = {0};
+    MemberList found = {0};
     EACH (const Member, member, members) {
         if (test(member, library) && str_equal(member->folder, folder) && !named(found, member->name)) {
             list_add(ctx, &found, member);
@@ -79,7 +80,7 @@ static List nearest(Context *ctx, List members, const Member *library, bool (*te
 }
 
 // The list's count when none is of that part.
-static size_t index_of_part(List libraries, const char *part) {
+static size_t index_of_part(MemberList libraries, const char *part) {
     size_t at = 0;
     EACH (const Member, library, libraries) {
         if (str_equal(library->part.part, part)) {
@@ -90,7 +91,7 @@ static size_t index_of_part(List libraries, const char *part) {
     return at;
 }
 
-Layout layout_gather(Context *ctx, const Member *library, List members) {
+Layout layout_gather(Context *ctx, const Member *library, MemberList members) {
     Layout layout = {.headers = nearest(ctx, members, library, is_header),
                      .linker_inputs = nearest(ctx, members, library, is_linker_input),
                      .licence = list_at(nearest(ctx, members, library, is_licence), 0)};
@@ -110,20 +111,21 @@ Layout layout_gather(Context *ctx, const Member *library, List members) {
     return layout;
 }
 
-static void add_file(Context *ctx, List *files, const char *folder, const char *name, Role role, const Member *member) {
+static void add_file(Context *ctx, PackageFileList *files, const char *folder, const char *name, Role role,
+                     const Member *member) {
     PackageFile *file = NEW(ctx, PackageFile);
     *file = (PackageFile){str_format(ctx, "%s%s", folder, name), role, member->path, member->sha256, NULL,
                           os_stat(ctx, member->path).size};
     list_add(ctx, files, file);
 }
 
-static void add_link(Context *ctx, List *files, const char *name, Role role, const char *target) {
+static void add_link(Context *ctx, PackageFileList *files, const char *name, Role role, const char *target) {
     PackageFile *file = NEW(ctx, PackageFile);
     *file = (PackageFile){.relative = str_format(ctx, "lib/%s", name), .role = role, .link = target};
     list_add(ctx, files, file);
 }
 
-static const Member *follow_links(List siblings, const Member *member) {
+static const Member *follow_links(MemberList siblings, const Member *member) {
     for (int hops = 0; member && member->link && hops < MOST_LINK_HOPS; hops++) {
         member = named(siblings, member->link);
     }
@@ -131,7 +133,7 @@ static const Member *follow_links(List siblings, const Member *member) {
 }
 
 // cuDNN 9 asks for .so.9.M.P first, so without that name LD_LIBRARY_PATH can divert its sub-libraries.
-static void add_linux_library(Context *ctx, List *files, const Member *library, Version release) {
+static void add_linux_library(Context *ctx, PackageFileList *files, const Member *library, Version release) {
     const char *loaded = part_file_name(ctx, SYSTEM_LINUX, library->part.part, release.part[0]);
     const char *linked = str_slice(ctx, loaded, (size_t)(strrchr(loaded, '.') - loaded));
     const char *real = str_format(ctx, "%s.%s", linked, version_text(ctx, version_cut(release, 3)));
@@ -142,8 +144,8 @@ static void add_linux_library(Context *ctx, List *files, const Member *library, 
     add_link(ctx, files, linked, ROLE_LINKER_INPUT, loaded);
 }
 
-List layout_files(Context *ctx, const Layout *layout, const Package *package) {
-    List files = {0};
+PackageFileList layout_files(Context *ctx, const Layout *layout, const Package *package) {
+    PackageFileList files = {0};
     bool windows = package->build.platform.system == SYSTEM_WINDOWS;
     EACH (const Member, library, layout->libraries) {
         if (windows) {

@@ -5,15 +5,15 @@
 #include "releases/archive/package.h"
 
 typedef struct {
-    List libraries, headers, linker_inputs; // members, one for each name
+    MemberList libraries, headers, linker_inputs; // members, one for each name
     const Member *licence;
 } Layout;
 
 // Libraries in one folder, for one system and major.
 bool layout_same_set(const Member *a, const Member *b);
 // The set that `library` is in, with the headers and import libraries nearest to it.
-Layout layout_gather(Context *ctx, const Member *library, List members);
+Layout layout_gather(Context *ctx, const Member *library, MemberList members);
 // Windows: bin, include and lib/x64. Linux: lib, with its links, and include.
-List layout_files(Context *ctx, const Layout *layout, const Package *package);
+PackageFileList layout_files(Context *ctx, const Layout *layout, const Package *package);
 
 #endif

@@ -78,7 +78,7 @@ static void examine_library(Context *ctx, Package *package, const Member *librar
     learn_version(ctx, package, binary.cudnn, library->name);
 }
 
-static void examine_texts(Context *ctx, Package *package, List headers, List members) {
+static void examine_texts(Context *ctx, Package *package, MemberList headers, MemberList members) {
     EACH (const Member, header, headers) {
         if (header->path && str_match(header->name, "cudnn.h|cudnn_v#.h|cudnn_version*.h")) {
             learn_version(ctx, package, header_version(ctx, read_text(ctx, header->path, LARGEST_TEXT)), header->name);
@@ -96,21 +96,21 @@ static void examine_texts(Context *ctx, Package *package, List headers, List mem
     }
 }
 
-static Package *describe(Context *ctx, const Member *first, List members) {
+static Package *describe(Context *ctx, const Member *first, MemberList members) {
     Package *package = NEW(ctx, Package);
     package->folder = first->folder;
     package->build.platform.system = first->part.system;
     package->build.cudnn = version_cut(first->part.version, 1);
 
     Layout layout = layout_gather(ctx, first, members);
-    List parts = {0};
+    StringList parts = {0};
     EACH (const Member, library, layout.libraries) {
         examine_library(ctx, package, library);
         list_add(ctx, &parts, library->part.part);
     }
     examine_texts(ctx, package, layout.headers, members);
 
-    List missing = {0};
+    StringList missing = {0};
     EACH (const char, part, missing_parts(ctx, package->build.cudnn, parts)) {
         list_add(ctx, &missing, part_file_name(ctx, first->part.system, part, package->build.cudnn.part[0]));
     }
@@ -125,7 +125,7 @@ static Package *describe(Context *ctx, const Member *first, List members) {
     return package;
 }
 
-static bool has_set_of(List libraries, const Member *library) {
+static bool has_set_of(MemberList libraries, const Member *library) {
     EACH (const Member, other, libraries) {
         if (layout_same_set(other, library)) {
             return true;
@@ -134,10 +134,10 @@ static bool has_set_of(List libraries, const Member *library) {
     return false;
 }
 
-List packages_find(Context *ctx, List members) {
-    List leaders = {0}; // the first library of each set
-    List whole = {0};
-    List faulty = {0};
+PackageList packages_find(Context *ctx, MemberList members) {
+    MemberList leaders = {0}; // the first library of each set
+    PackageList whole = {0};
+    PackageList faulty = {0};
     EACH (const Member, member, members) {
         if (member->part.role != ROLE_LIBRARY || !member->path || has_set_of(leaders, member)) {
             continue;
@@ -169,8 +169,8 @@ void package_refine(Context *ctx, Package *package, const NameClaims *claims, Ba
     }
 }
 
-List package_disagreements(Context *ctx, const Package *package, const NameClaims *claims) {
-    List sentences = {0};
+StringList package_disagreements(Context *ctx, const Package *package, const NameClaims *claims) {
+    StringList sentences = {0};
     if (version_conflicts(claims->cudnn, package->build.cudnn)) {
         list_add(ctx, &sentences,
                  str_format(ctx, _("the name says cuDNN %s, but the contents are cuDNN %s"),

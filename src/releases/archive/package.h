@@ -13,6 +13,7 @@ typedef struct {
     const char *link;          // instead of bytes
     uint64_t size;
 } PackageFile;
+typedef LIST_OF(PackageFile) PackageFileList;
 
 // How a version is known.
 typedef enum { BASIS_UNKNOWN, BASIS_CONTENTS, BASIS_HASH, BASIS_NAME } Basis;
@@ -21,16 +22,17 @@ typedef struct {
     BuildId build;
     Basis cudnn_basis, cuda_basis;
     const char *folder; // where the libraries were, inside the source
-    List files;
+    PackageFileList files;
     Error fault; // why it cannot be installed
 } Package;
+typedef LIST_OF(Package) PackageList;
 
 // One for each folder of libraries. NVIDIA's installer keeps one for each CUDA major.
-List packages_find(Context *ctx, List members);
+PackageList packages_find(Context *ctx, MemberList members);
 // Fills in what the contents leave open, from a name or an official row that does not contradict them.
 void package_refine(Context *ctx, Package *package, const NameClaims *claims, Basis basis);
 // A sentence for each claim that the contents contradict.
-List package_disagreements(Context *ctx, const Package *package, const NameClaims *claims);
+StringList package_disagreements(Context *ctx, const Package *package, const NameClaims *claims);
 // How many of its files have the role, links aside.
 size_t package_count(const Package *package, Role role);
 

@@ -5,6 +5,7 @@
 #include "core/catalog/parts.h"
 #include "core/os/files.h"
 #include "core/os/sink.h"
+#include "releases/archive/zip_directory.h"
 
 typedef enum {
     FORMAT_FOLDER,
@@ -30,6 +31,7 @@ typedef struct {
     const char *sha256; // NULL until it has been read
     const char *link;   // the name that a link points to
 } Member;
+typedef LIST_OF(Member) MemberList;
 
 // The SHA-256 of a source's volumes, gathered while they are read for unpacking.
 typedef struct {
@@ -40,13 +42,13 @@ typedef struct {
 typedef struct {
     const char *path;
     Format format;
-    List volumes; // one file, or the volumes in order; none for a folder
+    StringList volumes; // one file, or the volumes in order; none for a folder
     uint64_t size;
-    uint64_t unpacked_size; // as far as the directory tells before unpacking
-    List zip_entries;       // none unless it is a zip whose entries can be unpacked side by side
-    SourceHash *hash;       // NULL when nobody will ask for it
-    List members;
-    List nested; // names of the archives inside that were opened
+    uint64_t unpacked_size;   // as far as the directory tells before unpacking
+    ZipEntryList zip_entries; // none unless it is a zip whose entries can be unpacked side by side
+    SourceHash *hash;         // NULL when nobody will ask for it
+    MemberList members;
+    StringList nested; // names of the archives inside that were opened
 
     // When set, this chooses the members by their paths, instead of cuDNN's names.
     bool (*wants)(Context *ctx, const char *entry, const void *argument);

@@ -96,7 +96,7 @@ bool source_check(Context *ctx, Source *source) {
     return false;
 }
 
-static bool keep(Unpacker *unpacker, List *list, const Member *member) {
+static bool keep(Unpacker *unpacker, MemberList *list, const Member *member) {
     list_add(unpacker->ctx, list, member);
     size_t most = unpacker->outermost->wants ? MOST_WANTED : MOST_MEMBERS;
     if (list->count > most) {
@@ -106,7 +106,7 @@ static bool keep(Unpacker *unpacker, List *list, const Member *member) {
 }
 
 // Keeps the entry if it is a member or an archive. Its bytes are then to go into `sink`; else that is NULL.
-static bool take_entry(Unpacker *unpacker, const Entry *entry, const char *prefix, List *inner, Sink **sink) {
+static bool take_entry(Unpacker *unpacker, const Entry *entry, const char *prefix, MemberList *inner, Sink **sink) {
     Context *ctx = unpacker->ctx;
     Source *outermost = unpacker->outermost;
     const char *name = path_name(entry->path);
@@ -139,9 +139,9 @@ static bool take_entry(Unpacker *unpacker, const Entry *entry, const char *prefi
     return keep(unpacker, nested ? inner : &outermost->members, member);
 }
 
-static bool read_zip(Unpacker *unpacker, const Source *source, const char *prefix, List *inner) {
+static bool read_zip(Unpacker *unpacker, const Source *source, const char *prefix, MemberList *inner) {
     Context *ctx = unpacker->ctx;
-    List jobs = {0};
+    JobList jobs = {0};
     uint64_t needed = 0;
     EACH (const ZipEntry, zip, source->zip_entries) {
         Sink *sink;
@@ -197,7 +197,7 @@ static bool read_entry(Unpacker *unpacker, Reader *reader, const Entry *entry, S
     return true;
 }
 
-static bool read_archive(Unpacker *unpacker, const Source *source, const char *prefix, List *inner) {
+static bool read_archive(Unpacker *unpacker, const Source *source, const char *prefix, MemberList *inner) {
     if (source->zip_entries.count) {
         return read_zip(unpacker, source, prefix, inner);
     }
@@ -229,9 +229,9 @@ static void keep_link_to_sibling(Context *ctx, Member *member, const char *folde
     }
 }
 
-static bool read_folder(Unpacker *unpacker, const char *path, const char *folder, int depth, List *inner) {
+static bool read_folder(Unpacker *unpacker, const char *path, const char *folder, int depth, MemberList *inner) {
     Context *ctx = unpacker->ctx;
-    List names = {0};
+    StringList names = {0};
     if (!os_list(ctx, path, &names) && !depth) {
         return fail(ctx, ERR_NO_PERMISSION, _("check the folder's permissions"), _("cannot list \"%s\""), path);
     }
@@ -260,7 +260,7 @@ static bool read_folder(Unpacker *unpacker, const char *path, const char *folder
     return true;
 }
 
-static size_t count_libraries(List members) {
+static size_t count_libraries(MemberList members) {
     size_t count = 0;
     EACH (const Member, member, members) {
         count += member->part.role == ROLE_LIBRARY;
@@ -286,7 +286,7 @@ static bool collect_inner(Unpacker *unpacker, const Member *archive, int nesting
 }
 
 static bool collect(Unpacker *unpacker, const Source *source, const char *prefix, int nesting) {
-    List inner = {0};
+    MemberList inner = {0};
     size_t libraries = count_libraries(unpacker->outermost->members);
     bool is_folder = source->format == FORMAT_FOLDER;
     if (is_folder && !read_folder(unpacker, source->path, prefix, 0, &inner)) {
@@ -300,7 +300,7 @@ static bool collect(Unpacker *unpacker, const Source *source, const char *prefix
     }
 
     // Beside a cuDNN archive, people pack others, such as zlib's.
-    List named = {0};
+    MemberList named = {0};
     EACH (const Member, archive, inner) {
         if (str_match(archive->name, "*cudnn*")) {
             list_add(unpacker->ctx, &named, archive);

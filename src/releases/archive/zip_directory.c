@@ -112,7 +112,7 @@ static int by_place(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-ZipKind zip_read_directory(Context *ctx, Bytes file, List *entries) {
+ZipKind zip_read_directory(Context *ctx, Bytes file, ZipEntryList *entries) {
     Bytes directory;
     uint64_t claimed = find_directory(file, &directory);
     while (directory.size && entries->count <= MOST_ENTRIES) {

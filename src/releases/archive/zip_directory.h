@@ -12,6 +12,7 @@ typedef struct {
     uint32_t crc;
     uint64_t header, start, packed_size; // its local header, and its data
 } ZipEntry;
+typedef LIST_OF(ZipEntry) ZipEntryList;
 
 typedef enum {
     ZIP_PLAIN,
@@ -20,6 +21,6 @@ typedef enum {
 } ZipKind;
 
 // `entries` gets them in the file's order, and at most one more than MOST_ENTRIES.
-ZipKind zip_read_directory(Context *ctx, Bytes file, List *entries);
+ZipKind zip_read_directory(Context *ctx, Bytes file, ZipEntryList *entries);
 
 #endif

@@ -5,10 +5,6 @@
 #include "releases/download/network.h"
 #include "releases/download/offer.h"
 
-typedef struct {
-    const char *asked_url, *url, *text;
-} Page;
-
 // A manifest or an index's page. `is_sound` keeps a login page from passing for one.
 MUST_CHECK Fetch fetch_page(Network *network, const char *url, bool (*is_sound)(Context *ctx, const char *text),
                             const Page **page);

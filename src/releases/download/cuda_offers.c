@@ -9,8 +9,8 @@ static int by_version(const void *a, const void *b) {
     return version_compare(version_parse(*(char *const *)a), version_parse(*(char *const *)b));
 }
 
-List cuda_labels(Context *ctx, Network *network) {
-    List labels = {0};
+StringList cuda_labels(Context *ctx, Network *network) {
+    StringList labels = {0};
     if (network) {
         labels = redist_labels(network, "cuda");
     }
@@ -22,10 +22,10 @@ List cuda_labels(Context *ctx, Network *network) {
 }
 
 // Its own minor from the newest patch down; then, if they will do, later minors and earlier ones.
-static List labels_to_try(Context *ctx, List labels, const CudaOrder *order) {
-    List own = {0};
-    List later = {0};
-    List earlier = {0};
+static StringList labels_to_try(Context *ctx, StringList labels, const CudaOrder *order) {
+    StringList own = {0};
+    StringList later = {0};
+    StringList earlier = {0};
     EACH (const char, label, labels) {
         int place = version_compare(version_parse(label), order->wanted);
         bool will_do = order->any_of_series && version_parse(label).part[0] == order->wanted.part[0];
@@ -43,7 +43,7 @@ static List labels_to_try(Context *ctx, List labels, const CudaOrder *order) {
     return own;
 }
 
-static bool has_component(List offers, const Row *row) {
+static bool has_component(OfferList offers, const Row *row) {
     EACH (const Offer, offer, offers) {
         if (str_equal(offer->component, cell(row, "archive"))) {
             return true;
@@ -52,13 +52,13 @@ static bool has_component(List offers, const Row *row) {
     return false;
 }
 
-static List all_rows(Context *ctx, const CudaOrder *order) {
-    List rows = order->required;
+static RowList all_rows(Context *ctx, const CudaOrder *order) {
+    RowList rows = order->required;
     list_add_all(ctx, &rows, order->optional);
     return rows;
 }
 
-static void take_components(Context *ctx, CudaOrder *order, List offers) {
+static void take_components(Context *ctx, CudaOrder *order, OfferList offers) {
     EACH (const Row, row, all_rows(ctx, order)) {
         if (has_component(order->offers, row)) {
             continue;
@@ -73,7 +73,7 @@ static void take_components(Context *ctx, CudaOrder *order, List offers) {
 
 static Fetch from_manifests(Network *network, CudaOrder *order) {
     Context *ctx = network->ctx;
-    List labels = labels_to_try(ctx, cuda_labels(ctx, NULL), order);
+    StringList labels = labels_to_try(ctx, cuda_labels(ctx, NULL), order);
     if (!labels.count) {
         labels = labels_to_try(ctx, cuda_labels(ctx, network), order);
     }
@@ -88,7 +88,7 @@ static Fetch from_manifests(Network *network, CudaOrder *order) {
         fetch_failure(ctx, FETCH_ABSENT, ERR_DOWNLOAD_NOT_FOUND, _("`cudnnctl list --available` shows the versions"),
                       _("NVIDIA has no manifest for CUDA %s"), version_text(ctx, order->wanted));
     EACH (const char, label, labels) {
-        List found = {0};
+        OfferList found = {0};
         Fetch fetch = redist_offers(network, "cuda", label, order->platform, &found);
         if (fetch.status == FETCH_ABSENT || fetch.status == FETCH_NOT_CACHED) {
             last = fetch;
@@ -114,7 +114,7 @@ static Version version_in_release(Context *ctx, const char *label, const char *w
 }
 
 // Of the wheels that agree with `version`, or of all if that is unknown. Those numbered 0.x only hold the name.
-static Offer *newest_wheel(List wheels, Version version) {
+static Offer *newest_wheel(OfferList wheels, Version version) {
     Offer *newest = NULL;
     EACH (Offer, offer, wheels) {
         bool suits = version.count ? version_agrees(offer->version, version) : offer->version.part[0] > 0;
@@ -126,8 +126,8 @@ static Offer *newest_wheel(List wheels, Version version) {
 }
 
 // The first wheel found settles the release that the others should be of.
-static Offer *choose_wheel(Context *ctx, CudaOrder *order, List wheels, const char *wheel) {
-    List labels = list_of(ctx, version_text(ctx, order->version));
+static Offer *choose_wheel(Context *ctx, CudaOrder *order, OfferList wheels, const char *wheel) {
+    StringList labels = str_list(ctx, version_text(ctx, order->version));
     list_add_all(ctx, &labels, labels_to_try(ctx, cuda_labels(ctx, NULL), order));
     EACH (const char, label, labels) {
         Offer *offer = newest_wheel(wheels, version_in_release(ctx, label, wheel));
@@ -149,7 +149,7 @@ static Offer *choose_wheel(Context *ctx, CudaOrder *order, List wheels, const ch
 static Fetch add_wheel(Network *network, CudaOrder *order, const Row *row) {
     Context *ctx = network->ctx;
     const char *wheel = cell(row, "wheel");
-    List wheels = {0};
+    OfferList wheels = {0};
     Fetch fetch = index_offers(network, wheel_project(ctx, wheel, order->wanted), order->platform, &wheels);
     if (fetch.status != FETCH_FOUND) {
         return fetch;
@@ -213,7 +213,7 @@ static Fetch lacks_component(Context *ctx, Supplier supplier, const CudaOrder *o
 
 Fetch cuda_offers(Network *network, Supplier supplier, CudaOrder *order) {
     Context *ctx = network->ctx;
-    order->offers = (List){0};
+    order->offers = (OfferList){0};
     order->version = (Version){0};
     bool predates_archives = version_compare(order->wanted, (Version){2, {11, 4}}) < 0;
     bool later_minor_will_do = order->any_of_series && order->wanted.part[0] == 11;

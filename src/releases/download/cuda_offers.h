@@ -2,6 +2,7 @@
 #ifndef RELEASES_DOWNLOAD_CUDA_OFFERS_H
 #define RELEASES_DOWNLOAD_CUDA_OFFERS_H
 
+#include "core/catalog/table.h"
 #include "releases/download/cudnn_offers.h"
 
 // Which of CUDA's components are wanted; cuda_offers fills in the rest.
@@ -9,14 +10,15 @@ typedef struct {
     Version wanted;
     bool any_of_series; // a later minor will do, or failing that an earlier one
     Platform platform;
-    List required, optional; // rows of data/cuda_components.tsv
+    RowList required, optional; // rows of data/cuda_components.tsv
     // What was found:
     Version version;
-    List offers;
+    OfferList offers;
 } CudaOrder;
+typedef LIST_OF(CudaOrder) CudaOrderList;
 
 MUST_CHECK Fetch cuda_offers(Network *network, Supplier supplier, CudaOrder *order);
 // The releases in data/cuda_versions.tsv and, with `network`, those that NVIDIA's server lists. Oldest first.
-List cuda_labels(Context *ctx, Network *network);
+StringList cuda_labels(Context *ctx, Network *network);
 
 #endif

@@ -25,14 +25,14 @@ static const char *known_url(const Network *network, const Row *row) {
     return str_format(network->ctx, "%s/%s/%s", network->nvidia, folder, cell(row, "file"));
 }
 
-List known_cudnn_offers(const Network *network, Supplier supplier, Platform platform) {
+OfferList known_cudnn_offers(const Network *network, Supplier supplier, Platform platform) {
     Context *ctx = network->ctx;
     const char *platform_text = platform_name(platform);
     if (supplier == FROM_NVIDIA) {
         platform_text = redist_platform(ctx, platform);
     }
 
-    List offers = {0};
+    OfferList offers = {0};
     EACH (const Row, row, table_rows(ctx, "archives.tsv")) {
         Supplier own = str_equal(cell(row, "where"), "index") ? FROM_INDEX : FROM_NVIDIA;
         if (own != supplier || !str_equal(cell(row, "platform"), platform_text)) {
@@ -52,7 +52,7 @@ List known_cudnn_offers(const Network *network, Supplier supplier, Platform plat
 }
 
 // A built-in hash outranks what a server says.
-static void keep_wanted(Context *ctx, List found, Version wanted, Version cuda, List *offers) {
+static void keep_wanted(Context *ctx, OfferList found, Version wanted, Version cuda, OfferList *offers) {
     EACH (Offer, offer, found) {
         const Row *row = table_find(ctx, "archives.tsv", "file", offer->name);
         if (cell(row, "sha256") && !str_equal(cell(row, "where"), "login")) {
@@ -69,7 +69,7 @@ static void keep_wanted(Context *ctx, List found, Version wanted, Version cuda, 
 }
 
 // Each CUDA major has a project of its own on the index.
-static Fetch wheel_offers(Network *network, Version wanted, Version cuda, Platform platform, List *offers) {
+static Fetch wheel_offers(Network *network, Version wanted, Version cuda, Platform platform, OfferList *offers) {
     Context *ctx = network->ctx;
     int first = FIRST_WHEEL_CUDA;
     int last = LAST_KNOWN_CUDA;
@@ -83,7 +83,7 @@ static Fetch wheel_offers(Network *network, Version wanted, Version cuda, Platfo
     // Offline and for any CUDA, whichever pages are in the cache will do.
     bool needs_every_page = !network->offline || cuda.count;
     for (int major = first; major <= last; major++) {
-        List found = {0};
+        OfferList found = {0};
         Fetch fetch = index_offers(network, str_format(ctx, "nvidia-cudnn-cu%d", major), platform, &found);
         if (fetch.status != FETCH_FOUND && needs_every_page) {
             return fetch;
@@ -97,7 +97,7 @@ static Fetch wheel_offers(Network *network, Version wanted, Version cuda, Platfo
     return FETCHED;
 }
 
-static bool has_release(List offers, Version release) {
+static bool has_release(OfferList offers, Version release) {
     EACH (const Offer, offer, offers) {
         if (version_agrees(offer->version, release)) {
             return true;
@@ -108,9 +108,9 @@ static bool has_release(List offers, Version release) {
 
 // A mirror often has only some releases. Where it lists its manifests, and has one that will do, the others are left
 // out.
-static List on_the_mirror(Network *network, List offers) {
-    List labels = redist_labels(network, "cudnn");
-    List listed = {0};
+static OfferList on_the_mirror(Network *network, OfferList offers) {
+    StringList labels = redist_labels(network, "cudnn");
+    OfferList listed = {0};
     EACH (const Offer, offer, offers) {
         if (str_in(labels, version_text(network->ctx, version_cut(offer->version, 3)))) {
             list_add(network->ctx, &listed, offer);
@@ -119,9 +119,9 @@ static List on_the_mirror(Network *network, List offers) {
     return listed.count ? listed : offers;
 }
 
-static Fetch archive_offers(Network *network, Version wanted, Version cuda, Platform platform, List *offers) {
+static Fetch archive_offers(Network *network, Version wanted, Version cuda, Platform platform, OfferList *offers) {
     Context *ctx = network->ctx;
-    List known = known_cudnn_offers(network, FROM_NVIDIA, platform);
+    OfferList known = known_cudnn_offers(network, FROM_NVIDIA, platform);
     Version newest = {0};
     EACH (const Offer, offer, known) {
         if (version_compare(offer->version, newest) >= 0) {
@@ -138,7 +138,7 @@ static Fetch archive_offers(Network *network, Version wanted, Version cuda, Plat
         return FETCHED;
     }
 
-    List labels = {0};
+    StringList labels = {0};
     EACH (const char, label, redist_labels(network, "cudnn")) {
         Version release = version_parse(label);
         bool is_new = version_compare(release, newest) > 0;
@@ -155,7 +155,7 @@ static Fetch archive_offers(Network *network, Version wanted, Version cuda, Plat
 
     // An unreachable server matters only when the table has nothing to offer instead.
     EACH (const char, label, labels) {
-        List found = {0};
+        OfferList found = {0};
         Fetch fetch = redist_offers(network, "cudnn", label, platform, &found);
         if (unlisted && fetch.status != FETCH_FOUND && fetch.status != FETCH_ABSENT) {
             return fetch;
@@ -166,7 +166,8 @@ static Fetch archive_offers(Network *network, Version wanted, Version cuda, Plat
     return FETCHED;
 }
 
-Fetch cudnn_offers(Network *network, Supplier supplier, Version wanted, Version cuda, Platform platform, List *offers) {
+Fetch cudnn_offers(Network *network, Supplier supplier, Version wanted, Version cuda, Platform platform,
+                   OfferList *offers) {
     if (supplier == FROM_INDEX) {
         return wheel_offers(network, wanted, cuda, platform, offers);
     }

@@ -5,14 +5,15 @@
 #include "core/base/platform.h"
 #include "core/base/version.h"
 #include "releases/download/network.h"
+#include "releases/download/offer.h"
 
 typedef enum { FROM_NVIDIA, FROM_INDEX } Supplier;
 
 // Those in data/archives.tsv. Wheels have no address until an index gives one.
-List known_cudnn_offers(const Network *network, Supplier supplier, Platform platform);
+OfferList known_cudnn_offers(const Network *network, Supplier supplier, Platform platform);
 // Those that agree with `wanted`, which may be unknown, for that CUDA or any. NVIDIA's server is asked only about
 // releases that are newer than the table, or that it lacks.
 MUST_CHECK Fetch cudnn_offers(Network *network, Supplier supplier, Version wanted, Version cuda, Platform platform,
-                              List *offers);
+                              OfferList *offers);
 
 #endif

@@ -46,9 +46,9 @@ static const char *anchor_tag(Context *ctx, const char *start) {
     return str_slice(ctx, start, (size_t)(end - start));
 }
 
-List index_parse(Context *ctx, const char *text, const char *url, const char *project, Platform platform) {
+OfferList index_parse(Context *ctx, const char *text, const char *url, const char *project, Platform platform) {
     const char *project_pattern = str_format(ctx, "%s-#*", str_replace(ctx, project, "-", "?"));
-    List offers = {0};
+    OfferList offers = {0};
     for (const char *at = str_after(text, "<"); at; at = str_after(at, "<")) {
         const char *link = link_of(ctx, anchor_tag(ctx, at));
         if (!link) {
@@ -72,7 +72,7 @@ static bool is_project_page(Context *ctx, const char *text) {
     return str_match(str_lower(ctx, text), "*nvidia*");
 }
 
-Fetch index_offers(Network *network, const char *project, Platform platform, List *offers) {
+Fetch index_offers(Network *network, const char *project, Platform platform, OfferList *offers) {
     Context *ctx = network->ctx;
     Fetch first_failure = FETCHED;
     bool answered = false;

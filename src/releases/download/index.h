@@ -5,10 +5,11 @@
 #include "core/base/platform.h"
 #include "core/base/version.h"
 #include "releases/download/network.h"
+#include "releases/download/offer.h"
 
 // The wheels of one page that are for the platform and not withdrawn.
-List index_parse(Context *ctx, const char *text, const char *url, const char *project, Platform platform);
+OfferList index_parse(Context *ctx, const char *text, const char *url, const char *project, Platform platform);
 // Found if any index answers: a project that none has gives no offers.
-MUST_CHECK Fetch index_offers(Network *network, const char *project, Platform platform, List *offers);
+MUST_CHECK Fetch index_offers(Network *network, const char *project, Platform platform, OfferList *offers);
 
 #endif

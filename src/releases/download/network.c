@@ -11,18 +11,18 @@
 
 enum { LARGEST_SETTINGS = 1024 * 1024 };
 
-static List pip_files_on_windows(Context *ctx, const char *environment) {
-    List files = list_of(ctx, path_join(ctx, os_machine_data_folder(ctx), "pip/pip.ini"));
+static StringList pip_files_on_windows(Context *ctx, const char *environment) {
+    StringList files = str_list(ctx, path_join(ctx, os_machine_data_folder(ctx), "pip/pip.ini"));
     list_add(ctx, &files, path_join(ctx, os_variable(ctx, "USERPROFILE"), "pip/pip.ini"));
     list_add(ctx, &files, path_join(ctx, os_variable(ctx, "APPDATA"), "pip/pip.ini"));
     list_add(ctx, &files, path_join(ctx, environment, "pip.ini"));
     return files;
 }
 
-static List pip_files_on_linux(Context *ctx, const char *environment) {
+static StringList pip_files_on_linux(Context *ctx, const char *environment) {
     const char *home = os_variable(ctx, "HOME");
     const char *settings = str_or(os_variable(ctx, "XDG_CONFIG_HOME"), path_join(ctx, home, ".config"));
-    List files = list_of(ctx, "/etc/xdg/pip/pip.conf");
+    StringList files = str_list(ctx, "/etc/xdg/pip/pip.conf");
     list_add(ctx, &files, "/etc/pip.conf");
     list_add(ctx, &files, path_join(ctx, home, ".pip/pip.conf"));
     list_add(ctx, &files, path_join(ctx, settings, "pip/pip.conf"));
@@ -31,13 +31,13 @@ static List pip_files_on_linux(Context *ctx, const char *environment) {
 }
 
 // In pip's order: a later file wins.
-static List pip_files(Context *ctx, const char *environment) {
+static StringList pip_files(Context *ctx, const char *environment) {
     const char *named = os_variable(ctx, "PIP_CONFIG_FILE");
     if (str_match(named, "/dev/null|nul")) {
-        return (List){0};
+        return (StringList){0};
     }
 
-    List files;
+    StringList files;
     if (os_platform().system == SYSTEM_WINDOWS) {
         files = pip_files_on_windows(ctx, environment);
     } else {
@@ -76,7 +76,7 @@ static const char *ini_value(Context *ctx, const char *text, const char *section
     return value;
 }
 
-static const char *pip_setting(Context *ctx, List texts, const char *key, const char *variable) {
+static const char *pip_setting(Context *ctx, StringList texts, const char *key, const char *variable) {
     const char *value = NULL;
     EACH (const char, section, str_split(ctx, "global install", " ")) {
         EACH (const char, text, texts) {
@@ -91,7 +91,7 @@ static const char *without_last_slash(Context *ctx, const char *url) {
 }
 
 Network *network_new(Context *ctx, const char *home, const char *environment) {
-    List texts = {0};
+    StringList texts = {0};
     EACH (const char, file, pip_files(ctx, environment)) {
         list_add(ctx, &texts, read_text(ctx, file, LARGEST_SETTINGS));
     }

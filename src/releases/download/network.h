@@ -6,15 +6,20 @@
 #include "releases/download/fetch.h"
 
 typedef struct {
+    const char *asked_url, *url, *text;
+} Page;
+typedef LIST_OF(Page) PageList;
+
+typedef struct {
     Context *ctx;
     const char *cache;
     const char *nvidia; // the address above cudnn/redist and cuda/redist
-    List indexes;       // of Python packages
+    StringList indexes; // of Python packages
     bool has_mirror, has_own_index;
     const char *proxy, *certificates; // pip's, when the variables name none
     bool offline;
     bool read_only; // a dry run keeps nothing
-    List pages;     // those already fetched
+    PageList pages; // those already fetched
 } Network;
 
 // `environment` is a Python environment whose pip settings count, or NULL.

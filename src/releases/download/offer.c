@@ -8,7 +8,7 @@ bool is_sha256(const char *text) {
     return text && strlen(text) == 64 && strspn(text, "0123456789abcdef") == 64;
 }
 
-void offer_add(Context *ctx, List *offers, Offer offer) {
+void offer_add(Context *ctx, OfferList *offers, Offer offer) {
     offer.sha256 = str_lower(ctx, offer.sha256);
     bool has_plain_name = path_is_plain(ctx, offer.name) && !strchr(offer.name, '/');
     if (!has_plain_name || !offer.version.count || (offer.sha256 && !is_sha256(offer.sha256))) {

@@ -15,9 +15,10 @@ typedef struct {
     Platform platform;
     const char *path; // a copy on this computer, already checked; else NULL
 } Offer;
+typedef LIST_OF(Offer) OfferList;
 
 // Keeps a copy of `offer`, unless its name or hash could not be what they claim.
-void offer_add(Context *ctx, List *offers, Offer offer);
+void offer_add(Context *ctx, OfferList *offers, Offer offer);
 // For an offer of cuDNN.
 BuildId offer_build(const Offer *offer);
 bool offer_is_wheel(const Offer *offer);

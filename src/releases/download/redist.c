@@ -14,7 +14,7 @@ const char *redist_platform(Context *ctx, Platform platform) {
     return server ? "linux-sbsa" : platform_name(platform);
 }
 
-static void add_file(Context *ctx, List *offers, Offer offer, const json_t *record, const char *base) {
+static void add_file(Context *ctx, OfferList *offers, Offer offer, const json_t *record, const char *base) {
     const char *relative = get_text(record, "relative_path");
     const char *size = get_text(record, "size");
     // The path stays under the manifest's own address, whatever the manifest says.
@@ -37,9 +37,9 @@ static void add_file(Context *ctx, List *offers, Offer offer, const json_t *reco
 }
 
 // A platform has a file, or one for each "cudaN", or both at once.
-List redist_parse(Context *ctx, const char *text, const char *base, Platform platform) {
+OfferList redist_parse(Context *ctx, const char *text, const char *base, Platform platform) {
     json_t *manifest = json_parse(ctx, text);
-    List offers = {0};
+    OfferList offers = {0};
     const char *name;
     json_t *component;
     json_object_foreach (manifest, name, component) {
@@ -64,9 +64,9 @@ static bool is_listing(Context *ctx, const char *text) {
     return str_after(text, "redistrib_") != NULL;
 }
 
-List redist_labels(Network *network, const char *product) {
+StringList redist_labels(Network *network, const char *product) {
     Context *ctx = network->ctx;
-    List labels = {0};
+    StringList labels = {0};
     const Page *page;
     const char *url = str_format(ctx, "%s/%s/redist/", network->nvidia, product);
     if (fetch_page(network, url, is_listing, &page).status != FETCH_FOUND) {
@@ -87,7 +87,7 @@ static bool is_manifest(Context *ctx, const char *text) {
     return json_is_object(json_parse(ctx, text));
 }
 
-Fetch redist_offers(Network *network, const char *product, const char *label, Platform platform, List *offers) {
+Fetch redist_offers(Network *network, const char *product, const char *label, Platform platform, OfferList *offers) {
     Context *ctx = network->ctx;
     const char *base = str_format(ctx, "%s/%s/redist", network->nvidia, product);
     const Page *page;

@@ -39,7 +39,7 @@ typedef struct {
     uint64_t done, total;
     bool started; // the server has begun to send the file
     File *file;
-    List pieces;
+    StringList pieces;
     const char *refusal; // why the body was turned down
     bool failed_here;    // the disk, or Ctrl-C, stopped it; the failure is recorded
 } Attempt;

@@ -115,7 +115,7 @@ Release *manifest_read(Context *ctx, const char *folder) {
                          .source = read_source(ctx, json_object_get(manifest, "source")),
                          .time = get_number(manifest, "time")};
 
-    List records = get_items(ctx, manifest, "files");
+    JsonList records = get_items(ctx, manifest, "files");
     EACH (const json_t, record, records) {
         const PackageFile *file = read_file(ctx, release, record);
         if (file) {

@@ -33,7 +33,7 @@ static bool file_is_whole(Context *ctx, const PackageFile *file, Scrutiny scruti
     return str_equal(hash, file->sha256);
 }
 
-static bool files_are_whole(Context *ctx, List files, Scrutiny scrutiny) {
+static bool files_are_whole(Context *ctx, PackageFileList files, Scrutiny scrutiny) {
     EACH (const PackageFile, file, files) {
         if (!file_is_whole(ctx, file, scrutiny)) {
             return false;
@@ -55,7 +55,7 @@ bool release_is_whole(Context *ctx, const Release *release, Scrutiny scrutiny) {
 }
 
 const char *release_fingerprint(Context *ctx, const Release *release) {
-    List lines = {0};
+    StringList lines = {0};
     EACH (const PackageFile, file, release->files) {
         list_add(ctx, &lines, str_format(ctx, "%s\t%s", file->relative, str_or(file->link, file->sha256)));
     }
@@ -103,7 +103,7 @@ static bool has_ingredient(const Release *release, const char *sha256) {
     return false;
 }
 
-bool release_has_ingredients(const Release *release, List ingredients) {
+bool release_has_ingredients(const Release *release, IngredientList ingredients) {
     EACH (const Ingredient, wanted, ingredients) {
         if (!has_ingredient(release, wanted->sha256)) {
             return false;
@@ -116,8 +116,8 @@ const PackageFile *release_file(const Release *release, const char *name) {
     return file_named(release->files, name);
 }
 
-List release_path_folders(Context *ctx, const Release *release) {
-    List folders = {0};
+StringList release_path_folders(Context *ctx, const Release *release) {
+    StringList folders = {0};
     if (release->kind == RELEASE_TOOLKIT || release_file(release, "nvcc") || release_file(release, "nvcc.exe")) {
         list_add(ctx, &folders, path_join(ctx, release->folder, "bin"));
     }
@@ -125,8 +125,8 @@ List release_path_folders(Context *ctx, const Release *release) {
     return folders;
 }
 
-List release_builds(Context *ctx, List releases) {
-    List builds = {0};
+BuildIdList release_builds(Context *ctx, ReleaseList releases) {
+    BuildIdList builds = {0};
     EACH (const Release, release, releases) {
         list_add(ctx, &builds, &release->build);
     }
@@ -137,7 +137,7 @@ FileSet release_files(const Release *release) {
     return (FileSet){release->build, release->files, release->id};
 }
 
-const PackageFile *file_named(List files, const char *name) {
+const PackageFile *file_named(PackageFileList files, const char *name) {
     EACH (const PackageFile, file, files) {
         if (str_equal_fold(path_name(file->relative), name)) {
             return file;

@@ -14,14 +14,15 @@ typedef struct {
     const char *component; // its name in NVIDIA's manifests
     const char *name, *sha256;
 } Ingredient;
+typedef LIST_OF(Ingredient) IngredientList;
 
 // What a release was made from: one archive or folder for cuDNN, and several archives for CUDA.
 typedef struct {
     const char *name, *path;
-    const char *sha256;  // NULL for a folder
-    uint64_t size;       // 0 unless the archive held this release alone
-    const char *verdict; // as verdict_name gave it; a later cudnnctl may have stored others
-    List ingredients;    // Ingredient
+    const char *sha256;         // NULL for a folder
+    uint64_t size;              // 0 unless the archive held this release alone
+    const char *verdict;        // as verdict_name gave it; a later cudnnctl may have stored others
+    IngredientList ingredients; // Ingredient
 } Provenance;
 
 typedef enum {
@@ -37,7 +38,7 @@ typedef struct {
     const char *folder; // for a staged one, where it is going
 
     // From the manifest, which a toolkit lacks:
-    List files; // PackageFile
+    PackageFileList files; // PackageFile
     Provenance source;
     uint64_t time, size;
     const char *problem; // why the manifest cannot be used
@@ -46,11 +47,12 @@ typedef struct {
     const char *staged;            // RELEASE_STAGED: the folder that it waits in
     const char *toolkit_libraries; // RELEASE_TOOLKIT: its folder of libraries
 } Release;
+typedef LIST_OF(Release) ReleaseList;
 
 // Files of one build that are placed together: a release's, some of them, or a copy's that is loose on the disk.
 typedef struct {
     BuildId build;
-    List files;             // PackageFile
+    PackageFileList files;  // PackageFile
     const char *release_id; // NULL for a loose copy
 } FileSet;
 
@@ -75,17 +77,17 @@ Version release_version(const Release *release);
 // "cudnn9" or "cuda12": releases of one name exclude each other in a place.
 const char *release_set_name(Context *ctx, const Release *release);
 // Whether it was made from these archives, and perhaps from more.
-bool release_has_ingredients(const Release *release, List ingredients);
+bool release_has_ingredients(const Release *release, IngredientList ingredients);
 // Its file of that name, or NULL.
 const PackageFile *release_file(const Release *release, const char *name);
 // Its folder of libraries, after its folder of programs if it has another.
-List release_path_folders(Context *ctx, const Release *release);
+StringList release_path_folders(Context *ctx, const Release *release);
 // The BuildId of each.
-List release_builds(Context *ctx, List releases);
+BuildIdList release_builds(Context *ctx, ReleaseList releases);
 
 FileSet release_files(const Release *release);
 // The PackageFile of that name, or NULL.
-const PackageFile *file_named(List files, const char *name);
+const PackageFile *file_named(PackageFileList files, const char *name);
 // Where cuDNN's main library, or one of CUDA's, is once the set has been placed in `folder`.
 const char *file_set_main_library(Context *ctx, FileSet set, const char *folder);
 

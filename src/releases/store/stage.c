@@ -36,7 +36,7 @@ static bool covers(const Release *stored, const Draft *draft) {
            stored->build.cuda.count >= draft->build.cuda.count;
 }
 
-static bool shares_its_bytes(const PackageFile *file, List files) {
+static bool shares_its_bytes(const PackageFile *file, PackageFileList files) {
     EACH (const PackageFile, other, files) {
         if (other != file && str_equal(other->path, file->path)) {
             return true;
@@ -46,7 +46,7 @@ static bool shares_its_bytes(const PackageFile *file, List files) {
 }
 
 // Unpacked files are moved; a user's folder, and a second name for the same bytes, are copied.
-static bool stage_file(Context *ctx, PackageFile *file, const char *path, const char *scratch, List files) {
+static bool stage_file(Context *ctx, PackageFile *file, const char *path, const char *scratch, PackageFileList files) {
     if (!make_folders(ctx, path_parent(ctx, path))) {
         return false;
     }
@@ -81,7 +81,7 @@ static bool stage_files(Context *ctx, Release *release, const char *scratch) {
         return false;
     }
 
-    List folders = {0};
+    StringList folders = {0};
     EACH (PackageFile, file, release->files) {
         const char *path = path_join(ctx, release->staged, file->relative);
         if (!stage_file(ctx, file, path, scratch, release->files)) {
@@ -96,7 +96,7 @@ static bool stage_files(Context *ctx, Release *release, const char *scratch) {
     return true;
 }
 
-static Release *already_stored(Context *ctx, List releases, const Draft *draft) {
+static Release *already_stored(Context *ctx, ReleaseList releases, const Draft *draft) {
     EACH (Release, stored, releases) {
         if (covers(stored, draft) && release_is_whole(ctx, stored, BY_STAMP)) {
             return stored;
@@ -115,9 +115,9 @@ static const char *usual_id(Context *ctx, BuildId build) {
 }
 
 // A damaged copy is replaced; other bytes of the same version get a folder of their own.
-static const char *choose_id(Context *ctx, List releases, const Draft *draft) {
+static const char *choose_id(Context *ctx, ReleaseList releases, const Draft *draft) {
     const char *damaged_copy = NULL;
-    List taken = {0};
+    StringList taken = {0};
     EACH (const Release, stored, releases) {
         if (covers(stored, draft) && stored->files.count <= draft->files.count) {
             damaged_copy = stored->id;
@@ -143,7 +143,7 @@ Draft draft_of_release(const Release *release) {
 }
 
 Release *store_stage(Context *ctx, const char *store, const Draft *draft, const char *scratch) {
-    List releases = store_releases(ctx, store);
+    ReleaseList releases = store_releases(ctx, store);
     Release *stored = already_stored(ctx, releases, draft);
     if (stored) {
         return stored;

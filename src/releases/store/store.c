@@ -20,9 +20,9 @@ static int by_version(const void *a, const void *b) {
     return order;
 }
 
-List store_releases(Context *ctx, const char *store) {
-    List names = {0};
-    List releases = {0};
+ReleaseList store_releases(Context *ctx, const char *store) {
+    StringList names = {0};
+    ReleaseList releases = {0};
     os_list(ctx, store, &names);
     EACH (const char, name, names) {
         if (str_match(name, "cudnn-#*|cuda-#*") && !str_after(name, ".cudnnctl-")) {
@@ -63,7 +63,7 @@ Version wanted_version(Context *ctx, const char *wanted, bool *is_cuda) {
     return (Version){0};
 }
 
-List store_matching(Context *ctx, const char *store, const char *wanted, Version cuda) {
+ReleaseList store_matching(Context *ctx, const char *store, const char *wanted, Version cuda) {
     bool is_cuda;
     Version version = wanted_version(ctx, wanted, &is_cuda);
     const char *suffix = strchr(wanted, '+');
@@ -71,7 +71,7 @@ List store_matching(Context *ctx, const char *store, const char *wanted, Version
         cuda = version_find(suffix);
     }
 
-    List matching = {0};
+    ReleaseList matching = {0};
     EACH (const Release, release, store_releases(ctx, store)) {
         bool has_version = release->build.is_cuda == is_cuda && version_agrees(release_version(release), version);
         bool suits_cuda = is_cuda || !cuda.count || version_agrees(release->build.cuda, cuda);

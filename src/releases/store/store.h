@@ -5,18 +5,18 @@
 #include "releases/store/release.h"
 
 // cuDNN before CUDA, and the oldest version first.
-List store_releases(Context *ctx, const char *store);
+ReleaseList store_releases(Context *ctx, const char *store);
 // What a VERSION on the command line means: "9.5", "9.5+cuda12" or "cuda@12.6". Unknown when it is none of them.
 Version wanted_version(Context *ctx, const char *wanted, bool *is_cuda);
 // The VERSION that means this build, as pins and locks write it: "9.5.0.50+cuda12" or "cuda@12.6.3".
 const char *pin_word(Context *ctx, Version cudnn, Version cuda);
 // By id, or by the start of a version and optionally its CUDA.
-List store_matching(Context *ctx, const char *store, const char *wanted, Version cuda);
+ReleaseList store_matching(Context *ctx, const char *store, const char *wanted, Version cuda);
 
 // Files that are to become a release.
 typedef struct {
     BuildId build;
-    List files; // PackageFile
+    PackageFileList files; // PackageFile
     Provenance source;
     bool needs_same_source; // a stored release with the same files from another archive will not do
 } Draft;

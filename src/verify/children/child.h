@@ -14,6 +14,6 @@ void child_query_driver(Context *ctx);
 //   where                report the file of that loaded library
 //   gpu                  open the GPU with that index; convolve, multiply, train and bench then work on it
 // data/python/probe.py does the same inside a Python environment, without the GPU's instructions.
-void child_follow(Context *ctx, List instructions);
+void child_follow(Context *ctx, StringList instructions);
 
 #endif

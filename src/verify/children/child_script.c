@@ -45,7 +45,7 @@ static void use_gpu(Device *device, const char *instruction, const char *argumen
     device->calling = NULL;
 }
 
-void child_follow(Context *ctx, List instructions) {
+void child_follow(Context *ctx, StringList instructions) {
     Device device = {.ctx = ctx};
     EACH (const char, instruction, instructions) {
         const char *argument = str_or(str_after(instruction, "="), "");

@@ -27,9 +27,9 @@ const char *helper_obstacle(const Survey *survey) {
     return NULL;
 }
 
-List python_arguments(const Survey *survey, const char *script) {
+StringList python_arguments(const Survey *survey, const char *script) {
     Context *ctx = survey->machine->ctx;
-    List arguments = list_of(ctx, survey->target->python->interpreter);
+    StringList arguments = str_list(ctx, survey->target->python->interpreter);
     // -B leaves the environment as it is. -c searches the current folder first, which must not supply modules.
     list_add(ctx, &arguments, "-Bc");
     list_add(ctx, &arguments,
@@ -37,9 +37,9 @@ List python_arguments(const Survey *survey, const char *script) {
     return arguments;
 }
 
-List helper_arguments(const Survey *survey) {
+StringList helper_arguments(const Survey *survey) {
     Context *ctx = survey->machine->ctx;
-    List arguments = list_of(ctx, survey->machine->helper);
+    StringList arguments = str_list(ctx, survey->machine->helper);
     list_add(ctx, &arguments, CHILD_ARGUMENT);
     list_add(ctx, &arguments, "load");
     return arguments;

@@ -9,8 +9,8 @@
 const char *python_obstacle(const Survey *survey);
 const char *helper_obstacle(const Survey *survey);
 // The start of a command line; the child's own arguments follow. `script` is a file under data/.
-List python_arguments(const Survey *survey, const char *script);
-List helper_arguments(const Survey *survey);
+StringList python_arguments(const Survey *survey, const char *script);
+StringList helper_arguments(const Survey *survey);
 
 // "signal 6", "0xC0000409" or "exit status 1"
 const char *ending_text(Context *ctx, const ChildReport *child);

@@ -22,13 +22,13 @@ typedef struct {
 } Reading;
 
 // The convolution that was meant for one GPU.
-typedef struct {
+typedef struct FrameworkRun {
     int gpu;
     const char *device; // where it ran: "gpu" or "cpu"
     Accuracy accuracy;
 } FrameworkRun;
 
-typedef struct {
+typedef struct MappedLibrary {
     const char *path;
     const char *predicted; // the file that doctor expects for that part of cuDNN, or NULL
     bool as_predicted;
@@ -38,9 +38,9 @@ static bool is_known(Context *ctx, const Framework *framework) {
     return framework && framework->name && table_find(ctx, "checked_frameworks.tsv", "name", framework->name);
 }
 
-List checkable_frameworks(const Survey *survey) {
+FrameworkList checkable_frameworks(const Survey *survey) {
     Context *ctx = survey->machine->ctx;
-    List checkable = {0};
+    FrameworkList checkable = {0};
     if (!survey->target->python) {
         return checkable;
     }
@@ -60,10 +60,10 @@ List checkable_frameworks(const Survey *survey) {
 }
 
 // The framework, after those whose import loads NVIDIA's libraries for it in doctor's prediction.
-static List import_order(const Survey *survey, const Framework *framework) {
+static FrameworkList import_order(const Survey *survey, const Framework *framework) {
     Context *ctx = survey->machine->ctx;
     const Prediction *prediction = list_at(predict_runs(survey), 0);
-    List suppliers = {0};
+    FrameworkList suppliers = {0};
     EACH (const Load, load, prediction->process->loads) {
         Family family = library_family(ctx, load_name(load));
         bool is_nvidias = family == FAMILY_CUDNN || family == FAMILY_CUDA;
@@ -76,7 +76,7 @@ static List import_order(const Survey *survey, const Framework *framework) {
         }
     }
 
-    List order = {0};
+    FrameworkList order = {0};
     EACH (const Framework, other, survey->frameworks) {
         if (other != framework && list_has(suppliers, other) && is_known(ctx, other)) {
             list_add(ctx, &order, other);
@@ -115,11 +115,11 @@ static const MappedLibrary *first_unpredicted(const FrameworkCheck *check) {
 }
 
 // Returns the paths of cuDNN's libraries that were in memory.
-static List read_loaded(Reading *reading) {
+static StringList read_loaded(Reading *reading) {
     Context *ctx = reading->ctx;
     FrameworkCheck *check = &reading->check;
     const Prediction *prediction = list_at(predict_runs(&reading->survey), 0);
-    List paths = {0};
+    StringList paths = {0};
     EACH (const char, path, child_said(ctx, &reading->child, "file")) {
         if (library_family(ctx, path_name(path)) != FAMILY_CUDNN) {
             continue;
@@ -146,7 +146,7 @@ static List read_loaded(Reading *reading) {
 
 // `result` is the GPU's index, "gpu" or "cpu", and the error.
 static FrameworkRun *parse_run(Context *ctx, const char *result) {
-    List words = str_split(ctx, result, " ");
+    StringList words = str_split(ctx, result, " ");
     FrameworkRun *run = NEW(ctx, FrameworkRun);
     run->gpu = version_parse(result).part[0];
     run->device = list_at(words, 1);
@@ -249,7 +249,7 @@ static const Finding *read_faults(Reading *reading, int time_limit) {
     return NULL;
 }
 
-static const char *success_text(Context *ctx, const FrameworkCheck *check, List gpus) {
+static const char *success_text(Context *ctx, const FrameworkCheck *check, StringList gpus) {
     const char *indexes = str_join(ctx, gpus, ", ");
     const char *version = version_text(ctx, check->cudnn);
     if (check->loaded.count && !first_unpredicted(check)) {
@@ -260,9 +260,9 @@ static const char *success_text(Context *ctx, const FrameworkCheck *check, List 
                       check->label, indexes, version);
 }
 
-static Conclusion conclude(Reading *reading, List gpus, int time_limit) {
+static Conclusion conclude(Reading *reading, StringList gpus, int time_limit) {
     Context *ctx = reading->ctx;
-    List paths = read_loaded(reading);
+    StringList paths = read_loaded(reading);
     const Finding *seen = read_faults(reading, time_limit);
     const Finding *mixed = adopt_errors(reading->findings, judge_loaded_files(&reading->survey, paths));
 
@@ -277,7 +277,7 @@ static Conclusion conclude(Reading *reading, List gpus, int time_limit) {
     return (Conclusion){GRADE_PASSED, success_text(ctx, &reading->check, gpus)};
 }
 
-FrameworkCheck check_framework(const Survey *survey, const Framework *framework, List gpus, Findings *findings) {
+FrameworkCheck check_framework(const Survey *survey, const Framework *framework, StringList gpus, Findings *findings) {
     Context *ctx = findings->ctx;
     const char *label = framework_label(ctx, framework);
     const char *obstacle = python_obstacle(survey);
@@ -285,7 +285,7 @@ FrameworkCheck check_framework(const Survey *survey, const Framework *framework,
         return (FrameworkCheck){.conclusion = {GRADE_SKIPPED, obstacle}, .label = label};
     }
 
-    List imported = import_order(survey, framework);
+    FrameworkList imported = import_order(survey, framework);
     Command command = {python_arguments(survey, "python/framework.py"),
                        .time_limit = child_time_limit(ctx, FRAMEWORK_TIME_LIMIT)};
     list_add(ctx, &command.arguments, str_join(ctx, gpus, ","));

@@ -5,20 +5,24 @@
 #include "diagnosis/rules/finding.h"
 #include "verify/children/subject.h"
 
+typedef LIST_OF(struct FrameworkRun) FrameworkRunList;
+typedef LIST_OF(struct MappedLibrary) MappedLibraryList;
+
 typedef struct {
     Conclusion conclusion;
     const char *label;
-    List imported; // Framework: those that the child imported, this one last
-    List runs;     // one for each GPU
-    Version cudnn; // that the framework reports
-    List loaded;   // cuDNN's libraries that were in memory
+    FrameworkList imported;   // Framework: those that the child imported, this one last
+    FrameworkRunList runs;    // one for each GPU
+    Version cudnn;            // that the framework reports
+    MappedLibraryList loaded; // cuDNN's libraries that were in memory
 } FrameworkCheck;
+typedef LIST_OF(FrameworkCheck) FrameworkCheckList;
 
 // Those that data/python/framework.py knows. Like doctor, it leaves out a CPU build beside another framework's GPU
 // build, such as an ONNX Runtime that only prepares data.
-List checkable_frameworks(const Survey *survey);
+FrameworkList checkable_frameworks(const Survey *survey);
 // `gpus` are indexes, as text.
-FrameworkCheck check_framework(const Survey *survey, const Framework *framework, List gpus, Findings *findings);
+FrameworkCheck check_framework(const Survey *survey, const Framework *framework, StringList gpus, Findings *findings);
 // An item of "frameworks" in docs/verifying.md.
 json_t *describe_framework_check(Context *ctx, const FrameworkCheck *check);
 

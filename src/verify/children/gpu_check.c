@@ -41,7 +41,7 @@ static const char *cublas_of(const Subject *subject) {
     return machine_is_file(machine, beside) ? beside : name;
 }
 
-static void keep_worst(Context *ctx, List *computations, Computation computation) {
+static void keep_worst(Context *ctx, ComputationList *computations, Computation computation) {
     EACH (Computation, earlier, *computations) {
         if (!str_equal(earlier->name, computation.name)) {
             continue;
@@ -115,8 +115,8 @@ static Conclusion conclude_train(Context *ctx, const GpuRun *run, const GpuCheck
             run->label, steps, worst, first_loss, last_loss)};
 }
 
-static List instructions_for(Context *ctx, GpuWork work, const char *cublas) {
-    List instructions = list_of(ctx, "convolve=");
+static StringList instructions_for(Context *ctx, GpuWork work, const char *cublas) {
+    StringList instructions = str_list(ctx, "convolve=");
     if (cublas) {
         list_add(ctx, &instructions, str_format(ctx, "multiply=%s", cublas));
     }

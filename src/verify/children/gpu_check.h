@@ -12,6 +12,7 @@ typedef struct {
     bool in_training;
     Accuracy accuracy;
 } Computation;
+typedef LIST_OF(Computation) ComputationList;
 
 typedef struct {
     const GpuFacts *gpu; // NULL when it was not reached
@@ -19,9 +20,10 @@ typedef struct {
     const char *cudnn;   // the main library that was tried
     GpuWork work;
     Conclusion compute, train;
-    List computations;
+    ComputationList computations;
     json_t *losses; // an array of numbers: before training, and after each step. NULL when training did not end
 } GpuCheck;
+typedef LIST_OF(GpuCheck) GpuCheckList;
 
 GpuCheck check_gpu(const Subject *subject, int index, GpuWork work, Findings *findings);
 // An item of "gpus" in docs/verifying.md, for a GPU that was reached.

@@ -183,7 +183,7 @@ static const Finding *report_failed_call(const Subject *subject, const GpuRun *r
 }
 
 static const char *losses_text(Context *ctx, const json_t *losses) {
-    List texts = {0};
+    StringList texts = {0};
     for (size_t i = 0; i < json_array_size(losses); i++) {
         list_add(ctx, &texts, str_format(ctx, "%.4g", json_number_value(json_array_get(losses, i))));
     }
@@ -341,7 +341,7 @@ bool check_gpu_exists(Context *ctx, int index, int count) {
     return true;
 }
 
-GpuRun run_on_gpu(const Subject *subject, int index, List work, int usual_time_limit, Findings *findings) {
+GpuRun run_on_gpu(const Subject *subject, int index, StringList work, int usual_time_limit, Findings *findings) {
     Context *ctx = findings->ctx;
     GpuRun run = {.conclusion = {GRADE_SKIPPED, gpu_obstacle(subject)}};
     if (run.conclusion.message) {

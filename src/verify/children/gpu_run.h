@@ -26,7 +26,7 @@ typedef struct {
 
 // `work` are instructions for child_follow. Adds findings for a failure.
 // It is skipped when there are GPUs, but not that one.
-GpuRun run_on_gpu(const Subject *subject, int index, List work, int usual_time_limit, Findings *findings);
+GpuRun run_on_gpu(const Subject *subject, int index, StringList work, int usual_time_limit, Findings *findings);
 // Fails when a child has counted GPUs, and `index` is not among them.
 MUST_CHECK bool check_gpu_exists(Context *ctx, int index, int count);
 // The last statement `key` as JSON, or NULL.

@@ -55,7 +55,7 @@ static void read_location(Reading *reading, const char *name, const char *path) 
     Context *ctx = reading->ctx;
     Machine *machine = reading->subject->survey->machine;
     const CudnnSet *set = reading->subject->set;
-    List loads = list_of(ctx, set->front);
+    LoadList loads = list_of(LoadList, ctx, set->front);
     list_add_all(ctx, &loads, set->parts);
 
     EACH (const Load, load, loads) {

@@ -10,12 +10,13 @@ typedef struct {
     const char *name, *path;
     const char *predicted; // the path that the model expected, if another
 } LoadedFile;
+typedef LIST_OF(LoadedFile) LoadedFileList;
 
 typedef struct {
     Conclusion conclusion; // a failure has the message of its first finding
     uint64_t number;       // cudnnGetVersion
     Version version;
-    List files; // LoadedFile, cuDNN's main library first
+    LoadedFileList files; // LoadedFile, cuDNN's main library first
 } LoadCheck;
 
 // Adds a finding for each failure.

@@ -14,7 +14,7 @@ typedef struct {
     Purpose purpose;
     bool in_python; // the child is the target's interpreter, not the helper program
     bool windows;
-    List lines;
+    StringList lines;
 } Script;
 
 static Script new_script(const Subject *subject, Purpose purpose) {
@@ -45,7 +45,7 @@ static void prepare_search(Script *script) {
     }
 
     EACH (const Framework, framework, script->prediction->order) {
-        List actions = framework->on_import;
+        ActionList actions = framework->on_import;
         list_add_all(script->ctx, &actions, framework->on_use);
         EACH (const Action, action, actions) {
             if (verbs[action->kind] && !action->fallback) {
@@ -154,7 +154,7 @@ static void ask_for_locations(Script *script) {
     }
 }
 
-List load_script(const Subject *subject) {
+StringList load_script(const Subject *subject) {
     Script script = new_script(subject, FOR_LOAD_LAYER);
     prepare_search(&script);
     open_main_library(&script);
@@ -164,7 +164,7 @@ List load_script(const Subject *subject) {
     return script.lines;
 }
 
-List gpu_script(const Subject *subject, int gpu, List work) {
+StringList gpu_script(const Subject *subject, int gpu, StringList work) {
     Script script = new_script(subject, FOR_GPU);
     instruct(&script, "gpu", str_format(script.ctx, "%d", gpu));
     prepare_search(&script);
@@ -185,13 +185,13 @@ List gpu_script(const Subject *subject, int gpu, List work) {
     return script.lines;
 }
 
-List helper_variables(const Subject *subject) {
+StringList helper_variables(const Subject *subject) {
     Context *ctx = subject->survey->machine->ctx;
     const Target *target = subject->survey->target;
     System system = target->platform.system;
     const Process *process = subject->prediction->process;
 
-    List folders = {0};
+    StringList folders = {0};
     // A program's RPATH, unlike its RUNPATH, also steers the loads of cuDNN's own libraries.
     EACH (const Load, load, process->loads) {
         if (!target->python && load->path && load->rule.kind == RULE_RPATH) {
@@ -200,9 +200,9 @@ List helper_variables(const Subject *subject) {
     }
     list_add_all(ctx, &folders, process->search_path);
     if (!folders.count) {
-        return (List){0};
+        return (StringList){0};
     }
 
     const char *value = str_join(ctx, folders, entry_separator(system));
-    return list_of(ctx, str_format(ctx, "%s=%s", library_variable(system), value));
+    return str_list(ctx, str_format(ctx, "%s=%s", library_variable(system), value));
 }

@@ -5,11 +5,11 @@ const char *grade_name(Grade grade) {
     return names[grade];
 }
 
-static List subjects_in(const Survey *survey, const Prediction *prediction, int major) {
+static SubjectList subjects_in(const Survey *survey, const Prediction *prediction, int major) {
     Context *ctx = survey->machine->ctx;
     const char *own_folder = survey->target->first_folder;
-    List seen = {0};
-    List subjects = {0};
+    StringList seen = {0};
+    SubjectList subjects = {0};
     EACH (const CudnnSet, set, prediction->sets) {
         const char *main_library = str_or(set->front->path, load_name(set->front));
         // A toolkit or a stored release is asked about its own copy, not about others on the search path.
@@ -37,8 +37,8 @@ static int newest_major_inside(const Survey *survey) {
     return newest;
 }
 
-List find_subjects(const Survey *survey, int major) {
-    List subjects = subjects_in(survey, list_at(predict_runs(survey), 0), major);
+SubjectList find_subjects(const Survey *survey, int major) {
+    SubjectList subjects = subjects_in(survey, list_at(predict_runs(survey), 0), major);
     if (subjects.count) {
         return subjects;
     }
@@ -47,7 +47,7 @@ List find_subjects(const Survey *survey, int major) {
         major = newest_major_inside(survey);
     }
     if (!major) {
-        return (List){0};
+        return (SubjectList){0};
     }
     return subjects_in(survey, predict_plain_load(survey, major), major);
 }

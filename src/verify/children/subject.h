@@ -9,6 +9,7 @@ typedef struct {
     const Prediction *prediction;
     const CudnnSet *set;
 } Subject;
+typedef LIST_OF(Subject) SubjectList;
 
 // From best to worst.
 typedef enum { GRADE_PASSED, GRADE_SKIPPED, GRADE_FAILED } Grade;
@@ -21,6 +22,6 @@ typedef struct {
 const char *grade_name(Grade grade);
 // Each cuDNN that the target loads, once; only those of `major`, unless that is 0.
 // When the target's own loads name none, what it holds is tried by a plain load.
-List find_subjects(const Survey *survey, int major);
+SubjectList find_subjects(const Survey *survey, int major);
 
 #endif

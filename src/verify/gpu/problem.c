@@ -82,8 +82,8 @@ BenchRequest bench_request_from_json(const json_t *object) {
     return request;
 }
 
-List pass_algorithms(Context *ctx, Pass pass) {
-    List rows = {0};
+RowList pass_algorithms(Context *ctx, Pass pass) {
+    RowList rows = {0};
     EACH (const Row, row, table_rows(ctx, "algorithms.tsv")) {
         if (str_equal(cell(row, "pass"), pass_names[pass])) {
             list_add(ctx, &rows, row);

@@ -65,7 +65,7 @@ json_t *bench_request_to_json(const BenchRequest *request);
 BenchRequest bench_request_from_json(const json_t *object);
 
 // The rows of data/algorithms.tsv for one pass. A row's index is the algorithm's number.
-List pass_algorithms(Context *ctx, Pass pass);
+RowList pass_algorithms(Context *ctx, Pass pass);
 const char *algorithm_name(Context *ctx, Pass pass, int algorithm);
 
 #endif

@@ -43,7 +43,7 @@ const char *os_file_holder(Context *ctx, const char *path) {
 const char *os_library_user(Context *ctx, const char *folder) {
     const char *mapped = str_format(ctx, " %s/", os_real_path(ctx, folder));
     Context *scratch = ctx_child(ctx);
-    List processes = {0};
+    StringList processes = {0};
     os_list(ctx, "/proc", &processes);
 
     const char *user = NULL;
@@ -137,7 +137,7 @@ bool os_is_locked(Context *ctx, const char *folder) {
 
 static bool has_open(Context *ctx, unsigned long process, const struct stat *file) {
     const char *descriptors = str_format(ctx, "/proc/%lu/fd", process);
-    List names = {0};
+    StringList names = {0};
     os_list(ctx, descriptors, &names);
     EACH (const char, name, names) {
         struct stat opened;
@@ -154,9 +154,9 @@ static const char *command_of(Context *ctx, unsigned long process) {
     if (!read_head(ctx, str_format(ctx, "/proc/%lu/cmdline", process), LONGEST_COMMAND, &line) || !line.size) {
         return NULL;
     }
-    List words = {0};
+    StringList words = {0};
     for (size_t at = 0; at < line.size; at += strlen(list_last(words)) + 1) {
-        list_add(ctx, &words, line.data + at);
+        list_add(ctx, &words, (const char *)line.data + at);
     }
     return str_join(ctx, words, " ");
 }
@@ -173,7 +173,7 @@ Holder os_lock_holder(Context *ctx, const char *folder) {
     const char *device = str_format(ctx, "%02x:%02x:", major(file.st_dev), minor(file.st_dev));
     const char *same_inode = str_format(ctx, "*:%llu", (unsigned long long)file.st_ino);
     EACH (const char, line, str_split(ctx, table, "\n")) {
-        List fields = str_split(ctx, line, " ");
+        StringList fields = str_split(ctx, line, " ");
         if (!str_equal(list_at(fields, KIND), "FLOCK") || !str_match(list_at(fields, FILE_ID), same_inode)) {
             continue;
         }

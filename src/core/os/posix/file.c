@@ -79,7 +79,7 @@ FileInfo os_lstat(Context *ctx, const char *path) {
     return describe(lstat, path);
 }
 
-bool os_list(Context *ctx, const char *folder, List *names) {
+bool os_list(Context *ctx, const char *folder, StringList *names) {
     DIR *stream = opendir(folder);
     if (!stream) {
         check_errno_for_memory();

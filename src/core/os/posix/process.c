@@ -89,7 +89,7 @@ bool os_try_run(Context *ctx, const Command *command, ChildResult *result, Error
     return true;
 }
 
-bool os_process_files(Context *ctx, unsigned long id, List *paths) {
+bool os_process_files(Context *ctx, unsigned long id, StringList *paths) {
     const char *folder = str_format(ctx, "/proc/%lu", id);
     Bytes maps;
     if (os_stat(ctx, folder).kind == FILE_ABSENT) {
@@ -109,8 +109,8 @@ bool os_process_files(Context *ctx, unsigned long id, List *paths) {
     return true;
 }
 
-bool os_run_elevated(Context *ctx, List arguments, ChildResult *result) {
-    List command = list_of(ctx, "sudo");
+bool os_run_elevated(Context *ctx, StringList arguments, ChildResult *result) {
+    StringList command = str_list(ctx, "sudo");
     list_add_all(ctx, &command, arguments);
     char **words = list_items(ctx, command);
     char *output = ctx_alloc(ctx, CHILD_OUTPUT_LIMIT + 1);

@@ -26,8 +26,8 @@ const char *os_variable(Context *ctx, const char *name) {
     return str_copy(ctx, str_or(getenv(name), NULL));
 }
 
-List os_variables(Context *ctx) {
-    List variables = {0};
+StringList os_variables(Context *ctx) {
+    StringList variables = {0};
     for (char **variable = environ; *variable; variable++) {
         list_add(ctx, &variables, *variable);
     }
@@ -70,10 +70,10 @@ const char *os_windows_folder(Context *ctx) {
     return NULL;
 }
 
-List os_registry_values(Context *ctx, const char *key) {
+StringList os_registry_values(Context *ctx, const char *key) {
     (void)ctx;
     (void)key;
-    return (List){0};
+    return (StringList){0};
 }
 
 const char *os_display_language(Context *ctx) {

@@ -44,12 +44,12 @@ typedef DWORD(WINAPI *RegisterResources)(DWORD, UINT, LPCWSTR *, UINT, RM_UNIQUE
 typedef DWORD(WINAPI *GetList)(DWORD, UINT *, UINT *, RM_PROCESS_INFO *, DWORD *);
 typedef DWORD(WINAPI *EndSession)(DWORD);
 
-static List ask_restart_manager(Context *ctx, const char *path) {
+static HolderList ask_restart_manager(Context *ctx, const char *path) {
     StartSession start = (StartSession)system_function(L"rstrtmgr.dll", "RmStartSession");
     RegisterResources enlist = (RegisterResources)system_function(L"rstrtmgr.dll", "RmRegisterResources");
     GetList get_list = (GetList)system_function(L"rstrtmgr.dll", "RmGetList");
     EndSession end = (EndSession)system_function(L"rstrtmgr.dll", "RmEndSession");
-    List holders = {0};
+    HolderList holders = {0};
     DWORD session;
     WCHAR key[CCH_RM_SESSION_KEY + 1] = L"";
     if (!start || !enlist || !get_list || !end || start(&session, 0, key) != ERROR_SUCCESS) {
@@ -83,7 +83,7 @@ const char *os_file_holder(Context *ctx, const char *path) {
         return NULL;
     }
 
-    List names = {0};
+    StringList names = {0};
     EACH (const Holder, holder, ask_restart_manager(ctx, path)) {
         list_add(ctx, &names, str_format(ctx, _("%s (process %lu)"), holder->command, holder->id));
     }
@@ -91,7 +91,7 @@ const char *os_file_holder(Context *ctx, const char *path) {
 }
 
 const char *os_library_user(Context *ctx, const char *folder) {
-    List names = {0};
+    StringList names = {0};
     os_list(ctx, folder, &names);
     EACH (const char, name, names) {
         const char *path = path_join(ctx, folder, name);

@@ -80,7 +80,7 @@ FileInfo os_stat(Context *ctx, const char *path) {
     return info;
 }
 
-bool os_list(Context *ctx, const char *folder, List *names) {
+bool os_list(Context *ctx, const char *folder, StringList *names) {
     WIN32_FIND_DATAW found;
     HANDLE search = FindFirstFileExW(widen_path(ctx, path_join(ctx, folder, "*")), FindExInfoBasic, &found,
                                      FindExSearchNameMatch, NULL, FIND_FIRST_EX_LARGE_FETCH);

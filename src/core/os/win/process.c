@@ -26,15 +26,15 @@ static const char *quote_argument(Context *ctx, const char *argument) {
     return quoted;
 }
 
-static wchar_t *command_line(Context *ctx, List arguments, size_t first) {
-    List quoted = {0};
+static wchar_t *command_line(Context *ctx, StringList arguments, size_t first) {
+    StringList quoted = {0};
     for (size_t i = first; i < arguments.count; i++) {
         list_add(ctx, &quoted, quote_argument(ctx, list_at(arguments, i)));
     }
     return widen(ctx, str_join(ctx, quoted, " "));
 }
 
-static wchar_t *environment_block(Context *ctx, List variables) {
+static wchar_t *environment_block(Context *ctx, StringList variables) {
     size_t units = 2;
     EACH (const char, variable, variables) {
         units += strlen(variable) + 1;
@@ -138,7 +138,7 @@ bool os_try_run(Context *ctx, const Command *command, ChildResult *result, Error
     return started;
 }
 
-bool os_process_files(Context *ctx, unsigned long id, List *paths) {
+bool os_process_files(Context *ctx, unsigned long id, StringList *paths) {
     HANDLE process = OpenProcess(PROCESS_QUERY_INFORMATION | PROCESS_VM_READ, FALSE, id);
     if (!process && GetLastError() != ERROR_ACCESS_DENIED) {
         return fail(ctx, ERR_NOT_FOUND, _("check the process id"), _("there is no process %lu"), id);
@@ -204,7 +204,7 @@ static ChildResult follow_elevated(Context *ctx, HANDLE child, HANDLE output_pip
     return (ChildResult){CHILD_EXITED, status, output};
 }
 
-bool os_run_elevated(Context *ctx, List arguments, ChildResult *result) {
+bool os_run_elevated(Context *ctx, StringList arguments, ChildResult *result) {
     const char *number = str_format(ctx, "%lu%llu", GetCurrentThreadId(), (unsigned long long)os_now());
     HANDLE output_pipe = listen_on(ctx, number, "out");
     HANDLE error_pipe = listen_on(ctx, number, "error");

@@ -50,7 +50,7 @@ static bool has_rights(Context *ctx, const Attempt *attempt) {
 
 // A deleted file keeps its name, and cannot be looked at, until its last reader closes it.
 static bool has_only_deleted_files(Context *ctx, const char *folder) {
-    List names = {0};
+    StringList names = {0};
     if (!os_list(ctx, folder, &names)) {
         return false;
     }

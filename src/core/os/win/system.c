@@ -25,8 +25,8 @@ const char *os_variable(Context *ctx, const char *name) {
     return str_or(narrow(ctx, value), NULL);
 }
 
-List os_variables(Context *ctx) {
-    List variables = {0};
+StringList os_variables(Context *ctx) {
+    StringList variables = {0};
     wchar_t *block = GetEnvironmentStringsW();
     for (const wchar_t *variable = block; variable && *variable; variable += wcslen(variable) + 1) {
         list_add(ctx, &variables, narrow(ctx, variable));
@@ -68,8 +68,8 @@ const char *os_windows_folder(Context *ctx) {
     return narrow(ctx, folder);
 }
 
-List os_registry_values(Context *ctx, const char *key) {
-    List values = {0};
+StringList os_registry_values(Context *ctx, const char *key) {
+    StringList values = {0};
     HKEY root = str_starts(key, "HKCU\\") ? HKEY_CURRENT_USER : HKEY_LOCAL_MACHINE;
     HKEY opened;
     if (RegOpenKeyExW(root, widen(ctx, str_after(key, "\\")), 0, KEY_QUERY_VALUE, &opened) != ERROR_SUCCESS) {

@@ -19,11 +19,11 @@ static void add_toolkit_folder(Detection *found) {
     on_use(found, (Action){.kind = ACTION_SET_DLL_FOLDER, .subject = bin});
 }
 
-static List folders_before_path(Machine *machine, const Python *python, const char *cuda_path) {
+static StringList folders_before_path(Machine *machine, const Python *python, const char *cuda_path) {
     if (!machine->windows_folder || !python_find(machine, python, "ctranslate2")) {
-        return (List){0};
+        return (StringList){0};
     }
-    return list_of(machine->ctx, path_join(machine->ctx, cuda_path, "bin"));
+    return str_list(machine->ctx, path_join(machine->ctx, cuda_path, "bin"));
 }
 
 static bool detect_ctranslate2(Detection *found) {

@@ -65,7 +65,7 @@ void learn_cudnn(Detection *found, Version cudnn) {
     refine(&found->framework->cudnn, cudnn);
 }
 
-void learn_from_names(Detection *found, List library_names) {
+void learn_from_names(Detection *found, StringList library_names) {
     EACH (const char, name, library_names) {
         PartName part = loaded_part(found->ctx, name);
         if (str_equal(part.part, FRONT_PART)) {

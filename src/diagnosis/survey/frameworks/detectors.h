@@ -25,7 +25,7 @@ typedef struct {
     // The rest are optional quirks that are asked about without a survey, also where the framework is not installed.
 
     // Where it finds cuDNN before PATH or LD_LIBRARY_PATH is searched. `cuda_path` is what CUDA_PATH will be.
-    List (*folders_before_path)(Machine *machine, const Python *python, const char *cuda_path);
+    StringList (*folders_before_path)(Machine *machine, const Python *python, const char *cuda_path);
     // A pattern for the plug-ins that only the framework itself loads.
     const char *plugins;
 
@@ -53,7 +53,7 @@ Version dist_version(const Detection *found, const char *distributions);
 const char *python_constant(const Detection *found, const char *path, const char *name);
 
 // Each fills in only what is still open or less exact, so the most trusted source goes first.
-void learn_from_names(Detection *found, List library_names);
+void learn_from_names(Detection *found, StringList library_names);
 void learn_from_imports(Detection *found, const char *path);
 void learn_cuda(Detection *found, Version cuda);
 void learn_cudnn(Detection *found, Version cudnn);

@@ -7,7 +7,7 @@ enum { MOST_MODULES = 400 };
 // The folder that a line of cv2/config.py builds from its string literals.
 static const char *opencv_literal_folder(const Detection *found, const char *line) {
     Context *ctx = found->ctx;
-    List literals = str_split(ctx, line, "'\"");
+    StringList literals = str_split(ctx, line, "'\"");
     const char *base = found->framework->folder;
     EACH (const char, literal, literals) {
         if (path_is_windows(literal) || str_starts(literal, "../")) {
@@ -77,7 +77,7 @@ static bool detect_tensorrt(Detection *found) {
     }
 
     framework->version = dist_version(found, "tensorrt|tensorrt_libs|tensorrt_cu12_libs|tensorrt_cu13_libs");
-    List libraries = machine_find(found->machine, framework->folder, "nv*.dll|libnv*.so*");
+    StringList libraries = machine_find(found->machine, framework->folder, "nv*.dll|libnv*.so*");
     const char *module =
         python_find(found->machine, found->python, "tensorrt_bindings|tensorrt/tensorrt*.pyd|tensorrt*.so");
     EACH (const char, library, libraries) {

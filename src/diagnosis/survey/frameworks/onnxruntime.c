@@ -7,8 +7,8 @@
 #define PROVIDER "onnxruntime_providers_cuda.dll|libonnxruntime_providers_cuda.so"
 
 // Where the target's programs find the core library, which for C++ is often the unpacked release's own lib.
-static List folders_of_loaded_core(const Detection *found) {
-    List folders = {0};
+static StringList folders_of_loaded_core(const Detection *found) {
+    StringList folders = {0};
     EACH (const char, program, found->target->programs) {
         Process *process = process_start(found->machine, target_launch(found->machine, found->target, program));
         process_run_delayed(process);
@@ -27,7 +27,7 @@ static bool find_folder(Detection *found) {
         return detect_package(found, PACKAGE) != NULL;
     }
 
-    List folders = folders_of_loaded_core(found);
+    StringList folders = folders_of_loaded_core(found);
     list_add(found->ctx, &folders, found->target->folder);
     if (!found->target->programs.count) {
         list_add(found->ctx, &folders, path_join(found->ctx, found->target->folder, "lib"));
@@ -119,12 +119,12 @@ static void add_loads(Detection *found, const char *module, const char *provider
     on_use(found, (Action){.subject = provider, .flags = by_path});
 }
 
-static List folders_before_path(Machine *machine, const Python *python, const char *cuda_path) {
+static StringList folders_before_path(Machine *machine, const Python *python, const char *cuda_path) {
     (void)cuda_path;
     if (!machine->windows_folder) {
-        return (List){0};
+        return (StringList){0};
     }
-    return list_of(machine->ctx, python_find(machine, python, PACKAGE));
+    return str_list(machine->ctx, python_find(machine, python, PACKAGE));
 }
 
 static bool detect_onnxruntime(Detection *found) {

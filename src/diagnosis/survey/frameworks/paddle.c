@@ -38,7 +38,7 @@ static void add_linux_loads(Detection *found, const char *module) {
 }
 
 static void preload_pip_dlls(Detection *found) {
-    List folders = python_find_all(found->machine, found->python, "nvidia/*/bin");
+    StringList folders = python_find_all(found->machine, found->python, "nvidia/*/bin");
     EACH (const char, folder, folders) {
         import_adds_folder(found, folder);
     }
@@ -66,12 +66,12 @@ static bool uses_pip_libraries(const Detection *found, const char *version_file)
     return version_in_range(found->framework->version, ">=3");
 }
 
-static List folders_before_path(Machine *machine, const Python *python, const char *cuda_path) {
+static StringList folders_before_path(Machine *machine, const Python *python, const char *cuda_path) {
     (void)cuda_path;
     if (!machine->windows_folder || !python_find(machine, python, "paddle")) {
-        return (List){0};
+        return (StringList){0};
     }
-    return list_of(machine->ctx, python_find(machine, python, "nvidia/cudnn/bin"));
+    return str_list(machine->ctx, python_find(machine, python, "nvidia/cudnn/bin"));
 }
 
 static bool detect_paddle(Detection *found) {

@@ -3,7 +3,7 @@
 
 static void add_windows_loads(Detection *found, const char *libraries) {
     Context *ctx = found->ctx;
-    List folders = list_of(ctx, libraries);
+    StringList folders = str_list(ctx, libraries);
     path_add_once(ctx, &folders, path_join(ctx, found->python->prefix, "Library/bin"));
     path_add_once(ctx, &folders, path_join(ctx, found->python->base_prefix, "Library/bin"));
     bool has_runtime = false;
@@ -98,9 +98,9 @@ static bool keeps_own_library(Machine *machine, const Python *python, const char
            is_cuda_build(machine, python);
 }
 
-static List folders_before_path(Machine *machine, const Python *python, const char *cuda_path) {
+static StringList folders_before_path(Machine *machine, const Python *python, const char *cuda_path) {
     (void)cuda_path;
-    List folders = list_of(machine->ctx, python_find(machine, python, "torch/lib"));
+    StringList folders = str_list(machine->ctx, python_find(machine, python, "torch/lib"));
 
     // An RPATH outranks LD_LIBRARY_PATH; a RUNPATH does not.
     const char *kernels = python_find(machine, python, "torch/lib/libtorch_cuda.so");
@@ -121,8 +121,8 @@ static bool detect_pytorch(Detection *found) {
     }
 
     const char *libraries = path_join(found->ctx, framework->folder, "lib");
-    List kernels = machine_find(found->machine, libraries,
-                                "torch_cuda*.dll|libtorch_cuda.so|libtorch_cuda_c*.so|libtorch_global_deps.so");
+    StringList kernels = machine_find(found->machine, libraries,
+                                      "torch_cuda*.dll|libtorch_cuda.so|libtorch_cuda_c*.so|libtorch_global_deps.so");
     framework->version = version_parse(python_constant(found, version_file, "__version__"));
     framework->quirks.needs_new_msvc_runtime = true;
     framework->quirks.needs_page_file = true;
