@@ -21,25 +21,20 @@ static bool file_is_whole(Context *ctx, const PackageFile *file, Scrutiny scruti
     if (file->link || scrutiny == BY_SIZE) {
         return true;
     }
+    const char *hash = NULL;
     if (scrutiny == BY_STAMP) {
-        return str_equal(known_hash(ctx, file->path), file->sha256);
+        hash = remembered_hash(ctx, os_file_stamp(ctx, file->path));
+    }
+    if (hash) {
+        return str_equal(hash, file->sha256);
     }
 
-    const char *hash = hash_file(ctx, file->path);
+    hash = hash_if_readable(ctx, file->path);
     // Its stamp must stop vouching for it, or installing it again would change nothing.
-    if (hash && !str_equal(hash, file->sha256)) {
+    if (hash && scrutiny == BY_BYTES && !str_equal(hash, file->sha256)) {
         os_touch(ctx, file->path);
     }
     return str_equal(hash, file->sha256);
-}
-
-static bool files_are_whole(Context *ctx, PackageFileList files, Scrutiny scrutiny) {
-    EACH (const PackageFile, file, files) {
-        if (!file_is_whole(ctx, file, scrutiny)) {
-            return false;
-        }
-    }
-    return true;
 }
 
 bool release_is_whole(Context *ctx, const Release *release, Scrutiny scrutiny) {
@@ -47,11 +42,12 @@ bool release_is_whole(Context *ctx, const Release *release, Scrutiny scrutiny) {
         return false;
     }
 
-    // A file that cannot be read makes the answer no, and must not fail the operation as hash_file has it do.
-    Error earlier = ctx->error;
-    bool whole = files_are_whole(ctx, release->files, scrutiny);
-    ctx->error = earlier;
-    return whole;
+    EACH (const PackageFile, file, release->files) {
+        if (!file_is_whole(ctx, file, scrutiny)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 const char *release_fingerprint(Context *ctx, const Release *release) {
