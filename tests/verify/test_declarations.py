@@ -64,7 +64,10 @@ def test_prototypes_structs_and_constants(major, compiler):
     ],
 )
 def test_a_wrong_declaration_would_be_noticed(tmp_path, right, wrong, named):
-    write(tmp_path / "verify/gpu/declarations.h", (ROOT / "src/verify/gpu/declarations.h").read_text().replace(right, wrong))
+    write(
+        tmp_path / "verify/gpu/declarations.h",
+        (ROOT / "src/verify/gpu/declarations.h").read_text().replace(right, wrong),
+    )
     assert re.search(f'static assertion failed: "[^"]*{named}', complaints(CHECKER.read_text(), 9, "gcc", tmp_path))
 
 
