@@ -10,6 +10,7 @@
 #define GIVES_FORMAT(at)
 #endif
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier): gettext's own name for it
 #define _(text) spoken(NULL, text)
 #define C_(context, text) spoken(context, text)
 #define P_(one, many, count) spoken_plural(one, many, count)

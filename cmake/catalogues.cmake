@@ -30,7 +30,9 @@ foreach(po IN LISTS PO)
   endif()
   # The rule is written in C, and msgfmt has checked it.
   string(APPEND definitions "static unsigned long ${symbol}_plural(unsigned long n) { return ${CMAKE_MATCH_1}; }\n")
-  string(APPEND definitions "static const unsigned char ${symbol}_catalogue[] = {${bytes}};\n")
+  # Not const: among the read-only strings of a program that links us, a sentence that ends in a DLL's name would
+  # read as a library that the program loads.
+  string(APPEND definitions "static unsigned char ${symbol}_catalogue[] = {${bytes}};\n")
 
   # Windows writes pt_BR as pt-BR. Prepending puts pt_BR before pt.
   string(REPLACE "_" "?" stem "${name}")

@@ -12,7 +12,7 @@ tracked '*.c' | grep -Ev "$windows_only|^tests/(standins|verify)/" | xargs -P "$
 tracked '*.c' | grep -E "$windows_only" | xargs -P "$(nproc)" -n 2 clang-tidy --quiet -p build/windows 2>&1 |
   { grep -v 'warnings\? generated' || true; }
 # The tests compile these themselves, each with its own definitions, and some against NVIDIA's headers.
-options=$(cd tests && python -m support.nvidia)
+options=$(PYTHONPATH=tests:scripts python -m support.nvidia)
 mapfile -t headers <<<"$options"
 tracked 'tests/standins/*.c' 'tests/verify/*.c' |
   xargs -P "$(nproc)" -I '{}' clang-tidy --quiet '{}' -- -std=c11 -D_GNU_SOURCE -Isrc "${headers[@]}" 2>&1 |

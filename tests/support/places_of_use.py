@@ -8,7 +8,13 @@ from support import pythons
 from support import standins as st
 from support.hosts import Host, tree
 
-LOAD = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).cudnnGetVersion())"
+# On Windows, cuDNN looks for its parts beside the program and on PATH, so that is where a toolkit has to be.
+LOAD = """
+import ctypes, os, sys
+if os.path.isabs(sys.argv[1]):
+    os.environ["PATH"] = os.path.dirname(sys.argv[1]) + os.pathsep + os.environ["PATH"]
+print(ctypes.CDLL(sys.argv[1]).cudnnGetVersion())
+"""
 
 
 def as_restored(host, files):

@@ -1,6 +1,7 @@
 #include "core/base/context.h"
 
 #include "core/base/str.h"
+#include "core/base/thread_slots.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
@@ -26,24 +27,23 @@ typedef struct Cleanup {
     void *resource;
 } Cleanup;
 
-// It belongs to the thread, not to a context, since Jansson's allocator is given none.
-static _Thread_local jmp_buf *innermost_guard;
-
+// The innermost guard belongs to the thread, not to a context, since Jansson's allocator is given none.
 bool memory_guard(void (*work)(void *), void *argument) {
     jmp_buf guard;
-    jmp_buf *const outer = innermost_guard;
-    innermost_guard = &guard;
+    jmp_buf *const outer = thread_slot_get(SLOT_MEMORY_GUARD);
+    thread_slot_set(SLOT_MEMORY_GUARD, &guard);
     if (setjmp(guard)) {
-        innermost_guard = outer;
+        thread_slot_set(SLOT_MEMORY_GUARD, outer);
         return false;
     }
 
     work(argument);
-    innermost_guard = outer;
+    thread_slot_set(SLOT_MEMORY_GUARD, outer);
     return true;
 }
 
 _Noreturn void out_of_memory(void) {
+    jmp_buf *innermost_guard = thread_slot_get(SLOT_MEMORY_GUARD);
     if (!innermost_guard) {
         abort();
     }

@@ -1,7 +1,9 @@
 #include "core/base/translation.h"
 
 #include "core/base/str.h"
+#include "core/base/thread_slots.h"
 
+#include <stdint.h>
 #include <string.h>
 
 // A catalogue is a little-endian .mo file, which msgfmt wrote during the build. These are offsets in its header.
@@ -9,8 +11,13 @@ enum { COUNT_AT = 8, ORIGINALS_AT = 12, TRANSLATIONS_AT = 16 };
 // An original with a context is stored as the context, this byte, and the text.
 #define CONTEXT_END "\4"
 
-static _Thread_local const Language *thread_language;
-static _Thread_local unsigned pauses;
+static uintptr_t pause_count(void) {
+    return (uintptr_t)thread_slot_get(SLOT_TRANSLATION_PAUSES);
+}
+
+static void set_pause_count(uintptr_t count) {
+    thread_slot_set(SLOT_TRANSLATION_PAUSES, (void *)count); // NOLINT(performance-no-int-to-ptr): only a number
+}
 
 const Language *language_of_locale(const char *locale) {
     for (const Language *language = languages; language->name; language++) {
@@ -22,14 +29,14 @@ const Language *language_of_locale(const char *locale) {
 }
 
 const Language *current_language(void) {
-    return pauses ? NULL : thread_language;
+    return pause_count() ? NULL : thread_slot_get(SLOT_LANGUAGE);
 }
 
 const Language *switch_language(const Language *language) {
-    const Language *earlier = thread_language;
-    thread_language = language;
+    const Language *earlier = thread_slot_get(SLOT_LANGUAGE);
+    thread_slot_set(SLOT_LANGUAGE, (void *)language);
     // Running out of memory jumps past translation_resume.
-    pauses = 0;
+    set_pause_count(0);
     return earlier;
 }
 
@@ -125,11 +132,11 @@ const char *translate_plural(const char *one, const char *many, size_t count) {
 }
 
 void translation_pause(void) {
-    pauses++;
+    set_pause_count(pause_count() + 1);
 }
 
 const char *translation_resume(const char *text) {
-    pauses--;
+    set_pause_count(pause_count() - 1);
     return text;
 }
 

@@ -11,6 +11,7 @@
 #endif
 
 // The text in this thread's language. NULL stays NULL.
+// NOLINTNEXTLINE(bugprone-reserved-identifier): gettext's own name for it
 #define _(text) translate(NULL, text)
 // The same, for an English text that needs telling apart from its twin.
 #define C_(context, text) translate(context, text)
