@@ -83,7 +83,8 @@ READING = [
     doctor_from_a_snapshot,
     explain,
     explain_gbk,
-    *map(inspecting, ["zip", "tar.xz", "7z"]),
+    # Not 7z: libarchive 3.6 itself crashes when it has no memory for a 7z entry's name.
+    *map(inspecting, ["zip", "tar.xz"]),
 ]
 
 

@@ -149,7 +149,10 @@ Reader *reader_open(Context *ctx, const Source *source) {
         if (source->format < FORMAT_TAR_GZ) {
             archive_read_set_seek_callback(reader->archive, seek_input);
         }
-        if (archive_read_open(reader->archive, reader, NULL, read_input, NULL) == ARCHIVE_OK) {
+        // archive_read_open does the same, but goes on when it has no memory for the callback's data.
+        archive_read_set_read_callback(reader->archive, read_input);
+        if (archive_read_set_callback_data(reader->archive, reader) == ARCHIVE_OK &&
+            archive_read_open1(reader->archive) == ARCHIVE_OK) {
             return reader;
         }
     }
