@@ -123,7 +123,7 @@ static void put_stored(Operation *op, const Release *release, HoldingList holdin
     }
     put_text(record, "problem", problem);
     bool is_active = active->release && path_equal(active->release->folder, release->folder);
-    put_text(record, "active", is_active ? active->reason : NULL);
+    put_text(record, "active", is_active ? active->reason.english : NULL);
 
     json_t *uses = put_array(record, "used_by");
     EACH (const Holding, holding, holdings) {

@@ -11,7 +11,7 @@
 #include "releases/store/store.h"
 
 // Names the products that nothing has named yet. Among the words for one product, the last counts.
-static void select_words(Selection *selection, NamedBy named_by, StringList words, const char *reason) {
+static void select_words(Selection *selection, NamedBy named_by, StringList words, RecordedText reason) {
     for (size_t i = words.count; i-- > 0;) {
         const char *word = list_at(words, i);
         Active *active = word_is_cuda(word) ? &selection->cuda : &selection->cudnn;
@@ -36,7 +36,7 @@ static bool select_from_project(Context *ctx, LockUse lock_use, Selection *selec
     if (!pin_read(ctx, pin, &words)) {
         return false;
     }
-    select_words(selection, NAMED_BY_PIN, words, str_format(ctx, _("pinned by %s"), pin));
+    select_words(selection, NAMED_BY_PIN, words, RECORDED(str_format(ctx, _("pinned by %s"), pin)));
 
     const char *lock_path = path_join(ctx, folder, LOCK_NAME);
     if (lock_use == IGNORING_LOCK || os_stat(ctx, lock_path).kind != FILE_REGULAR) {
@@ -46,7 +46,8 @@ static bool select_from_project(Context *ctx, LockUse lock_use, Selection *selec
     if (!lock) {
         return false;
     }
-    select_words(selection, NAMED_BY_LOCK, lock_words(ctx, lock), str_format(ctx, _("locked by %s"), lock_path));
+    select_words(selection, NAMED_BY_LOCK, lock_words(ctx, lock),
+                 RECORDED(str_format(ctx, _("locked by %s"), lock_path)));
     return true;
 }
 
@@ -59,7 +60,7 @@ static void select_defaults(Context *ctx, const Home *home, Selection *selection
                 stored && !path_is_inside(stored, home->store) && !path_is_inside(stored, machine_home(ctx)->store);
             if (holding->place.kind == kind && holding_is_in_effect(holding) && !is_in_other_home) {
                 select_words(selection, NAMED_BY_DEFAULT, str_list(ctx, holding->release),
-                             str_format(ctx, _("the default, from use --%s"), place_kind_name(kind)));
+                             RECORDED(str_format(ctx, _("the default, from use --%s"), place_kind_name(kind))));
             }
         }
     }
@@ -84,7 +85,7 @@ static const Release *release_for_word(Operation *op, const Home *home, const ch
 
 // The user did not type this version, so the failure has to say where it came from.
 static void add_reason_to_failure(Context *ctx, const Active *active) {
-    ctx->error.message = str_format(ctx, "%s (%s)", ctx->error.message, active->reason);
+    ctx->error.message = str_format(ctx, "%s (%s)", ctx->error.message, recorded_text(active->reason));
     if (active->named_by == NAMED_BY_LOCK) {
         ctx->error.hint = _("run: cudnnctl sync");
     }
@@ -115,9 +116,9 @@ bool select_versions(Operation *op, const char *variable, LockUse lock_use, Sele
     const Home *home = operation_home(op);
     *selection = (Selection){0};
     select_words(selection, NAMED_BY_FLAG, str_split(ctx, str_join(ctx, option_values(op, "with"), " "), " ,"),
-                 _("named by --with"));
+                 RECORDED(_("named by --with")));
     select_words(selection, NAMED_BY_VARIABLE, str_split(ctx, variable, " ,"),
-                 str_format(ctx, _("named by %s"), WITH_VARIABLE));
+                 RECORDED(str_format(ctx, _("named by %s"), WITH_VARIABLE)));
     if (!home) {
         return false;
     }
@@ -146,7 +147,7 @@ void put_selection(Operation *op, const Selection *selection) {
     for (size_t i = 0; i < COUNT_OF(both); i++) {
         if (both[i]->release) {
             json_t *record = describe_release(op->ctx, both[i]->release);
-            put_text(record, "reason", both[i]->reason);
+            put_text(record, "reason", recorded_text(both[i]->reason));
             json_array_append_new(records, record);
         }
     }

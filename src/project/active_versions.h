@@ -8,7 +8,8 @@
 typedef enum { NAMED_BY_FLAG, NAMED_BY_VARIABLE, NAMED_BY_PIN, NAMED_BY_LOCK, NAMED_BY_DEFAULT } NamedBy;
 
 typedef struct {
-    const char *word, *reason; // NULL when nothing names this product
+    const char *word; // NULL when nothing names this product
+    RecordedText reason;
     NamedBy named_by;
     const Release *release;
 } Active;

@@ -54,7 +54,7 @@ bool choose_versions(Operation *op, const Variables *variables, Selection *selec
     if (cudnn && cuda &&
         release_fit(ctx, cudnn->build.cudnn, cudnn->build.cuda, version_cut(cuda->build.cuda, 2)) == FIT_NO) {
         add_note(op, str_format(ctx, _("%s does not work with %s (%s)"), release_label(ctx, cudnn),
-                                release_label(ctx, cuda), selection->cuda.reason));
+                                release_label(ctx, cuda), recorded_text(selection->cuda.reason)));
     }
     put_selection(op, selection);
     return true;
