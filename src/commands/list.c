@@ -99,6 +99,8 @@ static const char *holding_problem(HoldingState state) {
         return _("that environment's Python does not load it");
     case HOLDING_UNCACHED:
         return _("the loader will find it after: sudo ldconfig");
+    case HOLDING_HIDDEN:
+        return _("another version comes before it on that search path");
     case HOLDING_DANGLING:
         return _("that folder is gone");
     }

@@ -32,5 +32,11 @@ Nearness nearness_to_target(const Survey *survey, const char *path) {
     if (path_is_inside(path, survey->target->folder) || str_match(path, "*-packages*")) {
         return NEAR_IN_TARGET;
     }
+    // An environment only points at the file, and would then load whatever cudnnctl puts in that other place.
+    Context *ctx = survey->machine->ctx;
+    const char *receipt = path_join(ctx, path_parent(ctx, path), RECEIPT_NAME);
+    if (survey->target->python && machine_is_file(survey->machine, receipt)) {
+        return NEAR_UNUSABLE;
+    }
     return NEAR_ELSEWHERE;
 }

@@ -77,3 +77,18 @@ def test_undo_does_not_make_a_moved_projects_folder_again(walker):
     take(walker, "in p1 cudnnctl use 7.6.4", "in p1 cudnnctl use 7.6.5", "move p1 p2")
     assert walker.command("cudnnctl undo")["error"]["code"] == "target-gone"
     assert not walker.computer.folder("p1").exists()
+
+
+@pytest.mark.parametrize("host", ["windows"], indirect=True)
+def test_the_second_version_on_a_path_is_not_in_effect(walker):
+    walker.replay([f"cudnnctl install {version}.zip --machine --no-verify" for version in ("7.6.3", "7.6.4", "7.6.5")])
+    take(walker, "cudnnctl history --forget m3", "cudnnctl undo m2 --keep-changed")
+    assert sorted(place["in_effect"] for place in walker.oracle.listed["places"]) == [False, True]
+
+
+@pytest.mark.parametrize("host", ["windows"], indirect=True)
+def test_a_repair_does_not_tie_an_environment_to_another_place(walker):
+    walker.replay(["create a2 lacks-9", "create p1 bare"])
+    take(walker, "cudnnctl install 9.5.0.zip --machine --no-verify", "cudnnctl use 9.5.0 --for a2 --no-verify")
+    take(walker, "cudnnctl fix p1 --accept-license")
+    assert not walker.oracle.loads["p1"]

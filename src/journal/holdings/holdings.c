@@ -8,7 +8,8 @@ bool holding_is_in_effect(const Holding *holding) {
 }
 
 bool holding_uses_folder(const Holding *holding, const char *folder) {
-    if (!holding_is_in_effect(holding) && holding->state != HOLDING_UNCACHED) {
+    bool is_still_named = holding->state == HOLDING_UNCACHED || holding->state == HOLDING_HIDDEN;
+    if (!holding_is_in_effect(holding) && !is_still_named) {
         return false;
     }
     // Every other place has a copy of its own, the machine's search path too.

@@ -11,6 +11,7 @@ typedef enum {
     HOLDING_REPLACED, // its main library is not, and other files are left over
     HOLDING_INACTIVE, // it is in an environment whose Python does not load it
     HOLDING_UNCACHED, // ld.so.conf.d names it, and ldconfig has not run since
+    HOLDING_HIDDEN,   // another version of its set comes before it on the same search path
     HOLDING_DANGLING, // a search path names a folder that is gone
 } HoldingState;
 

@@ -249,6 +249,20 @@ static void compare_with_cache(Context *ctx, HoldingList *holdings) {
     }
 }
 
+// An undo beneath a forgotten change can leave two versions on Windows' Path. `holdings` are in the Path's order.
+static void mark_hidden(HoldingList holdings) {
+    for (size_t i = 0; i < holdings.count; i++) {
+        Holding *holding = list_at(holdings, i);
+        for (size_t earlier = 0; earlier < i && holding->state == HOLDING_WHOLE; earlier++) {
+            const Holding *other = list_at(holdings, earlier);
+            if (other->state == HOLDING_WHOLE && other->place.kind == holding->place.kind &&
+                str_equal(other->set, holding->set)) {
+                holding->state = HOLDING_HIDDEN;
+            }
+        }
+    }
+}
+
 HoldingList search_path_holdings(Context *ctx, ChangeList changes) {
     HoldingList holdings = {0};
     for (PlaceKind kind = PLACE_USER; kind <= PLACE_MACHINE; kind++) {
@@ -256,7 +270,9 @@ HoldingList search_path_holdings(Context *ctx, ChangeList changes) {
             add_holdings_in(ctx, changes, kind, setting, &holdings);
         }
     }
-    if (!os_windows_folder(ctx)) {
+    if (os_windows_folder(ctx)) {
+        mark_hidden(holdings);
+    } else {
         compare_with_cache(ctx, &holdings);
     }
     return holdings;
