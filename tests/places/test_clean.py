@@ -1,5 +1,6 @@
 """`list` counts all the disk that cudnnctl holds, and `clean` frees what nothing needs."""
 
+import pytest
 from support import frameworks, places_of_use, pythons
 from support import standins as st
 from support.hosts import tree, write
@@ -92,3 +93,12 @@ def test_a_pinned_version_is_kept_by_clean_and_named_by_remove(linux):
         linux.run("clean", "--all", "--yes")
         assert [version["cudnn"] for version in linux.run("list").json["versions"]] == ["9.5.0"]
     assert str(project) in linux.run("remove", "9.5", "--dry-run").json["notes"][0]
+
+
+@pytest.mark.parametrize("left", [[], ["cudnn.cudnnctl-new"]])
+def test_what_a_kill_left_of_an_accepted_licence_goes_too(linux, left):
+    (linux.home / "licences").mkdir(parents=True)
+    for name in left:
+        write(linux.home / "licences" / name)
+    linux.run("clean", "--all", "--yes")
+    assert not linux.home.exists()

@@ -146,9 +146,12 @@ GarbageList find_garbage(Context *ctx, const GarbageSearch *search) {
     if (search->everything && !add_unused_releases(ctx, search, &found)) {
         // By their names, since CUDNNCTL_HOME may be a folder that has other things too.
         EACH (const char, name, str_split(ctx, "licences/cudnn licences/cuda python/sitecustomize.py", " ")) {
-            add_garbage(
-                ctx, &found,
-                (Garbage){.kind = GARBAGE_OTHER, .home = search->home, .path = path_join(ctx, home->folder, name)});
+            // A command that was killed may have got no further than its temporary file.
+            const char *path = path_join(ctx, home->folder, name);
+            if (os_lstat(ctx, path).kind == FILE_ABSENT) {
+                path = spare_path(ctx, path);
+            }
+            add_garbage(ctx, &found, (Garbage){.kind = GARBAGE_OTHER, .home = home, .path = path});
         }
     }
     return found;

@@ -24,6 +24,9 @@ static void tidy_before_unlocking(void *resource) {
     const OpenHome *open = resource;
     discard_if_empty(open->ctx, open->home->staging);
     discard_if_empty(open->ctx, open->home->store);
+    if (open->home->goes_when_empty) {
+        discard_if_empty(open->ctx, path_join(open->ctx, open->home->folder, "licences"));
+    }
     discard_if_empty(open->ctx, open->home->journal.folder);
     tidy_home(open, SYSTEM_LINUX);
 }
