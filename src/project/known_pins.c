@@ -6,7 +6,7 @@
 #include "project/pin.h"
 
 static StringList known_projects(Context *ctx) {
-    StringList folders = str_list(ctx, project_folder(ctx, os_current_folder(ctx), true));
+    StringList folders = str_list(ctx, project_folder(ctx, os_current_folder(ctx), WITH_LOCK_OR_PIN));
     Context *scratch = ctx_child(ctx);
     EACH (const Change, change, all_changes(ctx)) {
         // A change to a place never is one to a pin alone.
