@@ -22,8 +22,8 @@ typedef struct {
 
 static void add_entry(const Listing *listing, const SeenProcess *process, const SeenCall *call, Entry entry) {
     const char *asker = path_name(str_or(entry.asker, process->program));
-    const char *key = str_format(listing->ctx, "%s\n%s\n%s\n%s\n%s", process->program, entry.asked_as,
-                                 str_or(entry.path, ""), asker, entry.status);
+    const char *key = str_format(listing->ctx, "%s\n%s\n%s\n%s\n%s\n%u", process->program, entry.asked_as,
+                                 str_or(entry.path, ""), asker, entry.status, entry.is_loaded ? 0 : call->error);
     if (json_object_get(listing->listed, key)) {
         return;
     }

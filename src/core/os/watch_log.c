@@ -85,7 +85,7 @@ SeenFile *watch_log_file(WatchLog *log, SeenCall *call, SeenFile file) {
 static bool repeats(const SeenCall *call, const SeenCall *earlier) {
     if (call->kind != CALL_LOAD || earlier->kind != CALL_LOAD || call->subject != earlier->subject ||
         call->caller != earlier->caller || call->flags != earlier->flags || call->result != earlier->result ||
-        call->files.count > earlier->files.count) {
+        call->error != earlier->error || call->files.count > earlier->files.count) {
         return false;
     }
 

@@ -5,7 +5,6 @@ import random
 import shutil
 from collections import Counter
 
-import pytest
 from support.hosts import write
 from support.pe_writer import X86, pe_file
 from support.places import BUILDS
@@ -118,9 +117,6 @@ def test_the_prediction_equals_wines_choice(windows, request):
     assert RULES | {"not-found", "bad-file", "import-failed", "missing-symbol"} <= set(seen)
 
 
-WRONGLY_TRACED = 670
-
-
 def compare_with_trace(windows, seeds):
     for name in NAMES:
         for folder in ("system32", "system", "."):
@@ -139,8 +135,7 @@ def compare_with_trace(windows, seeds):
         # Wine maps its ntdll.dll from where it is installed, and tells the program another path.
         assert sorted(ntpath.basename(path) for path in observed ^ mapped) in ([], ["ntdll.dll"] * 2), (seed, script)
         errors = {load["error"] for load in seen.json["observed"]["loads"] if "error" in load}
-        # A call with flags that do not fit its name gets 87 before it reaches the loader, where trace watches.
-        assert errors - {87} == {int(words[1]) for words in lines if words[0] == "failed"} - {87}, (seed, script)
+        assert errors == {int(words[1]) for words in lines if words[0] == "failed"}, (seed, script)
 
         for path in files:
             path.unlink()
@@ -149,12 +144,7 @@ def compare_with_trace(windows, seeds):
 
 
 def test_trace_sees_what_wine_maps(windows, request):
-    # In 24, the import of an import fails.
-    seeds = range(1000) if request.config.getoption("--real") else [*range(11), 24]
-    compare_with_trace(windows, [seed for seed in seeds if seed != WRONGLY_TRACED])
-
-
-@pytest.mark.heavy
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="trace lists a DLL that is not in memory afterwards")
-def test_the_layout_that_trace_gets_wrong(windows):
-    compare_with_trace(windows, [WRONGLY_TRACED])
+    # In 24, the import of an import fails. In 670, the target of a forwarded export does.
+    # In 447, one name fails twice with different errors.
+    seeds = range(1000) if request.config.getoption("--real") else [*range(11), 24, 447, 670]
+    compare_with_trace(windows, seeds)

@@ -85,15 +85,15 @@ static Address parameters_of(const Debuggee *debuggee) {
     return process_field(debuggee, PEB_PARAMETERS);
 }
 
-// The list is a ring, and each entry starts with its link to the next.
+// The list is a ring. It is walked backwards, since the modules that are asked about are its newest.
 bool debuggee_has_dropped(const Debuggee *debuggee, Address base) {
     Address head = process_field(debuggee, PEB_LOADER) + LOADER_MODULES;
-    Address entry = debuggee_number(debuggee, head, sizeof entry);
+    Address entry = debuggee_number(debuggee, head + offsetof(LIST_ENTRY, Blink), sizeof entry);
     for (size_t i = 0; entry && entry != head && i < MOST_MODULES; i++) {
         if (debuggee_number(debuggee, entry + MODULE_BASE, sizeof base) == base) {
             return false;
         }
-        entry = debuggee_number(debuggee, entry, sizeof entry);
+        entry = debuggee_number(debuggee, entry + offsetof(LIST_ENTRY, Blink), sizeof entry);
     }
     return entry == head;
 }

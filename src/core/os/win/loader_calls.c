@@ -390,7 +390,8 @@ static void enter(Traced *traced, EntryKind kind, DWORD thread, const CONTEXT *r
     }
 }
 
-// Wine leaves a library mapped when one of its imports has failed, so no unmapping tells that it is gone.
+// Wine leaves a library mapped when one of its imports has failed, so no unmapping tells that it is gone. The call
+// itself succeeds if that library was wanted only for a forwarded export.
 static void forget_dropped_modules(Traced *traced, const SeenCall *call) {
     EACH (const Module, module, traced->modules) {
         if (module->call == call && module->end > module->base &&
@@ -401,9 +402,9 @@ static void forget_dropped_modules(Traced *traced, const SeenCall *call) {
 }
 
 static void leave_load(Traced *traced, SeenCall *call, const DebuggeeThread *thread, Address handle) {
+    forget_dropped_modules(traced, call);
     if (!handle) {
         call->error = debuggee_last_error(&traced->debuggee, thread);
-        forget_dropped_modules(traced, call);
         finish_call(traced, call, result_of_error(call->error));
         return;
     }
