@@ -80,22 +80,23 @@ static bool shows_in_files(Context *ctx, const Suspect *suspect) {
     return str_equal(cell(row, "in_files"), "yes");
 }
 
-static bool takes_a_gpu_to_rule_out(FindingCode code) {
+// What --gpu and --driver do not describe.
+static bool takes_a_real_driver_to_rule_out(FindingCode code) {
     switch (code) {
-    case CODE_GPU_TOO_NEW_FOR_BUILD:
-    case CODE_GPU_TOO_OLD_FOR_BUILD:
-    case CODE_GPU_TOO_OLD_FOR_CUDNN:
-    case CODE_NO_KERNEL_IMAGE:
     case CODE_GPU_HIDDEN_BY_VARIABLE:
     case CODE_NOT_AN_NVIDIA_GPU:
     case CODE_NO_DRIVER:
-    case CODE_DRIVER_TOO_OLD:
     case CODE_DRIVER_NOT_ANSWERING:
     case CODE_DRIVER_LIBRARY_MISMATCH:
         return true;
     default:
         return false;
     }
+}
+
+static bool takes_a_gpu_to_rule_out(FindingCode code) {
+    return cause_covers(CODE_NO_KERNEL_IMAGE, code) || code == CODE_DRIVER_TOO_OLD ||
+           takes_a_real_driver_to_rule_out(code);
 }
 
 static bool leaves_in_doubt(const Diagnosis *diagnosis, const Unchecked *unchecked, const Suspect *suspect) {
@@ -134,6 +135,9 @@ static bool was_examined(const Suspect *suspect, const Survey *survey, const Dia
         }
     }
     if (takes_a_gpu_to_rule_out(suspect->code) && !survey->driver.gpus.count) {
+        return false;
+    }
+    if (takes_a_real_driver_to_rule_out(suspect->code) && survey->driver.is_assumed) {
         return false;
     }
     return shows_in_files(survey->machine->ctx, suspect);

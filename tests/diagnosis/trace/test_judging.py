@@ -269,6 +269,13 @@ def test_the_output_is_explained_where_no_load_failed(linux):
     assert not trace(linux, program(linux), "say=no such user", "exit=1", status=1).json["causes"]
 
 
+def test_a_described_gpu_does_not_rule_out_a_missing_driver(linux):
+    fw.pytorch(env := pythons.venv(linux))
+    script = "import sys; sys.exit('Found no NVIDIA driver')"
+    seen = trace(linux, env.python, "-c", script, flags=["--gpu", "sm_86", "--driver", "580.00"], status=1)
+    assert {cause["code"]: cause["status"] for cause in seen.json["causes"]}["no-driver"] == "possible"
+
+
 def test_doctor_points_to_trace_only_when_it_is_unsure(linux):
     env = pythons.venv(linux)
 
