@@ -37,15 +37,17 @@ static const struct {
     const char *typeset;
     char plain;
 } look_alikes[] = {
-    {"\xC2\xA0", ' '}, {"\xE3\x80\x80", ' '}, {"│", ' '},  {"─", ' '},  {"┃", ' '},
-    {"‘", '\''},       {"’", '\''},           {"“", '"'},  {"”", '"'},  {"：", ':'},
-    {"（", '('},       {"）", ')'},           {"，", ','}, {"；", ';'}, {"。", ';'},
+    {"\xC2\xA0", ' '}, {"\xE3\x80\x80", ' '}, {"│", ' '},      {"─", ' '},    {"┃", ' '},
+    {"‘", '\''},       {"’", '\''},           {"“", '"'},      {"”", '"'},    {"：", ':'},
+    {"（", '('},       {"）", ')'},           {"，", ','},     {"；", ';'},   {"。", ';'},
+    {"&#x27;", '\''},  {"&#39;", '\''},       {"&quot;", '"'}, {"&lt;", '<'}, {"&gt;", '>'},
 };
 
 // Moves `text` past one byte, or past one look-alike.
 static char take_plain(const char **text) {
     const char *at = *text;
-    for (size_t i = 0; (unsigned char)*at >= 0xC2 && i < COUNT_OF(look_alikes); i++) {
+    bool may_be_typeset = (unsigned char)*at >= 0xC2 || *at == '&';
+    for (size_t i = 0; may_be_typeset && i < COUNT_OF(look_alikes); i++) {
         if (*at == *look_alikes[i].typeset && str_starts(at, look_alikes[i].typeset)) {
             *text += strlen(look_alikes[i].typeset);
             return look_alikes[i].plain;
@@ -71,8 +73,12 @@ static bool has_bit(const uint8_t *bits, size_t at) {
     return bits[at / 8] & 1U << at % 8;
 }
 
-// The rest of a wrapped line starts with a small letter, but so may a label, as in "error:" or "load_model:".
+// The rest of a wrapped line starts with a small letter, but so may a label, as in "error:" or "load_model:",
+// and so may a complaint.
 static bool looks_like_new_line(const char *line) {
+    if (str_starts(line, "error ") || str_starts(line, "failed to ")) {
+        return true;
+    }
     return !is_lower(*line) || line[strspn(line, "abcdefghijklmnopqrstuvwxyz_")] == ':';
 }
 
