@@ -141,6 +141,12 @@ static bool explain(Operation *op) {
     }
 
     LogReading reading = log_read(ctx, text);
+    if (reading.is_beside_the_point) {
+        add_note(op, _("the text has a warning about the GPU, but the program went on after it, and its error looks "
+                       "unrelated; to have the warning explained, give it alone"));
+        reading.suspects = (SuspectList){0};
+        reading.is_guess = false;
+    }
     put_flag(op->result, "about_gpu", reading.subject == LOG_ABOUT_GPU);
     put_flag(op->result, "guessed", reading.is_guess);
     put_text(op->result, "system", system_name(reading.system));

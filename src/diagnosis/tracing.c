@@ -269,7 +269,8 @@ static void put_output_causes(const Trace *trace, const char *output) {
     Context *ctx = trace->survey->machine->ctx;
     LogReading reading = log_read(ctx, output);
     ExplanationList causes = {0};
-    if (reading.suspects.count && !reading.is_guess) {
+    bool failed_otherwise = reading.is_beside_the_point && command_failed(trace->diagnosis.observation);
+    if (reading.suspects.count && !reading.is_guess && !failed_otherwise) {
         Diagnosis diagnosis = without_idle_consumers(trace);
         causes = explain_diagnosed(ctx, &reading, trace->survey, &diagnosis).causes;
     }

@@ -120,8 +120,8 @@ def test_the_reports_by_application_have_their_cause_among_three(linux):
         pytest.skip("needs ../shared")
     reports = [json.loads(line) for line in APPLICATIONS.read_text().splitlines()]
     found = {item["id"]: causes(linux, "--log-only", write(linux.root / "log", item["error"])) for item in reports}
-    # That one's GPU is AMD's, which nothing in its text shows.
-    assert [item["id"] for item in reports if item["cause_class"] not in found[item["id"]]] == ["s16"]
+    fair = {item["id"]: {item["cause_class"], *item["also_ok"]} for item in reports}
+    assert [name for name in found if fair[name].isdisjoint(found[name])] == []
 
 
 def test_every_report_has_its_cause_among_three(linux):

@@ -143,6 +143,40 @@ FIRST_CAUSES = [
     ("this model is slow on the CPU", "cpu-only-package"),
     ("torch: CUDNN_STATUS_NOT_INITIALIZED", "cuda-version-mismatch"),
     ("GTX 1080: torch: CUDNN_STATUS_EXECUTION_FAILED", "gpu-too-old-for-cudnn"),
+    ("sampling stopped: Allocation on device", "gpu-out-of-memory"),
+    ("torch worker 0 (exitcode: -9)", "host-out-of-memory"),
+    ("device: cuda\nloading\nKilled", "host-out-of-memory"),
+    ("torch: MemoryError: unable to allocate 2 GiB for an array", "host-out-of-memory"),
+    ("DLL load failed: 分頁檔太小", "commit-limit"),
+    ("cublas64_12.dll: Belirtilen modül bulunamadı", "cuda-version-mismatch"),
+    ("assert torch.cuda.is_available()\nAssertionError", "cpu-only-package"),
+    ("flash attention is not available on CPU", "cpu-only-package"),
+    ("torch 2.7.0+cpu", "cpu-only-package"),
+    ("tf.config.set_memory_growth(gpus[0])\nIndexError: list index out of range", "tf-no-native-windows-gpu"),
+    ('cannot load the library "libcuda"', "no-driver"),
+    ("undefined symbol: cuDriverGetVersion", "no-driver"),
+    ("['nvidia-smi'] returned non-zero exit status 9", "no-driver"),
+    ("cuInit failed: named symbol not found", "container-toolkit-missing"),
+    ("sh: nvidia-ctk: not found", "container-toolkit-missing"),
+    ("Driver Version: 470.10\ntorch 2.5.1+cu124", "driver-too-old"),
+    ("Driver Version: 552.10\ntorch 2.9.0+cu130", "driver-too-old"),
+    ("capability 8.6, Runtime API Version: 10.2", TOO_NEW),
+    ("RTX 5070, torch 2.5.1+cu124", TOO_NEW),
+    ("GTX 1060, torch 2.9.0+cu130", TOO_OLD),
+    ("sm_121 is not yet supported here", TOO_NEW),
+    ("PTXASError: failed on an RTX 5090", TOO_NEW),
+    ("cannot import name 'key' from 'triton.compiler'", EXTENSION),
+    ("a.cu: THC/THC.h: No such file or directory", EXTENSION),
+    ('a.cu: identifier "CUBLAS_COMPUTE_32F" is undefined', "cuda-version-mismatch"),
+    ("undefined reference to `cublasLtMatmul'", "cuda-version-mismatch"),
+    ("No such file or directory: 'a:b:/opt/cuda/bin/nvcc'", "toolkit-not-on-path"),
+    ("CUDA: this C++ compiler is not supported", "host-compiler-unsupported"),
+    ("trt: failed to load a.plan", "tensorrt-engine-mismatch"),
+    ("import tensorrt\nlibmpi.so.40: cannot open shared object file", "library-not-found"),
+    ("nvidia_cudnn_cu12-9.whl is invalid", "damaged-download"),
+    ("D:\\a\\libbitsandbytes_cpu.so is loaded", "package-has-no-build-for-this-system"),
+    ("CUDNN_STATUS_INTERNAL_ERROR in cudnnSetStream", "not-an-nvidia-gpu"),
+    ("CUBLAS_STATUS_NOT_SUPPORTED in cublasSgemm(handle)", "not-an-nvidia-gpu"),
 ]
 
 # Ways to name a thing, what may be said of it, and the first cause for any of those with any of these.
@@ -211,6 +245,10 @@ AGES = [
     ("error: this mode requires SM90+; use an SM90+ GPU", TOO_OLD),
     ("error: this mode requires SM100+ (Blackwell)", TOO_OLD),
     ("the card has compute capability < 5.0", TOO_OLD),
+    # As PyTorch says it in 2.8, and since 2.10.
+    ("it is of cuda capability 6.1. Minimum and Maximum cuda capability is (7.0) - (12.0)", TOO_OLD),
+    ("it is of compute capability (CC) 6.1\n- 7.5 which supports hardware CC >=7.5,<8.0", TOO_OLD),
+    ("it is of compute capability (CC) 12.0\n- 9.0 which supports hardware CC >=9.0,<10.0", TOO_NEW),
     ("Target GPU SM 61 is not supported by this TensorRT release.", TOO_OLD),
 ]
 
@@ -232,6 +270,11 @@ UNRELATED = [
     "failed to load the PyTorch model",
     "unknown error in the parser",
     "TypeError: f() missing 1 argument: 'gpu'",
+    "MemoryError: unable to allocate 2 GiB for an array",
+    "a.exe could not start (0xc0000142)",
+    "ffmpeg: %1 is not a valid Win32 application",
+    "torch_app: DLL load failed while importing QtCore: The specified module could not be found.",
+    "Collecting nvidia-cublas-cu12\nFailed building wheel for tokenizers",
 ]
 # Only the kind of thing that failed can be told, so these get its common causes.
 GUESSES = [
@@ -243,7 +286,6 @@ GUESSES = [
     ("TypeError: a cupy array was not expected here", "program-error"),
     ("the GPU would not come up", "cpu-only-package"),
     ("Warning: this run is without CUDA\nError: stopping", "cpu-only-package"),
-    ("No module named 'mine.gpu_parts'", "cpu-only-package"),
     ("mine_cuda_setup: something went wrong", "cuda-version-mismatch"),
     ("在显卡上运行时出错", "cuda-version-mismatch"),
     ("there is a problem with the display driver", "driver-too-old"),
@@ -285,9 +327,13 @@ BYSTANDERS = [
     "onnxruntime-gpu: JavaScript heap out of memory",
     "GPU 0\nLLVM ERROR: Symbol not found: f",
     "GPU 0\nwarning: copies may be slow (including unable to run CUDA graph)",
+    "small model: no\n    - codec on the GPU: yes",
+    "one CUDA device, capability 8.6\nerror loading the model",
+    "ggml_cuda_init: one device\nSegmentation fault",
     "GPU process exited unexpectedly: exit_code=-1073741515",
 ]
 UNPLACED = [
+    "No module named 'mine.gpu_parts'",
     "The GPU worker stopped with code 7",
     "import tensorflow\nSegmentation fault (core dumped)",
     "显卡出了点问题",
@@ -518,6 +564,50 @@ def test_a_harmless_message_is_called_so_and_hides_no_error(linux, text):
     assert len(report["harmless"]) == 1 and [cause["code"] for cause in report["causes"]] == ["gpu-out-of-memory"]
 
 
+WARNINGS = [
+    "UserWarning: Found no NVIDIA driver",
+    "W tensorflow/a.cc:1] Could not load dynamic library 'cudart64_110.dll'",
+    "12:00 | INFO | CUDA is not available",
+    "CUDA is not available, falling back to CPU",
+]
+
+
+@pytest.mark.wording
+@pytest.mark.parametrize("warning", WARNINGS)
+@pytest.mark.parametrize("error", ["KeyError: 'voice'", "ValueError: the list is empty"])
+def test_a_warning_is_not_the_cause_of_an_unrelated_error(linux, warning, error):
+    assert causes(linux, warning)
+    report = explain(linux, f"{warning}\r\n{error}")
+    assert (report["causes"], report["about_gpu"]) == ([], True)
+    assert "the program went on after it" in report["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Error loading cublasLt64_12.dll, which is missing\nKeyError: 'output'",
+        "WARNING: cublasLt64_12.dll is missing\nRuntimeError: Failed to create CUDAExecutionProvider",
+        "WARNING: No module named 'extras'\nWARNING: cublasLt64_12.dll is missing",
+    ],
+)
+def test_another_error_hides_no_failure_of_the_gpu(linux, text):
+    assert causes(linux, text)[0] == "cuda-version-mismatch"
+
+
+def test_a_web_pages_escapes_are_read_as_their_characters(linux):
+    assert causes(linux, "name &#x27;_C&#x27; is not defined") == causes(linux, "name '_C' is not defined") != []
+
+
+def test_a_device_side_assertion_gets_no_advice_on_hardware(linux):
+    assert causes(linux, "CUDA error: device-side assert triggered") == ["program-error"]
+
+
+def test_a_library_older_than_nvidias_wheels_gets_no_advice_on_pip(linux):
+    missing = "libcudnn.so.{}: cannot open shared object file"
+    assert "pip-libs-not-on-loader-path" in causes(linux, missing.format(8))
+    assert "pip-libs-not-on-loader-path" not in causes(linux, missing.format(7))
+
+
 @pytest.mark.parametrize("text", UNRELATED)
 def test_unrelated_text(linux, text):
     report = explain(linux, text)
@@ -552,7 +642,7 @@ def test_the_tables_agree():
     terms, signatures = translations.rows("log_terms.tsv"), translations.rows("log_signatures.tsv")
     used = {name for row in signatures for name in re.findall(r"[\w-]+", row["terms"])}
     used |= {name for row in terms if row["role"] == "pair" for name in re.findall(r"[\w-]+", row["phrases"])}
-    for_the_program = r".*-(call|loader|path)|demand"
+    for_the_program = r".*-(call|loader|path)|demand|aside|raised"
     unused = {
         row["term"]
         for row in terms

@@ -82,6 +82,10 @@ static bool looks_like_new_line(const char *line) {
     return !is_lower(*line) || line[strspn(line, "abcdefghijklmnopqrstuvwxyz_")] == ':';
 }
 
+static bool is_bullet(const char *line) {
+    return str_starts(line, "- ") || str_starts(line, "* ") || str_starts(line, "-- ");
+}
+
 Squeezed squeeze(Context *ctx, const char *text) {
     size_t size = strlen(text) + 1;
     char *squeezed = ctx_alloc(ctx, size);
@@ -90,6 +94,7 @@ Squeezed squeeze(Context *ctx, const char *text) {
 
     size_t length = 0;
     bool follows_space = false; // as a line does that was wrapped between two words
+    bool follows_line_end = false;
     for (char previous = ' '; *text;) {
         const char *rest = text;
         char c = take_plain(&text);
@@ -101,10 +106,15 @@ Squeezed squeeze(Context *ctx, const char *text) {
             if (previous == '\n' && !follows_space && looks_like_new_line(rest)) {
                 set_bit(line_starts, length);
             }
+            if (follows_line_end && is_bullet(rest)) {
+                set_bit(line_starts, length);
+            }
             follows_space = false;
+            follows_line_end = false;
             length++;
         }
         follows_space |= c == ' ';
+        follows_line_end |= c == '\n';
         previous = c;
     }
     return (Squeezed){squeezed, length, word_starts, line_starts};

@@ -3,6 +3,7 @@
 #include "core/base/version.h"
 #include "core/catalog/table.h"
 #include "diagnosis/logs/ages.h"
+#include "diagnosis/logs/asides.h"
 #include "diagnosis/logs/log_text.h"
 #include "diagnosis/logs/parts.h"
 
@@ -177,9 +178,8 @@ static void reword(SuspectList suspects, SuspectList reworded) {
     }
 }
 
-LogReading log_read(Context *ctx, const char *text) {
-    LogParts parts = log_parts(ctx, text);
-    LogReading reading = {.system = parts.system, .statuses = parts.statuses, .libraries = log_libraries(ctx, text)};
+static LogReading weigh_parts(Context *ctx, LogParts parts) {
+    LogReading reading = {.system = parts.system, .statuses = parts.statuses};
     EACH (const char, id, parts.harmless) {
         list_add(ctx, &reading.harmless, _(cell(table_find(ctx, "log_wordings.tsv", "id", id), "message")));
     }
@@ -211,5 +211,23 @@ LogReading log_read(Context *ctx, const char *text) {
     reword(reading.suspects, suspicion.reworded);
     reading.is_guess = reading.suspects.count && reading.suspects.items[0]->score < LEAST_TELLING;
     reading.any_error = top_score_of_any_error && top_score_of_any_error >= top_score - WIDEST_MARGIN;
+    return reading;
+}
+
+static bool has_other_error(const LogParts *parts) {
+    return term_is_seen(term_named(&parts->terms, "other-error")) || term_is_seen(term_named(&parts->terms, "raised"));
+}
+
+static bool states_only_other_errors(Context *ctx, const char *text) {
+    LogParts stated = log_parts(ctx, without_asides(ctx, text));
+    return has_other_error(&stated) && !weigh_parts(ctx, stated).suspects.count;
+}
+
+LogReading log_read(Context *ctx, const char *text) {
+    LogParts parts = log_parts(ctx, text);
+    LogReading reading = weigh_parts(ctx, parts);
+    reading.libraries = log_libraries(ctx, text);
+    reading.is_beside_the_point =
+        reading.suspects.count && has_other_error(&parts) && states_only_other_errors(ctx, text);
     return reading;
 }

@@ -21,7 +21,8 @@ typedef struct {
     StringList libraries; // NVIDIA's, by the file names that it gives
     StringList harmless;  // for each message that only looks like an error, a sentence that says so
     bool is_guess;        // the words show only what kind of thing failed, and the suspects are that kind's commonest
-    bool any_error;       // whatever doctor finds could be behind it
+    bool is_beside_the_point; // only warnings suggest the suspects, and the log's error is about something else
+    bool any_error;           // whatever doctor finds could be behind it
 } LogReading;
 
 // Takes time and memory in proportion to the text.

@@ -269,6 +269,12 @@ def test_the_output_is_explained_where_no_load_failed(linux):
     assert not trace(linux, program(linux), "say=no such user", "exit=1", status=1).json["causes"]
 
 
+def test_a_warning_is_explained_unless_the_command_fails_for_another_reason(linux):
+    said = [program(linux), "say=WARNING: CUDA is not available", "say=KeyError: 'voice'"]
+    assert trace(linux, *said).json["causes"]
+    assert not trace(linux, *said, "exit=1", status=1).json["causes"]
+
+
 def test_a_described_gpu_does_not_rule_out_a_missing_driver(linux):
     fw.pytorch(env := pythons.venv(linux))
     script = "import sys; sys.exit('Found no NVIDIA driver')"

@@ -1,0 +1,9 @@
+// The lines that a program prints in passing, and goes on after: its warnings, notes and fall-backs.
+#ifndef DIAGNOSIS_LOGS_ASIDES_H
+#define DIAGNOSIS_LOGS_ASIDES_H
+
+#include "core/base/str.h"
+
+const char *without_asides(Context *ctx, const char *log);
+
+#endif
