@@ -76,7 +76,7 @@ static bool has_bit(const uint8_t *bits, size_t at) {
 // The rest of a wrapped line starts with a small letter, but so may a label, as in "error:" or "load_model:",
 // and so may a complaint.
 static bool looks_like_new_line(const char *line) {
-    if (str_starts(line, "error ") || str_starts(line, "failed to ")) {
+    if (str_starts(line, "error ") || str_starts(line, IN_ENGLISH("failed to "))) {
         return true;
     }
     return !is_lower(*line) || line[strspn(line, "abcdefghijklmnopqrstuvwxyz_")] == ':';
