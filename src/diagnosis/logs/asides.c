@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { LINES_PER_RELEASE = 1000 }; // a release for each line would take most of the time
+
 static Phrases *signs_of_an_aside(Context *ctx) {
     Phrases *signs = phrases_new(ctx);
     EACH (const Row, row, table_rows(ctx, "log_terms.tsv")) {
@@ -35,14 +37,17 @@ const char *without_asides(Context *ctx, const char *log) {
     const Phrases *signs = signs_of_an_aside(ctx);
     Context *scratch = ctx_child(ctx);
     char *kept = ctx_alloc(ctx, strlen(log) + 1);
-    for (char *out = kept; *log;) {
+    char *out = kept;
+    for (size_t line = 1; *log; line++) {
         size_t length = strcspn(log, "\r\n");
         length += strspn(log + length, "\r\n");
         if (!is_aside(scratch, signs, str_slice(scratch, log, length))) {
             memcpy(out, log, length);
             out += length;
         }
-        ctx_release(scratch);
+        if (line % LINES_PER_RELEASE == 0) {
+            ctx_release(scratch);
+        }
         log += length;
     }
     return kept;
