@@ -142,8 +142,12 @@ static bool explain(Operation *op) {
 
     LogReading reading = log_read(ctx, text);
     if (reading.is_beside_the_point) {
-        add_note(op, _("the text has a warning about the GPU, but the program went on after it, and its error looks "
-                       "unrelated; to have the warning explained, give it alone"));
+        add_note(
+            op,
+            str_format(ctx,
+                       _("the text has a warning about the GPU, but the program went on after it, and its error looks "
+                         "unrelated; `cudnnctl explain %s` describes the likeliest cause of that warning"),
+                       code_name(reading.suspects.items[0]->code)));
         reading.suspects = (SuspectList){0};
         reading.is_guess = false;
     }

@@ -576,10 +576,10 @@ WARNINGS = [
 @pytest.mark.parametrize("warning", WARNINGS)
 @pytest.mark.parametrize("error", ["KeyError: 'voice'", "ValueError: the list is empty"])
 def test_a_warning_is_not_the_cause_of_an_unrelated_error(linux, warning, error):
-    assert causes(linux, warning)
+    code = causes(linux, warning)[0]
     report = explain(linux, f"{warning}\r\n{error}")
     assert (report["causes"], report["about_gpu"]) == ([], True)
-    assert "the program went on after it" in report["notes"][0]
+    assert "the program went on after it" in report["notes"][0] and f"explain {code}`" in report["notes"][0]
 
 
 @pytest.mark.parametrize(
@@ -587,6 +587,7 @@ def test_a_warning_is_not_the_cause_of_an_unrelated_error(linux, warning, error)
     [
         "Error loading cublasLt64_12.dll, which is missing\nKeyError: 'output'",
         "WARNING: cublasLt64_12.dll is missing\nRuntimeError: Failed to create CUDAExecutionProvider",
+        "WARNING: cublasLt64_12.dll is missing\nRuntimeError: the GPU worker stopped",
         "WARNING: No module named 'extras'\nWARNING: cublasLt64_12.dll is missing",
     ],
 )
@@ -642,7 +643,7 @@ def test_the_tables_agree():
     terms, signatures = translations.rows("log_terms.tsv"), translations.rows("log_signatures.tsv")
     used = {name for row in signatures for name in re.findall(r"[\w-]+", row["terms"])}
     used |= {name for row in terms if row["role"] == "pair" for name in re.findall(r"[\w-]+", row["phrases"])}
-    for_the_program = r".*-(call|loader|path)|demand|aside|raised"
+    for_the_program = r".*-(call|loader|path)|demand|aside|raised-about-gpu"
     unused = {
         row["term"]
         for row in terms

@@ -19,6 +19,7 @@ LOGS = [
     'File "/home/u/.venv/lib/python3.11/site-packages/torch/__init__.py"\n\x1b[31mlibcudnn.so.8: cannot open shared',
     "C:\\p\\.venv\\Lib\\site-packages\\a.dll [WinError 126] 找不到指定的模块 Could not locate cudnn_ops64_9.dll",
     "cuDNN failure 4: CUDNN_STATUS_INTERNAL_ERROR; CUDNN error code 1002; 0xC0000135",
+    "WARNING: CUDA isn&#x27;t available\r\n  - falling back to CPU\nKeyError: 'a'",
 ]
 
 

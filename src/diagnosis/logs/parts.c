@@ -262,21 +262,17 @@ static void read_at(Reader *reader, size_t at) {
     phrases_find(reader->statuses, &reader->log, at, read_phrase, reader);
 }
 
-static bool has(const Terms *terms, const char *name) {
-    return term_is_seen(term_named(terms, name));
-}
-
 static void conclude(const Terms *terms, const char *name) {
     term_mark(terms, term_named(terms, name), 0, 0);
 }
 
 // A path may be that of the computer that built the program, so a loader's own words outrank it.
 static System shown_system(const Terms *terms) {
-    bool is_windows = has(terms, "windows-loader");
-    bool is_linux = has(terms, "linux-loader");
+    bool is_windows = terms_have(terms, "windows-loader");
+    bool is_linux = terms_have(terms, "linux-loader");
     if (!is_windows && !is_linux) {
-        is_windows = has(terms, "windows-path");
-        is_linux = has(terms, "linux-path");
+        is_windows = terms_have(terms, "windows-path");
+        is_linux = terms_have(terms, "linux-path");
     }
 
     if (is_windows == is_linux) {
@@ -303,7 +299,7 @@ LogParts log_parts(Context *ctx, const char *text) {
         conclude(terms, reader.parts.system == SYSTEM_WINDOWS ? "on-windows" : "on-linux");
     }
 
-    reader.parts.age = gpu_age(reader.capabilities, has(terms, "older-model"), has(terms, "newer-model"));
+    reader.parts.age = gpu_age(reader.capabilities, terms_have(terms, "older-model"), terms_have(terms, "newer-model"));
     if (reader.parts.age != GPU_AGE_UNKNOWN) {
         conclude(terms, reader.parts.age == GPU_IS_OLDER ? "older-gpu" : "newer-gpu");
     }

@@ -215,7 +215,10 @@ static LogReading weigh_parts(Context *ctx, LogParts parts) {
 }
 
 static bool has_other_error(const LogParts *parts) {
-    return term_is_seen(term_named(&parts->terms, "other-error")) || term_is_seen(term_named(&parts->terms, "raised"));
+    if (terms_have(&parts->terms, "raised-about-gpu")) {
+        return false;
+    }
+    return terms_have(&parts->terms, "other-error") || terms_have(&parts->terms, "raised");
 }
 
 static bool states_only_other_errors(Context *ctx, const char *text) {

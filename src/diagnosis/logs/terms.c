@@ -46,6 +46,10 @@ bool term_is_seen(const Term *term) {
     return term->cells != NULL;
 }
 
+bool terms_have(const Terms *terms, const char *name) {
+    return term_is_seen(term_named(terms, name));
+}
+
 bool term_precedes(const Term *term, size_t at, size_t reach) {
     return term_is_seen(term) && at <= term->last_end + reach;
 }

@@ -28,6 +28,7 @@ Term *term_named(const Terms *terms, const char *name);
 
 void term_mark(const Terms *terms, Term *term, size_t start, size_t end);
 bool term_is_seen(const Term *term);
+bool terms_have(const Terms *terms, const char *name);
 // Whether the latest one ends at most `reach` bytes before that position.
 bool term_precedes(const Term *term, size_t at, size_t reach);
 // Whether one starts within about `reach` bytes of that cell, on either side.
