@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define FIRST_CRASH_STATUS 0x80000000LL
+
 static void show_ending_of_command(Value observed) {
     long long status = cudnnctl_number(cudnnctl_member(observed, "exit"));
     if (text_is(observed, "ending", "interrupted")) {
@@ -16,14 +18,35 @@ static void show_ending_of_command(Value observed) {
     }
 }
 
-// A launcher's own programs often end like that for no fault, so only those that lacked a library are named.
+static void show_failed_program(Value program) {
+    long long status = cudnnctl_number(cudnnctl_member(program, "exit"));
+    if (status >= FIRST_CRASH_STATUS) {
+        print(_("%s, which it started, crashed, with status 0x%llX.\n"), text_of(program, "path"),
+              (unsigned long long)status);
+    } else {
+        print(_("%s, which it started, ended with status %lld.\n"), text_of(program, "path"), status);
+    }
+}
+
+// A launcher's own programs often end like that for no fault, so they are named only if they lacked a library.
 static void show_failed_programs(Value observed, Style style) {
     EACH_ITEM (program, observed, "failed_programs") {
-        if (style.verbose || flag_of(program, "failed_to_load")) {
-            print(_("%s, which it started, ended with status %lld.\n"), text_of(program, "path"),
-                  (long long)cudnnctl_number(cudnnctl_member(program, "exit")));
+        if (style.verbose || flag_of(program, "failed_to_load") || flag_of(program, "uses_gpu")) {
+            show_failed_program(program);
         }
     }
+}
+
+static bool has_failed(Value observed) {
+    if (text_is(observed, "ending", "interrupted")) {
+        return false;
+    }
+    EACH_ITEM (program, observed, "failed_programs") {
+        if (flag_of(program, "uses_gpu")) {
+            return true;
+        }
+    }
+    return cudnnctl_number(cudnnctl_member(observed, "exit")) != 0;
 }
 
 static void show_load(Value load) {
@@ -127,13 +150,15 @@ void show_observed(Value result, Style style) {
     show_ending_of_command(observed);
     show_failed_programs(observed, style);
     show_loads(observed, style);
+    if (flag_of(observed, "watched") && !flag_of(observed, "judged") && has_failed(observed) && has_error(result)) {
+        print(_("The errors below were found in the files, and may not be why the command failed.\n"));
+    }
     show_differences(observed, style);
     print("\n");
 }
 
 void show_observed_verdict(Value result) {
     Value observed = cudnnctl_member(result, "observed");
-    bool failed = cudnnctl_number(cudnnctl_member(observed, "exit")) && !text_is(observed, "ending", "interrupted");
     if (has_error(result)) {
         return;
     }
@@ -142,7 +167,7 @@ void show_observed_verdict(Value result) {
         print(_("The files and settings show no problem with CUDA or cuDNN.\n"));
     } else if (text_is(result, "verdict", "nothing-recognised")) {
         print(_("The command asked for no NVIDIA library.\n"));
-    } else if (failed) {
+    } else if (has_failed(observed)) {
         print(_("The command failed, but the libraries that it loaded do not show why.\n"));
     } else {
         print(_("No error was found in the libraries that the command loaded.\n"));

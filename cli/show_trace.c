@@ -4,11 +4,12 @@
 static void show_outcome(Value result) {
     if (text_is(result, "outcome", "succeeded") && text_or(result, "search_folder", NULL)) {
         print_to(STREAM_OUT, CAUTION,
-                 _("After the repairs, the command ran without an error, but only with %s on its search path. You "
+                 _("After the repairs, the command reported success, but only with %s on its search path. You "
                    "have to start it that way too; the note below has the line.\n"),
                  text_of(result, "search_folder"));
     } else if (text_is(result, "outcome", "succeeded")) {
-        print_to(STREAM_OUT, GOOD, _("After the repairs, the command ran without an error.\n"));
+        print_to(STREAM_OUT, GOOD,
+                 _("After the repairs, the command reported success, and it got the libraries that it needs.\n"));
     } else if (text_is(result, "outcome", "no-further")) {
         print(_("The last repair did not get the command any further.\n"));
     } else if (text_is(result, "outcome", "other-target")) {

@@ -269,6 +269,7 @@ void put_observed(json_t *object, const Survey *survey, const Diagnosis *diagnos
             put_text(failure, "path", process->started_as);
             put_number(failure, "exit", process->status);
             put_flag(failure, "failed_to_load", has_harmful_call(&listing, process));
+            put_flag(failure, "uses_gpu", failed_using_gpu(diagnosis->runs, process));
         }
 
         EACH (const SeenCall, call, process->calls) {

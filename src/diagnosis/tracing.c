@@ -348,5 +348,11 @@ const Trace *trace_command(Operation *op, const char *program, const char *searc
 }
 
 bool trace_has_problem(const Trace *trace) {
-    return command_failed(trace->diagnosis.observation) || findings_have_error(&trace->diagnosis.findings);
+    const Observation *observation = trace->diagnosis.observation;
+    EACH (const SeenProcess, process, observation->processes) {
+        if (observation->ending != ENDED_BY_USER && failed_using_gpu(trace->diagnosis.runs, process)) {
+            return true;
+        }
+    }
+    return command_failed(observation) || findings_have_error(&trace->diagnosis.findings);
 }

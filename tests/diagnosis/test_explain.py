@@ -300,6 +300,19 @@ def test_no_cause_in_the_gpu_is_ruled_out_without_a_gpu(isolated):
     assert found["gpu-too-new-for-build"] == found["gpu-too-old-for-build"] == "possible"
 
 
+def test_what_the_message_points_to_comes_before_another_packages_error(isolated):
+    fw.ctranslate2(env := pythons.venv(isolated))
+    fw.onnxruntime(env, cuda=None)
+    found = statuses(isolated, "'CUDAExecutionProvider' is not in available provider names", "--for", env.folder)
+    assert list(found.items())[0] == ("cpu-only-package", "confirmed") and len(found) > 1
+
+
+def test_a_folder_that_a_script_names_is_not_ruled_out(isolated):
+    fw.pytorch(env := pythons.venv(isolated))
+    found = statuses(isolated, "[WinError 3] Path not found: '/CUDA/v12.1/bin'", "--for", env.folder)
+    assert found["cuda-path-dead"] == "possible"
+
+
 def test_a_log_from_another_system_is_not_held_against_this_computer(isolated):
     fw.ctranslate2(env := pythons.venv(isolated))
     isolated.set(VIRTUAL_ENV=str(env.folder))

@@ -327,6 +327,8 @@ BYSTANDERS = [
     "onnxruntime-gpu: JavaScript heap out of memory",
     "GPU 0\nLLVM ERROR: Symbol not found: f",
     "GPU 0\nwarning: copies may be slow (including unable to run CUDA graph)",
+    "select gpu from devices\nOperationalError: no such table: devices",
+    'providers=["CPUExecutionProvider"]\nINVALID_PROTOBUF',
     "small model: no\n    - codec on the GPU: yes",
     "one CUDA device, capability 8.6\nerror loading the model",
     "ggml_cuda_init: one device\nSegmentation fault",

@@ -18,10 +18,15 @@ static void add_cause(Context *ctx, ExplanationList *causes, Explanation cause) 
     }
 }
 
+static bool is_first_suspect(const LogReading *reading, const Finding *finding) {
+    const Suspect *first = list_at(reading->suspects, 0);
+    return first && first->code == finding->code;
+}
+
 static bool is_pointed_to(const LogReading *reading, const Finding *finding, System system) {
     // Linux looks along PATH only for programs, so there this counts only as the first suspect.
     if (finding->id == FINDING_TOOLKIT_UNUSED && system == SYSTEM_LINUX) {
-        return ((const Suspect *)list_at(reading->suspects, 0))->code == finding->code;
+        return is_first_suspect(reading, finding);
     }
     EACH (const Suspect, suspect, reading->suspects) {
         if (cause_covers(suspect->code, finding->code)) {
@@ -35,12 +40,18 @@ static void confirm_cause(Context *ctx, ExplanationList *causes, const Finding *
     add_cause(ctx, causes, (Explanation){finding->code, CAUSE_IS_CONFIRMED, finding->message, finding->fix, NULL});
 }
 
-// An error that the message points to; any other error that could be behind it; then lesser findings that it points to,
-// which a guess is too weak to blame.
+// An error that the message points to; a lesser finding that is its first suspect; any other error that could be behind
+// it; then the other lesser findings that it points to. A guess is too weak to blame a lesser finding.
 static ExplanationList confirmed_causes(Context *ctx, const LogReading *reading, FindingList findings, System system) {
     ExplanationList causes = {0};
     EACH (const Finding, finding, findings) {
         if (finding->severity == SEVERITY_ERROR && is_pointed_to(reading, finding, system)) {
+            confirm_cause(ctx, &causes, finding);
+        }
+    }
+
+    EACH (const Finding, finding, findings) {
+        if (!reading->is_guess && is_first_suspect(reading, finding)) {
             confirm_cause(ctx, &causes, finding);
         }
     }

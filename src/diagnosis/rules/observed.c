@@ -4,7 +4,10 @@
 #include "diagnosis/machine/observation.h"
 #include "diagnosis/rules/probes.h"
 
-enum { MOST_RUNS = 64 };
+enum {
+    MOST_RUNS = 64,
+    DISMISSED_WORKER = 0x10000, // the status with which Python's multiprocessing ends a worker on Windows
+};
 
 typedef struct {
     Context *ctx;
@@ -412,4 +415,16 @@ ConsumerList observed_consumers(const Survey *survey, PredictionList runs) {
         }
     }
     return consumers;
+}
+
+bool failed_using_gpu(PredictionList runs, const SeenProcess *process) {
+    if (!process->status || process->status == DISMISSED_WORKER) {
+        return false;
+    }
+    EACH (const Prediction, run, runs) {
+        if (run->process->launch->seen == process) {
+            return run->order.count || asks_for_nvidia(run->process->machine->ctx, process);
+        }
+    }
+    return false;
 }

@@ -14,6 +14,8 @@ PredictionList observed_runs(const Survey *survey, const Observation *observatio
 ConsumerList observed_consumers(const Survey *survey, PredictionList runs);
 // Whether one of the process's calls was for an NVIDIA library.
 bool asks_for_nvidia(Context *ctx, const SeenProcess *process);
+// Whether the process is a judged one that uses the GPU, and failed, whatever status its launcher then gave.
+bool failed_using_gpu(PredictionList runs, const SeenProcess *process);
 // dlopen's RTLD_NOLOAD searches for a file, and leaves it alone.
 bool only_asked_if_loaded(Machine *machine, const SeenProcess *process, const SeenCall *call);
 

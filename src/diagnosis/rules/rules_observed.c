@@ -3,13 +3,15 @@
 #include "diagnosis/rules/probes.h"
 #include "diagnosis/rules/rules.h"
 
+enum { LAST_PLAIN_ERROR = 0xFFFF }; // a higher one is an exception's code, which is looked up in hexadecimal
+
 static void report_refusal(Judge *judge, const Load *load) {
     const char *path = str_or(load->path, load->name);
     unsigned error = load->action->seen->error;
     Finding *finding;
     if (error) {
         finding = report(judge->findings, FINDING_LOAD_REFUSED_BY_WINDOWS, "path", path, "error",
-                         str_format(judge->ctx, "%u", error), NULL);
+                         str_format(judge->ctx, error > LAST_PLAIN_ERROR ? "0x%X" : "%u", error), NULL);
     } else {
         finding = report(judge->findings, FINDING_LOAD_REFUSED, "path", path, NULL);
     }

@@ -59,10 +59,35 @@ def test_a_batch_file_does_not_hide_its_programs_failure(windows):
     seen = trace(windows, launcher, status=1)
     assert seen.json["observed"]["exit"] == 0
     assert seen.json["observed"]["failed_programs"] == [
-        {"path": windows.native(app), "exit": 3, "failed_to_load": True}
+        {"path": windows.native(app), "exit": 3, "failed_to_load": True, "uses_gpu": False}
     ]
     assert seen.codes("error") == ["library-not-found"] and "framework-fell-back" not in seen.codes()
     assert "mine.dll" in seen.json["findings"][0]["message"] and loads(seen, "probe.dll")[0]["harmless"]
+
+
+@pytest.mark.wording
+@pytest.mark.parametrize(("status", "has_problem"), [(1, True), (0x10000, False)])
+def test_a_batch_file_does_not_hide_a_later_failure_of_a_gpu_program(windows, status, has_problem):
+    app = program(windows)
+    st.put(app.parent, st.cudnn("windows") | st.cuda_libraries("windows", "12"))
+    launcher = write(
+        windows.root / "run.bat", f'@"{windows.native(app)}" need=cudnn64_9.dll exit={status}\r\n@exit 0\r\n'
+    )
+    said = windows.text("trace", "--", launcher)
+    assert said.status == has_problem
+    assert ("which it started, ended with status" in said.out) == ("The command failed" in said.out) == has_problem
+
+
+@pytest.mark.wording
+def test_errors_in_files_are_not_blamed_for_a_failure_before_any_load(linux):
+    fw.ctranslate2(env := pythons.venv(linux))
+    said = linux.text("trace", "--", env.python, "-c", "import absent")
+    assert said.status == 1 and "may not be why the command failed" in said.out
+
+
+@pytest.mark.wording
+def test_a_whole_command_in_quotes_is_told_to_leave_them_out(linux):
+    assert "leave out the quotes" in linux.text("trace", "--", "python app.py").err
 
 
 def test_a_part_that_cudnn_misses_is_one_finding(host):
