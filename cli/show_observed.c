@@ -5,6 +5,11 @@
 
 #define FIRST_CRASH_STATUS 0x80000000LL
 
+// 128 more than SIGILL, SIGABRT, SIGBUS, SIGFPE or SIGSEGV.
+static bool is_a_shells_crash_status(long long status) {
+    return status == 132 || status == 134 || status == 135 || status == 136 || status == 139;
+}
+
 static void show_ending_of_command(Value observed) {
     long long status = cudnnctl_number(cudnnctl_member(observed, "exit"));
     if (text_is(observed, "ending", "interrupted")) {
@@ -13,6 +18,8 @@ static void show_ending_of_command(Value observed) {
         print(_("The command crashed, with status 0x%llX.\n"), (unsigned long long)status);
     } else if (text_is(observed, "ending", "crashed")) {
         print(_("The command crashed, with signal %lld.\n"), status - 128);
+    } else if (is_a_shells_crash_status(status)) {
+        print(_("The command ended with status %lld, which a shell gives when a program has crashed.\n"), status);
     } else {
         print(_("The command ended with status %lld.\n"), status);
     }

@@ -124,6 +124,22 @@ static bool survey_for_log(Operation *op, const char *text, System system, const
     return *survey != NULL;
 }
 
+static void weigh_bearing(Operation *op, LogReading *reading) {
+    if (reading->bearing == BEARS_ON_AN_EARLIER_ERROR) {
+        add_note(op, _("these causes are for an error that the program went on after; the error that stopped it looks "
+                       "unrelated to the GPU"));
+    } else if (reading->bearing == BEARS_ON_A_WARNING) {
+        add_note(
+            op,
+            str_format(op->ctx,
+                       _("the text has a warning about the GPU, but the program went on after it, and its error looks "
+                         "unrelated; `cudnnctl explain %s` describes the likeliest cause of that warning"),
+                       code_name(reading->suspects.items[0]->code)));
+        reading->suspects = (SuspectList){0};
+        reading->is_guess = false;
+    }
+}
+
 static bool explain(Operation *op) {
     Context *ctx = op->ctx;
     put_array(op->result, "causes");
@@ -141,16 +157,7 @@ static bool explain(Operation *op) {
     }
 
     LogReading reading = log_read(ctx, text);
-    if (reading.is_beside_the_point) {
-        add_note(
-            op,
-            str_format(ctx,
-                       _("the text has a warning about the GPU, but the program went on after it, and its error looks "
-                         "unrelated; `cudnnctl explain %s` describes the likeliest cause of that warning"),
-                       code_name(reading.suspects.items[0]->code)));
-        reading.suspects = (SuspectList){0};
-        reading.is_guess = false;
-    }
+    weigh_bearing(op, &reading);
     put_flag(op->result, "about_gpu", reading.subject == LOG_ABOUT_GPU);
     put_flag(op->result, "guessed", reading.is_guess);
     put_text(op->result, "system", system_name(reading.system));

@@ -9,6 +9,7 @@
 #include "diagnosis/machine/observation.h"
 #include "diagnosis/report.h"
 #include "diagnosis/rules/observed.h"
+#include "diagnosis/rules/probes.h"
 #include "diagnosis/survey/applications/runtimes.h"
 #include "diagnosis/survey/cudnn_loads.h"
 
@@ -269,7 +270,7 @@ static void put_output_causes(const Trace *trace, const char *output) {
     Context *ctx = trace->survey->machine->ctx;
     LogReading reading = log_read(ctx, output);
     ExplanationList causes = {0};
-    bool failed_otherwise = reading.is_beside_the_point && command_failed(trace->diagnosis.observation);
+    bool failed_otherwise = reading.bearing == BEARS_ON_A_WARNING && command_failed(trace->diagnosis.observation);
     if (reading.suspects.count && !reading.is_guess && !failed_otherwise) {
         Diagnosis diagnosis = without_idle_consumers(trace);
         causes = explain_diagnosed(ctx, &reading, trace->survey, &diagnosis).causes;
@@ -323,8 +324,9 @@ const Trace *trace_command(Operation *op, const char *program, const char *searc
     }
 
     const char *output = log_decode(ctx, written);
-    if (has_any_failed(&observation)) {
-        observation.blamed = names_mentioned(ctx, &observation, output);
+    observation.blamed = names_mentioned(ctx, &observation, output);
+    if (!has_any_failed(&observation)) {
+        observation.blamed = compilers_among(ctx, observation.blamed);
     }
     machine_keep_observation(machine, &observation);
 

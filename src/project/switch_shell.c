@@ -102,6 +102,8 @@ const char *find_command(Machine *machine, const Variables *variables, const Rel
         hint = str_format(ctx, _("for the one in this folder, write ./%s"), name);
     } else if (here.kind == FILE_REGULAR) {
         hint = _("that file cannot be started by itself; put what runs it in front, as in: python app.py");
+    } else if (!windows && strchr(name, '=')) {
+        hint = _("to set a variable for the command, put it before the word cudnnctl");
     } else if (strchr(name, ' ')) {
         hint = _("check its spelling; if that is a program and its arguments, leave out the quotes around them");
     }

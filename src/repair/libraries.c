@@ -169,6 +169,17 @@ static bool is_blamed(const Diagnosis *diagnosis, const Load *load) {
     return false;
 }
 
+// What it imports is for another CUDA, and is not wanted once the right file takes its place.
+static bool serves_renamed_library(const Diagnosis *diagnosis, const Load *load) {
+    EACH (const Finding, finding, diagnosis->findings.items) {
+        if (finding->id == FINDING_CUDA_RENAMED && load->importer &&
+            path_equal(finding->subject, load->importer->path)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool needs_supplying(const Repairs *repairs, const Diagnosis *diagnosis, const Load *load) {
     Family family = library_family(repairs->survey->machine->ctx, load_name(load));
     if (family != FAMILY_CUDA && family != FAMILY_ZLIB) {
@@ -179,7 +190,8 @@ static bool needs_supplying(const Repairs *repairs, const Diagnosis *diagnosis, 
         return false;
     }
     bool fails = load->outcome == LOAD_NOT_FOUND || load->outcome == LOAD_BAD_FILE || is_blamed(diagnosis, load);
-    return fails && load_matters(load) && !serves_replaced_cudnn(repairs, load);
+    return fails && load_matters(load) && !serves_replaced_cudnn(repairs, load) &&
+           !serves_renamed_library(diagnosis, load);
 }
 
 static void want_unless_reachable(Repairs *repairs, LibraryRepair wanted, ReleaseList stored) {

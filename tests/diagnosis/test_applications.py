@@ -253,6 +253,16 @@ def test_a_conda_program_gets_its_libraries_where_it_looks(linux, mirror):
     assert linux.start(app).status == 0 and not list(prefix.glob("bin/*.so*"))
 
 
+def test_fix_fetches_nothing_for_a_library_that_was_renamed_from_another_cuda(linux, mirror):
+    app = st.program(linux, linux.root / "app/bin", ["libcublas.so.12"], rpath="$ORIGIN")
+    renamed = st.binary("linux", "libcublas.so.13", ["libcublasLt.so.13"])
+    linux.search_path.append(st.put(linux.root / "links", {"libcublas.so.12": renamed}))
+    stock(linux, mirror)
+    assert linux.start(app).status != 0
+    linux.run(*FIX, app, status=None)
+    assert [name.split("-")[0] for name in mirror.downloads()] == ["nvidia_cublas_cu12"]
+
+
 def test_doctor_advises_fix_where_fix_can_copy_a_library_that_is_elsewhere(linux):
     app = st.program(linux, linux.root / "app/bin", ["libcudart.so.12"], rpath="$ORIGIN/../lib")
     st.toolkit(linux, "12.4")

@@ -303,7 +303,7 @@ def test_no_cause_in_the_gpu_is_ruled_out_without_a_gpu(isolated):
 def test_what_the_message_points_to_comes_before_another_packages_error(isolated):
     fw.ctranslate2(env := pythons.venv(isolated))
     fw.onnxruntime(env, cuda=None)
-    found = statuses(isolated, "'CUDAExecutionProvider' is not in available provider names", "--for", env.folder)
+    found = statuses(isolated, "['CPUExecutionProvider']", "--for", env.folder)
     assert list(found.items())[0] == ("cpu-only-package", "confirmed") and len(found) > 1
 
 

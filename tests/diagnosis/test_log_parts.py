@@ -590,11 +590,29 @@ def test_a_warning_is_not_the_cause_of_an_unrelated_error(linux, warning, error)
         "Error loading cublasLt64_12.dll, which is missing\nKeyError: 'output'",
         "WARNING: cublasLt64_12.dll is missing\nRuntimeError: Failed to create CUDAExecutionProvider",
         "WARNING: cublasLt64_12.dll is missing\nRuntimeError: the GPU worker stopped",
+        "GetProviderInfo: cublasLt64_12.dll is missing\nKeyError: 'output'",
+        "gpu_info: cublasLt64_12.dll is missing\nKeyError: 'output'",
         "WARNING: No module named 'extras'\nWARNING: cublasLt64_12.dll is missing",
     ],
 )
 def test_another_error_hides_no_failure_of_the_gpu(linux, text):
     assert causes(linux, text)[0] == "cuda-version-mismatch"
+
+
+@pytest.mark.wording
+def test_an_error_that_a_framework_went_on_after_is_explained_and_called_so(linux):
+    logged = "[E:onnxruntime:Default] libcublasLt.so.12: cannot open shared object file"
+    alone, followed = explain(linux, logged), explain(linux, f"{logged}\n['CPUExecutionProvider']\nKeyError: 'a'")
+    assert alone["causes"] == followed["causes"] != [] and "notes" not in alone
+    assert "the error that stopped it looks unrelated" in followed["notes"][0]
+
+
+def test_a_line_number_in_a_source_file_is_no_compute_capability(linux):
+    assert causes(linux, f"launch.cc:57] {NO_KERNEL}") == causes(linux, NO_KERNEL)
+
+
+def test_memory_that_the_cpu_lacks_is_not_the_gpus(linux):
+    assert causes(linux, "OOM when allocating on device:CPU:0 by allocator cpu") == ["host-out-of-memory"]
 
 
 def test_a_web_pages_escapes_are_read_as_their_characters(linux):
@@ -645,7 +663,7 @@ def test_the_tables_agree():
     terms, signatures = translations.rows("log_terms.tsv"), translations.rows("log_signatures.tsv")
     used = {name for row in signatures for name in re.findall(r"[\w-]+", row["terms"])}
     used |= {name for row in terms if row["role"] == "pair" for name in re.findall(r"[\w-]+", row["phrases"])}
-    for_the_program = r".*-(call|loader|path)|demand|aside|raised-about-gpu"
+    for_the_program = r".*-(call|loader|path)|demand|aside|logged-error|raised-about-gpu"
     unused = {
         row["term"]
         for row in terms

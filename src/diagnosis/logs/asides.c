@@ -7,10 +7,12 @@
 
 enum { LINES_PER_RELEASE = 1000 }; // a release for each line would take most of the time
 
-static Phrases *signs_of_an_aside(Context *ctx) {
+static Phrases *signs_of_an_aside(Context *ctx, AsideLevel level) {
     Phrases *signs = phrases_new(ctx);
     EACH (const Row, row, table_rows(ctx, "log_terms.tsv")) {
-        if (str_match(cell(row, "term"), "aside|fell-back")) {
+        const char *term = cell(row, "term");
+        bool is_logged_error = str_equal(term, "logged-error");
+        if (str_match(term, "aside|fell-back|only-cpu-provider") || (is_logged_error && level == ASIDE_LOGGED_ERROR)) {
             EACH (const char, pattern, str_split(ctx, cell(row, "phrases"), "|")) {
                 phrases_add(signs, pattern, NULL);
             }
@@ -19,22 +21,30 @@ static Phrases *signs_of_an_aside(Context *ctx) {
     return signs;
 }
 
-static void note_sign(void *has_sign, void *meaning, size_t start, size_t end) {
-    (void)meaning, (void)start, (void)end;
-    *(bool *)has_sign = true;
+typedef struct {
+    Squeezed line;
+    bool has_sign;
+} Search;
+
+// A part of a name, as in get_info, is no sign.
+static void note_sign(void *data, void *meaning, size_t start, size_t end) {
+    (void)meaning;
+    Search *search = data;
+    const char *text = search->line.text;
+    search->has_sign |= (!start || text[start - 1] != '_') && text[end] != '_';
 }
 
 static bool is_aside(Context *ctx, const Phrases *signs, const char *line) {
-    Squeezed squeezed = squeeze(ctx, line);
-    bool has_sign = false;
-    for (size_t at = 0; at < squeezed.length && !has_sign; at++) {
-        phrases_find(signs, &squeezed, at, note_sign, &has_sign);
+    // In lower case first, or GetInfo would be two words.
+    Search search = {.line = squeeze(ctx, str_lower(ctx, line))};
+    for (size_t at = 0; at < search.line.length && !search.has_sign; at++) {
+        phrases_find(signs, &search.line, at, note_sign, &search);
     }
-    return has_sign;
+    return search.has_sign;
 }
 
-const char *without_asides(Context *ctx, const char *log) {
-    const Phrases *signs = signs_of_an_aside(ctx);
+const char *without_asides(Context *ctx, const char *log, AsideLevel level) {
+    const Phrases *signs = signs_of_an_aside(ctx, level);
     Context *scratch = ctx_child(ctx);
     char *kept = ctx_alloc(ctx, strlen(log) + 1);
     char *out = kept;

@@ -4,6 +4,9 @@
 
 #include "core/base/str.h"
 
-const char *without_asides(Context *ctx, const char *log);
+typedef enum { ASIDE_WARNING, ASIDE_LOGGED_ERROR } AsideLevel;
+
+// Without those up to that level.
+const char *without_asides(Context *ctx, const char *log, AsideLevel level);
 
 #endif

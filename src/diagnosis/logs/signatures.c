@@ -215,22 +215,31 @@ static LogReading weigh_parts(Context *ctx, LogParts parts) {
 }
 
 static bool has_other_error(const LogParts *parts) {
-    if (terms_have(&parts->terms, "raised-about-gpu")) {
-        return false;
-    }
     return terms_have(&parts->terms, "other-error") || terms_have(&parts->terms, "raised");
 }
 
-static bool states_only_other_errors(Context *ctx, const char *text) {
-    LogParts stated = log_parts(ctx, without_asides(ctx, text));
-    return has_other_error(&stated) && !weigh_parts(ctx, stated).suspects.count;
+static bool states_only_other_errors(Context *ctx, const char *text, AsideLevel level) {
+    Context *scratch = ctx_child(ctx);
+    LogParts stated = log_parts(scratch, without_asides(scratch, text, level));
+    bool has_only_others = has_other_error(&stated) && !terms_have(&stated.terms, "raised-about-gpu") &&
+                           !weigh_parts(scratch, stated).suspects.count;
+    ctx_release(scratch);
+    return has_only_others;
+}
+
+static LogBearing bearing_beside_other_error(Context *ctx, const char *text) {
+    if (!states_only_other_errors(ctx, text, ASIDE_LOGGED_ERROR)) {
+        return BEARS_ON_THE_ERROR;
+    }
+    return states_only_other_errors(ctx, text, ASIDE_WARNING) ? BEARS_ON_A_WARNING : BEARS_ON_AN_EARLIER_ERROR;
 }
 
 LogReading log_read(Context *ctx, const char *text) {
     LogParts parts = log_parts(ctx, text);
     LogReading reading = weigh_parts(ctx, parts);
     reading.libraries = log_libraries(ctx, text);
-    reading.is_beside_the_point =
-        reading.suspects.count && has_other_error(&parts) && states_only_other_errors(ctx, text);
+    if (reading.suspects.count && has_other_error(&parts)) {
+        reading.bearing = bearing_beside_other_error(ctx, text);
+    }
     return reading;
 }

@@ -275,10 +275,9 @@ static void weigh_predicted_loads(const Replay *replay, size_t first) {
 static Prediction *replay_process(const Survey *survey, const Observation *observation, const SeenProcess *seen) {
     Context *ctx = survey->machine->ctx;
 
-    // The output holds nothing against a process that succeeded.
     Observation own = *observation;
     if (!process_failed(observation, seen)) {
-        own.blamed = (StringList){0};
+        own.blamed = compilers_among(ctx, observation->blamed);
     }
 
     Replay replay = {ctx, survey, &own, seen, NEW(ctx, Launch), NEW(ctx, Prediction), {.count = 0}};

@@ -21,6 +21,16 @@ bool is_essential_library(Context *ctx, const char *name) {
            str_match(cuda_component(name), "cudart|cublas|cublasLt|cufft|curand|cusolver|cusparse");
 }
 
+StringList compilers_among(Context *ctx, StringList names) {
+    StringList compilers = {0};
+    EACH (const char, name, names) {
+        if (str_match(cuda_component(name), "nvrtc|nvJitLink")) {
+            list_add(ctx, &compilers, name);
+        }
+    }
+    return compilers;
+}
+
 bool is_blamed(const Observation *observation, const char *name) {
     EACH (const char, blamed, observation->blamed) {
         if (str_equal_fold(blamed, path_name(name))) {

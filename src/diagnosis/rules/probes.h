@@ -8,6 +8,9 @@
 const char *library_stem(Context *ctx, const char *name);
 // Whether a program that asks for it, and goes on without it, does so without the GPU.
 bool is_essential_library(Context *ctx, const char *name);
+// The names that count against a process that seems to have succeeded. Many programs try CUDA's compilers and do
+// without them, but one that speaks of them has missed them.
+StringList compilers_among(Context *ctx, StringList names);
 // Whether the output of the failed command mentions the file's name.
 bool is_blamed(const Observation *observation, const char *name);
 // Whether the output of the failed command mentions the call's subject or one of its files.

@@ -90,6 +90,24 @@ def test_a_whole_command_in_quotes_is_told_to_leave_them_out(linux):
     assert "leave out the quotes" in linux.text("trace", "--", "python app.py").err
 
 
+@pytest.mark.parametrize(("words", "status"), [("libnvrtc.so.12 is missing", 1), ("all is well", 0)])
+def test_a_missed_compiler_counts_where_the_output_names_it(linux, words, status):
+    trace(linux, program(linux), "try=libnvrtc.so.12", f"say={words}", status=status)
+
+
+@pytest.mark.wording
+def test_a_command_that_cannot_start_is_told_why(linux):
+    script = write(linux.root / "run.sh", b"#!/bin/sh\r\ntrue\r\n")
+    script.chmod(0o755)
+    assert "LF line ends" in linux.text("trace", "--", script).err
+    assert "before the word cudnnctl" in linux.text("trace", "--", "A=1", "true").err
+
+
+@pytest.mark.wording
+def test_a_shells_status_for_a_crash_is_put_in_words(linux):
+    assert "a program has crashed" in linux.text("trace", "--", "sh", "-c", "exit 139").out
+
+
 def test_a_part_that_cudnn_misses_is_one_finding(host):
     app = program(host)
     files = st.cudnn(host.system) | st.cuda_libraries(host.system, "12")

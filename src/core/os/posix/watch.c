@@ -182,6 +182,11 @@ bool os_watch(Context *ctx, const WatchRequest *request, Observation *observatio
 
     if (watch.start_error) {
         ctx_release(watch.scope);
+        if (watch.start_error == ENOENT) {
+            return fail(ctx, ERR_NOT_FOUND,
+                        _("check a script's first line; if it was saved on Windows, save it again with LF line ends"),
+                        _("%s is there, but the program that should run it is not"), request->program);
+        }
         errno = watch.start_error;
         return fail_system(ctx, CANNOT_START, request->program);
     }
