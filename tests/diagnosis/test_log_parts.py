@@ -341,6 +341,7 @@ UNPLACED = [
     "显卡出了点问题",
     "torch worker ended with exit code 3221225501",
     "Compile with `TORCH_USE_CUDA_DSA` to enable device-side assertions. GPU 0",
+    "Compile with TORCH_USE_CUDA_DSA to enable device-side assertions. GPU 0",
     "GPU 0: Successfully opened dynamic library cudnn64_8.dll\nconfig.yaml: No such file or directory",
     "device: cuda\nFileNotFoundError: weights.pt",
     "cudnn.benchmark is on\nERROR: settings.yaml not found",
