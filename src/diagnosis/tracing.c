@@ -324,9 +324,10 @@ const Trace *trace_command(Operation *op, const char *program, const char *searc
     }
 
     const char *output = log_decode(ctx, written);
-    observation.blamed = names_mentioned(ctx, &observation, output);
-    if (!has_any_failed(&observation)) {
-        observation.blamed = compilers_among(ctx, observation.blamed);
+    if (has_any_failed(&observation)) {
+        observation.blamed = names_mentioned(ctx, &observation, output);
+    } else if (str_after(output, "nvrtc") || str_after(output, "nvJitLink")) {
+        observation.blamed = compilers_among(ctx, names_mentioned(ctx, &observation, output));
     }
     machine_keep_observation(machine, &observation);
 
