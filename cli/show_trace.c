@@ -10,6 +10,9 @@ static void show_outcome(Value result) {
     } else if (text_is(result, "outcome", "succeeded")) {
         print_to(STREAM_OUT, GOOD,
                  _("After the repairs, the command reported success, and it got the libraries that it needs.\n"));
+        if (count_of(cudnnctl_member(result, "observed"), "programs") > 1) {
+            print(_("A launcher can report success when its program has failed, so check the program's own output.\n"));
+        }
     } else if (text_is(result, "outcome", "no-further")) {
         print(_("The last repair did not get the command any further.\n"));
     } else if (text_is(result, "outcome", "other-target")) {

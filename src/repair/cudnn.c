@@ -1,5 +1,6 @@
 // Which cuDNN majors have to be put right, and with which copy.
 #include "core/catalog/libraries.h"
+#include "core/catalog/releases.h"
 #include "core/os/url.h"
 #include "diagnosis/survey/pip_command.h"
 #include "repair/repairs.h"
@@ -62,13 +63,16 @@ static Version newer_of(Version a, Version b) {
     return a.count > b.count ? a : b;
 }
 
-// For when nothing says which CUDA: the toolkit's, as far as the driver runs it.
+// For when nothing says which CUDA: the toolkit's, as far as the driver runs it and this cuDNN was built for it.
 static Version toolkit_cuda(const Survey *survey, const CudnnSet *set) {
     const Toolkit *toolkit = toolkit_holding(survey->machine, survey->toolkits, set->front->path);
     if (!toolkit && survey->toolkits.count == 1) {
         toolkit = list_at(survey->toolkits, 0);
     }
     if (!toolkit || version_compare(cuda_series(toolkit->version), survey->driver.cuda_ceiling) > 0) {
+        return (Version){0};
+    }
+    if (major_skips_cuda(survey->machine->ctx, set->major, cuda_series(toolkit->version))) {
         return (Version){0};
     }
     return version_cut(toolkit->version, 2);

@@ -1,6 +1,7 @@
 #include "repair/rounds.h"
 
 #include "core/os/folders.h"
+#include "diagnosis/machine/observation.h"
 #include "diagnosis/report.h"
 #include "journal/steps/change.h"
 #include "places/apply.h"
@@ -178,6 +179,10 @@ bool repair_in_rounds(Operation *op, const char *program, Rounds *rounds) {
         }
         rounds->last = after;
         rounds->runs++;
+        if (command_failed(after->diagnosis.observation) && !command_failed(before->diagnosis.observation)) {
+            add_note(op, _("the command succeeded before the repair, probably on the CPU, and fails now that it tries "
+                           "the GPU; `cudnnctl undo` takes the repair back"));
+        }
         if (!got_further(ctx, before, after)) {
             return end_with(rounds, ROUNDS_NO_FURTHER);
         }

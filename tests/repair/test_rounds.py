@@ -48,6 +48,23 @@ def test_each_round_gets_further_and_one_undo_takes_all_back(host, served):
     assert tree(app.parent) == before and not host.run("list").json["versions"]
 
 
+def test_a_toolkit_that_is_too_new_for_that_cudnn_does_not_choose_its_cuda(linux, mirror):
+    mirror.serve(linux).cudnn_wheel("linux", "8.9.7")
+    mirror.cuda_wheels("linux")
+    st.toolkit(linux, "13.0")
+    fixed = trace(linux, program(linux), "need=libcudnn.so.8", flags=[*FIX, "--source", "pypi"])
+    assert fixed.json["outcome"] == "succeeded"
+
+
+@pytest.mark.wording
+def test_a_command_that_fails_only_after_the_repair_is_told_of_undo(linux, mirror):
+    mirror.serve(linux).cuda("linux")
+    mirror.cuda_wheels("linux")
+    script = "import ctypes\ntry: ctypes.CDLL('libcudart.so.12')\nexcept OSError: pass\nelse: raise SystemExit(3)"
+    fixed = trace(linux, pythons.venv(linux).python, "-c", script, flags=FIX, status=1)
+    assert any("succeeded before the repair" in note for note in fixed.json["notes"])
+
+
 def test_each_run_reads_a_file_from_where_the_first_did(host, served):
     with write(host.root / "in.txt", "read already\nfirst\nsecond\n").open("rb", buffering=0) as file:
         file.readline()

@@ -52,6 +52,19 @@ const Row *release_row(Context *ctx, Version cudnn, Version cuda) {
     return list_at(rows, 0);
 }
 
+bool major_skips_cuda(Context *ctx, int major, Version series) {
+    bool is_known = false;
+    EACH (const Row, row, table_rows(ctx, "cudnn_releases.tsv")) {
+        if (version_agrees(version_parse(cell(row, "cuda")), series)) {
+            if (version_parse(cell(row, "cudnn")).part[0] == major) {
+                return false;
+            }
+            is_known = true;
+        }
+    }
+    return is_known;
+}
+
 Version release_variant(Context *ctx, Version cudnn, Version cuda) {
     const Row *row = release_row(ctx, cudnn, cuda);
     Version named = version_parse(cell(row, "cuda"));

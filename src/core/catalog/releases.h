@@ -15,6 +15,8 @@ bool archive_names_agree(Context *ctx, const char *a, const char *b);
 
 // The row of data/cudnn_releases.tsv for that release and CUDA build, or NULL.
 const Row *release_row(Context *ctx, Version cudnn, Version cuda);
+// Whether the table has releases for that CUDA series, and none of them is of this major.
+bool major_skips_cuda(Context *ctx, int major, Version series);
 // The variant as NVIDIA names it, from the CUDA that built it: 12.2 is "12" for 8.9, and 11.3 stays "11.3" for 8.2.
 Version release_variant(Context *ctx, Version cudnn, Version cuda);
 
