@@ -9,15 +9,11 @@ static size_t count_with_status(Value result, const char *status) {
     return count;
 }
 
-static void show_advised(Value result, const char *status, Tone tone, const char *label) {
-    EACH_ITEM (cause, result, "causes") {
-        if (text_is(cause, "status", status)) {
-            print_label(tone, label);
-            print("%s", text_of(cause, "message"));
-            print_to(STREAM_OUT, FAINT, " [%s]\n", text_of(cause, "code"));
-            print(_("  fix: %s\n"), text_of(cause, "fix"));
-        }
-    }
+static void show_cause(Value cause, Tone tone, const char *label) {
+    print_label(tone, label);
+    print("%s", text_of(cause, "message"));
+    print_to(STREAM_OUT, FAINT, " [%s]\n", text_of(cause, "code"));
+    print(_("  fix: %s\n"), text_of(cause, "fix"));
 }
 
 // Only by their codes: the words of a cause state it as a fact, and its fix would be taken for advice.
@@ -31,12 +27,19 @@ static void show_ruled_out(Value result) {
 }
 
 void show_causes(Value result, Style style) {
-    show_advised(result, "confirmed", BAD, _("found here"));
-    if (count_with_status(result, "confirmed") && !style.verbose) {
+    bool has_confirmed = false;
+    EACH_ITEM (cause, result, "causes") {
+        if (text_is(cause, "status", "confirmed")) {
+            show_cause(cause, BAD, _("found here"));
+            has_confirmed = true;
+        } else if (text_is(cause, "status", "possible") && (!has_confirmed || style.verbose)) {
+            show_cause(cause, CAUTION, _("possible"));
+        }
+    }
+    if (has_confirmed && !style.verbose) {
         return;
     }
 
-    show_advised(result, "possible", CAUTION, _("possible"));
     if (count_of(result, "causes") && count_with_status(result, "not-seen") == count_of(result, "causes")) {
         print(_("The cause is not known. None of the usual causes of this message was found here.\n"));
     }

@@ -307,6 +307,19 @@ def test_what_the_message_points_to_comes_before_another_packages_error(isolated
     assert list(found.items())[0] == ("cpu-only-package", "confirmed") and len(found) > 1
 
 
+def test_another_librarys_fault_is_not_confirmed_for_a_log_from_unseen_code(isolated):
+    fw.onnxruntime(env := pythons.venv(isolated))
+    found = statuses(isolated, "libcudnn.so.8: cannot open shared object file", "--for", env.folder)
+    assert set(found.values()) == {"possible"}
+
+
+def test_what_the_message_says_outright_comes_before_a_fault_in_the_files(isolated):
+    fw.onnxruntime(env := pythons.venv(isolated))
+    words = ["libcublasLt.so.12: cannot open shared object file\nOOM by allocator cpu", "--for", env.folder]
+    assert list(statuses(isolated, *words).values())[:2] == ["possible", "confirmed"]
+    assert "[host-out-of-memory]" in isolated.text("explain", *words).out
+
+
 def test_a_folder_that_a_script_names_is_not_ruled_out(isolated):
     fw.pytorch(env := pythons.venv(isolated))
     found = statuses(isolated, "[WinError 3] Path not found: '/CUDA/v12.1/bin'", "--for", env.folder)

@@ -1,8 +1,9 @@
 #include "diagnosis/logs/explanation.h"
 
+#include "core/catalog/libraries.h"
 #include "diagnosis/logs/ages.h"
 
-enum { MOST_CAUSES = 3 };
+enum { MOST_CAUSES = 3, SAID_OUTRIGHT = 100 };
 
 // The likeliest are added first, and each code once.
 static void add_cause(Context *ctx, ExplanationList *causes, Explanation cause) {
@@ -135,6 +136,44 @@ static bool is_from_unseen_code(const LogReading *reading, const Diagnosis *diag
     return reading->libraries.count > 0;
 }
 
+static bool uses_cudnn_major(Context *ctx, const Diagnosis *diagnosis, Version major) {
+    EACH (const Prediction, run, diagnosis->runs) {
+        EACH (const Load, load, run->process->loads) {
+            Version asked = loaded_part(ctx, load_name(load)).version;
+            if (asked.count && version_agrees(asked, major)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool is_only_about_another_cudnn(Context *ctx, const LogReading *reading, const Diagnosis *diagnosis) {
+    EACH (const char, library, reading->libraries) {
+        Version major = version_cut(loaded_part(ctx, library).version, 1);
+        if (!major.count || uses_cudnn_major(ctx, diagnosis, major)) {
+            return false;
+        }
+    }
+    return reading->libraries.count > 0;
+}
+
+// A log about a cuDNN that nothing here uses is not explained by other libraries that are missing, or by just any
+// error.
+static FindingList findings_in_reach(Context *ctx, const LogReading *reading, const Diagnosis *diagnosis) {
+    if (!is_only_about_another_cudnn(ctx, reading, diagnosis)) {
+        return diagnosis->findings.items;
+    }
+
+    FindingList findings = {0};
+    EACH (Finding, finding, diagnosis->findings.items) {
+        if (!finding->libraries.count && is_pointed_to(reading, finding, reading->system)) {
+            list_add(ctx, &findings, finding);
+        }
+    }
+    return findings;
+}
+
 // Whether a cause that has no finding is thereby ruled out.
 static bool was_examined(const Suspect *suspect, const Survey *survey, const Diagnosis *diagnosis) {
     if (survey->target->kind == TARGET_MACHINE || diagnosis->verdict == VERDICT_NOTHING_RECOGNISED) {
@@ -187,9 +226,18 @@ static StringList other_leads(Context *ctx, const LogReading *reading, const Sur
 
 Explanations explain_diagnosed(Context *ctx, const LogReading *reading, const Survey *survey,
                                const Diagnosis *diagnosis) {
-    FindingList findings = diagnosis->findings.items;
-    Explanations found = {.causes = confirmed_causes(ctx, reading, findings, survey->target->platform.system)};
-    found.any_confirmed = found.causes.count > 0;
+    FindingList findings = findings_in_reach(ctx, reading, diagnosis);
+    ExplanationList confirmed = confirmed_causes(ctx, reading, findings, survey->target->platform.system);
+    Explanations found = {.any_confirmed = confirmed.count > 0};
+
+    // What the message says outright is not displaced by another fault that files happen to show.
+    const Suspect *first = list_at(reading->suspects, 0);
+    if (first && first->score >= SAID_OUTRIGHT && !shows_in_files(ctx, first)) {
+        add_cause(ctx, &found.causes, explain_suspect(ctx, first, CAUSE_IS_POSSIBLE));
+    }
+    EACH (const Explanation, cause, confirmed) {
+        add_cause(ctx, &found.causes, *cause);
+    }
     if (!found.any_confirmed) {
         found.leads = other_leads(ctx, reading, survey, diagnosis);
     }
