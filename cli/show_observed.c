@@ -35,7 +35,7 @@ static void show_failed_program(Value program) {
     }
 }
 
-// A launcher's own programs often end like that for no fault, so they are named only if they lacked a library.
+// A launcher's own programs often fail for no fault, so only those that lacked a library or use the GPU are named.
 static void show_failed_programs(Value observed, Style style) {
     EACH_ITEM (program, observed, "failed_programs") {
         if (style.verbose || flag_of(program, "failed_to_load") || flag_of(program, "uses_gpu")) {

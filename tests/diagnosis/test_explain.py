@@ -122,6 +122,8 @@ def test_the_reports_by_application_have_their_cause_among_three(linux):
     found = {item["id"]: causes(linux, "--log-only", write(linux.root / "log", item["error"])) for item in reports}
     fair = {item["id"]: {item["cause_class"], *item["also_ok"]} for item in reports}
     assert [name for name in found if fair[name].isdisjoint(found[name])] == []
+    # That one gets pip's folder, which its label also calls fair.
+    assert [item["id"] for item in reports if item["cause_class"] not in found[item["id"]]] == ["s06"]
 
 
 def test_every_report_has_its_cause_among_three(linux):

@@ -143,6 +143,7 @@ FIRST_CAUSES = [
     ("this model is slow on the CPU", "cpu-only-package"),
     ("torch: CUDNN_STATUS_NOT_INITIALIZED", "cuda-version-mismatch"),
     ("GTX 1080: torch: CUDNN_STATUS_EXECUTION_FAILED", "gpu-too-old-for-cudnn"),
+    ("torch: the Visual C++ Redistributable is not installed", "msvc-runtime"),
     ("sampling stopped: Allocation on device", "gpu-out-of-memory"),
     ("torch worker 0 (exitcode: -9)", "host-out-of-memory"),
     ("device: cuda\nloading\nKilled", "host-out-of-memory"),
