@@ -70,7 +70,7 @@ typedef struct {
     bool left_running;         // some processes outlived the watching
     Ending ending;
     uint32_t status;   // as a shell gives it: for a signal, 128 more than its number
-    StringList blamed; // for the caller to fill in: the file names that the output mentions, if anything failed
+    StringList blamed; // for the caller to fill in: the file names in the output that count against the command
 } Observation;
 
 typedef struct {

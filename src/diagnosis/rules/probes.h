@@ -11,9 +11,9 @@ bool is_essential_library(Context *ctx, const char *name);
 // The names that count against a process that seems to have succeeded. Many programs try CUDA's compilers and do
 // without them, but one that speaks of them has missed them.
 StringList compilers_among(Context *ctx, StringList names);
-// Whether the output of the failed command mentions the file's name.
+// Whether the output mentions the file's name, and that counts against the command.
 bool is_blamed(const Observation *observation, const char *name);
-// Whether the output of the failed command mentions the call's subject or one of its files.
+// The same, for the call's subject or one of its files.
 bool is_call_blamed(const Observation *observation, const SeenCall *call);
 
 // `loads` are those of the process's own calls, in order, and `consumers` those that it loaded. Sets `replaced` on each
